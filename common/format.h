@@ -1,0 +1,150 @@
+/* The profile file, as docs/file-format.md describes it: a header, then typed blocks of records.
+ *
+ * Released files must stay readable. So add fields at the end of a record, with zero meaning "not
+ * measured", add values at the end of an enum, and add kinds of block; change nothing else. */
+#pragma once
+
+#include "common/basics.h"
+
+#define FILE_MAGIC "HOTBIN\r\n"
+#define FILE_SUFFIX ".hotbin"
+enum { FILE_VERSION = 1, BLOCK_ALIGNMENT = 8 };
+
+struct file_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t is_compacted;
+    uint64_t used_bytes; /* From the start of the file to the end of its last block. */
+};
+
+enum block_kind {
+    BLOCK_PADDING = 1,
+    BLOCK_PROCESS,    /* One process_record; always the first block. */
+    BLOCK_COMMAND,    /* The arguments, each ended by a zero byte. */
+    BLOCK_NOTE,       /* A sentence for the report. The owner is an enum note_level. */
+    BLOCK_MODULE,     /* A module_record and its path. The owner is the module's number. */
+    BLOCK_LABEL,      /* The name of a frame that is not code. The owner is the label's number. */
+    BLOCK_THREAD,     /* One thread_record. The owner is the thread's number. */
+    BLOCK_NODES,      /* More node_records of the owning thread. */
+    BLOCK_CHILD_ENDS, /* child_end_records. */
+    BLOCK_MPI,        /* One mpi_record; see mpi_format.h for this and the next three. */
+    BLOCK_MPI_THREAD, /* One mpi_thread_record of the owning thread. */
+    BLOCK_MPI_SITES,  /* More mpi_site_records of the owning thread. */
+    BLOCK_MPI_PEERS,  /* More mpi_peer_records of the owning thread. */
+};
+
+struct block_header {
+    uint16_t kind;
+    uint16_t record_bytes;
+    uint32_t owner;
+    uint32_t capacity_bytes; /* The next block starts this far after the header. */
+    uint32_t used_bytes;
+};
+
+enum note_level { NOTE_INFO, NOTE_WARNING };
+enum source_kind { SOURCE_AUTO, SOURCE_PAPI, SOURCE_TIMER, SOURCE_WALL, SOURCE_NONE };
+enum sample_mode { MODE_STACKS, MODE_PROFIL };
+enum profil_flag { PROFIL_RANDOM = 1, PROFIL_WEIGHTED = 2, PROFIL_COMPRESS = 4, PROFIL_FORCE_SW = 8 };
+enum ending { ENDING_UNKNOWN, ENDING_EXIT, ENDING_SIGNAL, ENDING_EXEC };
+enum { NO_RANK = -1 };
+
+/* Times named *_at_ns count from start_unix_ns on the monotonic clock. */
+struct process_record {
+    uint64_t run_id; /* Shared by the processes of one run; 0 if they had no way to agree. */
+    uint64_t start_unix_ns;
+    uint64_t start_boot_ns;
+    uint64_t seen_at_ns;   /* The end, or else the last sign of life. */
+    uint64_t start_cpu_ns; /* The process's CPU clock, which runs on through exec. */
+    uint64_t cpu_ns;
+    uint64_t period; /* Events, or nanoseconds of a clock, per sample. */
+    uint32_t pid, parent_pid;
+    int32_t rank;
+    uint32_t job_size;
+    uint32_t source, mode, event_is_clock;
+    uint32_t profil_flags, bucket_bits, bucket_bytes;
+    uint32_t ending, ending_code;
+    uint32_t lost_threads;     /* Threads for which there was no memory. */
+    uint32_t lost_children;    /* Child processes that could not be profiled. */
+    uint32_t wrapped_buckets;  /* How often a PAPI bucket passed its highest value. */
+    uint32_t is_full;          /* The process reached its limit of profile data. */
+    uint32_t ranks_are_chosen; /* By --ranks, so that others are not expected. */
+    uint32_t reserved;
+    char host[72];
+    char event[128];
+};
+
+/* The kernel keeps CPU time exactly, but splits it into user and system only by its ticks. */
+struct cpu_times {
+    uint64_t total_ns, ticked_ns, ticked_user_ns;
+};
+
+enum walk_end {
+    WALK_COMPLETE,   /* It reached the thread's first frame. */
+    WALK_NO_INFO,    /* Code without unwind tables or frame pointers. */
+    WALK_BAD_FRAME,  /* Unwind tables that lead off the stack, or that we cannot follow. */
+    WALK_TOO_DEEP,   /* More frames than the limit. */
+    WALK_TABLE_FULL, /* Walked, but only its innermost frame had room. */
+    WALK_END_COUNT
+};
+
+/* Numbers below FIRST_MODULE are not files. */
+enum {
+    MODULE_MARK,      /* The offset is an enum mark. */
+    MODULE_GENERATED, /* The offset is an address outside every file. */
+    MODULE_LABEL,     /* The offset is the number of a label. */
+    FIRST_MODULE = 8
+};
+
+enum mark {
+    MARK_PARTIAL_STACK,   /* Stands in for the outer frames of a stack that was cut short. */
+    MARK_HOTBIN,          /* Our own wrappers. */
+    MARK_OUTSIDE_BUCKETS, /* Profil mode: code that no bucket covers. */
+    MARK_PAUSED,          /* Samples while the program had paused the profile. */
+    MARK_COUNT
+};
+
+struct thread_record {
+    uint32_t tid;
+    uint32_t thread_count; /* Above 1, short threads with one start routine share this record. */
+    uint32_t source;
+    uint32_t routine_module;
+    uint64_t routine_offset;
+    uint64_t started_at_ns; /* Of the thread that now runs. */
+    uint64_t ended_wall_ns; /* The lifetimes of the threads that have ended. */
+    struct cpu_times cpu;
+    uint64_t samples; /* Signals handled, whether or not the tree had room. */
+    uint64_t periods; /* More than the samples where a timer overran. */
+    uint64_t lost_samples, lost_periods;
+    uint64_t walks[WALK_END_COUNT];
+    uint64_t waiting_since_at_ns; /* Wall source: the thread is in a wait that is not yet counted, */
+    uint32_t waiting_node;        /* at this node. */
+    uint32_t is_running;
+    char name[16];
+};
+
+/* A thread's nodes are numbered from 1 in file order. A parent precedes its children; 0 is the root. */
+struct node_record {
+    uint32_t parent;
+    uint32_t module;
+    uint64_t offset; /* The module's own virtual address; for a caller, inside its call instruction. */
+    uint64_t samples;
+    uint64_t periods;
+};
+
+enum { MAX_BUILD_ID_BYTES = 40 };
+
+struct module_record {
+    uint64_t file_bytes, modified_unix_ns; /* These identify a file that has no build ID. */
+    uint32_t build_id_bytes;
+    uint32_t reserved;
+    uint8_t build_id[MAX_BUILD_ID_BYTES];
+    char path[];
+};
+
+#define VDSO_PATH "[vdso]"
+
+/* A process that is killed cannot say so; its parent does. */
+struct child_end_record {
+    uint32_t pid, signal;
+    uint64_t at_ns;
+};

@@ -1,0 +1,44 @@
+/* The MPI blocks of the profile file. The rules of format.h hold here too. */
+#pragma once
+
+#include "common/format.h"
+
+struct mpi_record {
+    uint64_t initialised_at_ns; /* When MPI_Init returned; 0 before. */
+    uint64_t finalising_at_ns;  /* When MPI_Finalize was called; 0 before. */
+    uint64_t paused_ns;         /* By MPI_Pcontrol, in pauses that have ended. */
+    uint64_t paused_at_ns;      /* 0 unless it is paused now. */
+    uint64_t unseen_receives;   /* Freed before they completed, so their bytes are unknown. */
+    uint64_t lost_calls;        /* There was no room to count them. */
+    char library[16];
+};
+
+struct mpi_thread_record {
+    uint64_t entered_at_ns;
+    uint32_t open_site; /* The call that the thread is in, counting its sites from 1; 0 for none. */
+    uint32_t reserved;
+};
+
+/* Class 0 is empty messages; class k those of 2^(k-1) to 2^k - 1 bytes. The last has no upper end. */
+enum { MPI_SIZE_CLASSES = 34 };
+
+struct mpi_site_record {
+    uint32_t call;   /* The label with its name. */
+    uint32_t module; /* Of the caller. For a script it is MODULE_LABEL, and the label is "FUNCTION FILE". */
+    uint64_t offset;
+    uint32_t script_line;
+    uint32_t is_outside_phase; /* MPI_Init and MPI_Finalize themselves. */
+    uint64_t count, time_ns, min_ns, max_ns;
+    uint64_t sent_bytes, received_bytes;
+    uint64_t sizes[MPI_SIZE_CLASSES];
+};
+
+/* Point-to-point messages that the thread sent to one rank of MPI_COMM_WORLD. */
+struct mpi_peer_record {
+    uint64_t rank, messages, bytes;
+};
+
+static inline unsigned mpi_size_class(uint64_t bytes)
+{
+    return bytes ? min_u64(64 - __builtin_clzll(bytes), MPI_SIZE_CLASSES - 1) : 0;
+}

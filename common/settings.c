@@ -1,0 +1,226 @@
+#include "common/settings.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+    DEFAULT_RATE_HZ = 199, /* Shares no factor with a kernel tick of 100, 250, 300 or 1000 Hz. */
+    MAX_RATE_HZ = 10000,   /* A sample can cost 40 us, so more would leave the program little. */
+    MAX_EVENT_NAME_BYTES = sizeof((struct process_record *)0)->event - 1,
+};
+
+const char *const source_names[] = {"auto", "papi", "timer", "wall", NULL};
+const char *const mode_names[] = {"stacks", "profil", NULL};
+const char *const profil_flag_names[] = {"posix", "random", "weighted", "compress", "force-sw", NULL};
+static const char *const bucket_widths[] = {"16", "32", "64", NULL};
+
+#define FIELD(name) .field = offsetof(struct settings, name)
+
+const struct setting setting_table[] = {
+    {"output", "HOTBIN_OUTPUT", "DIR", "the profile's folder (default: a new one, here)", SETTING_STRING,
+     FIELD(output)},
+    {"scratch", "HOTBIN_SCRATCH", "DIR",
+     "a local folder for the live files, when the output is on NFS or Lustre", SETTING_STRING,
+     FIELD(scratch)},
+    {"quiet", "HOTBIN_QUIET", NULL, "no report at the end", SETTING_SWITCH, FIELD(quiet)},
+    {"source", "HOTBIN_SOURCE", "SOURCE",
+     "auto (PAPI, else CPU timers), papi, timer, or wall (blocked threads too)", SETTING_CHOICE,
+     FIELD(source), .choices = source_names},
+    {"event", "HOTBIN_EVENT", "NAME", "the PAPI preset or native event to sample (default: CPU time)",
+     SETTING_STRING, FIELD(event)},
+    {"rate", "HOTBIN_RATE", "HZ", "samples per second of a thread, up to 10000 (default: 199)",
+     SETTING_NUMBER, FIELD(rate_hz), .min = 1, .max = MAX_RATE_HZ},
+    {"period", "HOTBIN_PERIOD", "N", "events per sample; for a clock, nanoseconds", SETTING_NUMBER,
+     FIELD(period), .min = 1, .max = INT_MAX},
+    {"mode", "HOTBIN_MODE", "MODE", "stacks (call stacks, the default) or profil (flat PAPI_profil buckets)",
+     SETTING_CHOICE, FIELD(mode), .choices = mode_names},
+    {"profil-flags", "HOTBIN_PROFIL_FLAGS", "LIST",
+     "posix (the default), or any of random,weighted,compress,force-sw", SETTING_FLAGS, FIELD(profil_flags),
+     .choices = profil_flag_names},
+    {"bucket-bits", "HOTBIN_BUCKET_BITS", "N", "the width of a bucket: 16, 32 (the default) or 64",
+     SETTING_NUMBER, FIELD(bucket_bits), .choices = bucket_widths, .min = 16, .max = 64},
+    {"bucket-bytes", "HOTBIN_BUCKET_BYTES", "N", "bytes of code per bucket, up to 65536 (default: 2)",
+     SETTING_NUMBER, FIELD(bucket_bytes), .min = 1, .max = 65536},
+    {"ranks", "HOTBIN_RANKS", "LIST", "profile only these MPI ranks, as in 0,4-7", SETTING_RANKS,
+     FIELD(ranks)},
+};
+const size_t setting_count = COUNT_OF(setting_table);
+
+const char *environment_get(char *const *environment, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (; environment && *environment; environment++)
+        if (starts_with(*environment, name) && (*environment)[length] == '=')
+            return *environment + length + 1;
+    return NULL;
+}
+
+static int find_choice(const char *const *choices, const char *word, size_t length)
+{
+    for (int i = 0; choices[i]; i++)
+        if (strlen(choices[i]) == length && strncasecmp(choices[i], word, length) == 0)
+            return i;
+    return -1;
+}
+
+/* The first choice means "no flag"; the others are bits from the lowest up. */
+static bool parse_flags(const char *const *choices, const char *list, uint64_t *flags)
+{
+    for (*flags = 0;; list++) {
+        size_t length = strcspn(list, ",");
+        int choice = find_choice(choices, list, length);
+        if (choice < 0)
+            return false;
+        *flags |= (1U << choice) >> 1;
+        list += length;
+        if (!*list)
+            return true;
+    }
+}
+
+static bool scan_rank_list(const char *list, uint64_t rank, bool *holds)
+{
+    for (*holds = false;; list++) {
+        uint64_t first, last;
+        if (!scan_number(&list, &first))
+            return false;
+        last = first;
+        if (*list == '-' && (list++, !scan_number(&list, &last) || last < first))
+            return false;
+        *holds |= rank >= first && rank <= last;
+        if (*list != ',')
+            return !*list;
+    }
+}
+
+bool rank_list_holds(const char *list, uint64_t rank)
+{
+    bool holds;
+
+    return scan_rank_list(list, rank, &holds) && holds;
+}
+
+static bool parse_value(const struct setting *setting, const char *value, void *field)
+{
+    static const char *const switch_words[] = {"0", "1", "no", "yes", "false", "true", "off", "on", NULL};
+    const char *const *choices = setting->type == SETTING_SWITCH ? switch_words : setting->choices;
+    int choice = choices ? find_choice(choices, value, strlen(value)) : 0;
+    uint64_t *number = field;
+    bool unused;
+
+    switch (setting->type) {
+    case SETTING_SWITCH:
+        *number = choice % 2;
+        return choice >= 0;
+    case SETTING_CHOICE:
+        *number = choice;
+        return choice >= 0;
+    case SETTING_NUMBER:
+        return choice >= 0 && scan_number(&value, number) && !*value && *number >= setting->min &&
+               *number <= setting->max;
+    case SETTING_FLAGS:
+        return parse_flags(choices, value, number);
+    case SETTING_RANKS:
+    case SETTING_STRING:
+        *(const char **)field = value;
+        return setting->type == SETTING_RANKS ? scan_rank_list(value, 0, &unused) : *value != '\0';
+    }
+    return false;
+}
+
+static void describe_values(const struct setting *setting, struct text *text)
+{
+    if (setting->choices) {
+        TEXT_ADD(text, setting->type == SETTING_FLAGS ? "a comma-separated list of " : "one of ");
+        for (int i = 0; setting->choices[i]; i++)
+            TEXT_ADD(text, i ? ", " : "", setting->choices[i]);
+    } else if (setting->type == SETTING_NUMBER) {
+        TEXT_ADD(text, "a whole number from ");
+        text_add_number(text, setting->min);
+        TEXT_ADD(text, " to ");
+        text_add_number(text, setting->max);
+    } else {
+        TEXT_ADD(text, setting->type == SETTING_RANKS    ? "ranks and ranges, as in 0,4-7"
+                       : setting->type == SETTING_SWITCH ? "1 or 0"
+                                                         : "a name");
+    }
+}
+
+bool setting_parse(const struct setting *setting, const char *value, struct settings *settings,
+                   struct text *error)
+{
+    if (parse_value(setting, value, (char *)settings + setting->field))
+        return true;
+    TEXT_ADD(error, "--", setting->name, " (", setting->variable, ") cannot be '", value, "': give ");
+    describe_values(setting, error);
+    return false;
+}
+
+bool event_is_clock(const char *event)
+{
+    return !event || strcasestr(event, "TASK-CLOCK") || strcasestr(event, "TASK_CLOCK") ||
+           strcasestr(event, "CPU-CLOCK") || strcasestr(event, "CPU_CLOCK");
+}
+
+/* Primes, so that a loop does not fall in step, sized for some hundreds of samples a second. */
+static uint64_t default_period(const char *event)
+{
+    static const struct {
+        const char *name_part;
+        uint64_t period;
+    } periods[] = {{"FAULT", 101},    {"MIS", 100003},   {"MSP", 100003},    {"CYC", 10000019},
+                   {"INS", 10000019}, {"OPS", 10000019}, {"BRANCH", 2000003}};
+
+    for (size_t i = 0; i < COUNT_OF(periods); i++)
+        if (strcasestr(event, periods[i].name_part))
+            return periods[i].period;
+    return 100003;
+}
+
+static const char *find_conflict(const struct settings *s)
+{
+    bool is_clock = event_is_clock(s->event);
+
+    if (s->event && strlen(s->event) > MAX_EVENT_NAME_BYTES)
+        return "the event's name is longer than 127 bytes: check its spelling";
+    if (s->rate_hz && s->period)
+        return "--rate and --period say the same thing in two ways: give one of them";
+    if (s->event && (s->source == SOURCE_TIMER || s->source == SOURCE_WALL))
+        return "--event needs PAPI, and a timer cannot count it: drop --source or --event";
+    if (s->rate_hz && !is_clock)
+        return "--rate is for clocks, and this event is not one: give --period, in events per sample";
+    if (s->period && is_clock && s->period < NS_PER_S / MAX_RATE_HZ)
+        return "a clock's --period is in nanoseconds, and so short a one would stall the program: give at "
+               "least 100000";
+    if (s->mode != MODE_PROFIL && (s->profil_flags || s->bucket_bits || s->bucket_bytes))
+        return "--profil-flags, --bucket-bits and --bucket-bytes shape PAPI_profil buckets: add --mode "
+               "profil";
+    if (s->mode == MODE_PROFIL && s->source == SOURCE_WALL)
+        return "--mode profil counts only running code, and --source wall is for waiting: drop one of them";
+    return NULL;
+}
+
+bool settings_load(char *const *environment, struct settings *settings, struct text *error)
+{
+    *settings = (struct settings){0};
+    for (size_t i = 0; i < setting_count; i++) {
+        const char *value = environment_get(environment, setting_table[i].variable);
+        if (value && *value && !setting_parse(&setting_table[i], value, settings, error))
+            return false;
+    }
+    const char *conflict = find_conflict(settings);
+    if (conflict) {
+        TEXT_ADD(error, conflict);
+        return false;
+    }
+    if (!settings->period && event_is_clock(settings->event))
+        settings->period = NS_PER_S / (settings->rate_hz ? settings->rate_hz : DEFAULT_RATE_HZ);
+    if (!settings->period)
+        settings->period = default_period(settings->event);
+    if (settings->mode == MODE_PROFIL) {
+        settings->bucket_bits = settings->bucket_bits ? settings->bucket_bits : 32;
+        settings->bucket_bytes = settings->bucket_bytes ? settings->bucket_bytes : 2;
+    }
+    return true;
+}

@@ -1,0 +1,61 @@
+/* The one table of settings. It yields the flags of `hotbin run`, their environment twins, --help and
+ * the reference page. Uses no heap, and is not for signal handlers. */
+#pragma once
+
+#include "common/format.h"
+#include "common/text.h"
+
+#define SETTING_PREFIX "HOTBIN_"
+#define DEFAULT_EVENT "perf::TASK-CLOCK"
+
+/* Variables by which our processes talk to each other. */
+#define RUN_ID_VARIABLE "HOTBIN_RUN_ID"     /* Set by the first process of a run. */
+#define REPORTER_VARIABLE "HOTBIN_REPORTER" /* `hotbin run` is in charge: no text histogram. */
+#define LAUNCHED_VARIABLE "HOTBIN_LAUNCHED" /* Below a launcher, only ranks are profiled. */
+#define PROBE_VARIABLE "HOTBIN_PROBE"       /* Only print whether the source works, and exit. */
+#define PROBE_SUCCESS "works"
+
+struct settings {
+    const char *output, *scratch, *event, *ranks;
+    uint64_t quiet;
+    uint64_t source, mode;
+    uint64_t rate_hz, period;
+    uint64_t profil_flags, bucket_bits, bucket_bytes;
+};
+
+enum setting_type {
+    SETTING_SWITCH,
+    SETTING_STRING,
+    SETTING_NUMBER,
+    SETTING_CHOICE,
+    SETTING_FLAGS,
+    SETTING_RANKS
+};
+
+struct setting {
+    const char *name, *variable;
+    const char *placeholder; /* NULL for a switch. */
+    const char *help;
+    enum setting_type type;
+    size_t field;
+    const char *const *choices;
+    uint64_t min, max;
+};
+
+extern const struct setting setting_table[];
+extern const size_t setting_count;
+extern const char *const source_names[], *const mode_names[], *const profil_flag_names[];
+
+/* Stores one value, or explains in `error` what it should have been. Keeps the pointer. */
+bool setting_parse(const struct setting *setting, const char *value, struct settings *settings,
+                   struct text *error);
+
+/* Reads every setting from a list of NAME=VALUE, checks them against each other and fills in the
+ * defaults. Afterwards `period` is always set; `event` stays NULL unless the user named one. */
+bool settings_load(char *const *environment, struct settings *settings, struct text *error);
+
+const char *environment_get(char *const *environment, const char *name);
+bool event_is_clock(const char *event);
+
+/* Whether a list such as "0,4-7" holds the rank. */
+bool rank_list_holds(const char *list, uint64_t rank);
