@@ -1,0 +1,236 @@
+#include "preload/environment.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/folder.h"
+#include "common/settings.h"
+#include "preload/sample/system.h"
+
+#define MARKER "HOTBIN_APPENDED=1"
+#define PRELOAD "LD_PRELOAD="
+enum { MAX_VARIABLES = 64 };
+
+static struct {
+    char *variables[MAX_VARIABLES + 1];
+    size_t count;
+    char storage[32 * KIB];
+    size_t used_bytes;
+    bool were_appended;
+    char library[PATH_MAX];
+    const char *library_as_given;
+} own;
+
+static size_t count_entries(char *const *environment)
+{
+    size_t count = 0;
+
+    while (environment && environment[count])
+        count++;
+    return count;
+}
+
+/* Where the variable of a NAME=VALUE stands, or else the end of the list. */
+static size_t position_of(char *const *environment, const char *entry)
+{
+    size_t name_bytes = strcspn(entry, "=") + 1, at = 0;
+
+    while (environment && environment[at] && strncmp(environment[at], entry, name_bytes) != 0)
+        at++;
+    return at;
+}
+
+static char *keep(const char *first, const char *second)
+{
+    struct text entry = text_over(own.storage + own.used_bytes, sizeof own.storage - own.used_bytes);
+
+    TEXT_ADD(&entry, first, second);
+    if (entry.overflowed || entry.length + 1 == entry.capacity)
+        return NULL;
+    own.used_bytes += entry.length + 1;
+    return entry.chars;
+}
+
+static void set_entry(char **environment, char *entry)
+{
+    environment[position_of(environment, entry)] = entry;
+}
+
+static void set_own(const char *first, const char *second)
+{
+    char *entry = own.count < MAX_VARIABLES ? keep(first, second) : NULL;
+
+    if (entry)
+        set_entry(own.variables, entry);
+    own.count = count_entries(own.variables);
+}
+
+void environment_capture(void)
+{
+    struct text library = text_over(own.library, sizeof own.library);
+    Dl_info self = {.dli_fname = ""};
+
+    dladdr(&own, &self);
+    own.library_as_given = self.dli_fname;
+    add_absolute_path(&library, self.dli_fname);
+    for (char **entry = environ; *entry; entry++) {
+        if (strcmp(*entry, MARKER) == 0)
+            own.were_appended = true;
+        else if (starts_with(*entry, SETTING_PREFIX))
+            set_own(*entry, "");
+        /* Every one, since Go looks for the auxiliary vector behind the first NULL. */
+        if (own.were_appended)
+            *entry = NULL;
+    }
+}
+
+char *const *environment_own(void)
+{
+    return own.variables;
+}
+
+const char *library_path(void)
+{
+    return own.library;
+}
+
+static bool is_ours(const char *name, size_t length)
+{
+    const char *file = base_name(own.library);
+    size_t file_length = strlen(file);
+
+    return length >= file_length && memcmp(name + length - file_length, file, file_length) == 0 &&
+           (length == file_length || name[length - file_length - 1] == '/');
+}
+
+/* Whether a list of preloads has ours. Adds the others to `others`, each behind a colon. */
+static bool split_preloads(const char *list, struct text *others)
+{
+    bool has_ours = false;
+
+    for (; list && *(list += strspn(list, ": ")); list += strcspn(list, ": ")) {
+        size_t length = strcspn(list, ": ");
+        has_ours |= is_ours(list, length);
+        if (others && !is_ours(list, length)) {
+            TEXT_ADD(others, ":");
+            text_add_bytes(others, list, length);
+        }
+    }
+    return has_ours;
+}
+
+static const char *preloads_of(char *const *environment)
+{
+    return environment_get(environment, "LD_PRELOAD");
+}
+
+/* Not by setenv: shells have their own, which does not work this early. */
+static void show_to_host(void)
+{
+    size_t count = count_entries(environ);
+    char **copy = pages_map((count + own.count + 2) * sizeof *copy);
+    struct text preloads = TEXT(2 * PATH_MAX);
+
+    if (!copy)
+        return;
+    memcpy(copy, environ, count * sizeof *copy);
+    for (size_t i = 0; i < own.count; i++)
+        set_entry(copy, own.variables[i]);
+    /* A relative path would fail in a child that starts in another folder. */
+    TEXT_ADD(&preloads, own.library);
+    if (own.library_as_given[0] != '/' && split_preloads(preloads_of(environ), &preloads) &&
+        !strpbrk(own.library, ": ")) {
+        char *entry = preloads.overflowed ? NULL : keep(PRELOAD, preloads.chars);
+        if (entry)
+            set_entry(copy, entry);
+    }
+    environ = copy;
+}
+
+void environment_publish(uint64_t run_id, const char *folder, const char *scratch, bool is_launcher)
+{
+    struct text id = TEXT(24);
+
+    if (environment_get(own.variables, RUN_ID_VARIABLE) &&
+        (!is_launcher || environment_get(own.variables, LAUNCHED_VARIABLE)))
+        return;
+    text_add_number(&id, run_id);
+    set_own(RUN_ID_VARIABLE "=", id.chars);
+    if (folder)
+        set_own("HOTBIN_OUTPUT=", folder);
+    if (scratch)
+        set_own("HOTBIN_SCRATCH=", scratch);
+    if (is_launcher)
+        set_own(LAUNCHED_VARIABLE "=", "1");
+    if (!own.were_appended)
+        show_to_host();
+}
+
+static size_t preload_room(char *const *environment)
+{
+    const char *preloads = preloads_of(environment);
+
+    return sizeof PRELOAD + strlen(own.library) + (preloads ? strlen(preloads) + 1 : 0) + 1;
+}
+
+size_t environment_room(char *const *environment)
+{
+    return (count_entries(environment) + own.count + 3) * sizeof(char *) + preload_room(environment);
+}
+
+/* A child that has a folder of its own belongs to another run, as with hotbin inside hotbin. */
+static bool lacks_settings(char *const *environment)
+{
+    return !environment_get(environment, "HOTBIN_OUTPUT");
+}
+
+char *const *environment_for_child(char *const *environment, bool preloads, void *room)
+{
+    size_t count = count_entries(environment);
+    char **copy = room;
+    struct text preload = text_over((char *)(copy + count + own.count + 3), preload_room(environment));
+    bool has_library = split_preloads(preloads_of(environment), NULL);
+
+    if (!own.count || (preloads ? has_library && !lacks_settings(environment) : !has_library))
+        return environment;
+    memcpy(copy, environment, count * sizeof *copy);
+    copy[count] = NULL;
+    TEXT_ADD(&preload, PRELOAD, preloads ? own.library : "");
+    split_preloads(preloads_of(environment), &preload);
+    if (!preloads) {
+        set_entry(copy, preload.chars);
+        return copy;
+    }
+    copy[count++] = MARKER;
+    for (size_t i = 0; i < own.count && lacks_settings(environment); i++)
+        copy[count++] = own.variables[i];
+    /* Of two LD_PRELOADs the loader takes the last, and the program is left with the first. */
+    if (!has_library)
+        copy[count++] = preload.chars;
+    copy[count] = NULL;
+    return copy;
+}
+
+size_t environment_command_room(const char *command)
+{
+    const size_t bytes_per_quote = 4;
+
+    return bytes_per_quote * (strlen(command) + own.used_bytes + preload_room(environ)) + KIB;
+}
+
+void environment_wrap_command(const char *command, struct text *wrapped)
+{
+    if (!own.count || access("/usr/bin/env", X_OK) != 0)
+        return;
+    TEXT_ADD(wrapped, "exec /usr/bin/env " MARKER " " PRELOAD);
+    text_add_shell_word(wrapped, own.library);
+    for (size_t i = 0; i < own.count && lacks_settings(environ); i++) {
+        TEXT_ADD(wrapped, " ");
+        text_add_shell_word(wrapped, own.variables[i]);
+    }
+    TEXT_ADD(wrapped, " /bin/sh -c ");
+    text_add_shell_word(wrapped, command);
+    TEXT_ADD(wrapped, " sh");
+}

@@ -1,0 +1,27 @@
+/* Our variables, and how they reach child processes.
+ *
+ * A host may clear its environment or hand a child a new one. Then what the child lacks is appended
+ * behind a marker, and the library in the child cuts it off again before the program can look.
+ * After start-up, all of this is safe between vfork and exec. */
+#pragma once
+
+#include "common/text.h"
+
+/* Copies our variables, which the host may overwrite, and hides those that were appended. */
+void environment_capture(void);
+char *const *environment_own(void);
+
+/* Passes on what the first process of a run has decided. A NULL folder is left as it is. */
+void environment_publish(uint64_t run_id, const char *folder, const char *scratch, bool is_launcher);
+
+const char *library_path(void);
+
+/* The bytes of room that environment_for_child needs. */
+size_t environment_room(char *const *environment);
+
+/* The environment to use in place of the host's: with the library, or else without it. */
+char *const *environment_for_child(char *const *environment, bool preloads, void *room);
+
+/* The same for a command of system or popen, when LD_PRELOAD is not set. It may add nothing. */
+void environment_wrap_command(const char *command, struct text *wrapped);
+size_t environment_command_room(const char *command);

@@ -1,0 +1,21 @@
+/* Rewrites what a loaded object's imports point to. Not for signal handlers. */
+#pragma once
+
+#include <link.h>
+
+#include "common/basics.h"
+
+/* Returns the import's new address, or `present` to leave it. */
+typedef void *import_rewriter(const char *name, bool is_weak, void *present, const void *argument);
+
+void imports_rewrite(const struct link_map *object, import_rewriter *rewrite, const void *argument);
+
+struct redirect {
+    const char *name; /* NULL ends a list. */
+    void *replacement;
+};
+
+void imports_redirect(const struct link_map *object, const struct redirect *redirects);
+
+/* The object's program header of this type, or NULL. */
+const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type);

@@ -1,0 +1,199 @@
+/* The ways to start a program. Each keeps the library in the child's environment, and an exec first
+ * stops the thread's samples. All of it may run between vfork and exec, so it uses only the stack. */
+#include <alloca.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/program.h"
+#include "preload/environment.h"
+#include "preload/interpose/next.h"
+#include "preload/process.h"
+#include "preload/profile_file.h"
+#include "preload/setup_lock.h"
+
+enum lookup { AS_GIVEN, IN_PATH };
+
+struct child {
+    bool exists;
+    bool preloads; /* False where the loader would complain, or the program would see our additions. */
+    bool is_static;
+};
+
+static __attribute__((noinline)) struct child inspect_child(const char *name, enum lookup lookup)
+{
+    struct text found = TEXT(KIB);
+    enum program_kind kind = PROGRAM_PRELOADABLE;
+    int saved_errno = errno;
+    bool shares_descriptors = process_is_profiled();
+
+    /* A shell tries every folder of PATH in turn; those attempts should cost nothing. */
+    if (name && lookup == AS_GIVEN && SYSTEM(faccessat, AT_FDCWD, name, F_OK) == -ENOENT)
+        return (struct child){false, true, false};
+    if (name && lookup == IN_PATH)
+        name = program_find(name, environment_get(environ, "PATH"), &found) == 0 ? found.chars : NULL;
+    signal_mask mask = shares_descriptors ? setup_enter() : 0;
+    if (shares_descriptors)
+        own_descriptor_begins();
+    if (name)
+        kind = program_inspect(name);
+    if (shares_descriptors) {
+        own_descriptor_ends();
+        setup_leave(mask);
+    }
+    bool preloads = kind == PROGRAM_PRELOADABLE && SYSTEM(faccessat, AT_FDCWD, library_path(), R_OK) == 0;
+    if (!preloads || SYSTEM(faccessat, AT_FDCWD, profile_folder(), W_OK) == -EACCES)
+        process_note_lost_child();
+    errno = saved_errno;
+    return (struct child){true, preloads, kind == PROGRAM_STATIC};
+}
+
+/* A static program ignores the preload, but passes it on to its own children. */
+#define CHILD_ENVIRONMENT(child, environment) \
+    ((child).is_static || !(child).exists \
+         ? (environment) \
+         : environment_for_child((environment), (child).preloads, alloca(environment_room(environment))))
+
+#define EXEC(name, lookup, environment, call) \
+    ({ \
+        struct child child = inspect_child(name, lookup); \
+        (environment) = CHILD_ENVIRONMENT(child, environment); \
+        if (child.exists) \
+            process_before_exec(); \
+        int result = (call); \
+        if (child.exists) \
+            process_after_failed_exec(); \
+        result; \
+    })
+
+static int exec_path(const char *path, char *const *arguments, char *const *environment)
+{
+    return EXEC(path, AS_GIVEN, environment, NEXT(execve)(path, arguments, environment));
+}
+
+static int exec_search(const char *file, char *const *arguments, char *const *environment)
+{
+    return EXEC(file, IN_PATH, environment, NEXT(execvpe)(file, arguments, environment));
+}
+
+EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    return exec_path(path, arguments, environment);
+}
+
+EXPORT int execv(const char *path, char *const arguments[])
+{
+    return exec_path(path, arguments, environ);
+}
+
+EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    return exec_search(file, arguments, environment);
+}
+
+EXPORT int execvp(const char *file, char *const arguments[])
+{
+    return exec_search(file, arguments, environ);
+}
+
+EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    return EXEC(NULL, AS_GIVEN, environment, NEXT(fexecve)(fd, arguments, environment));
+}
+
+EXPORT int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
+                    int flags)
+{
+    return EXEC(path[0] == '/' ? path : NULL, AS_GIVEN, environment,
+                NEXT(execveat)(folder, path, arguments, environment, flags));
+}
+
+static int exec_list(int (*exec)(const char *, char *const *, char *const *), const char *name,
+                     const char *first, va_list rest, bool has_environment)
+{
+    size_t count = 1;
+    va_list counting;
+
+    va_copy(counting, rest);
+    for (const char *argument = first; argument; argument = va_arg(counting, const char *))
+        count++;
+    va_end(counting);
+    char **arguments = alloca(count * sizeof *arguments);
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i < count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(name, arguments, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define LIST_WRAPPER(function, exec, has_environment) \
+    EXPORT int function(const char *name, const char *first, ...) \
+    { \
+        va_list rest; \
+        va_start(rest, first); \
+        int result = exec_list(exec, name, first, rest, has_environment); \
+        va_end(rest); \
+        return result; \
+    }
+
+LIST_WRAPPER(execl, exec_path, false)
+LIST_WRAPPER(execle, exec_path, true)
+LIST_WRAPPER(execlp, exec_search, false)
+
+#define SPAWN_WRAPPER(function, lookup) \
+    EXPORT int function(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions, \
+                        const posix_spawnattr_t *attributes, char *const arguments[], \
+                        char *const environment[]) \
+    { \
+        struct child child = inspect_child(name, lookup); \
+        return NEXT(function)(pid, name, actions, attributes, arguments, \
+                              CHILD_ENVIRONMENT(child, environment)); \
+    }
+
+SPAWN_WRAPPER(posix_spawn, AS_GIVEN)
+SPAWN_WRAPPER(posix_spawnp, IN_PATH)
+
+/* Returns the pages of a command that brings the library along, or NULL if this one does. */
+static char *wrap_command(const char *command, size_t *bytes)
+{
+    const size_t kernel_limit_bytes = 128 * KIB;
+
+    if (!command || environment_get(environ, "LD_PRELOAD") ||
+        SYSTEM(faccessat, AT_FDCWD, library_path(), R_OK) != 0)
+        return NULL;
+    *bytes = environment_command_room(command);
+    char *room = pages_map(*bytes);
+    if (!room)
+        return NULL;
+    struct text wrapped = text_over(room, *bytes);
+    environment_wrap_command(command, &wrapped);
+    if (wrapped.length && wrapped.length < kernel_limit_bytes)
+        return room;
+    pages_unmap(room, *bytes);
+    return NULL;
+}
+
+EXPORT int system(const char *command)
+{
+    size_t bytes = 0;
+    char *wrapped = wrap_command(command, &bytes);
+    int status = NEXT(system)(wrapped ? wrapped : command);
+
+    pages_unmap(wrapped, bytes);
+    return status;
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    size_t bytes = 0;
+    char *wrapped = wrap_command(command, &bytes);
+    FILE *stream = NEXT(popen)(wrapped ? wrapped : command, mode);
+
+    pages_unmap(wrapped, bytes);
+    return stream;
+}

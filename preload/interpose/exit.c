@@ -1,0 +1,87 @@
+/* The ways out of a process that skip its exit handlers, and how a parent learns of a child's end. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "preload/interpose/next.h"
+#include "preload/process.h"
+
+EXPORT void _exit(int status)
+{
+    process_finish(ENDING_EXIT, status);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    process_finish(ENDING_EXIT, status);
+    NEXT(_Exit)(status);
+    __builtin_unreachable();
+}
+
+/* Its handlers are still to be sampled, and libc then leaves without passing here again. */
+EXPORT void quick_exit(int status)
+{
+    process_expect_ending(ENDING_EXIT, status);
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+/* A handler may yet jump out; a later exit then corrects the record. */
+EXPORT void abort(void)
+{
+    process_expect_ending(ENDING_SIGNAL, SIGABRT);
+    NEXT(abort)();
+    __builtin_unreachable();
+}
+
+static pid_t note_end(pid_t child, int status, int *host_status)
+{
+    if (child <= 0)
+        return child;
+    if (host_status)
+        *host_status = status;
+    if (WIFSIGNALED(status))
+        process_note_child_end(child, WTERMSIG(status));
+    return child;
+}
+
+#define WAIT_THROUGH(call) \
+    ({ \
+        int own_status = 0; \
+        pid_t child = (call); \
+        note_end(child, own_status, status); \
+    })
+
+EXPORT pid_t wait(int *status)
+{
+    return WAIT_THROUGH(NEXT(wait)(&own_status));
+}
+
+EXPORT pid_t waitpid(pid_t pid, int *status, int options)
+{
+    return WAIT_THROUGH(NEXT(waitpid)(pid, &own_status, options));
+}
+
+EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
+{
+    return WAIT_THROUGH(NEXT(wait3)(&own_status, options, usage));
+}
+
+EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
+{
+    return WAIT_THROUGH(NEXT(wait4)(pid, &own_status, options, usage));
+}
+
+EXPORT int waitid(idtype_t type, id_t id, siginfo_t *child, int options)
+{
+    int result = NEXT(waitid)(type, id, child, options);
+
+    if (result == 0 && child && child->si_pid &&
+        (child->si_code == CLD_KILLED || child->si_code == CLD_DUMPED))
+        process_note_child_end(child->si_pid, child->si_status);
+    return result;
+}

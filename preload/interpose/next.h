@@ -1,0 +1,33 @@
+/* How a wrapper is exported, and finds the function that it stands in for. */
+#pragma once
+
+#include "common/basics.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+struct next_symbol {
+    const char *name;
+    void *address;
+};
+
+void *next_resolve(struct next_symbol *symbol);
+
+/* Looks up every NEXT at start-up, since dlsym is unsafe in a handler or after vfork. */
+void next_resolve_all(void);
+
+#define NEXT_NAMED(symbol_name) \
+    ({ \
+        static struct next_symbol symbol_ \
+            __attribute__((section("hotbin_next"), aligned(16))) = {symbol_name, NULL}; \
+        LIKELY(symbol_.address) ? symbol_.address : next_resolve(&symbol_); \
+    })
+
+#define NEXT(function) ((__typeof__(&(function)))NEXT_NAMED(#function))
+
+/* For families that differ only in name. Integers and pointers travel in registers whatever their
+ * type, so one signature serves all. */
+typedef long word_function(long, long, long, long, long, long);
+
+#define WORD_WRAPPER(name) \
+    EXPORT word_function wrap_##name __asm__(#name); \
+    long wrap_##name(long a, long b, long c, long d, long e, long f)

@@ -1,0 +1,53 @@
+/* The few ways in which a host could touch the sampling signal or its stack. */
+#include <errno.h>
+#include <signal.h>
+
+#include "preload/interpose/next.h"
+#include "preload/interpose/waits.h"
+#include "preload/sample/handler.h"
+#include "preload/signal_stack.h"
+
+EXPORT int sigaltstack(const stack_t *wanted, stack_t *previous)
+{
+    if (!current_thread)
+        return NEXT(sigaltstack)(wanted, previous);
+    int error = signal_stack_exchange(current_thread, wanted, previous);
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
+}
+
+/* sigfillset leaves the signal out, but a mask that was filled by memset has it. A longjmp out of
+ * that handler would leave it blocked for good. */
+EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    if (!sampler.record || !action || !(action->sa_mask.__val[0] & SAMPLE_SIGNAL_BIT))
+        return NEXT(sigaction)(number, action, previous);
+    struct sigaction changed = *action;
+    changed.sa_mask.__val[0] &= ~SAMPLE_SIGNAL_BIT;
+    return NEXT(sigaction)(number, &changed, previous);
+}
+
+static __attribute__((noinline)) long change_mask(long how, const signal_mask *wanted, long previous)
+{
+    signal_mask mask = *wanted & ~SAMPLE_SIGNAL_BIT;
+
+    return ((word_function *)NEXT_NAMED("syscall"))(SYS_rt_sigprocmask, how, (long)&mask, previous,
+                                                    sizeof mask, 0);
+}
+
+/* Some runtimes go round libc's masks. */
+typedef long syscall_function(long number, long a, long b, long c, long d, long e, long f);
+EXPORT syscall_function wrap_syscall __asm__("syscall");
+
+long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (UNLIKELY(number == SYS_rt_sigprocmask) && current_thread && (int)a != SIG_UNBLOCK &&
+        d == sizeof(signal_mask) && page_is_readable(b))
+        return change_mask(a, (const signal_mask *)b, c);
+    if (UNLIKELY(number == SYS_sigaltstack) && current_thread)
+        return sigaltstack((const stack_t *)a, (stack_t *)b);
+    if (UNLIKELY(waits_are_timed()) && system_call_waits(number))
+        return timed_call(NEXT_NAMED("syscall"), number, a, b, c, d, e, f);
+    return ((syscall_function *)NEXT_NAMED("syscall"))(number, a, b, c, d, e, f);
+}

@@ -1,0 +1,75 @@
+/* A row of calls.def, and one call in progress. Arguments travel as words, which suits both ABIs:
+ * Open MPI's handles are pointers, and MPICH's are ints. */
+#pragma once
+
+#include "common/basics.h"
+
+enum { MAX_ARGUMENTS = 13, MAX_CALL_NAME_BYTES = 40 };
+
+enum call_rule {
+    RULE_TIME, /* It moves no data of the program's. */
+    RULE_SEND,
+    RULE_RECEIVE,
+    RULE_EXCHANGE,
+    RULE_WRITE,
+    RULE_SEND_INIT,
+    RULE_RECEIVE_INIT,
+    RULE_START,
+    RULE_COMPLETE,
+    RULE_FREE_REQUEST,
+    RULE_FREE_COMMUNICATOR,
+    RULE_INIT,
+    RULE_FINALIZE,
+    RULE_ABORT,
+    RULE_PCONTROL,
+    /* From here on, the arguments alone give the bytes; see collectives.c. */
+    RULE_BROADCAST,
+    RULE_GATHER,
+    RULE_SCATTER,
+    RULE_ALLGATHER,
+    RULE_ALLTOALL,
+    RULE_REDUCE,
+    RULE_ALLREDUCE,
+    RULE_EXSCAN,
+    RULE_REDUCE_SCATTER,
+    RULE_NEIGHBOUR_GATHER,
+    RULE_NEIGHBOUR_ALLTOALL,
+    RULE_ONE_SIDED,
+    RULE_COMPARE_AND_SWAP,
+};
+
+enum side { SENDING, RECEIVING };
+
+/* The positions of arguments, counting from 1; 0 where the call has none. */
+struct positions {
+    uint8_t buffer[2], count[2], type[2], counts[2], types[2], peer[2];
+    uint8_t communicator, operation, request, status, length, flag, index, index_count;
+};
+
+/* The constant part. It holds no pointer, so that a program without MPI pays for no relocation. */
+struct call_row {
+    char name[MAX_CALL_NAME_BYTES]; /* As PMPI_Send; the usual name starts one later. */
+    char roles[MAX_ARGUMENTS + 1];
+    uint8_t rule;
+    bool has_large_counts;
+};
+
+enum spelling { AS_PMPI, AS_MPI };
+
+struct call {
+    void *next[2]; /* By spelling. */
+    const struct call_row *row;
+    struct positions at;
+    uint32_t label;
+    uint8_t rule;
+    bool has_large_counts;
+};
+
+struct invocation {
+    const struct call *call;
+    long *arguments; /* From 1. */
+};
+
+/* What every wrapper does. `frame` is the wrapper's own. */
+int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
+                  const void *frame);

@@ -1,0 +1,318 @@
+/* One MPI call, from the wrapper to the library and back: whether it counts, its time, and its bytes. */
+#include <string.h>
+
+#include "common/text.h"
+#include "preload/fast_clock.h"
+#include "preload/loaded.h"
+#include "preload/mpi/collectives.h"
+#include "preload/mpi/mpi.h"
+#include "preload/mpi/requests.h"
+#include "preload/process.h"
+
+/* MPI_ERR_OTHER is 15 in MPICH and 16 in Open MPI; either is an error under both. */
+enum { NO_SUCH_FUNCTION = 16 };
+
+static struct lock start_lock;
+
+void mpi_forget(void)
+{
+    start_lock = (struct lock){0};
+    mpi_process.is_off |= mpi_process.record != NULL;
+    mpi_process.record = NULL;
+}
+
+static struct positions read_roles(const char *roles)
+{
+    static const struct {
+        const char *letters;
+        size_t field;
+    } fields[] = {
+#define ROLE(letters, field) {letters, offsetof(struct positions, field)}
+        ROLE("b", buffer[SENDING]), ROLE("B", buffer[RECEIVING]),
+        ROLE("cn", count[SENDING]), ROLE("Cn", count[RECEIVING]),
+        ROLE("ty", type[SENDING]),  ROLE("Ty", type[RECEIVING]),
+        ROLE("v", counts[SENDING]), ROLE("V", counts[RECEIVING]),
+        ROLE("w", types[SENDING]),  ROLE("W", types[RECEIVING]),
+        ROLE("p", peer[SENDING]),   ROLE("P", peer[RECEIVING]),
+        ROLE("m", communicator),    ROLE("o", operation),
+        ROLE("r", request),         ROLE("s", status),
+        ROLE("k", length),          ROLE("f", flag),
+        ROLE("i", index),           ROLE("j", index_count),
+    };
+    struct positions at = {0};
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const char *role = strpbrk(roles, fields[i].letters);
+        ((uint8_t *)&at)[fields[i].field] = role ? role - roles + 1 : 0;
+    }
+    return at;
+}
+
+static __attribute__((noinline)) void *prepare_call(struct call *call, const struct call_row *row,
+                                                    enum spelling spelling)
+{
+    void *next = find_loaded_function(row->name + (spelling == AS_MPI));
+
+    call->row = row;
+    call->at = read_roles(row->roles);
+    call->rule = row->rule;
+    call->has_large_counts = row->has_large_counts;
+    __atomic_store_n(&call->next[spelling], next, __ATOMIC_RELEASE);
+    return next;
+}
+
+static void start_recording(void)
+{
+    size_t bytes = sizeof *mpi_process.record;
+
+    mpi_identify();
+    if (mpi.abi == ABI_UNKNOWN)
+        note_add(NOTE_WARNING, "This MPI library has neither Open MPI's ABI nor MPICH's. Its calls were "
+                               "passed on untouched and not counted; the samples are complete.");
+    struct mpi_record *record = mpi.abi == ABI_UNKNOWN ? NULL : store_add(BLOCK_MPI, 0, bytes, bytes, bytes);
+    if (record)
+        memcpy(record->library, mpi.name, strlen(mpi.name));
+    mpi_process.is_off = !record;
+    mpi_process.record = record;
+}
+
+static __attribute__((noinline)) bool prepare_thread(struct thread *thread)
+{
+    if (mpi_process.is_off || !process_is_profiled())
+        return false;
+    lock_acquire(&start_lock);
+    if (!mpi_process.record && !mpi_process.is_off)
+        start_recording();
+    lock_release(&start_lock);
+    if (mpi_process.record && !mpi_thread_create(thread))
+        add_count(&mpi_process.record->lost_calls, 1);
+    return thread->mpi;
+}
+
+static inline int pass_on(void *next, const long *a)
+{
+    typedef int function(long, long, long, long, long, long, long, long, long, long, long, long, long);
+
+    return ((function *)next)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12],
+                              a[13]);
+}
+
+static void begin_phase(void)
+{
+    enum { THREAD_MULTIPLE = 3 };
+    int rank = 0, size = 0, thread_level = 0;
+
+    mpi.Comm_rank(mpi.world, &rank);
+    mpi.Comm_size(mpi.world, &size);
+    mpi.Query_thread(&thread_level);
+    mpi_process.is_concurrent = thread_level == THREAD_MULTIPLE;
+    process_set_rank(rank, size);
+    mpi_process.record->initialised_at_ns = fast_age_ns();
+}
+
+static void set_paused(bool is_paused)
+{
+    struct mpi_record *record = mpi_process.record;
+
+    if (is_paused == sampler.is_paused)
+        return;
+    if (!is_paused)
+        record->paused_ns += excess_u64(fast_age_ns(), record->paused_at_ns);
+    record->paused_at_ns = is_paused ? fast_age_ns() : 0;
+    sampler.is_paused = is_paused;
+}
+
+static bool has_peer(const struct invocation *invocation, enum side side)
+{
+    unsigned position = invocation->call->at.peer[side];
+
+    return !position || int_argument(invocation, position) != mpi.null_rank;
+}
+
+static struct mpi_peer_record *destination_of(struct mpi_thread *thread, const struct invocation *invocation)
+{
+    const struct positions *at = &invocation->call->at;
+
+    return peer_find(thread, handle_argument(invocation, at->communicator),
+                     int_argument(invocation, at->peer[SENDING]));
+}
+
+static handle new_request(const struct invocation *invocation)
+{
+    return handle_in_array(invocation->arguments[invocation->call->at.request], 0);
+}
+
+static inline void count_send(struct mpi_thread *thread, const struct invocation *invocation,
+                              struct mpi_site_record *site)
+{
+    if (!has_peer(invocation, SENDING) || UNLIKELY(site == &uncounted_site))
+        return;
+    uint64_t bytes = buffer_bytes(invocation, SENDING);
+    struct mpi_peer_record *peer = destination_of(thread, invocation);
+    count_message(site, SENDING, bytes);
+    if (LIKELY(peer)) {
+        peer->messages++;
+        peer->bytes += bytes;
+    }
+}
+
+static inline void count_receive(const struct invocation *invocation, struct mpi_site_record *site)
+{
+    const struct positions *at = &invocation->call->at;
+    /* Of the calls that receive, only those on files do not start with their buffer. */
+    bool is_file = at->buffer[RECEIVING] > 1 && !at->communicator;
+
+    if (!has_peer(invocation, RECEIVING))
+        return;
+    if (at->status) {
+        struct arrival arrival = read_status((const void *)invocation->arguments[at->status], !is_file);
+        if (arrival.is_message)
+            count_message(site, RECEIVING, arrival.bytes);
+    } else {
+        request_add((struct request){new_request(invocation), .site = site,
+                                     .kind = is_file ? REQUEST_READ : REQUEST_RECEIVE});
+    }
+}
+
+static void add_persistent_send(struct mpi_thread *thread, const struct invocation *invocation)
+{
+    const struct mpi_peer_record *peer = destination_of(thread, invocation);
+
+    request_add((struct request){new_request(invocation), .bytes = buffer_bytes(invocation, SENDING),
+                                 .world_rank = peer ? (int)peer->rank : -1, .kind = REQUEST_PERSISTENT_SEND});
+}
+
+static void count_collective(const struct invocation *invocation, struct mpi_site_record *site)
+{
+    struct traffic traffic = collective_traffic(invocation);
+
+    site->sent_bytes += traffic.sent_bytes;
+    site->received_bytes += traffic.received_bytes;
+    site->sizes[mpi_size_class(max_u64(traffic.sent_bytes, traffic.received_bytes))]++;
+}
+
+/* Only after success are the handles known to be valid, so that asking about them cannot fail. */
+static inline void after_success(struct mpi_thread *thread, const struct invocation *invocation,
+                                 struct mpi_site_record *site)
+{
+    switch (invocation->call->rule) {
+    case RULE_SEND:
+        count_send(thread, invocation, site);
+        break;
+    case RULE_EXCHANGE:
+        count_send(thread, invocation, site);
+        count_receive(invocation, site);
+        break;
+    case RULE_RECEIVE:
+        count_receive(invocation, site);
+        break;
+    case RULE_WRITE:
+        count_message(site, SENDING, buffer_bytes(invocation, SENDING));
+        break;
+    case RULE_SEND_INIT:
+        if (has_peer(invocation, SENDING))
+            add_persistent_send(thread, invocation);
+        break;
+    case RULE_RECEIVE_INIT:
+        if (has_peer(invocation, RECEIVING))
+            request_add((struct request){new_request(invocation), .kind = REQUEST_PERSISTENT_RECEIVE});
+        break;
+    case RULE_START:
+        requests_start(thread, invocation, site);
+        break;
+    case RULE_INIT:
+        begin_phase();
+        break;
+    default:
+        if (invocation->call->rule >= RULE_BROADCAST)
+            count_collective(invocation, site);
+    }
+}
+
+static __attribute__((noinline)) void before_rare_call(const struct invocation *invocation)
+{
+    switch (invocation->call->rule) {
+    case RULE_FREE_REQUEST:
+        request_forget(invocation);
+        break;
+    case RULE_FREE_COMMUNICATOR:
+        __atomic_add_fetch(&mpi_process.communicator_generation, 1, __ATOMIC_RELAXED);
+        break;
+    case RULE_FINALIZE:
+        mpi_process.record->finalising_at_ns = fast_age_ns();
+        break;
+    case RULE_ABORT:
+        process_expect_ending(ENDING_EXIT, int_argument(invocation, 2));
+        break;
+    case RULE_PCONTROL:
+        /* Higher levels ask for a flush, and the file is always current. */
+        if (int_argument(invocation, 1) == 0 || int_argument(invocation, 1) == 1)
+            set_paused(int_argument(invocation, 1) == 0);
+        break;
+    default:
+        break;
+    }
+}
+
+static inline int time_call(struct mpi_thread *thread, struct site site, void *next, const long *arguments)
+{
+    uint64_t entered_at_ns = thread->record->entered_at_ns = fast_age_ns();
+
+    thread->record->open_site = site.number;
+    int result = pass_on(next, arguments);
+    uint64_t time_ns = excess_u64(fast_age_ns(), entered_at_ns);
+    thread->record->open_site = 0;
+    site.record->count++;
+    site.record->time_ns += time_ns;
+    site.record->min_ns = min_u64(site.record->min_ns, time_ns);
+    site.record->max_ns = max_u64(site.record->max_ns, time_ns);
+    return result;
+}
+
+static inline int count_call(struct mpi_thread *thread, const struct invocation *invocation, struct site site,
+                             void *next)
+{
+    const struct call *call = invocation->call;
+    struct completion completion = {NULL, 0};
+    union mpi_status status;
+
+    if (call->rule == RULE_COMPLETE) {
+        completion = completion_begin(thread, invocation);
+    } else if (call->at.status && invocation->arguments[call->at.status] == mpi.ignored_status) {
+        status = (union mpi_status){0};
+        invocation->arguments[call->at.status] = (long)&status;
+    } else if (UNLIKELY(call->rule >= RULE_FREE_REQUEST && call->rule <= RULE_PCONTROL)) {
+        before_rare_call(invocation);
+    }
+    /* While paused, requests are still followed, since they may complete afterwards. */
+    if (UNLIKELY(sampler.is_paused || call->rule == RULE_PCONTROL))
+        site = (struct site){&uncounted_site, 0};
+    int result = time_call(thread, site, next, invocation->arguments);
+    if (completion.requests)
+        completion_end(completion, invocation, result);
+    else if (LIKELY(result == 0))
+        after_success(thread, invocation, site.record);
+    return result;
+}
+
+int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
+                  const void *frame)
+{
+    void *next = __atomic_load_n(&call->next[spelling], __ATOMIC_ACQUIRE);
+    struct thread *thread = current_thread;
+
+    if (UNLIKELY(!next) && !(next = prepare_call(call, row, spelling)))
+        return NO_SUCH_FUNCTION;
+    if (!thread || is_in_open_call(thread, (uintptr_t)frame) ||
+        (UNLIKELY(!thread->mpi) && !prepare_thread(thread)))
+        return pass_on(next, arguments);
+    struct site site = site_find(thread, call, frame);
+    if (UNLIKELY(!site.record))
+        return pass_on(next, arguments);
+    thread->call.label = call->label;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->call.frame = frame;
+    int result = count_call(thread->mpi, &(struct invocation){call, arguments}, site, next);
+    thread->call.frame = NULL;
+    return result;
+}

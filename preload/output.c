@@ -1,0 +1,68 @@
+#include "preload/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "common/text.h"
+#include "preload/sample/system.h"
+
+void output_open(struct output *output, const char *path)
+{
+    struct text temporary = text_over(output->temporary_path, sizeof output->temporary_path);
+
+    TEXT_ADD(&temporary, path, ".part");
+    output->fd = SYSTEM(openat, AT_FDCWD, temporary.chars,
+                        O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    output->error = output->fd < 0 ? (int)-output->fd : 0;
+    output->allowed_bytes = resource_limit(RLIMIT_FSIZE);
+    output->buffered_bytes = 0;
+}
+
+static void flush(struct output *output)
+{
+    if (!output->error && output->buffered_bytes > output->allowed_bytes)
+        output->error = EFBIG;
+    for (size_t done = 0; !output->error && done < output->buffered_bytes;) {
+        long written = SYSTEM(write, output->fd, output->buffer + done, output->buffered_bytes - done);
+        output->error = written < 0 ? (int)-written : written == 0 ? EIO : 0;
+        done += written;
+    }
+    output->allowed_bytes -= output->buffered_bytes;
+    output->buffered_bytes = 0;
+}
+
+void output_write(struct output *output, const void *bytes, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        size_t part = min_u64(count - done, sizeof output->buffer - output->buffered_bytes);
+        memcpy(output->buffer + output->buffered_bytes, (const char *)bytes + done, part);
+        output->buffered_bytes += part;
+        done += part;
+        if (output->buffered_bytes == sizeof output->buffer)
+            flush(output);
+    }
+}
+
+void output_rewrite_start(struct output *output, const void *bytes, size_t count)
+{
+    flush(output);
+    if (!output->error && SYSTEM(pwrite64, output->fd, bytes, count, 0) != (long)count)
+        output->error = EIO;
+}
+
+int output_close(struct output *output, const char *path)
+{
+    if (output->fd < 0)
+        return output->error;
+    flush(output);
+    /* A network file system reports a full disk only here. */
+    int error = (int)-SYSTEM(close, output->fd);
+    error = output->error ? output->error : error;
+    if (!error)
+        error = (int)-SYSTEM(renameat2, AT_FDCWD, output->temporary_path, AT_FDCWD, path, 0);
+    if (error)
+        SYSTEM(unlinkat, AT_FDCWD, output->temporary_path, 0);
+    return error;
+}

@@ -1,0 +1,202 @@
+#include "preload/private/papi_sandbox.h"
+
+#include <dlfcn.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "preload/private/heap.h"
+#include "preload/private/libraries.h"
+#include "preload/sample/system.h"
+
+/* No real descriptor is this high, so a call that we do not catch fails and touches nothing. */
+enum { MAKE_BELIEVE_FD = INT32_MAX - 1 };
+
+struct papi_functions papi;
+
+static struct {
+    void (*handler)(int, siginfo_t *, void *);
+    int signal;
+    const char *storage_image;
+    size_t storage_image_bytes, storage_bytes;
+    __typeof__(uselocale) *uselocale;
+    unsigned long thread_count;
+} sandbox;
+
+static THREAD_LOCAL struct papi_view *current_view;
+static THREAD_LOCAL unsigned long thread_number;
+
+/* The loader's version may call malloc, and PAPI's handler needs it. */
+static void *find_thread_variable(const unsigned long module_and_offset[2])
+{
+    return (char *)current_view->thread_storage + module_and_offset[1];
+}
+
+static int note_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    if (previous)
+        *previous = (struct sigaction){0};
+    if (action) {
+        sandbox.handler = action->sa_sigaction;
+        sandbox.signal = number;
+    }
+    return 0;
+}
+
+static long note_syscall(long number, long a, long b, long c, long d, long e)
+{
+    const struct perf_event_attr *request = (const void *)a;
+
+    if (number != SYS_perf_event_open)
+        return raw_syscall(number, a, b, c, d, e, 0);
+    if (request->sample_period) {
+        memcpy(&current_view->request, request,
+               min_u64(request->size ? request->size : PERF_ATTR_SIZE_VER0, sizeof *request));
+        current_view->request.size = min_u64(request->size, sizeof *request);
+    }
+    return MAKE_BELIEVE_FD;
+}
+
+static int note_ioctl(int fd, unsigned long operation)
+{
+    (void)fd;
+    if (operation == PERF_EVENT_IOC_ENABLE || operation == PERF_EVENT_IOC_DISABLE)
+        current_view->is_enabled = operation == PERF_EVENT_IOC_ENABLE;
+    return 0;
+}
+
+static long note_read(int fd, void *buffer, size_t bytes)
+{
+    const uint64_t group_of_one[2] = {1, 0};
+
+    if (fd != MAKE_BELIEVE_FD)
+        return SYSTEM(read, fd, buffer, bytes);
+    memcpy(buffer, group_of_one, min_u64(bytes, sizeof group_of_one));
+    return (long)min_u64(bytes, sizeof group_of_one);
+}
+
+static int note_close(int fd)
+{
+    return fd == MAKE_BELIEVE_FD || SYSTEM(close, fd) == 0 ? 0 : -1;
+}
+
+static void *note_mmap(void *address, size_t bytes)
+{
+    struct perf_event_mmap_page *ring = private_malloc(bytes);
+
+    (void)address;
+    if (!ring)
+        return MAP_FAILED;
+    *ring = (struct perf_event_mmap_page){.data_offset = PAGE_BYTES, .data_size = bytes - PAGE_BYTES};
+    if (ring->data_size)
+        current_view->ring = ring;
+    return ring;
+}
+
+static int note_munmap(void *ring)
+{
+    if (current_view->ring == ring)
+        current_view->ring = NULL;
+    private_free(ring);
+    return 0;
+}
+
+static unsigned long identify_thread(void)
+{
+    return thread_number;
+}
+
+static bool find_functions(struct link_map *library)
+{
+    const ElfW(Phdr) *storage = object_segment(library, PT_TLS);
+    bool found_all = (sandbox.uselocale = dlsym(library, "uselocale"));
+
+#define FIND(name) found_all &= (papi.name = dlsym(library, "PAPI_" #name)) != NULL;
+    PAPI_FUNCTIONS(FIND)
+    if (storage) {
+        sandbox.storage_image = (const char *)(library->l_addr + storage->p_vaddr);
+        sandbox.storage_image_bytes = storage->p_filesz;
+        sandbox.storage_bytes = storage->p_memsz;
+    }
+    return found_all;
+}
+
+static bool attach_view(struct papi_view *view)
+{
+    *view = (struct papi_view){.thread_storage = private_calloc(1, sandbox.storage_bytes)};
+    if (!view->thread_storage)
+        return false;
+    memcpy(view->thread_storage, sandbox.storage_image, sandbox.storage_image_bytes);
+    current_view = view;
+    thread_number = ++sandbox.thread_count;
+    /* The private libc never hears of new threads, and sets up their ctype tables only in here. */
+    sandbox.uselocale(LC_GLOBAL_LOCALE);
+    return true;
+}
+
+bool papi_sandbox_open(struct text *reason)
+{
+    static const struct redirect from_the_start[] = {
+        {"__tls_get_addr", find_thread_variable}, {"sigaction", note_sigaction}, {"signal", import_succeeds},
+        {"sigprocmask", import_succeeds},         {"setitimer", import_fails},   {0}};
+    static const struct redirect once_initialised[] = {
+        {"syscall", note_syscall},  {"ioctl", note_ioctl},
+        {"fcntl", import_succeeds}, {"fcntl64", import_succeeds},
+        {"read", note_read},        {"close", note_close},
+        {"mmap", note_mmap},        {"mmap64", note_mmap},
+        {"munmap", note_munmap},    {0}};
+    static struct papi_view first_view;
+
+    TEXT_ADD(reason, "PAPI could not be loaded: ");
+    struct link_map *library = private_library_open(PAPI_LIBRARY, reason);
+    if (!library)
+        return false;
+    if (!find_functions(library) || !attach_view(&first_view)) {
+        TEXT_ADD(reason, PAPI_LIBRARY " lacks a function that hotbin needs");
+        return false;
+    }
+    imports_redirect(library, from_the_start);
+    int result = papi.library_init(PAPI_VER_CURRENT);
+    if (result == PAPI_VER_CURRENT)
+        result = papi.thread_init(identify_thread);
+    if (result != PAPI_OK) {
+        const char *message = papi.strerror(result);
+        TEXT_ADD(reason, message ? message : "it is not the version that hotbin was built with");
+        return false;
+    }
+    imports_redirect(library, once_initialised);
+    text_cut(reason, 0);
+    return true;
+}
+
+bool papi_sandbox_enter(struct papi_view *view)
+{
+    return attach_view(view) && papi.register_thread() == PAPI_OK;
+}
+
+void papi_sandbox_leave(struct papi_view *view)
+{
+    if (view->thread_storage)
+        papi.unregister_thread();
+    private_free(view->thread_storage);
+    current_view = NULL;
+}
+
+void papi_sandbox_deliver(struct papi_view *view, uintptr_t pc, const void *context)
+{
+    struct sample {
+        struct perf_event_header header;
+        uint64_t pc;
+    } *samples = (struct sample *)((char *)view->ring + PAGE_BYTES);
+    siginfo_t signal = {.si_signo = sandbox.signal, .si_code = POLL_IN};
+
+    if (!view->ring || !sandbox.handler)
+        return;
+    samples[view->ring->data_head % view->ring->data_size / sizeof *samples] =
+        (struct sample){{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof *samples}, pc};
+    view->ring->data_head += sizeof *samples;
+    signal.si_fd = MAKE_BELIEVE_FD;
+    sandbox.handler(sandbox.signal, &signal, (void *)context);
+}

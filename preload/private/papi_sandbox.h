@@ -1,0 +1,43 @@
+/* Our copy of PAPI, and all that leans on how it works inside.
+ *
+ * PAPI chooses and encodes the event, and counts the buckets. Left alone it would also keep a
+ * descriptor per thread, take a signal of the host's, and call malloc from its handler. So after its
+ * initialisation its system calls come here: they are noted, not made, and source/perf_event.c then
+ * opens the event that PAPI asked for.
+ *
+ * Callers hold the set-up lock, except for papi_sandbox_deliver, which is for the signal handler. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <papi.h>
+
+#include "common/text.h"
+
+#define PAPI_FUNCTIONS(X) \
+    X(library_init) \
+    X(thread_init) X(register_thread) X(unregister_thread) X(event_name_to_code) X(get_event_info) \
+        X(get_component_info) X(create_eventset) X(add_event) X(overflow) X(sprofil) X(start) X(stop) \
+            X(cleanup_eventset) X(destroy_eventset) X(strerror)
+
+#define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name;
+extern struct papi_functions {
+    PAPI_FUNCTIONS(PAPI_MEMBER)
+} papi;
+
+/* What PAPI has asked of the kernel for one thread. */
+struct papi_view {
+    struct perf_event_attr request; /* Its last sampling event. */
+    bool is_enabled;
+    struct perf_event_mmap_page *ring;
+    void *thread_storage;
+};
+
+/* Loads and initialises PAPI. */
+bool papi_sandbox_open(struct text *reason);
+
+/* Brackets a thread's use of PAPI. After a fork, the child's thread simply enters again. */
+bool papi_sandbox_enter(struct papi_view *view);
+void papi_sandbox_leave(struct papi_view *view);
+
+/* Hands PAPI's handler one sample, as the kernel would. */
+void papi_sandbox_deliver(struct papi_view *view, uintptr_t pc, const void *context);

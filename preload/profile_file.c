@@ -1,0 +1,193 @@
+#include "preload/profile_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/folder.h"
+#include "preload/output.h"
+#include "preload/sample/thread.h"
+
+enum { NAME_ALLOWANCE_BYTES = 160 };
+
+static struct {
+    char folder[PATH_MAX - NAME_ALLOWANCE_BYTES], scratch[PATH_MAX - NAME_ALLOWANCE_BYTES];
+    char stem[PATH_MAX], final[PATH_MAX], live[PATH_MAX];
+} paths;
+
+static bool explain(int error, const char *action, const char *path, struct text *reason)
+{
+    if (error)
+        TEXT_ADD(reason, "cannot ", action, " ", path, ": ", strerrordesc_np(error),
+                 ". Set HOTBIN_OUTPUT to a folder that you can write to");
+    return !error;
+}
+
+static int use_folder(const char *name, struct text *path)
+{
+    return add_absolute_path(path, name) ? make_folders(path->chars) : errno;
+}
+
+/* Hydra names no job, but the ranks on one host have one parent. */
+static uint64_t identify_job(const struct job *job)
+{
+    struct text parent = TEXT(32);
+    struct stat status = {0};
+
+    if (job->id || job->rank == NO_RANK)
+        return job->id;
+    TEXT_ADD(&parent, "/proc/");
+    text_add_number(&parent, SYSTEM(getppid, 0));
+    SYSTEM(newfstatat, AT_FDCWD, parent.chars, &status, 0);
+    return hash_string(status.st_ctim.tv_sec, parent.chars);
+}
+
+bool profile_file_choose_folders(const struct settings *settings, const char *program, const struct job *job,
+                                 struct text *reason)
+{
+    struct text folder = text_over(paths.folder, sizeof paths.folder),
+                scratch = text_over(paths.scratch, sizeof paths.scratch);
+    int error = settings->output ? use_folder(settings->output, &folder)
+                                 : make_default_folder(program, identify_job(job), &folder);
+
+    /* A host without the scratch folder still gets its profile. */
+    if (!error && settings->scratch && use_folder(settings->scratch, &scratch) != 0)
+        text_cut(&scratch, 0);
+    return explain(error, "create", folder.chars, reason);
+}
+
+const char *profile_folder(void)
+{
+    return paths.folder;
+}
+
+const char *profile_scratch(void)
+{
+    return paths.scratch[0] ? paths.scratch : NULL;
+}
+
+const char *profile_stem(void)
+{
+    return paths.stem;
+}
+
+/* A folder that has been removed is made again. */
+bool profile_file_can_be_created(void)
+{
+    long result = SYSTEM(faccessat, AT_FDCWD, paths.folder, W_OK | X_OK);
+
+    return result == 0 || (result == -ENOENT && make_folders(paths.folder) == 0);
+}
+
+static void name_files(const char *host, uint32_t pid, uint32_t image)
+{
+    struct text stem = text_over(paths.stem, sizeof paths.stem),
+                final = text_over(paths.final, sizeof paths.final);
+
+    TEXT_ADD(&stem, paths.folder, "/");
+    text_add_file_name(&stem, host);
+    TEXT_ADD(&stem, ".");
+    text_add_number(&stem, pid);
+    TEXT_ADD(&stem, ".");
+    text_add_number(&stem, image);
+    TEXT_ADD(&final, stem.chars, FILE_SUFFIX);
+    memcpy(paths.live, paths.final, final.length + 1);
+}
+
+static long create_exclusively(const char *path)
+{
+    return SYSTEM(openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+static long create_in_scratch(void)
+{
+    struct text live = text_over(paths.live, sizeof paths.live);
+
+    TEXT_ADD(&live, paths.scratch, "/", base_name(paths.final));
+    long fd = create_exclusively(paths.live);
+    long linked = fd < 0 ? 0 : SYSTEM(symlinkat, paths.live, AT_FDCWD, paths.final);
+    if (linked != 0) {
+        SYSTEM(close, fd);
+        SYSTEM(unlinkat, AT_FDCWD, paths.live, 0);
+        fd = linked;
+    }
+    if (fd >= 0 || fd == -EEXIST)
+        return fd;
+    memcpy(paths.live, paths.final, strlen(paths.final) + 1);
+    return create_exclusively(paths.live);
+}
+
+bool profile_file_create(const char *host, uint32_t pid, struct text *reason)
+{
+    long fd = -EEXIST;
+
+    /* A process keeps its number through exec, and numbers are reused. */
+    for (uint32_t image = 1; fd == -EEXIST; image++) {
+        name_files(host, pid, image);
+        fd = profile_scratch() ? create_in_scratch() : create_exclusively(paths.live);
+    }
+    /* A shortage may have passed by the time of exit; until then the profile stays in memory. */
+    bool may_pass = fd == -EMFILE || fd == -ENFILE || fd == -ENOSPC || fd == -EDQUOT;
+    if (fd < 0 && !may_pass)
+        return explain((int)-fd, "write to", paths.folder, reason);
+    bool is_open = store_open((int)fd, paths.live);
+    if (fd >= 0)
+        SYSTEM(close, fd);
+    return explain(is_open ? 0 : ENOMEM, "map", paths.live, reason);
+}
+
+/* Other threads may still be adding, so the file takes the blocks and sizes of one moment. */
+static int write_compacted(void)
+{
+    static const char padding[BLOCK_ALIGNMENT];
+    struct file_header header = {FILE_MAGIC, FILE_VERSION, true, sizeof header};
+    struct output output;
+
+    profile_file_can_be_created();
+    output_open(&output, paths.final);
+    output_write(&output, &header, sizeof header);
+    for (const struct block_header *block = store_next_block(NULL); block; block = store_next_block(block)) {
+        struct block_header copy = *block;
+        if (!copy.used_bytes)
+            continue;
+        copy.capacity_bytes = round_up(copy.used_bytes, BLOCK_ALIGNMENT);
+        output_write(&output, &copy, sizeof copy);
+        output_write(&output, block + 1, copy.used_bytes);
+        output_write(&output, padding, copy.capacity_bytes - copy.used_bytes);
+        header.used_bytes += sizeof copy + copy.capacity_bytes;
+    }
+    output_rewrite_start(&output, &header, sizeof header);
+    return output_close(&output, paths.final);
+}
+
+static bool uses_scratch(void)
+{
+    return strcmp(paths.live, paths.final) != 0;
+}
+
+bool profile_file_finish(struct text *reason)
+{
+    int error = write_compacted();
+
+    if (!error && uses_scratch())
+        SYSTEM(unlinkat, AT_FDCWD, paths.live, 0);
+    /* The live file is as good, as long as it is whole and in place. */
+    return (store_is_on_disk() && SYSTEM(faccessat, AT_FDCWD, paths.live, F_OK) == 0) ||
+           explain(error, "save the whole profile in", paths.folder, reason);
+}
+
+void profile_file_checkpoint(void)
+{
+    if (uses_scratch() || !store_is_on_disk() || SYSTEM(faccessat, AT_FDCWD, paths.live, F_OK) != 0)
+        write_compacted();
+}
+
+void profile_file_resume(void)
+{
+    if (!uses_scratch() || !store_is_on_disk())
+        return;
+    SYSTEM(unlinkat, AT_FDCWD, paths.final, 0);
+    SYSTEM(symlinkat, paths.live, AT_FDCWD, paths.final);
+}

@@ -1,0 +1,28 @@
+/* Where this process's profile lives: the live file, and the compact one that replaces it. With a
+ * scratch folder the live file is there, and a link in the output folder points to it.
+ * Callers hold the set-up lock. Safe in a host's signal handler, once the folders are chosen. */
+#pragma once
+
+#include "common/job.h"
+#include "common/settings.h"
+
+bool profile_file_choose_folders(const struct settings *settings, const char *program, const struct job *job,
+                                 struct text *reason);
+const char *profile_folder(void);
+const char *profile_scratch(void); /* NULL if there is none. */
+
+/* The final file's path without its suffix. */
+const char *profile_stem(void);
+
+bool profile_file_can_be_created(void);
+
+/* Creates the live file and opens the store on it. */
+bool profile_file_create(const char *host, uint32_t pid, struct text *reason);
+
+bool profile_file_finish(struct text *reason);
+
+/* Before an exec: saves what the live file alone would not bring to the output folder. */
+void profile_file_checkpoint(void);
+
+/* After an exec that failed. */
+void profile_file_resume(void);

@@ -1,0 +1,144 @@
+#include "preload/sample/handler.h"
+
+#include "preload/sample/buckets.h"
+#include "preload/sample/trigger.h"
+#include "preload/sample/wait.h"
+
+enum { SA_RESTORER_FLAG = 0x04000000 };
+
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
+
+static void (*glibc_handler)(int, siginfo_t *, void *);
+
+/* A killed process keeps the CPU times that were last read, so they are read now and then. */
+static void keep_clocks_fresh(struct thread *thread, uint64_t now_ns)
+{
+    sampler.record->seen_at_ns = now_ns;
+    if (now_ns - thread->cpu_read_at_ns > 25 * NS_PER_MS) {
+        thread->cpu_read_at_ns = now_ns;
+        thread_read_clocks(thread);
+        /* The process's clock is a sum over its threads, and so dearer. */
+        if (now_ns > sampler.cpu_read_at_ns + 250 * NS_PER_MS)
+            process_read_clocks();
+    }
+}
+
+/* Whether the host has stood still since the last sample. Then this signal waited in the queue, and
+ * where the host is now says nothing about where it was. */
+static bool is_backlog(struct thread *thread, uint64_t now_ns)
+{
+    uint64_t registers = 0;
+
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        registers = registers * 31 + context_register(thread->context, i);
+    bool stood_still =
+        registers == thread->last_registers && now_ns - thread->last_handled_at_ns < 20 * NS_PER_US;
+    thread->last_registers = registers;
+    thread->backlog = stood_still ? thread->backlog + 1 : 0;
+    return stood_still;
+}
+
+static struct node_record *record_stack(struct thread *thread)
+{
+    struct call_stack *stack = &thread->call_stack;
+    struct cursor cursor = cursor_from_context(thread->context);
+
+    stack->depth = 0;
+    if (is_in_open_call(thread, cursor.sp)) {
+        stack->frames[stack->depth++] = (struct frame){thread->call.label, MODULE_LABEL};
+        cursor = cursor_from_frame(thread->call.frame);
+        walk_out_of_bindings(&cursor, thread->stack);
+    }
+    walk_stack(cursor, thread->stack, stack);
+    struct node_record *node = tree_add_stack(&thread->tree, stack).record;
+    thread->record->walks[stack->end]++;
+    return node;
+}
+
+static bool count_sample(struct thread *thread, uint64_t periods)
+{
+    if (sampler.record->mode == MODE_PROFIL && !sampler.is_paused)
+        return buckets_count(thread, context_register(thread->context, REGISTER_PC), periods);
+    struct node_record *node =
+        sampler.is_paused ? tree_child(&thread->tree, 0, (struct frame){MARK_PAUSED, MODULE_MARK}).record
+                          : record_stack(thread);
+    if (!node)
+        return false;
+    node->samples++;
+    node->periods += periods;
+    return true;
+}
+
+/* A CPU timer is looked at once per kernel tick, and covers all periods since. More than a tick's
+ * worth means that the signal was held up, and those periods belong to other code. */
+static uint64_t trustworthy_periods(const struct thread *thread, uint64_t periods)
+{
+    const uint64_t longest_tick_ns = 10 * NS_PER_MS;
+
+    return thread->trigger.source == SOURCE_TIMER
+               ? min_u64(periods, longest_tick_ns / sampler.record->period + 1)
+               : periods;
+}
+
+static void take_sample(void *argument)
+{
+    enum { RUNAWAY_BACKLOG = 1000 };
+    struct thread *thread = argument;
+    struct thread_record *record = thread->record;
+    bool is_timer = thread->signal->si_code == SI_TIMER;
+    uint64_t now_ns = process_age_ns();
+
+    if (is_timer && thread->signal->si_value.sival_int == TIMER_WATCHES_WAIT) {
+        wait_check_abandoned(thread, context_register(thread->context, REGISTER_SP));
+        return;
+    }
+    uint64_t periods = 1 + (is_timer ? (uint64_t)thread->signal->si_overrun : 0);
+    uint64_t counted = trustworthy_periods(thread, periods);
+    if ((!is_timer && is_backlog(thread, now_ns)) || !count_sample(thread, counted)) {
+        record->lost_samples++;
+        counted = 0;
+    }
+    record->lost_periods += periods - counted;
+    record->samples++;
+    record->periods += periods;
+    if (thread->backlog == RUNAWAY_BACKLOG)
+        trigger_give_up_event(thread);
+    keep_clocks_fresh(thread, now_ns);
+    thread->last_handled_at_ns = process_age_ns();
+}
+
+static void on_signal(int number, siginfo_t *signal, void *context)
+{
+    struct thread *thread = current_thread;
+
+    if (signal->si_code == SI_TKILL) {
+        if (glibc_handler)
+            glibc_handler(number, signal, context);
+    } else if (thread && thread->trigger.source != SOURCE_NONE && !sampler.is_finished &&
+               (signal->si_code > 0 || signal->si_code == SI_TIMER)) {
+        thread->signal = signal;
+        thread->context = context;
+        call_on_stack(take_sample, thread, thread->work_stack_top);
+    }
+}
+
+bool handler_claim_signal(void)
+{
+    /* With all signals blocked, no handler of the host's can jump out through ours. */
+    const struct kernel_action ours = {on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | SA_RESTORER_FLAG,
+                                       signal_return, ~(signal_mask)0};
+    struct kernel_action present = {0};
+
+    if (SYSTEM(rt_sigaction, SAMPLE_SIGNAL, NULL, &present, sizeof(signal_mask)) != 0)
+        return false;
+    if (present.handler == on_signal)
+        return true;
+    if ((present.flags & SA_SIGINFO) && (uintptr_t)present.handler > (uintptr_t)SIG_IGN)
+        __atomic_store_n(&glibc_handler, present.handler, __ATOMIC_SEQ_CST);
+    return SYSTEM(rt_sigaction, SAMPLE_SIGNAL, &ours, NULL, sizeof(signal_mask)) == 0;
+}

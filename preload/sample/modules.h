@@ -1,0 +1,58 @@
+/* Which file an address belongs to. A file gets its number, and its block in the store, when an
+ * address in it is first seen. Safe in a signal handler: it never takes the loader's lock. */
+#pragma once
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include "preload/sample/system.h"
+
+/* A place in the code, in the terms of the profile. */
+struct frame {
+    uint64_t offset;
+    uint32_t module;
+};
+
+enum module_role {
+    ROLE_HOST,
+    ROLE_HOTBIN,
+    ROLE_LOADER,
+    ROLE_BINDING, /* It only passes a program's calls on to MPI. */
+    ROLE_MPI,     /* Its calls to MPI are MPI's own business. */
+    ROLE_MPI4PY,
+};
+
+struct module {
+    uint32_t number;
+    enum module_role role;
+    uintptr_t bias;
+    uintptr_t code_start, code_end;
+    uintptr_t eh_frame_header;          /* 0 if there is none. */
+    uintptr_t tables_start, tables_end; /* The segment around it. */
+};
+
+/* Guards this table and libunwind. A handler takes it only for an address that it has not met; its
+ * holder has signals blocked and waits for nothing but the store's lock. */
+extern struct lock lookup_lock;
+
+/* Changes whenever code may have been unloaded, and is 0 while an unload is in progress. */
+extern uint32_t code_generation;
+
+/* The ELF header of the executable; set once at start-up. */
+extern const ElfW(Ehdr) * program_header;
+
+/* Forgets every number, for a new store. */
+void modules_reset(void);
+
+/* The caller brackets dlclose with these. */
+void modules_unload_begins(void);
+void modules_unload_ends(void);
+
+bool address_is_in_module(uintptr_t address);
+
+/* Needs lookup_lock. Fails for an address outside every file, or when the store is full. */
+bool module_find_locked(uintptr_t address, struct module *module);
+
+/* These take the lock themselves, and block signals. */
+bool module_find(uintptr_t address, struct module *module);
+struct frame frame_at(uintptr_t address);

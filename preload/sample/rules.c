@@ -1,0 +1,217 @@
+#include "preload/sample/rules.h"
+
+#include <libunwind.h>
+#include <string.h>
+
+#define QUOTE(name) #name
+#define LINKER_NAME(name) QUOTE(name)
+
+static struct {
+    unw_addr_space_t space;
+    __typeof__(unw_init_remote) *init_remote;
+    __typeof__(unw_step) *step;
+    __typeof__(unw_get_reg) *get_reg;
+    int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
+} libunwind;
+
+/* A symbolic value is a symbol plus an offset, packed into an address that cannot exist. The symbols
+ * are the registers, then one for each load from a symbolic address. */
+#define SYMBOL_TAG 0x5a00000000000000ULL
+enum { SYMBOL_SHIFT = 40, MAX_LOADS = 24, FIRST_LOAD = REGISTER_COUNT, NO_SYMBOL = -1 };
+
+struct symbolic {
+    int symbol;
+    int64_t offset;
+};
+
+struct step {
+    uintptr_t address;
+    const struct module *module;
+    uintptr_t readable_page;
+    bool has_info;
+    int load_count;
+    unw_word_t loaded_from[MAX_LOADS];
+};
+
+static unw_word_t symbol_value(int symbol)
+{
+    return SYMBOL_TAG + ((uint64_t)symbol << SYMBOL_SHIFT) + (1ULL << (SYMBOL_SHIFT - 1));
+}
+
+static struct symbolic decode(unw_word_t value)
+{
+    uint64_t symbol = (value - SYMBOL_TAG) >> SYMBOL_SHIFT;
+
+    if (symbol >= FIRST_LOAD + MAX_LOADS)
+        return (struct symbolic){NO_SYMBOL, 0};
+    return (struct symbolic){(int)symbol, (int64_t)(value - symbol_value((int)symbol))};
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                           void *argument)
+{
+    const struct step *step = argument;
+
+    (void)space;
+    if (write || number < 0 || number >= REGISTER_COUNT)
+        return -UNW_EBADREG;
+    *value = number == REGISTER_PC ? step->address : symbol_value(number);
+    return 0;
+}
+
+static bool is_readable(struct step *step, uintptr_t address)
+{
+    if (address >= step->module->tables_start && address < step->module->tables_end)
+        return true;
+    if (address / PAGE_BYTES != step->readable_page && !page_is_readable(address))
+        return false;
+    step->readable_page = address / PAGE_BYTES;
+    return true;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *argument)
+{
+    struct step *step = argument;
+
+    (void)space;
+    if (write)
+        return -UNW_EINVAL;
+    if (LIKELY(decode(address).symbol == NO_SYMBOL)) {
+        if (!is_readable(step, address) || !is_readable(step, address + sizeof *value - 1))
+            return -UNW_EINVAL;
+        __builtin_memcpy(value, (const void *)address, sizeof *value);
+        return 0;
+    }
+    if (step->load_count == MAX_LOADS)
+        return -UNW_EINVAL;
+    step->loaded_from[step->load_count] = address;
+    *value = symbol_value(FIRST_LOAD + step->load_count++);
+    return 0;
+}
+
+static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *procedure,
+                          int need_info, void *argument)
+{
+    /* The only layout of .eh_frame_hdr that linkers write: a count, then sorted pairs of offsets. */
+    enum { UDATA4 = 0x03, SDATA4 = 0x0b, DATA_RELATIVE = 0x30 };
+    struct step *step = argument;
+    const struct {
+        uint8_t version, frame_encoding, count_encoding, table_encoding;
+        uint32_t frame_pointer, count;
+    } *header = (const void *)step->module->eh_frame_header;
+
+    if (!step->module->tables_end || header->version != 1 || header->count_encoding != UDATA4 ||
+        header->table_encoding != (DATA_RELATIVE | SDATA4))
+        return -UNW_ENOINFO;
+    unw_dyn_info_t table = {
+        .start_ip = address,
+        .end_ip = address + 1,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = (uintptr_t)header,
+                  .table_data = (uintptr_t)(header + 1),
+                  .table_len = header->count},
+    };
+    int result = libunwind.search_table(space, address, &table, procedure, need_info, argument);
+    step->has_info = result == 0;
+    return result;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *procedure, void *argument)
+{
+    (void)space, (void)procedure, (void)argument;
+}
+
+static int no_dynamic_info(unw_addr_space_t space, unw_word_t *list, void *argument)
+{
+    (void)space, (void)list, (void)argument;
+    return -UNW_ENOINFO;
+}
+
+bool rules_init(void *(*find)(const char *name))
+{
+    unw_accessors_t accessors = {.find_proc_info = find_procedure,
+                                 .put_unwind_info = put_unwind_info,
+                                 .get_dyn_info_list_addr = no_dynamic_info,
+                                 .access_mem = access_memory,
+                                 .access_reg = access_register};
+    __typeof__(unw_create_addr_space) *create_space = find(LINKER_NAME(unw_create_addr_space));
+    __typeof__(unw_set_caching_policy) *set_caching = find(LINKER_NAME(unw_set_caching_policy));
+
+    libunwind.init_remote = find(LINKER_NAME(unw_init_remote));
+    libunwind.step = find(LINKER_NAME(unw_step));
+    libunwind.get_reg = find(LINKER_NAME(unw_get_reg));
+    libunwind.search_table = find(LINKER_NAME(UNW_OBJ(dwarf_search_unwind_table)));
+    if (!create_space || !set_caching || !libunwind.init_remote || !libunwind.step || !libunwind.get_reg ||
+        !libunwind.search_table)
+        return false;
+    libunwind.space = create_space(&accessors, 0);
+    return libunwind.space && set_caching(libunwind.space, UNW_CACHE_NONE) == 0;
+}
+
+static unw_word_t caller_register(unw_cursor_t *cursor, int number)
+{
+    unw_word_t value = 0;
+
+    return libunwind.get_reg(cursor, number, &value) == 0 ? value : 0;
+}
+
+/* The address from which a value was loaded unchanged, or 0. */
+static unw_word_t home_of(const struct step *step, unw_word_t value)
+{
+    struct symbolic loaded = decode(value);
+
+    return loaded.symbol >= FIRST_LOAD && loaded.offset == 0 ? step->loaded_from[loaded.symbol - FIRST_LOAD]
+                                                             : 0;
+}
+
+static int16_t find_saved(const struct step *step, unw_cursor_t *cursor, int number, unw_word_t caller_sp)
+{
+    unw_word_t value = caller_register(cursor, number), home = home_of(step, value);
+    int64_t offset = (int64_t)(home - caller_sp);
+
+    if (value == symbol_value(number))
+        return SAVED_NOWHERE;
+    if (home == symbol_value(REGISTER_FP))
+        return SAVED_AT_FP;
+    return (int16_t)(home && offset < 0 && offset >= INT16_MIN ? offset : SAVED_BEYOND_REACH);
+}
+
+static struct rule read_rule(const struct step *step, unw_cursor_t *cursor)
+{
+    unw_word_t caller_sp = caller_register(cursor, REGISTER_SP);
+    unw_word_t return_slot = home_of(step, caller_register(cursor, REGISTER_PC));
+    struct symbolic frame = decode(caller_sp);
+    struct rule rule = {.kind = RULE_PLAIN};
+
+    if (return_slot == symbol_value(REGISTER_SP) + CONTEXT_PC_OFFSET && frame.symbol >= FIRST_LOAD)
+        return (struct rule){.kind = RULE_SIGNAL};
+    if (frame.symbol >= FIRST_LOAD && frame.offset == (int16_t)frame.offset) {
+        rule = (struct rule){.kind = RULE_INDIRECT, .addend = (int16_t)frame.offset};
+        frame = decode(step->loaded_from[frame.symbol - FIRST_LOAD]);
+    }
+    if (frame.symbol == NO_SYMBOL || frame.symbol >= REGISTER_PC || frame.offset != (int32_t)frame.offset ||
+        return_slot != caller_sp - sizeof(uintptr_t))
+        return (struct rule){.kind = RULE_ODD};
+    rule.base = frame.symbol;
+    rule.offset = (int32_t)frame.offset;
+    rule.saved_fp = find_saved(step, cursor, REGISTER_FP, caller_sp);
+    rule.saved_bx = find_saved(step, cursor, REGISTER_BX, caller_sp);
+    return rule;
+}
+
+struct rule rule_derive(uintptr_t address, const struct module *module)
+{
+    struct step step = {.address = address, .module = module, .readable_page = UINTPTR_MAX};
+    unw_cursor_t cursor;
+
+    if (!libunwind.space || libunwind.init_remote(&cursor, libunwind.space, &step) != 0)
+        return (struct rule){.kind = RULE_NO_INFO};
+    int result = libunwind.step(&cursor);
+    /* The loader's entry point, below every library's constructor, has no table. */
+    if (!step.has_info)
+        return (struct rule){.kind = module->role == ROLE_LOADER ? RULE_ROOT : RULE_NO_INFO};
+    if (result <= 0)
+        return (struct rule){.kind = result == 0 ? RULE_ROOT : RULE_ODD};
+    return read_rule(&step, &cursor);
+}

@@ -1,0 +1,28 @@
+/* Unwind rules: how to get from a frame to its caller at one address, in a few bytes. libunwind works
+ * each out once, by stepping over symbolic registers. Safe in a signal handler, under lookup_lock. */
+#pragma once
+
+#include "preload/sample/modules.h"
+
+enum rule_kind {
+    RULE_PLAIN,    /* The caller's SP is base + offset, with the return address just below it. */
+    RULE_INDIRECT, /* It is *(base + offset) + addend, as in a function that realigns its stack. */
+    RULE_SIGNAL,   /* SP points to the context that a signal interrupted. */
+    RULE_ROOT,     /* There is no caller. */
+    RULE_NO_INFO,  /* No unwind table covers the address. */
+    RULE_ODD,      /* The table says something that no rule can express. */
+};
+
+/* A saved register lies at a negative offset from the caller's SP, or else is one of these. */
+enum { SAVED_NOWHERE = 0, SAVED_AT_FP = 1, SAVED_BEYOND_REACH = 2 };
+
+struct rule {
+    int32_t offset;
+    int16_t addend, saved_fp, saved_bx;
+    uint8_t kind, base;
+};
+
+/* Looks up libunwind's functions through `find`. Until this succeeds, no address has information. */
+bool rules_init(void *(*find)(const char *name));
+
+struct rule rule_derive(uintptr_t address, const struct module *module);

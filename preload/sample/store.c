@@ -1,0 +1,271 @@
+#include "preload/sample/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "common/text.h"
+#include "preload/sample/system.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+/* The file is mapped piece by piece, so that it takes little of the host's address space. */
+#define FIRST_SEGMENT_BYTES (256 * KIB)
+#define MAX_SEGMENT_BYTES (4 * MIB)
+#define MAX_LIST_BLOCK_BYTES (32 * KIB)
+enum { MAX_SEGMENTS = 128 };
+
+struct segment {
+    char *start;
+    size_t bytes, used_bytes;
+    size_t backed_bytes; /* So far, a store cannot raise SIGBUS. */
+    size_t extra_bytes;  /* Mapped before `start`. */
+};
+
+static struct store {
+    struct lock lock;
+    struct file_header *header;
+    struct segment segments[MAX_SEGMENTS];
+    uint32_t segment_count;
+    uint64_t mapped_bytes, file_bytes, inode;
+    bool is_on_disk, is_full;
+    char path[PATH_MAX];
+} store;
+
+static bool file_is_still_ours(void)
+{
+    struct stat status = {0};
+
+    return SYSTEM(newfstatat, AT_FDCWD, store.path, &status, 0) == 0 && status.st_ino == store.inode;
+}
+
+/* Past RLIMIT_FSIZE the kernel would send the host SIGXFSZ. */
+static bool extend_file(uint64_t bytes)
+{
+    if (bytes <= store.file_bytes)
+        return true;
+    if (bytes > resource_limit(RLIMIT_FSIZE) || !file_is_still_ours() ||
+        SYSTEM(truncate, store.path, bytes) != 0)
+        return false;
+    store.file_bytes = bytes;
+    return true;
+}
+
+/* Gives pages their disk space now, when a full disk is an error and not a SIGBUS. */
+static bool back_pages(char *start, size_t bytes)
+{
+    long result = SYSTEM(madvise, start, bytes, MADV_POPULATE_WRITE);
+
+    /* Before Linux 5.14: the kernel's own write to a page fails where ours would trap. */
+    if (result == -EINVAL) {
+        result = 0;
+        for (size_t at = 0; at < bytes && result == 0; at += PAGE_BYTES) {
+            result = SYSTEM(rt_sigpending, start + at, 1);
+            if (result == 0)
+                start[at] = 0;
+        }
+    }
+    return result == 0;
+}
+
+static bool back_segment(struct segment *segment, size_t needed_bytes)
+{
+    if (needed_bytes <= segment->backed_bytes)
+        return true;
+    size_t backed_bytes = round_up(needed_bytes, PAGE_BYTES);
+    char *start = segment->start + segment->backed_bytes;
+    uint64_t file_offset = store.mapped_bytes - segment->bytes;
+
+    /* Some length in hand lets a process go on whose folder has been moved or closed to it. */
+    if (store.is_on_disk && (extend_file(store.mapped_bytes) || extend_file(file_offset + backed_bytes)) &&
+        back_pages(start, backed_bytes - segment->backed_bytes)) {
+        segment->backed_bytes = backed_bytes;
+        return true;
+    }
+    store.is_on_disk = false;
+    if (SYSTEM(mmap, start, segment->bytes - segment->backed_bytes, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) < 0)
+        return false;
+    segment->backed_bytes = segment->bytes;
+    return true;
+}
+
+static struct segment *append_segment(char *start, size_t bytes, size_t extra_bytes)
+{
+    struct segment *segment = &store.segments[store.segment_count];
+
+    *segment = (struct segment){start, bytes, 0, store.is_on_disk ? 0 : bytes, extra_bytes};
+    store.mapped_bytes += bytes;
+    __atomic_store_n(&store.segment_count, store.segment_count + 1, __ATOMIC_RELEASE);
+    return segment;
+}
+
+static struct block_header *append_block(struct segment *segment, struct block_header header)
+{
+    struct block_header *block = (struct block_header *)(segment->start + segment->used_bytes);
+    size_t bytes = sizeof header + header.capacity_bytes;
+
+    *block = header;
+    __atomic_store_n(&segment->used_bytes, segment->used_bytes + bytes, __ATOMIC_RELEASE);
+    __atomic_store_n(&store.header->used_bytes, store.header->used_bytes + bytes, __ATOMIC_RELEASE);
+    return block;
+}
+
+static struct segment *add_segment(struct segment *last)
+{
+    size_t bytes = min_u64(store.mapped_bytes, MAX_SEGMENT_BYTES), extra_bytes = 0;
+    char *start = NULL;
+
+    if (store.mapped_bytes + bytes > STORE_LIMIT_BYTES ||
+        !back_segment(last, last->used_bytes + sizeof(struct block_header)))
+        return NULL;
+    if (store.is_on_disk) {
+        /* With an old size of 0, mremap maps the same file again from that page on. */
+        long address =
+            SYSTEM(mremap, last->start + last->bytes - PAGE_BYTES, 0, PAGE_BYTES + bytes, MREMAP_MAYMOVE);
+        store.is_on_disk = address >= 0;
+        if (address >= 0) {
+            extra_bytes = PAGE_BYTES;
+            start = (char *)address + extra_bytes;
+        }
+    }
+    if (!start && !(start = pages_map(bytes)))
+        return NULL;
+    append_block(last,
+                 (struct block_header){BLOCK_PADDING, 1, 0,
+                                       last->bytes - last->used_bytes - sizeof(struct block_header), 0});
+    return append_segment(start, bytes, extra_bytes);
+}
+
+bool store_open(int fd, const char *path)
+{
+    struct text copy = text_over(store.path, sizeof store.path);
+    struct stat status = {0};
+    long address = -1;
+
+    TEXT_ADD(&copy, path);
+    if (fd >= 0 && SYSTEM(fstat, fd, &status) == 0)
+        address = SYSTEM(mmap, NULL, FIRST_SEGMENT_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    store.inode = status.st_ino;
+    store.is_on_disk = address >= 0;
+    char *start = address >= 0 ? (char *)address : pages_map(FIRST_SEGMENT_BYTES);
+    if (!start)
+        return false;
+    /* Read-ahead around a fault would fill the page cache with the file's empty end. */
+    SYSTEM(madvise, start, FIRST_SEGMENT_BYTES, MADV_RANDOM);
+    struct segment *segment = append_segment(start, FIRST_SEGMENT_BYTES, 0);
+    if (!back_segment(segment, sizeof *store.header))
+        return false;
+    store.header = (struct file_header *)start;
+    *store.header = (struct file_header){FILE_MAGIC, FILE_VERSION, false, sizeof *store.header};
+    segment->used_bytes = sizeof *store.header;
+    return true;
+}
+
+void store_forget(void)
+{
+    for (uint32_t i = 0; i < store.segment_count; i++) {
+        struct segment *segment = &store.segments[i];
+        pages_unmap(segment->start - segment->extra_bytes, segment->bytes + segment->extra_bytes);
+    }
+    memset(&store, 0, offsetof(struct store, path));
+}
+
+void store_extend_to_limit(void)
+{
+    signal_mask mask = signals_block();
+
+    lock_acquire(&store.lock);
+    if (store.is_on_disk)
+        extend_file(min_u64(STORE_LIMIT_BYTES, resource_limit(RLIMIT_FSIZE)));
+    lock_release(&store.lock);
+    signals_restore(mask);
+}
+
+bool store_is_on_disk(void)
+{
+    return store.is_on_disk;
+}
+
+bool store_is_full(void)
+{
+    return store.is_full;
+}
+
+void *store_add(enum block_kind kind, uint32_t owner, size_t record_bytes, size_t capacity_bytes,
+                size_t used_bytes)
+{
+    struct block_header header = {kind, record_bytes, owner, round_up(capacity_bytes, BLOCK_ALIGNMENT),
+                                  used_bytes};
+    size_t bytes = sizeof header + header.capacity_bytes;
+    struct block_header *block = NULL;
+
+    if (!store.header || store.is_full || bytes > FIRST_SEGMENT_BYTES / 2)
+        return NULL;
+    signal_mask mask = signals_block();
+    lock_acquire(&store.lock);
+    struct segment *segment = &store.segments[store.segment_count - 1];
+    /* A segment always keeps room for the header of its padding. */
+    if (segment->used_bytes + bytes + sizeof header > segment->bytes)
+        segment = add_segment(segment);
+    if (segment && back_segment(segment, segment->used_bytes + bytes))
+        block = append_block(segment, header);
+    store.is_full = !block;
+    lock_release(&store.lock);
+    signals_restore(mask);
+    return block ? block + 1 : NULL;
+}
+
+bool store_add_bytes(enum block_kind kind, uint32_t owner, const void *bytes, size_t count)
+{
+    struct block_header *room = store_add(kind, owner, 1, count, 0);
+
+    if (!room)
+        return false;
+    memcpy(room, bytes, count);
+    __atomic_store_n(&room[-1].used_bytes, count, __ATOMIC_RELEASE);
+    return true;
+}
+
+const struct block_header *store_next_block(const struct block_header *block)
+{
+    if (!store.header)
+        return NULL;
+    const char *previous = block ? (const char *)block : (const char *)store.header;
+    const char *next =
+        block ? (const char *)(block + 1) + block->capacity_bytes : (const char *)(store.header + 1);
+    uint32_t count = __atomic_load_n(&store.segment_count, __ATOMIC_ACQUIRE), i = 0;
+
+    while (previous < store.segments[i].start ||
+           previous >= store.segments[i].start + store.segments[i].bytes)
+        i++;
+    if (next == store.segments[i].start + store.segments[i].bytes && i + 1 < count)
+        next = store.segments[++i].start;
+    bool exists =
+        next < store.segments[i].start + __atomic_load_n(&store.segments[i].used_bytes, __ATOMIC_ACQUIRE);
+    return exists ? (const struct block_header *)next : NULL;
+}
+
+void *record_list_add(struct record_list *list, enum block_kind kind, uint32_t owner, const void *record,
+                      size_t bytes)
+{
+    enum { FIRST_BLOCK_RECORDS = 16 };
+
+    if (!list->block || list->block->used_bytes + bytes > list->block->capacity_bytes) {
+        size_t records = min_u64(max_u64(list->count, FIRST_BLOCK_RECORDS), MAX_LIST_BLOCK_BYTES / bytes);
+        struct block_header *room = store_add(kind, owner, bytes, records * bytes, 0);
+        if (!room)
+            return NULL;
+        list->block = room - 1;
+    }
+    void *home = memcpy((char *)(list->block + 1) + list->block->used_bytes, record, bytes);
+    __atomic_store_n(&list->block->used_bytes, list->block->used_bytes + bytes, __ATOMIC_RELEASE);
+    list->count++;
+    return home;
+}

@@ -1,0 +1,50 @@
+/* The library's own memcpy and kin. They are hidden, so the host never binds to them; and a handler
+ * never enters a sanitizer's or another preload's version. Built without the compiler's builtins. */
+#include <stddef.h>
+
+#pragma GCC visibility push(hidden)
+
+void *memcpy(void *to, const void *from, size_t bytes);
+void *memset(void *to, int value, size_t bytes);
+int memcmp(const void *a, const void *b, size_t bytes);
+size_t strlen(const char *string);
+
+void *memcpy(void *to, const void *from, size_t bytes)
+{
+    char *out = to;
+    const char *in = from;
+
+    for (; bytes >= 16; bytes -= 16, out += 16, in += 16)
+        __builtin_memcpy(out, in, 16);
+    while (bytes--)
+        *out++ = *in++;
+    return to;
+}
+
+void *memset(void *to, int value, size_t bytes)
+{
+    char *out = to;
+
+    for (; bytes >= 16; bytes -= 16, out += 16)
+        __builtin_memset(out, value, 16);
+    while (bytes--)
+        *out++ = (char)value;
+    return to;
+}
+
+int memcmp(const void *a, const void *b, size_t bytes)
+{
+    for (const unsigned char *left = a, *right = b; bytes; bytes--, left++, right++)
+        if (*left != *right)
+            return *left - *right;
+    return 0;
+}
+
+size_t strlen(const char *string)
+{
+    size_t length = 0;
+
+    while (string[length])
+        length++;
+    return length;
+}

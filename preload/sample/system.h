@@ -1,0 +1,54 @@
+/* The kernel's services without libc: no errno, no cancellation point, nobody's interceptor.
+ * Safe in a signal handler. */
+#pragma once
+
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "common/format.h"
+#include "preload/sample/arch.h"
+
+#define SYSTEM(...) SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_PADDED(name, a, b, c, d, e, f, ...) \
+    raw_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+typedef uint64_t signal_mask;
+
+/* Blocks every signal, glibc's private ones too, and returns the mask to restore. */
+signal_mask signals_block(void);
+void signals_restore(signal_mask mask);
+
+/* Zeroed private pages, or NULL. */
+void *pages_map(size_t bytes);
+void pages_unmap(void *pages, size_t bytes);
+bool page_is_readable(uintptr_t address);
+
+/* The vDSO's clock_gettime; without it, clocks are read by system call. */
+extern int (*fast_clock_gettime)(clockid_t, struct timespec *);
+
+uint64_t clock_ns(clockid_t clock);
+struct timespec timespec_from_ns(uint64_t ns);
+clockid_t user_cpu_clock(uint32_t tid);
+
+/* Works on any thread of this process; fails once it is gone. */
+bool read_cpu_times(uint32_t tid, struct cpu_times *times);
+
+/* The soft limit; UINT64_MAX for none. */
+uint64_t resource_limit(int resource);
+
+/* Sleeps while the word holds `value`, for at most `timeout_ns` unless that is 0. */
+void word_wait(const uint32_t *word, uint32_t value, uint64_t timeout_ns);
+void word_wake_all(const uint32_t *word);
+
+/* Waits until the word is 0, but no longer than the timeout. */
+void word_await_zero(const uint32_t *word, uint64_t timeout_ns);
+
+struct lock {
+    uint32_t state;
+};
+
+/* Not recursive. A lock that a handler can want must be held with signals blocked. */
+void lock_acquire(struct lock *lock);
+void lock_release(struct lock *lock);

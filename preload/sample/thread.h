@@ -1,0 +1,94 @@
+/* What we keep for the process and for each thread, and the readings of their clocks.
+ * Safe in a signal handler. */
+#pragma once
+
+#include <signal.h>
+
+#include "preload/sample/tree.h"
+
+struct sampler {
+    struct process_record *record; /* NULL when this process is not profiled. */
+    uint64_t start_monotonic_ns;
+    uint64_t cpu_read_at_ns;
+    uint32_t label_count;
+    uint32_t is_paused, is_finished;
+};
+
+/* The call that a thread is in, when samples should name that and not the code below it. */
+struct open_call {
+    const void *frame; /* Of our wrapper; NULL when there is no such call. */
+    uint32_t label;
+};
+
+/* What raises the thread's signal. */
+struct trigger {
+    enum source_kind source;
+    void *event_page;    /* The mapping that keeps a perf event alive. */
+    int timer, watchdog; /* The kernel's ids, or NO_TIMER. */
+    struct eventset *eventset;
+};
+
+enum { NO_TIMER = -1 };
+
+/* Wall source: a blocking call, during which the timer rests. */
+struct wait {
+    const void *frame;
+    struct node_record *node;
+    uint64_t time_to_sample_ns;
+};
+
+struct thread {
+    struct thread_record *record;
+    uint32_t tid;
+    struct open_call call;
+    struct stack_bounds stack;
+    void *work_stack_top; /* Our code runs here, so that it needs no room on the host's stacks. */
+    struct trigger trigger;
+    struct wait wait;
+
+    const siginfo_t *signal;
+    const ucontext_t *context;
+    uint64_t last_registers, last_handled_at_ns;
+    uint32_t backlog;
+
+    struct cpu_times cpu_at_start, cpu_of_earlier_threads;
+    uint64_t cpu_read_at_ns;
+
+    struct bucket_set *buckets; /* Set when PAPI_profil does the counting. */
+    struct index bucket_ranges;
+
+    /* The rest is not the handler's business. */
+    struct mpi_thread *mpi;
+    struct thread *next, *previous;
+    void *(*routine)(void *);
+    void *argument;
+    size_t stack_bytes;
+    stack_t own_signal_stack, host_signal_stack;
+
+    struct tree tree;
+    struct call_stack call_stack;
+};
+
+extern struct sampler sampler;
+extern THREAD_LOCAL struct thread *current_thread;
+
+/* The time since this process image began. */
+static inline uint64_t process_age_ns(void)
+{
+    return clock_ns(CLOCK_MONOTONIC) - sampler.start_monotonic_ns;
+}
+
+/* An exception or a longjmp can leave a call without its wrapper knowing; then SP is above it. */
+static inline bool is_in_open_call(const struct thread *thread, uintptr_t sp)
+{
+    return sp < (uintptr_t)thread->call.frame;
+}
+
+/* These bring the records up to date. Any thread may read another's clocks. */
+void thread_read_clocks(struct thread *thread);
+void process_read_clocks(void);
+
+void note_add(enum note_level level, const char *sentence);
+
+/* Returns the new label's number, or 0 if there is no room. */
+uint32_t label_add(const char *name);

@@ -1,0 +1,17 @@
+/* Starts a thread's timers, and stops whatever raises its signal. Only that thread may call these,
+ * with signals blocked. Safe in a signal handler. */
+#pragma once
+
+#include "preload/sample/thread.h"
+
+/* `source` is SOURCE_TIMER or SOURCE_WALL. Returns 0 or an errno value. */
+int trigger_start_timer(struct thread *thread, enum source_kind source);
+
+/* Sets the sampling timer's next expiry; 0 rests it. Returns the time that was left. */
+uint64_t trigger_set_timer(const struct thread *thread, uint64_t first_ns);
+
+/* Afterwards no new signal is raised. */
+void trigger_stop(struct thread *thread);
+
+/* Ends an event whose signals come faster than they are handled. */
+void trigger_give_up_event(struct thread *thread);

@@ -1,0 +1,71 @@
+#include "preload/sample/wait.h"
+
+#include "preload/sample/trigger.h"
+
+static void open_wait(void *function)
+{
+    struct thread *thread = current_thread;
+    struct call_stack *stack = &thread->call_stack;
+    bool is_in_call = is_in_open_call(thread, (uintptr_t)thread->wait.frame);
+    struct cursor cursor = cursor_from_frame(is_in_call ? thread->call.frame : thread->wait.frame);
+    struct module module;
+
+    stack->depth = 0;
+    lock_acquire(&lookup_lock);
+    if (is_in_call)
+        stack->frames[stack->depth++] = (struct frame){thread->call.label, MODULE_LABEL};
+    else if (module_find_locked((uintptr_t)function, &module))
+        stack->frames[stack->depth++] = (struct frame){(uintptr_t)function - module.bias, module.number};
+    lock_release(&lookup_lock);
+    walk_out_of_bindings(&cursor, thread->stack);
+    walk_stack(cursor, thread->stack, stack);
+    struct tree_node node = tree_add_stack(&thread->tree, stack);
+    thread->wait.node = node.record;
+    thread->record->waiting_since_at_ns = process_age_ns();
+    thread->record->waiting_node = node.number;
+}
+
+void wait_begin(struct thread *thread, const void *frame, const void *function)
+{
+    wait_end(thread);
+    /* First, so that a signal on its way arrives now and not in the call. */
+    thread->wait.time_to_sample_ns = trigger_set_timer(thread, 0);
+    signal_mask mask = signals_block();
+    thread->wait.frame = frame;
+    call_on_stack(open_wait, (void *)function, thread->work_stack_top);
+    signals_restore(mask);
+}
+
+void wait_end(struct thread *thread)
+{
+    struct thread_record *record = thread->record;
+    struct wait *wait = &thread->wait;
+
+    if (!__atomic_exchange_n(&wait->frame, NULL, __ATOMIC_RELAXED))
+        return;
+    uint64_t period_ns = sampler.record->period, now_ns = process_age_ns();
+    uint64_t since_sample_ns =
+        excess_u64(period_ns, wait->time_to_sample_ns) + now_ns - record->waiting_since_at_ns;
+    uint64_t periods = since_sample_ns / period_ns;
+
+    record->waiting_node = 0;
+    if (wait->node) {
+        wait->node->samples += periods;
+        wait->node->periods += periods;
+    } else {
+        record->lost_samples += periods;
+        record->lost_periods += periods;
+    }
+    record->samples += periods;
+    record->periods += periods;
+    record->walks[thread->call_stack.end] += periods;
+    if (periods)
+        sampler.record->seen_at_ns = now_ns;
+    trigger_set_timer(thread, period_ns - since_sample_ns % period_ns);
+}
+
+void wait_check_abandoned(struct thread *thread, uintptr_t sp)
+{
+    if (thread->wait.frame && sp > (uintptr_t)thread->wait.frame && sp < thread->stack.high)
+        wait_end(thread);
+}

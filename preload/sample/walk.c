@@ -1,0 +1,265 @@
+#include "preload/sample/walk.h"
+
+#include "preload/sample/rules.h"
+
+/* All that a walk needs to know about one address. */
+struct site {
+    uintptr_t address; /* 0 while the entry is being written. */
+    uint32_t generation;
+    uint32_t offset;
+    uint32_t module : 28, role : 4;
+    struct rule rule;
+};
+
+enum { CACHE_SETS = 4096, CACHE_WAYS = 2 };
+
+/* Shared by all threads. A set fills one cache line; it is written under lookup_lock. */
+static _Alignas(64) struct site cache[CACHE_SETS][CACHE_WAYS];
+
+static struct site *cache_set(uintptr_t address)
+{
+    return cache[(address * 0x9e3779b97f4a7c15ULL >> 40) % CACHE_SETS];
+}
+
+static void write_entry(struct site *entry, struct site site)
+{
+    uintptr_t address = site.address;
+
+    site.address = 0;
+    __atomic_store_n(&entry->address, 0, __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    *entry = site;
+    __atomic_store_n(&entry->address, address, __ATOMIC_RELEASE);
+}
+
+static __attribute__((noinline)) struct site learn_site(uintptr_t address, bool is_leaf,
+                                                        bool signals_are_blocked)
+{
+    struct site site = {.address = address, .module = MODULE_GENERATED, .rule.kind = RULE_NO_INFO};
+    struct module module;
+
+    if (!address_is_in_module(address))
+        return site;
+    signal_mask mask = signals_are_blocked ? 0 : signals_block();
+    lock_acquire(&lookup_lock);
+    if (module_find_locked(address, &module) && address - module.bias <= UINT32_MAX) {
+        struct site *set = cache_set(address);
+        site = (struct site){address,       code_generation, address - module.bias,
+                             module.number, module.role,     rule_derive(address, &module)};
+        /* Leaves are many and seldom recur, so they get the second way and cannot evict callers. */
+        if (site.generation && !is_leaf && set[0].generation == site.generation)
+            write_entry(&set[1], set[0]);
+        if (site.generation)
+            write_entry(&set[is_leaf && set[0].generation == site.generation], site);
+    }
+    lock_release(&lookup_lock);
+    if (!signals_are_blocked)
+        signals_restore(mask);
+    return site;
+}
+
+struct walker {
+    struct cursor at;
+    struct stack_bounds thread;
+    uintptr_t trusted_low, trusted_bytes; /* A word that starts in this range can be read. */
+    uintptr_t probed_page;
+    bool signals_are_blocked;
+};
+
+static inline struct site find_site(const struct walker *walker)
+{
+    uintptr_t address = walker->at.pc - !walker->at.context;
+    uint32_t generation = __atomic_load_n(&code_generation, __ATOMIC_RELAXED);
+    const struct site *set = cache_set(address);
+
+    for (int way = 0; way < CACHE_WAYS; way++) {
+        if (__atomic_load_n(&set[way].address, __ATOMIC_ACQUIRE) != address)
+            continue;
+        struct site site = set[way];
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (LIKELY(site.generation == generation && site.address == address && generation &&
+                   __atomic_load_n(&set[way].address, __ATOMIC_RELAXED) == address))
+            return site;
+    }
+    return learn_site(address, walker->at.context, walker->signals_are_blocked);
+}
+
+/* From SP up, the thread's own stack is mapped. A coroutine's or a signal stack has no known end. */
+static void trust_stack(struct walker *walker)
+{
+    bool is_on_thread_stack = walker->at.sp >= walker->thread.low && walker->at.sp < walker->thread.high;
+
+    walker->trusted_low = walker->at.sp;
+    walker->trusted_bytes =
+        is_on_thread_stack ? excess_u64(walker->thread.high - walker->at.sp, sizeof(uintptr_t) - 1) : 0;
+}
+
+static __attribute__((noinline)) bool probe(struct walker *walker, uintptr_t address)
+{
+    if (address / PAGE_BYTES != walker->probed_page && !page_is_readable(address))
+        return false;
+    walker->probed_page = address / PAGE_BYTES;
+    return true;
+}
+
+static inline bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
+{
+    if (UNLIKELY(address - walker->trusted_low >= walker->trusted_bytes) &&
+        !(probe(walker, address) && probe(walker, address + sizeof *word - 1)))
+        return false;
+    __builtin_memcpy(word, (const void *)address, sizeof *word);
+    return true;
+}
+
+static inline uintptr_t restore(struct walker *walker, int saved, uintptr_t current, uintptr_t caller_sp)
+{
+    uintptr_t value = 0;
+
+    if (saved == SAVED_NOWHERE)
+        return current;
+    if (saved != SAVED_BEYOND_REACH)
+        read_word(walker, saved == SAVED_AT_FP ? walker->at.fp : caller_sp + saved, &value);
+    return value;
+}
+
+static inline bool step_by_rule(struct walker *walker, struct rule rule)
+{
+    const struct cursor *at = &walker->at;
+    uintptr_t sp = at->sp, pc;
+
+    if (rule.base != REGISTER_SP)
+        sp = rule.base == REGISTER_FP   ? at->fp
+             : rule.base == REGISTER_BX ? at->bx
+             : at->context              ? context_register(at->context, rule.base)
+                                        : 0;
+    sp += rule.offset;
+    if (UNLIKELY(rule.kind == RULE_INDIRECT)) {
+        if (!read_word(walker, sp, &sp))
+            return false;
+        sp += rule.addend;
+    }
+    /* Only a change of stack, as in a call from Go to C, may lead downwards. */
+    if ((sp <= at->sp && walker->trusted_bytes) || !read_word(walker, sp - sizeof pc, &pc))
+        return false;
+    walker->at = (struct cursor){pc, sp, restore(walker, rule.saved_fp, at->fp, sp),
+                                 restore(walker, rule.saved_bx, at->bx, sp), NULL};
+    return true;
+}
+
+static bool step_over_signal(struct walker *walker)
+{
+    uintptr_t context = walker->at.sp, unused;
+
+    if (context % sizeof context || !read_word(walker, context, &unused) ||
+        !read_word(walker, context + CONTEXT_PC_OFFSET, &unused))
+        return false;
+    walker->at = cursor_from_context((const ucontext_t *)context);
+    trust_stack(walker);
+    return true;
+}
+
+static bool is_return_address(struct walker *walker, uintptr_t address)
+{
+    uintptr_t code;
+
+    return read_word(walker, address - sizeof code, &code) && bytes_end_in_call((const uint8_t *)&code);
+}
+
+/* Without tables: a stub that has pushed nothing yet, or else a frame pointer. A guess must lead to
+ * just behind a call instruction, since a wrong caller is worse than none. */
+static bool step_by_guess(struct walker *walker)
+{
+    const uintptr_t max_frame_bytes = MIB;
+    struct cursor *at = &walker->at;
+    uintptr_t pc, fp;
+
+    if (at->context && read_word(walker, at->sp, &pc) && address_is_in_module(pc) &&
+        is_return_address(walker, pc)) {
+        *at = (struct cursor){pc, at->sp + sizeof pc, at->fp, at->bx, NULL};
+        return true;
+    }
+    if (at->fp - at->sp > max_frame_bytes || at->fp % sizeof fp || !read_word(walker, at->fp, &fp) ||
+        !read_word(walker, at->fp + sizeof fp, &pc) || !is_return_address(walker, pc))
+        return false;
+    *at = (struct cursor){pc, at->fp + 2 * sizeof fp, fp, 0, NULL};
+    return true;
+}
+
+/* Moves to the caller, or says why not. */
+static inline bool step(struct walker *walker, struct rule rule, enum walk_end *end)
+{
+    *end = WALK_BAD_FRAME;
+    if (LIKELY(rule.kind <= RULE_INDIRECT)) {
+        if (!step_by_rule(walker, rule))
+            return false;
+        /* A wrong table yields a number that is no address at all. */
+        return walker->at.pc >= PAGE_BYTES && (intptr_t)walker->at.pc > 0;
+    }
+    if (rule.kind == RULE_SIGNAL)
+        return step_over_signal(walker);
+    if (rule.kind == RULE_NO_INFO) {
+        *end = WALK_NO_INFO;
+        return step_by_guess(walker);
+    }
+    if (rule.kind == RULE_ROOT)
+        *end = WALK_COMPLETE;
+    return false;
+}
+
+struct cursor cursor_from_context(const ucontext_t *context)
+{
+    return (struct cursor){context_register(context, REGISTER_PC), context_register(context, REGISTER_SP),
+                           context_register(context, REGISTER_FP), context_register(context, REGISTER_BX),
+                           context};
+}
+
+static struct walker new_walker(struct cursor cursor, struct stack_bounds bounds, bool signals_are_blocked)
+{
+    struct walker walker = {.at = cursor,
+                            .thread = bounds,
+                            .probed_page = UINTPTR_MAX,
+                            .signals_are_blocked = signals_are_blocked};
+
+    trust_stack(&walker);
+    return walker;
+}
+
+void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_stack *stack)
+{
+    struct walker walker = new_walker(cursor, bounds, true);
+    uint32_t depth = stack->depth;
+    enum walk_end end = WALK_TOO_DEEP;
+
+    for (uint32_t steps = depth; steps < MAX_FRAMES; steps++, end = WALK_TOO_DEEP) {
+        struct site site = find_site(&walker);
+        if (UNLIKELY(site.module == MODULE_GENERATED)) {
+            if (!walker.at.context && !is_return_address(&walker, walker.at.pc)) {
+                end = WALK_BAD_FRAME;
+                break;
+            }
+            stack->frames[depth++] = (struct frame){site.address, MODULE_GENERATED};
+        } else if (LIKELY(site.role != ROLE_HOTBIN)) {
+            stack->frames[depth++] = (struct frame){site.offset, site.module};
+        } else if (depth == 0) {
+            stack->frames[depth++] = (struct frame){MARK_HOTBIN, MODULE_MARK};
+        }
+        if (!step(&walker, site.rule, &end))
+            break;
+    }
+    stack->depth = depth;
+    stack->end = end;
+}
+
+void walk_out_of_bindings(struct cursor *cursor, struct stack_bounds bounds)
+{
+    enum { MAX_BINDING_FRAMES = 8 };
+    struct walker walker = new_walker(*cursor, bounds, false);
+    enum walk_end unused;
+
+    for (int i = 0; i < MAX_BINDING_FRAMES; i++) {
+        struct site site = find_site(&walker);
+        if ((site.role != ROLE_BINDING && site.role != ROLE_HOTBIN) || !step(&walker, site.rule, &unused))
+            break;
+        *cursor = walker.at;
+    }
+}

@@ -1,0 +1,39 @@
+/* Walks a call stack with cached rules, checking every read. Safe in a signal handler; elsewhere, an
+ * address that is not in the cache blocks signals for a moment. */
+#pragma once
+
+#include "preload/sample/modules.h"
+
+enum { MAX_FRAMES = 1024 };
+
+struct stack_bounds {
+    uintptr_t low, high;
+};
+
+struct cursor {
+    uintptr_t pc, sp, fp, bx;
+    const ucontext_t *context; /* Set when the frame was interrupted, and PC is not a return address. */
+};
+
+struct cursor cursor_from_context(const ucontext_t *context);
+
+/* The caller of the function whose __builtin_frame_address(0) this is. */
+static inline struct cursor cursor_from_frame(const void *frame_address)
+{
+    const uintptr_t *frame = frame_address;
+
+    return (struct cursor){.pc = frame[1], .sp = (uintptr_t)(frame + 2), .fp = frame[0]};
+}
+
+struct call_stack {
+    uint32_t depth;
+    enum walk_end end;
+    struct frame frames[MAX_FRAMES + 1]; /* Innermost first, with room for a mark. */
+};
+
+/* Appends the frames from the cursor outwards. Our own are left out, unless the sample fell in one.
+ * Signals must be blocked. */
+void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_stack *stack);
+
+/* Moves the cursor out to the first frame that is neither ours nor a language binding's. */
+void walk_out_of_bindings(struct cursor *cursor, struct stack_bounds bounds);

@@ -1,0 +1,19 @@
+/* The lock for setting threads up and tearing them down, and for the moments in which we have a
+ * descriptor open. It is held across fork, and comes before lookup_lock and the store's. The sampling
+ * handler never wants it; a host's handler may, so signals are blocked while it is held. */
+#pragma once
+
+#include "preload/sample/system.h"
+
+signal_mask setup_enter(void);
+void setup_leave(signal_mask mask);
+
+void setup_hold_for_fork(void);
+void setup_release_after_fork(bool is_child);
+
+/* While a descriptor of ours is open, a host that closes or replaces descriptors by number could make
+ * it one of its own files. So each side waits, for a bounded time, until the other is done. */
+void own_descriptor_begins(void);
+void own_descriptor_ends(void);
+void host_closing_begins(void);
+void host_closing_ends(void);

@@ -1,0 +1,54 @@
+#include "preload/signal_stack.h"
+
+#include <sys/auxv.h>
+
+static const stack_t no_stack = {.ss_flags = SS_DISABLE};
+
+/* A sample can arrive while the host's handler runs, so its stack must hold two of the kernel's frames
+ * and leave the handler something. A smaller one is replaced by ours. */
+static bool is_roomy(const stack_t *stack)
+{
+    const size_t usual_frame_bytes = 3584, handler_bytes = KIB;
+    size_t frame_bytes = getauxval(AT_MINSIGSTKSZ);
+
+    /* The kernel's figure includes AMX tiles, which only a thread that asks for them has. */
+    frame_bytes = frame_bytes && frame_bytes < usual_frame_bytes ? frame_bytes : usual_frame_bytes;
+    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= 2 * frame_bytes + handler_bytes;
+}
+
+void signal_stack_install(struct thread *thread)
+{
+    thread->host_signal_stack = no_stack;
+    SYSTEM(sigaltstack, NULL, &thread->host_signal_stack);
+    if (!is_roomy(&thread->host_signal_stack))
+        SYSTEM(sigaltstack, &thread->own_signal_stack, NULL);
+}
+
+void signal_stack_remove(struct thread *thread)
+{
+    stack_t present = no_stack;
+
+    SYSTEM(sigaltstack, NULL, &present);
+    if (present.ss_sp == thread->own_signal_stack.ss_sp)
+        SYSTEM(sigaltstack, &thread->host_signal_stack, NULL);
+}
+
+int signal_stack_exchange(struct thread *thread, const stack_t *wanted, stack_t *previous)
+{
+    signal_mask mask = signals_block();
+    stack_t present = no_stack;
+    /* The kernel checks the request, whichever stack then stays. */
+    long result = SYSTEM(sigaltstack, wanted, &present);
+
+    if (present.ss_sp == thread->own_signal_stack.ss_sp) {
+        int on_stack = present.ss_flags & SS_ONSTACK;
+        present = thread->host_signal_stack;
+        present.ss_flags |= present.ss_flags & SS_DISABLE ? 0 : on_stack;
+    }
+    if (result == 0 && wanted)
+        signal_stack_install(thread);
+    if (result == 0 && previous)
+        *previous = present;
+    signals_restore(mask);
+    return (int)-result;
+}

@@ -1,0 +1,152 @@
+#include "preload/source/papi.h"
+
+#include "preload/private/heap.h"
+#include "preload/private/papi_sandbox.h"
+#include "preload/sample/buckets.h"
+#include "preload/source/perf_event.h"
+
+struct eventset {
+    int id;
+    bool is_armed, is_started;
+    struct papi_view view;
+    struct bucket_set buckets;
+};
+
+static int event_code;
+
+static void explain_unknown_event(const char *event, struct text *reason)
+{
+    const PAPI_component_info_t *component = papi.get_component_info(0);
+    int unused;
+
+    if (!perf_event_is_allowed(reason))
+        return;
+    if (component && component->disabled)
+        TEXT_ADD(reason, "PAPI has switched off its perf_event component (", component->disabled_reason, ")");
+    else if (papi.event_name_to_code("perf::TASK-CLOCK", &unused) != PAPI_OK)
+        TEXT_ADD(reason, "PAPI's libpfm does not know this CPU");
+    else
+        TEXT_ADD(reason, "PAPI knows no event named '", event, "'");
+}
+
+static bool preset_can_be_sampled(struct text *reason)
+{
+    static PAPI_event_info_t preset;
+
+    if (papi.get_event_info(event_code, &preset) != PAPI_OK || preset.count == 0) {
+        if (perf_event_has_hardware(reason))
+            TEXT_ADD(reason, "this CPU has no counter for it");
+        return false;
+    }
+    if (preset.count > 1 && perf_event_has_hardware(reason)) {
+        TEXT_ADD(
+            reason,
+            "on this CPU it is computed from several counters, and only one can raise samples; name one of");
+        for (unsigned i = 0; i < preset.count; i++)
+            TEXT_ADD(reason, i ? ", " : " ", preset.name[i]);
+    }
+    return preset.count == 1;
+}
+
+bool eventsets_prepare(const char *event, struct text *reason)
+{
+    if (!papi_sandbox_open(reason))
+        return false;
+    if (papi.event_name_to_code(event, &event_code) != PAPI_OK) {
+        explain_unknown_event(event, reason);
+        return false;
+    }
+    return !IS_PRESET(event_code) || preset_can_be_sampled(reason);
+}
+
+/* PAPI_overflow wants a function, but in stacks mode the signal goes to our own handler. */
+static void never_called(int eventset, void *address, long long vector, void *context)
+{
+    (void)eventset, (void)address, (void)vector, (void)context;
+}
+
+static void deliver(struct thread *thread, uintptr_t pc)
+{
+    papi_sandbox_deliver(&thread->trigger.eventset->view, pc, thread->context);
+}
+
+static int profil_flags(void)
+{
+    uint32_t ours = sampler.record->profil_flags, bits = sampler.record->bucket_bits;
+
+    return (ours & PROFIL_RANDOM ? PAPI_PROFIL_RANDOM | PAPI_PROFIL_FORCE_SW : 0) |
+           (ours & PROFIL_WEIGHTED ? PAPI_PROFIL_WEIGHTED : 0) |
+           (ours & PROFIL_COMPRESS ? PAPI_PROFIL_COMPRESS : 0) |
+           (ours & PROFIL_FORCE_SW ? PAPI_PROFIL_FORCE_SW : 0) |
+           (bits == 16   ? PAPI_PROFIL_BUCKET_16
+            : bits == 32 ? PAPI_PROFIL_BUCKET_32
+                         : PAPI_PROFIL_BUCKET_64);
+}
+
+/* A period of 0 disarms. */
+static int arm(struct eventset *set, int period)
+{
+    if (sampler.record->mode == MODE_STACKS)
+        return papi.overflow(set->id, event_code, period, 0, never_called);
+    return papi.sprofil(set->buckets.ranges, RANGE_COUNT, set->id, event_code, period, profil_flags());
+}
+
+static int start(struct eventset *set)
+{
+    int result = papi_sandbox_enter(&set->view) ? papi.create_eventset(&set->id) : PAPI_ENOMEM;
+
+    if (result == PAPI_OK)
+        result = papi.add_event(set->id, event_code);
+    if (result == PAPI_OK)
+        set->is_armed = (result = arm(set, (int)sampler.record->period)) == PAPI_OK;
+    if (result == PAPI_OK)
+        set->is_started = (result = papi.start(set->id)) == PAPI_OK;
+    return result;
+}
+
+bool eventset_start(struct thread *thread, struct text *reason)
+{
+    struct eventset *set = thread->trigger.eventset = private_calloc(1, sizeof *set);
+    int result = PAPI_ENOMEM;
+
+    if (set) {
+        set->id = PAPI_NULL;
+        bucket_set_init(&set->buckets, deliver);
+        result = start(set);
+    }
+    if (result != PAPI_OK) {
+        TEXT_ADD(reason, "PAPI refused to sample it (", papi.strerror(result), ")");
+        return false;
+    }
+    if (!set->view.is_enabled || !set->view.request.sample_period || !set->view.ring) {
+        TEXT_ADD(reason, "PAPI does not sample it through perf_event in the way that hotbin expects");
+        return false;
+    }
+    thread->buckets = sampler.record->mode == MODE_PROFIL ? &set->buckets : NULL;
+    return true;
+}
+
+void eventset_stop(struct thread *thread)
+{
+    struct eventset *set = thread->trigger.eventset;
+
+    if (!set)
+        return;
+    if (set->is_started)
+        papi.stop(set->id, NULL);
+    if (set->is_armed)
+        arm(set, 0);
+    if (set->id != PAPI_NULL) {
+        papi.cleanup_eventset(set->id);
+        papi.destroy_eventset(&set->id);
+    }
+    papi_sandbox_leave(&set->view);
+    private_free(set);
+    thread->trigger.eventset = NULL;
+    thread->buckets = NULL;
+}
+
+const struct perf_event_attr *eventset_request(const struct thread *thread)
+{
+    return &thread->trigger.eventset->view.request;
+}

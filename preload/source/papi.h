@@ -1,0 +1,17 @@
+/* One PAPI eventset per thread, armed by PAPI_overflow or PAPI_sprofil. Callers hold the set-up lock. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "common/text.h"
+#include "preload/sample/thread.h"
+
+/* Loads PAPI and looks the event up, once per process. */
+bool eventsets_prepare(const char *event, struct text *reason);
+
+/* On failure too, eventset_stop cleans up. */
+bool eventset_start(struct thread *thread, struct text *reason);
+void eventset_stop(struct thread *thread);
+
+/* The perf event that the thread's eventset stands for. */
+const struct perf_event_attr *eventset_request(const struct thread *thread);

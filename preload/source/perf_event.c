@@ -1,0 +1,111 @@
+#include "preload/source/perf_event.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "preload/sample/handler.h"
+#include "preload/setup_lock.h"
+
+static long open_event(const struct perf_event_attr *request)
+{
+    return SYSTEM(perf_event_open, request, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int try_counting(uint32_t type, uint64_t config)
+{
+    const struct perf_event_attr request = {.type = type,
+                                            .size = PERF_ATTR_SIZE_VER0,
+                                            .config = config,
+                                            .disabled = 1,
+                                            .exclude_kernel = 1,
+                                            .exclude_hv = 1};
+
+    own_descriptor_begins();
+    long fd = open_event(&request);
+    if (fd >= 0)
+        SYSTEM(close, fd);
+    own_descriptor_ends();
+    return fd < 0 ? (int)-fd : 0;
+}
+
+bool perf_event_is_allowed(struct text *reason)
+{
+    int error = try_counting(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+
+    if (error == EMFILE || error == ENFILE)
+        TEXT_ADD(reason, "the program had no descriptor to spare");
+    else if (error)
+        TEXT_ADD(reason, "perf_event_open is denied (", strerrordesc_np(error),
+                 "), by a container's seccomp filter or by kernel.perf_event_paranoid above 2");
+    return !error;
+}
+
+bool perf_event_has_hardware(struct text *reason)
+{
+    if (!perf_event_is_allowed(reason))
+        return false;
+    if (try_counting(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) == 0)
+        return true;
+    TEXT_ADD(reason, "this machine exposes no hardware counters");
+    return false;
+}
+
+static const char *find_objection(const struct perf_event_attr *request)
+{
+    /* When a queued signal does not fit, the kernel sends SIGIO, which would kill the host. */
+    enum { MIN_PENDING_SIGNALS = 4096 };
+
+    if (resource_limit(RLIMIT_SIGPENDING) < MIN_PENDING_SIGNALS)
+        return "'ulimit -i' is below 4096, too low for PAPI's signals to be safe";
+    if (request->type == PERF_TYPE_SOFTWARE && request->exclude_kernel &&
+        (request->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+         request->config == PERF_COUNT_SW_CPU_MIGRATIONS || request->config > PERF_COUNT_SW_EMULATION_FAULTS))
+        return "it happens only inside the kernel, and hotbin samples user code";
+    return NULL;
+}
+
+/* Returns the page, or minus an error number. */
+static long connect_event(long fd, uint32_t tid)
+{
+    const struct f_owner_ex owner = {F_OWNER_TID, (pid_t)tid};
+    long result = SYSTEM(fcntl, fd, F_SETOWN_EX, &owner);
+
+    if (result == 0)
+        result = SYSTEM(fcntl, fd, F_SETSIG, SAMPLE_SIGNAL);
+    if (result == 0)
+        result = SYSTEM(fcntl, fd, F_SETFL, O_ASYNC);
+    return result ? result : SYSTEM(mmap, NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+}
+
+bool perf_event_start(struct thread *thread, const struct perf_event_attr *request, struct text *reason)
+{
+    const char *objection = find_objection(request);
+    long page = -1;
+
+    if (objection) {
+        TEXT_ADD(reason, objection);
+        return false;
+    }
+    own_descriptor_begins();
+    long fd = open_event(request);
+    if (fd >= 0) {
+        page = connect_event(fd, thread->tid);
+        if (page >= 0)
+            SYSTEM(ioctl, fd, PERF_EVENT_IOC_ENABLE, 0);
+        SYSTEM(close, fd);
+    }
+    own_descriptor_ends();
+    if (page >= 0) {
+        thread->trigger.event_page = (void *)page;
+        thread->trigger.source = SOURCE_PAPI;
+    } else if (fd >= 0) {
+        TEXT_ADD(reason, "each needs a page of locked memory, and 'ulimit -l' was used up");
+    } else if (request->type == PERF_TYPE_SOFTWARE ? perf_event_is_allowed(reason)
+                                                   : perf_event_has_hardware(reason)) {
+        TEXT_ADD(reason, "the kernel refused it (", strerrordesc_np((int)-fd), ")");
+    }
+    return page >= 0;
+}

@@ -1,0 +1,15 @@
+/* Opens the kernel's side of a PAPI event. One mapped page keeps the event alive, so the descriptor
+ * is closed at once: the host cannot close it, inherit it or run short because of it.
+ * Callers hold the set-up lock. Safe in a host's signal handler. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "common/text.h"
+#include "preload/sample/thread.h"
+
+/* For the calling thread; trigger_stop ends it. */
+bool perf_event_start(struct thread *thread, const struct perf_event_attr *request, struct text *reason);
+
+bool perf_event_is_allowed(struct text *reason);
+bool perf_event_has_hardware(struct text *reason);
