@@ -1,0 +1,34 @@
+/* Reading files that may be anything, and finding profiles. */
+#pragma once
+
+#include "cli/base/memory.h"
+
+struct file_content {
+    char *bytes; /* On the heap, with a zero byte behind them. */
+    size_t count;
+};
+
+/* Refuses pipes and devices, which could block. Returns a descriptor, or -1 with errno set. */
+int open_regular_file(const char *path);
+
+/* Reads up to `limit` bytes from the start. Returns 0 or an errno value. */
+int read_descriptor(int fd, size_t limit, struct file_content *content);
+
+/* The whole file, or NULL if it is unreadable or over the limit. */
+char *read_text_file(const char *path, size_t limit);
+
+typedef VECTOR(char *) path_list;
+
+/* The folder's files with that ending, in the order of their names, numbers counting as numbers. */
+path_list list_files(const char *folder, const char *suffix);
+void path_list_free(path_list *paths);
+
+bool folder_holds_profile(const char *folder);
+
+/* The newest profile in the current folder, or NULL. */
+char *find_newest_profile(void);
+
+/* The path as a person would type it from here. */
+char *typed_path(const char *path);
+
+const char *this_host(void);

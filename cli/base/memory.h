@@ -1,0 +1,84 @@
+/* Allocation that cannot fail, growing arrays, a hash map and a string pool. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "common/basics.h"
+
+void *allocate(size_t count, size_t bytes); /* Zeroed. */
+char *copy_string(const char *string);
+char *copy_bytes_as_string(const char *bytes, size_t count);
+char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Appends to a string on the heap, which may start as NULL. */
+void append_string(char **string, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#define VECTOR(type) \
+    struct { \
+        type *items; \
+        size_t count, capacity; \
+    }
+
+void *vector_grow(void *items, size_t *capacity, size_t count, size_t item_bytes);
+
+/* Appends a value, and gives its index. Pointers into the vector do not survive it. */
+#define PUSH(vector, ...) \
+    ({ \
+        __typeof__(*(vector).items) item_ = __VA_ARGS__; \
+        (vector).items = vector_grow((vector).items, &(vector).capacity, (vector).count, sizeof(item_)); \
+        (vector).items[(vector).count] = item_; \
+        (uint32_t)(vector).count++; \
+    })
+
+#define FOR_EACH(item, vector) \
+    for (__typeof__(*(vector).items) *item = (vector).items; item && item < (vector).items + (vector).count; \
+         item++)
+
+#define SORT(vector, compare) \
+    ((vector).count ? qsort((vector).items, (vector).count, sizeof(*(vector).items), compare) : (void)0)
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* How many items have a `start` at or below the address, in a vector that is sorted by it. */
+#define COUNT_UP_TO(vector, address) \
+    ({ \
+        size_t low_ = 0; \
+        for (size_t high_ = (vector).count; low_ < high_;) { \
+            size_t middle_ = low_ + (high_ - low_) / 2; \
+            if ((vector).items[middle_].start <= (address)) \
+                low_ = middle_ + 1; \
+            else \
+                high_ = middle_; \
+        } \
+        low_; \
+    })
+
+static inline void free_pointer(void *pointer)
+{
+    free(*(void **)pointer);
+}
+
+/* Frees the variable when it goes out of scope. */
+#define SCOPED __attribute__((cleanup(free_pointer)))
+
+#define NOT_FOUND UINT32_MAX
+
+/* From a two-word key to an index. */
+struct map {
+    struct map_entry *entries;
+    size_t mask, count;
+};
+
+/* The key's value, which is NOT_FOUND for a new key and must then be set before the next call. */
+uint32_t *map_slot(struct map *map, uint64_t a, uint64_t b);
+uint32_t map_find(const struct map *map, uint64_t a, uint64_t b);
+void map_free(struct map *map);
+
+/* Keeps each string once, so that equal strings have equal pointers. */
+struct string_pool {
+    struct map by_hash;
+    VECTOR(char *) strings;
+};
+
+const char *intern(struct string_pool *pool, const char *string);
+const char *intern_and_free(struct string_pool *pool, char *string);
+void string_pool_free(struct string_pool *pool);

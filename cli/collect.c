@@ -1,0 +1,85 @@
+/* hotbin collect: what a process would have done at its exit, had it had the chance. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/options.h"
+#include "cli/commands.h"
+#include "cli/load/image.h"
+#include "cli/symbols/perf_map.h"
+#include "common/text.h"
+
+static bool replace_file(const char *path, const char *bytes, size_t count)
+{
+    SCOPED char *temporary = format_string("%s.%d.part", path, getpid());
+    FILE *file = fopen(temporary, "wxe");
+    bool is_written = file && fwrite(bytes, 1, count, file) == count;
+
+    is_written = file && fclose(file) == 0 && is_written && rename(temporary, path) == 0;
+    if (!is_written) {
+        warn_user("cannot write %s: %s. Make room, then run 'hotbin collect' on its folder.", path,
+                  strerror(errno));
+        unlink(temporary);
+    }
+    return is_written;
+}
+
+static void save_perf_map(const char *path, const struct process_record *process)
+{
+    SCOPED char *live = perf_map_live_path(process), *saved = perf_map_saved_path(path);
+    SCOPED char *text = live && access(saved, F_OK) != 0 ? read_text_file(live, MAX_PERF_MAP_BYTES) : NULL;
+
+    if (text)
+        replace_file(saved, text, strlen(text));
+}
+
+/* Returns whether the file came from a scratch folder. */
+static bool collect_file(const char *path)
+{
+    char target[PATH_MAX] = "";
+    bool is_link = readlink(path, target, sizeof target - 1) > 0, has_moved = false;
+    struct image image;
+
+    image_read(path, &image);
+    /* A live file on another host may still be in use, whatever it says. */
+    if (image.is_usable && strcmp(image.process.host, this_host()) == 0 && !process_exists(&image.process)) {
+        save_perf_map(path, &image.process);
+        has_moved = !image.header.is_compacted &&
+                    replace_file(path, image.content.bytes, image.content.count) && is_link;
+        if (has_moved)
+            unlink(target);
+    }
+    image_free(&image);
+    return has_moved;
+}
+
+size_t collect_folder(const char *folder)
+{
+    struct text own_prefix = TEXT(128);
+    path_list files = list_files(folder, FILE_SUFFIX);
+    size_t moved = 0;
+
+    text_add_file_name(&own_prefix, this_host());
+    FOR_EACH (path, files)
+        moved += starts_with(base_name(*path), own_prefix.chars) && collect_file(*path);
+    path_list_free(&files);
+    return moved;
+}
+
+int collect_main(char **words)
+{
+    static const struct usage usage = {
+        "collect", "[DIR]",
+        "Moves the live files of this host's ended processes from their --scratch folder into the "
+        "profile.\nRun it on each host of a job that was killed."};
+    struct arguments arguments = parse_arguments(&usage, words);
+
+    if (arguments.operands.count > 1)
+        fail("collect takes one folder.");
+    SCOPED char *folder = choose_profile(arguments.operands.items[0]);
+    size_t moved = collect_folder(folder);
+    printf("%zu file%s collected from this host's scratch folder.\n", moved, moved == 1 ? "" : "s");
+    return 0;
+}

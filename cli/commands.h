@@ -1,0 +1,18 @@
+/* The commands. Each takes the words after its name, and returns the exit status. */
+#pragma once
+
+#include <stdio.h>
+
+int run_main(char **words);
+int report_main(char **words);
+int collect_main(char **words);
+int doctor_main(char **words);
+
+/* The first screen of a folder, as `run` ends with it. */
+void print_first_screen(const char *folder, FILE *stream);
+
+/* Brings this host's ended processes to their final form in the folder. Returns how many files moved. */
+size_t collect_folder(const char *folder);
+
+/* The operand, or else the newest profile here. Fails if that is no profile. */
+char *choose_profile(const char *operand);

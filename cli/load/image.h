@@ -1,0 +1,38 @@
+/* One profile file, checked and split into blocks. Nothing in it is trusted: it may be cut short,
+ * damaged, or still being written. */
+#pragma once
+
+#include "cli/base/files.h"
+#include "common/format.h"
+
+struct block {
+    uint32_t kind, owner;
+    uint32_t record_bytes, bytes;
+    const char *data;
+};
+
+struct image {
+    struct file_content content;
+    struct file_header header;
+    struct process_record process;
+    VECTOR(struct block) blocks;
+    bool is_usable;
+    char *problem; /* What is wrong with it, to follow its name; it may be usable all the same. */
+};
+
+void image_read(const char *path, struct image *image);
+
+/* Takes over `image->content`. */
+void image_parse(struct image *image);
+void image_free(struct image *image);
+
+static inline size_t block_count(const struct block *block)
+{
+    return block->bytes / block->record_bytes;
+}
+
+/* Copies a record out. One from an older writer is shorter, and its missing fields become 0. */
+void block_read(const struct block *block, size_t index, void *record, size_t bytes);
+
+/* Whether the process still exists; only its own host can tell. */
+bool process_exists(const struct process_record *process);

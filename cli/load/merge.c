@@ -1,0 +1,258 @@
+#include "cli/load/merge.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/load/account.h"
+#include "cli/load/endings.h"
+#include "cli/load/names.h"
+#include "cli/load/tree.h"
+#include "common/clock.h"
+
+/* Far beyond what the library writes, even with inlined frames. */
+enum { MAX_TREE_DEPTH = 50000 };
+
+/* Less than this is the rounding of doubles. */
+#define NEGLIGIBLE 1e-9
+
+struct file_thread {
+    struct thread_record record;
+    VECTOR(struct node_record) nodes;
+};
+
+struct merge {
+    struct model *model;
+    struct file_names names;
+    uint32_t process;
+};
+
+static struct process *process_of(const struct merge *merge)
+{
+    return &merge->model->processes.items[merge->process];
+}
+
+static void charge_remainder(struct model *model, enum remainder remainder, int32_t rank, double weight)
+{
+    uint32_t place = model->remainder_places[remainder];
+
+    if (weight > NEGLIGIBLE)
+        tree_charge(model, tree_descend(model, 0, place), place, rank, weight, 0);
+}
+
+static void charge_unsampled(struct model *model, uint32_t routine, int32_t rank, double weight)
+{
+    if (routine == NOT_FOUND || weight <= NEGLIGIBLE) {
+        charge_remainder(model, REMAINDER_UNSAMPLED, rank, weight);
+        return;
+    }
+    model->functions.items[routine].unsampled_as_routine += weight;
+    tree_charge(model, 0, model->remainder_places[REMAINDER_UNSAMPLED], rank, weight, 0);
+}
+
+/* On the wall source, a wait that never ended has not been counted yet. */
+static void count_open_wait(struct file_thread *thread, const struct process *process)
+{
+    struct thread_record *record = &thread->record;
+
+    if (!record->is_running || !record->waiting_node || record->waiting_node > thread->nodes.count)
+        return;
+    uint64_t periods =
+        excess_u64(process->record.seen_at_ns, record->waiting_since_at_ns) / process->record.period;
+    thread->nodes.items[record->waiting_node - 1].samples += periods;
+    thread->nodes.items[record->waiting_node - 1].periods += periods;
+    record->samples += periods;
+    record->periods += periods;
+}
+
+/* Drops what follows a node whose parent comes after it, and returns the periods of the rest. */
+static double check_nodes(struct merge *merge, struct file_thread *thread)
+{
+    double periods = 0;
+
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        if (thread->nodes.items[i].parent > i) {
+            model_note(merge->model, NOTE_WARNING,
+                       "%s has a damaged call tree; what cannot be read counts as lost.",
+                       process_of(merge)->path);
+            thread->nodes.count = i;
+            break;
+        }
+        periods += (double)thread->nodes.items[i].periods;
+    }
+    return periods;
+}
+
+/* Returns the samples in the tree. */
+static uint64_t merge_nodes(struct merge *merge, const struct file_thread *thread, double per_period)
+{
+    struct model *model = merge->model;
+    SCOPED uint32_t *merged = allocate(thread->nodes.count + 1, sizeof *merged);
+    int32_t rank = process_of(merge)->record.rank;
+    uint64_t samples = 0;
+
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node_record *node = &thread->nodes.items[i];
+        uint32_t place = place_of(&merge->names, node->module, node->offset), parent = merged[node->parent];
+        merged[i + 1] =
+            tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place);
+        if (node->periods)
+            tree_charge(model, merged[i + 1], place, rank, (double)node->periods * per_period, node->samples);
+        samples += node->samples;
+    }
+    return samples;
+}
+
+static void merge_thread(struct merge *merge, struct file_thread *thread)
+{
+    struct model *model = merge->model;
+    struct process *process = process_of(merge);
+    struct thread_record *record = &thread->record;
+
+    record->name[sizeof record->name - 1] = '\0';
+    count_open_wait(thread, process);
+    double wall_s =
+        seconds(record->ended_wall_ns) +
+        (record->is_running ? seconds(excess_u64(process->record.seen_at_ns, record->started_at_ns)) : 0);
+    bool is_final = !record->is_running || merge->names.image->header.is_compacted ||
+                    process->record.ending == ENDING_EXEC;
+    struct thread_account account =
+        account_thread(&process->record, record, check_nodes(merge, thread), wall_s, is_final);
+    uint64_t tree_samples = merge_nodes(merge, thread, account.per_period);
+
+    charge_remainder(model, REMAINDER_KERNEL, process->record.rank, account.kernel);
+    charge_remainder(model, REMAINDER_LOST, process->record.rank, account.lost);
+    uint32_t routine =
+        record->routine_module == MODULE_MARK
+            ? NOT_FOUND
+            : outer_function(model, place_of(&merge->names, record->routine_module, record->routine_offset));
+    charge_unsampled(model, routine, process->record.rank, account.unsampled);
+    PUSH(model->threads, {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s});
+    process->threads_cpu_s += account.cpu_s;
+    process->samples += record->samples;
+    process->threads += record->thread_count;
+    model->samples += record->samples;
+    model->lost_samples += buckets_are_thinned(&process->record) ? record->lost_samples
+                                                                 : excess_u64(record->samples, tree_samples);
+    model->thread_count += record->thread_count;
+    model->threads_by_source[min_u64(record->source, SOURCE_NONE)] += record->thread_count;
+    for (int i = 0; i < WALK_END_COUNT; i++)
+        model->walks[i] += record->walks[i];
+}
+
+static void merge_threads(struct merge *merge, const struct image *image)
+{
+    VECTOR(struct file_thread) threads = {0};
+    struct map by_number = {0};
+    long tid = merge->model->options.tid;
+
+    FOR_EACH (block, image->blocks) {
+        uint32_t at = block->kind == BLOCK_NODES ? map_find(&by_number, block->owner, 0) : NOT_FOUND;
+        struct file_thread thread = {0};
+        struct node_record node;
+        if (block->kind == BLOCK_THREAD) {
+            block_read(block, 0, &thread.record, sizeof thread.record);
+            if (thread.record.thread_count && (tid == ANY || tid == thread.record.tid))
+                *map_slot(&by_number, block->owner, 0) = PUSH(threads, thread);
+        }
+        for (size_t i = 0; at < threads.count && block->record_bytes >= sizeof node && i < block_count(block);
+             i++) {
+            block_read(block, i, &node, sizeof node);
+            PUSH(threads.items[at].nodes, node);
+        }
+    }
+    FOR_EACH (thread, threads) {
+        merge_thread(merge, thread);
+        free(thread->nodes.items);
+    }
+    mpi_model_add(merge->model, &merge->names, merge->process, &by_number);
+    free(threads.items);
+    map_free(&by_number);
+}
+
+static const char *read_command(struct model *model, const struct block *block)
+{
+    VECTOR(char *) words = {0};
+    SCOPED char *bytes = memcpy(allocate(block->bytes + 1, 1), block->data, block->bytes);
+
+    for (size_t at = 0; at < block->bytes; at += strlen(bytes + at) + 1)
+        PUSH(words, bytes + at);
+    PUSH(words, NULL);
+    const char *command = intern_and_free(&model->strings, quote_command(words.items));
+    free(words.items);
+    return command;
+}
+
+/* A process that could not record its end lasted at least until now, or until its parent saw it go. */
+static void extend_to_known_end(const struct model *model, struct process *process)
+{
+    struct process_record *record = &process->record;
+
+    if (process->is_running)
+        record->seen_at_ns =
+            max_u64(record->seen_at_ns, excess_u64(now_ns(CLOCK_BOOTTIME), record->start_boot_ns));
+    if (record->ending == ENDING_UNKNOWN && record->pid == model->run.pid &&
+        record->run_id == model->run.run_id && !model->run.is_launcher)
+        record->seen_at_ns =
+            max_u64(record->seen_at_ns, excess_u64(model->run.end_unix_ns, record->start_unix_ns));
+}
+
+void merge_image(struct model *model, const char *path, const struct image *image)
+{
+    struct process process = {image->process, intern(&model->strings, path), "",
+                              .is_running =
+                                  image->process.ending == ENDING_UNKNOWN && process_exists(&image->process)};
+
+    extend_to_known_end(model, &process);
+    process.wall_s = seconds(process.record.seen_at_ns);
+    FOR_EACH (block, image->blocks) {
+        if (block->kind == BLOCK_COMMAND)
+            process.command = read_command(model, block);
+        if (block->kind == BLOCK_NOTE)
+            model_note(model, block->owner == NOTE_INFO ? NOTE_INFO : NOTE_WARNING, "%.*s", (int)block->bytes,
+                       block->data);
+    }
+    struct merge merge = {model, file_names_read(model, path, image), PUSH(model->processes, process)};
+    merge_threads(&merge, image);
+    file_names_free(&merge.names);
+    if (model->options.tid != ANY && !process_of(&merge)->threads)
+        model->processes.count--;
+}
+
+/* The CPU clock runs on through exec, and the earlier image has its share already. */
+static double startup_cpu_s(const struct model *model, const struct process *process)
+{
+    const struct process *earlier = process > model->processes.items ? process - 1 : NULL;
+
+    return seconds(excess_u64(process->record.start_cpu_ns,
+                              earlier && was_replaced_by(earlier, process) ? earlier->record.cpu_ns : 0));
+}
+
+void merge_process_remainders(struct model *model)
+{
+    uint64_t first_ns = UINT64_MAX, last_ns = 0;
+    struct map ranks = {0};
+
+    FOR_EACH (process, model->processes) {
+        const struct process_record *record = &process->record;
+        bool is_whole = model->options.tid == ANY;
+        double startup_s = is_whole ? startup_cpu_s(model, process) : 0;
+        double untracked_s =
+            is_whole
+                ? fmax(seconds(excess_u64(record->cpu_ns, record->start_cpu_ns)) - process->threads_cpu_s, 0)
+                : 0;
+        if (record->event_is_clock && !measures_wall_time(model)) {
+            charge_remainder(model, REMAINDER_STARTUP, record->rank, startup_s);
+            charge_remainder(model, REMAINDER_UNTRACKED, record->rank, untracked_s);
+        }
+        process->cpu_s = startup_s + process->threads_cpu_s + untracked_s;
+        model->cpu_s += process->cpu_s;
+        first_ns = min_u64(first_ns, record->start_unix_ns);
+        last_ns = max_u64(last_ns, record->start_unix_ns + record->seen_at_ns);
+        if (record->rank != NO_RANK)
+            *map_slot(&ranks, record->rank, 0) = 0;
+        model->job_size = max_u64(model->job_size, record->job_size);
+    }
+    model->wall_s = seconds(excess_u64(last_ns, first_ns));
+    model->rank_count = ranks.count;
+    map_free(&ranks);
+}

@@ -1,0 +1,159 @@
+/* A run's files, merged: what every view is made from. Weights are seconds for a clock, else events. */
+#pragma once
+
+#include "cli/load/mpi_model.h"
+#include "cli/load/run_info.h"
+#include "cli/symbols/binary.h"
+
+enum detail {
+    DETAIL_NO_NAMES, /* No binary is opened. */
+    DETAIL_FUNCTIONS,
+    DETAIL_INLINED, /* DWARF is read, and inlined functions count as functions. */
+};
+
+#define ANY (-1L)
+
+struct load_options {
+    long rank, pid, tid;
+    enum detail detail;
+    const char *symbol_folder;
+};
+
+enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
+
+struct module {
+    enum module_type type;
+    const char *path, *name;
+    struct module_record *identity;
+    bool was_opened;
+    struct binary *binary;
+    struct perf_map *perf_map;
+};
+
+/* Rows that the kernel's clocks yield, where samples cannot. */
+enum remainder {
+    REMAINDER_KERNEL,
+    REMAINDER_UNSAMPLED,
+    REMAINDER_LOST,
+    REMAINDER_STARTUP,
+    REMAINDER_UNTRACKED,
+    REMAINDER_COUNT
+};
+
+struct function {
+    const char *name;
+    uint32_t module;
+    bool is_remainder, is_unnamed;
+    double self, total;
+    uint64_t samples;
+    double unsampled_as_routine; /* Not yet placed in the tree. */
+};
+
+/* An address, or a frame that is not code. */
+struct place {
+    uint32_t module;
+    uint64_t offset;
+    uint32_t first_frame, frame_count; /* Its functions in `frames`: the real one, then those inlined. */
+    double self;
+    uint64_t samples;
+};
+
+/* Node 0 is the root, and a parent precedes its children. */
+struct node {
+    uint32_t parent, function;
+    uint32_t depth;
+    uint32_t first_child, next_sibling; /* By falling total; 0 ends the list. */
+    double self, total;
+};
+
+typedef VECTOR(struct node) node_list;
+
+struct process {
+    struct process_record record;
+    const char *path, *command;
+    bool is_running;
+    double wall_s, cpu_s;
+    double threads_cpu_s;
+    uint64_t samples, threads;
+    struct mpi_process mpi;
+};
+
+struct thread {
+    struct thread_record record;
+    uint32_t process;
+    uint32_t routine; /* A function, or NOT_FOUND. */
+    double cpu_s, system_s, wall_s;
+};
+
+struct note {
+    enum note_level level;
+    const char *sentence;
+};
+
+struct rank_share {
+    int32_t rank;
+    uint32_t function;
+    double self;
+};
+
+struct child_end {
+    const char *host;
+    uint32_t pid, signal;
+    uint64_t unix_ns;
+};
+
+struct model {
+    struct load_options options;
+    const char *folder;
+    struct run_info run;
+    struct process_record method; /* How the processes were measured. */
+    bool has_method;
+    size_t file_count;
+
+    struct string_pool strings;
+    VECTOR(struct module) modules;
+    VECTOR(struct function) functions;
+    VECTOR(struct place) places;
+    VECTOR(uint32_t) frames;
+    node_list nodes;
+    VECTOR(struct process) processes;
+    VECTOR(struct thread) threads;
+    VECTOR(struct note) notes;
+    VECTOR(struct rank_share) rank_shares;
+    VECTOR(struct child_end) child_ends;
+    struct mpi_model mpi;
+    struct map module_index, function_index, place_index, node_index, note_index, rank_share_index;
+
+    double total, sampled_total;
+    uint64_t counted_samples; /* In the tree; PAPI's flags may have dropped some. */
+    uint64_t samples, lost_samples, walks[WALK_END_COUNT];
+    uint64_t thread_count, threads_by_source[SOURCE_NONE + 1];
+    double cpu_s, wall_s;
+    uint32_t rank_count, job_size;
+    uint32_t remainder_places[REMAINDER_COUNT];
+};
+
+struct image;
+
+/* Loads a folder, or one file. Whatever cannot be read becomes a note. */
+struct model *model_load(const char *path, const struct load_options *options);
+
+/* The steps of model_load. */
+struct model *model_new(const char *folder, const struct load_options *options);
+void model_add_image(struct model *model, const char *path, const struct image *image);
+void model_finish(struct model *model);
+void model_free(struct model *model);
+
+/* Adds a sentence to the report, once. */
+void model_note(struct model *model, enum note_level level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool measures_wall_time(const struct model *model)
+{
+    return model->method.source == SOURCE_WALL;
+}
+
+static inline double seconds(uint64_t ns)
+{
+    return (double)ns / 1e9;
+}

@@ -1,0 +1,65 @@
+/* The MPI part of the model: calls, sites and pairs summed over ranks, and each rank's split of time. */
+#pragma once
+
+#include "cli/base/memory.h"
+#include "cli/symbols/binary.h"
+#include "common/mpi_format.h"
+
+struct model;
+struct file_names;
+
+/* Of one call, or of one call at one site. */
+struct mpi_totals {
+    const char *call, *function;
+    struct source_line source;
+    uint32_t place; /* NOT_FOUND in the totals of a call, and for a script. */
+    uint64_t count, sent_bytes, received_bytes;
+    uint64_t sizes[MPI_SIZE_CLASSES];
+    double time_s, shortest_s, longest_s;
+    /* Its time per rank; a rank that never made the call counts with 0. */
+    double rank_min_s, rank_max_s;
+    int32_t max_rank;
+    uint32_t ranks;
+    double pending_s; /* Of the process that is being merged. */
+    uint32_t pending_process;
+};
+
+struct mpi_pair {
+    int32_t from, to;
+    uint64_t messages, bytes;
+};
+
+struct mpi_process {
+    bool is_initialised, is_finalised;
+    double phase_s;     /* From MPI_Init to MPI_Finalize, less the pauses. */
+    double mpi_s;       /* In calls within that phase, on the thread that spent most there. */
+    uint32_t open_site; /* Counting from 1, the call that it was in at its end. */
+    double open_s;
+};
+
+/* The POP metrics, over the ranks that reached MPI_Init. */
+struct mpi_efficiency {
+    uint32_t ranks;
+    double phase_s, mean_useful_s, max_useful_s, mean_mpi_s;
+    double load_balance, communication, parallel;
+    int32_t slowest_rank;
+};
+
+struct mpi_model {
+    const char *library;
+    VECTOR(struct mpi_totals) calls, sites;
+    VECTOR(struct mpi_pair) pairs;
+    struct map call_index, site_index, pair_index;
+    struct mpi_efficiency efficiency;
+    uint64_t unseen_receives, lost_calls;
+    double paused_s;
+};
+
+/* `threads` has the numbers of the file's threads that pass the filters. */
+void mpi_model_add(struct model *model, struct file_names *names, uint32_t process,
+                   const struct map *threads);
+void mpi_model_finish(struct model *model);
+void mpi_model_free(struct mpi_model *mpi);
+
+/* Such as "solve (main.c:12)". */
+char *describe_site(const struct mpi_totals *site);

@@ -1,0 +1,197 @@
+#include "cli/load/names.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/symbols/perf_map.h"
+#include "common/text.h"
+
+enum { NO_MODULE = 0 };
+
+#define GENERATED_NAME "[generated code]"
+
+static uint32_t function_named(struct model *model, uint32_t module, const char *pooled_name)
+{
+    uint32_t *slot = map_slot(&model->function_index, module, (uintptr_t)pooled_name);
+
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(model->functions, {.name = pooled_name, .module = module});
+    return *slot;
+}
+
+uint32_t named_place(struct model *model, const char *name)
+{
+    const char *pooled = intern(&model->strings, name);
+    uint32_t *slot = map_slot(&model->place_index, NO_MODULE, (uintptr_t)pooled);
+
+    if (*slot == NOT_FOUND)
+        *slot =
+            PUSH(model->places, {.module = NO_MODULE, .first_frame = model->frames.count, .frame_count = 1});
+    if (model->places.items[*slot].first_frame == model->frames.count)
+        PUSH(model->frames, function_named(model, NO_MODULE, pooled));
+    return *slot;
+}
+
+void names_init(struct model *model)
+{
+    static const char *const remainders[REMAINDER_COUNT] = {"[kernel]", "[unsampled]", "[lost]", "[startup]",
+                                                            "[untracked]"};
+
+    PUSH(model->modules, {.type = MODULE_IS_NONE});
+    for (int i = 0; i < REMAINDER_COUNT; i++) {
+        model->remainder_places[i] = named_place(model, remainders[i]);
+        model->functions.items[outer_function(model, model->remainder_places[i])].is_remainder = true;
+    }
+}
+
+static uint32_t add_file_module(struct model *model, const struct block *block)
+{
+    struct module_record record;
+
+    memcpy(&record, block->data, sizeof record);
+    record.build_id_bytes = min_u64(record.build_id_bytes, sizeof record.build_id);
+    const char *path = intern_and_free(
+        &model->strings, copy_bytes_as_string(block->data + sizeof record, block->bytes - sizeof record));
+    uint64_t build = hash_mix(record.file_bytes, record.modified_unix_ns);
+    for (uint32_t i = 0; i < record.build_id_bytes; i++)
+        build = hash_mix(build, record.build_id[i]);
+    uint32_t *slot = map_slot(&model->module_index, (uintptr_t)path, build);
+    if (*slot == NOT_FOUND)
+        *slot =
+            PUSH(model->modules, {MODULE_IS_FILE, path, base_name(path),
+                                  .identity = memcpy(allocate(1, sizeof record), &record, sizeof record)});
+    return *slot;
+}
+
+struct file_names file_names_read(struct model *model, const char *path, const struct image *image)
+{
+    struct file_names names = {model, image, path, .generated_module = NOT_FOUND};
+
+    FOR_EACH (block, image->blocks) {
+        if (block->kind == BLOCK_MODULE && block->bytes > sizeof(struct module_record)) {
+            *map_slot(&names.modules, block->owner, 0) = add_file_module(model, block);
+        } else if (block->kind == BLOCK_LABEL) {
+            SCOPED char *label = copy_bytes_as_string(block->data, block->bytes);
+            *map_slot(&names.labels, block->owner, 0) = named_place(model, label);
+        }
+    }
+    return names;
+}
+
+void file_names_free(struct file_names *names)
+{
+    map_free(&names->modules);
+    map_free(&names->labels);
+}
+
+/* Generated code has addresses that mean something only within one process. */
+static uint32_t generated_module(struct file_names *names)
+{
+    if (names->generated_module != NOT_FOUND)
+        return names->generated_module;
+    SCOPED char *saved = perf_map_saved_path(names->path);
+    SCOPED char *live = perf_map_live_path(&names->image->process);
+    char *text = read_text_file(saved, MAX_PERF_MAP_BYTES);
+    if (!text && live)
+        text = read_text_file(live, MAX_PERF_MAP_BYTES);
+    const char *name = intern(&names->model->strings, GENERATED_NAME);
+    return names->generated_module =
+               PUSH(names->model->modules,
+                    {MODULE_IS_GENERATED, name, name, .perf_map = text ? perf_map_parse(text) : NULL});
+}
+
+static struct binary *open_binary(struct model *model, struct module *module)
+{
+    enum binary_problem problem;
+
+    if (module->was_opened || model->options.detail == DETAIL_NO_NAMES)
+        return module->binary;
+    module->was_opened = true;
+    module->binary =
+        binary_open(module->path, module->identity, model->options.symbol_folder, &model->strings, &problem);
+    if (problem && strcmp(module->path, VDSO_PATH) != 0)
+        model_note(model, NOTE_WARNING,
+                   "%s %s, so its functions are not named. If you have the file that ran, give its folder "
+                   "with --symbols.",
+                   module->path,
+                   problem == BINARY_CHANGED ? "has been rebuilt or changed since the run"
+                                             : "is missing or unreadable");
+    return module->binary;
+}
+
+static void add_unnamed_frame(struct model *model, uint32_t module, char *name)
+{
+    uint32_t function = function_named(model, module, intern_and_free(&model->strings, name));
+
+    model->functions.items[function].is_unnamed = true;
+    PUSH(model->frames, function);
+}
+
+static void add_code_frames(struct model *model, uint32_t module, uint64_t offset, uint32_t span_bytes)
+{
+    struct binary *binary = open_binary(model, &model->modules.items[module]);
+    const char *inlined[MAX_INLINE_DEPTH];
+    struct function_range range;
+
+    /* A bucket may start in the padding before its function. */
+    if (!binary || !(binary_find_function(binary, offset, &range) ||
+                     binary_find_function(binary, offset += span_bytes - 1, &range))) {
+        add_unnamed_frame(model, module, format_string("[unknown in %s]", module_name(model, module)));
+        return;
+    }
+    if (range.name)
+        PUSH(model->frames, function_named(model, module, range.name));
+    else
+        add_unnamed_frame(model, module,
+                          format_string("%s+0x%" PRIx64, module_name(model, module), range.start));
+    size_t count = model->options.detail == DETAIL_INLINED ? binary_find_inlined(binary, offset, inlined) : 0;
+    for (size_t i = 0; i < count; i++)
+        PUSH(model->frames, function_named(model, module, inlined[i]));
+}
+
+/* Its functions are shared by all processes, though its addresses are not. */
+static void add_generated_frame(struct model *model, uint32_t module, uint64_t address)
+{
+    const struct module *generated = &model->modules.items[module];
+    const char *name = generated->perf_map ? perf_map_find(generated->perf_map, address) : NULL;
+    uint32_t *first = map_slot(&model->module_index, (uintptr_t)generated->name, MODULE_GENERATED);
+
+    if (*first == NOT_FOUND)
+        *first = module;
+    PUSH(model->frames,
+         function_named(model, *first, name ? intern(&model->strings, name) : generated->name));
+}
+
+uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offset)
+{
+    static const char *const marks[MARK_COUNT] = {PARTIAL_STACK_NAME, "[hotbin]", "[outside buckets]",
+                                                  "[paused]"};
+    struct model *model = names->model;
+
+    if (file_module == MODULE_MARK && offset < MARK_COUNT)
+        return named_place(model, marks[offset]);
+    uint32_t label = file_module == MODULE_LABEL ? map_find(&names->labels, offset, 0) : NOT_FOUND;
+    if (label != NOT_FOUND)
+        return label;
+    uint32_t module =
+        file_module == MODULE_GENERATED ? generated_module(names) : map_find(&names->modules, file_module, 0);
+    if (module == NOT_FOUND)
+        return named_place(model, "[unknown]");
+    uint32_t *slot = map_slot(&model->place_index, module, offset), first_frame = model->frames.count;
+    if (*slot != NOT_FOUND)
+        return *slot;
+    if (file_module == MODULE_GENERATED)
+        add_generated_frame(model, module, offset);
+    else
+        add_code_frames(model, module, offset, max_u64(names->image->process.bucket_bytes, 1));
+    return *slot = PUSH(model->places,
+                        {module, offset, first_frame, .frame_count = model->frames.count - first_frame});
+}
+
+struct source_line place_line(const struct model *model, uint32_t place)
+{
+    const struct place *at = &model->places.items[place];
+    struct binary *binary = model->modules.items[at->module].binary;
+
+    return binary ? binary_find_line(binary, at->offset) : (struct source_line){0};
+}

@@ -1,0 +1,52 @@
+/* From one file's modules and offsets to the model's places and functions. Each address is looked up
+ * once, however many files hold it. */
+#pragma once
+
+#include "cli/load/image.h"
+#include "cli/load/model.h"
+
+#define PARTIAL_STACK_NAME "[partial stack]"
+
+/* What one file's numbers stand for. */
+struct file_names {
+    struct model *model;
+    const struct image *image;
+    const char *path;
+    struct map modules, labels;
+    uint32_t generated_module;
+};
+
+void names_init(struct model *model);
+
+struct file_names file_names_read(struct model *model, const char *path, const struct image *image);
+void file_names_free(struct file_names *names);
+
+uint32_t place_of(struct file_names *names, uint32_t module, uint64_t offset);
+
+/* The place of a frame that is not code. */
+uint32_t named_place(struct model *model, const char *name);
+
+static inline uint32_t outer_function(const struct model *model, uint32_t place)
+{
+    return model->frames.items[model->places.items[place].first_frame];
+}
+
+static inline uint32_t inner_function(const struct model *model, uint32_t place)
+{
+    const struct place *at = &model->places.items[place];
+
+    return model->frames.items[at->first_frame + at->frame_count - 1];
+}
+
+static inline const char *function_name(const struct model *model, uint32_t function)
+{
+    return model->functions.items[function].name;
+}
+
+/* NULL for a row that is in no module. */
+static inline const char *module_name(const struct model *model, uint32_t module)
+{
+    return model->modules.items[module].name;
+}
+
+struct source_line place_line(const struct model *model, uint32_t place);

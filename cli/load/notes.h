@@ -1,0 +1,20 @@
+/* The sentences that say what a report leaves out, substitutes or cannot be sure of. */
+#pragma once
+
+#include "cli/load/model.h"
+
+/* Far above the largest machines. */
+enum { MAX_LISTED_JOB_SIZE = 1 << 24 };
+
+void notes_add_all(struct model *model);
+
+/* The share of stacks that reached their root, from 0 to 100; NAN if none were walked. */
+double complete_stacks_pct(const struct model *model);
+
+/* Writes "0,4-7" for the ranks that are marked, and gives up after a line's worth. */
+char *list_ranks(const bool *is_marked, size_t count);
+
+static inline const char *plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}

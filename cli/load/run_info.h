@@ -1,0 +1,22 @@
+/* What `hotbin run` knows as the program's parent, kept as lines of KEY=VALUE beside the profiles. */
+#pragma once
+
+#include "cli/base/memory.h"
+#include "common/format.h"
+
+#define RUN_INFO_NAME "hotbin-run.info"
+
+struct run_info {
+    char *command; /* NULL if there is no such file. */
+    uint64_t run_id, pid, is_launcher;
+    uint64_t ending, ending_code;
+    uint64_t end_unix_ns, wall_ns;
+    uint64_t cpu_ns; /* Of the program and all that it waited for. */
+};
+
+/* With `is_new`, fails with EEXIST where another run has been. Returns 0 or an errno value. */
+int run_info_write(const char *folder, const struct run_info *info, bool is_new);
+struct run_info run_info_read(const char *folder);
+
+/* The words as one line that a shell would read back. */
+char *quote_command(char *const *words);

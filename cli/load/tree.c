@@ -1,0 +1,125 @@
+#include "cli/load/tree.h"
+
+#include "cli/load/names.h"
+
+uint32_t tree_child(node_list *nodes, struct map *index, uint32_t parent, uint32_t function)
+{
+    uint32_t *slot = map_slot(index, parent, function);
+
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(*nodes, {parent, function, .depth = nodes->items[parent].depth + 1});
+    return *slot;
+}
+
+uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place)
+{
+    const struct place *at = &model->places.items[place];
+
+    for (uint32_t i = 0; i < at->frame_count; i++)
+        parent =
+            tree_child(&model->nodes, &model->node_index, parent, model->frames.items[at->first_frame + i]);
+    return parent;
+}
+
+void tree_charge(struct model *model, uint32_t node, uint32_t place, int32_t rank, double weight,
+                 uint64_t samples)
+{
+    uint32_t index = inner_function(model, place);
+    struct function *function = &model->functions.items[index];
+
+    if (node)
+        model->nodes.items[node].self += weight;
+    model->places.items[place].self += weight;
+    model->places.items[place].samples += samples;
+    function->self += weight;
+    function->samples += samples;
+    model->total += weight;
+    model->sampled_total += function->is_remainder ? 0 : weight;
+    model->counted_samples += function->is_remainder ? 0 : samples;
+    if (rank == NO_RANK)
+        return;
+    uint32_t *slot = map_slot(&model->rank_share_index, rank, index);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(model->rank_shares, {rank, index, 0});
+    model->rank_shares.items[*slot].self += weight;
+}
+
+static int compare_rising(const void *left, const void *right, void *items)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const struct node *nodes = items;
+
+    return nodes[a].total != nodes[b].total ? COMPARE(nodes[a].total, nodes[b].total) : COMPARE(b, a);
+}
+
+void tree_link(node_list *nodes)
+{
+    size_t count = nodes->count - 1;
+    SCOPED uint32_t *order = allocate(count, sizeof *order);
+
+    for (size_t i = 0; i < count; i++)
+        order[i] = i + 1;
+    qsort_r(order, count, sizeof *order, compare_rising, nodes->items);
+    for (size_t i = 0; i < count; i++) {
+        struct node *node = &nodes->items[order[i]], *parent = &nodes->items[node->parent];
+        node->next_sibling = parent->first_child;
+        parent->first_child = order[i];
+    }
+}
+
+uint32_t tree_next(const node_list *nodes, uint32_t node, bool skips_children)
+{
+    if (!skips_children && nodes->items[node].first_child)
+        return nodes->items[node].first_child;
+    while (node && !nodes->items[node].next_sibling)
+        node = nodes->items[node].parent;
+    return nodes->items[node].next_sibling;
+}
+
+bool *tree_find_outermost(const struct model *model)
+{
+    const struct node *nodes = model->nodes.items;
+    bool *is_outermost = allocate(model->nodes.count, sizeof *is_outermost);
+    SCOPED uint32_t *on_stack = allocate(model->functions.count, sizeof *on_stack);
+
+    for (uint32_t previous = 0, at; (at = tree_next(&model->nodes, previous, false)); previous = at) {
+        for (; previous != nodes[at].parent; previous = nodes[previous].parent)
+            on_stack[nodes[previous].function]--;
+        is_outermost[at] = on_stack[nodes[at].function]++ == 0;
+    }
+    return is_outermost;
+}
+
+/* A start routine's unsampled time goes below its shallowest node, or a new one if it has none. */
+static void place_unsampled_time(struct model *model)
+{
+    SCOPED uint32_t *homes = allocate(model->functions.count, sizeof *homes);
+
+    for (uint32_t i = 1; i < model->nodes.count; i++) {
+        uint32_t *home = &homes[model->nodes.items[i].function];
+        if (!*home || model->nodes.items[i].depth < model->nodes.items[*home].depth)
+            *home = i;
+    }
+    for (uint32_t i = 0; i < model->functions.count; i++) {
+        if (model->functions.items[i].unsampled_as_routine <= 0)
+            continue;
+        uint32_t home = homes[i] ? homes[i] : tree_child(&model->nodes, &model->node_index, 0, i);
+        uint32_t node = tree_descend(model, home, model->remainder_places[REMAINDER_UNSAMPLED]);
+        model->nodes.items[node].self += model->functions.items[i].unsampled_as_routine;
+    }
+}
+
+void tree_finish(struct model *model)
+{
+    place_unsampled_time(model);
+    for (size_t i = model->nodes.count - 1; i > 0; i--) {
+        struct node *node = &model->nodes.items[i];
+        node->total += node->self;
+        model->nodes.items[node->parent].total += node->total;
+    }
+    tree_link(&model->nodes);
+    SCOPED bool *is_outermost = tree_find_outermost(model);
+    for (size_t i = 1; i < model->nodes.count; i++)
+        if (is_outermost[i])
+            model->functions.items[model->nodes.items[i].function].total += model->nodes.items[i].total;
+}

@@ -1,0 +1,25 @@
+/* Call trees of functions: growing them, summing them and walking them. */
+#pragma once
+
+#include "cli/load/model.h"
+
+uint32_t tree_child(node_list *nodes, struct map *index, uint32_t parent, uint32_t function);
+
+/* The model's node for a place below a parent, with its inlined functions. */
+uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place);
+
+/* Charges weight to a place, at its node. */
+void tree_charge(struct model *model, uint32_t node, uint32_t place, int32_t rank, double weight,
+                 uint64_t samples);
+
+/* Orders each node's children by falling total. */
+void tree_link(node_list *nodes);
+
+/* The next node in depth-first order, or 0 at the end. */
+uint32_t tree_next(const node_list *nodes, uint32_t node, bool skips_children);
+
+/* Marks the nodes that have no ancestor of the same function, so that recursion counts once. */
+bool *tree_find_outermost(const struct model *model);
+
+/* Places the threads' unsampled time, and works out every total. */
+void tree_finish(struct model *model);

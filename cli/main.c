@@ -1,0 +1,63 @@
+/* The hotbin command. */
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/options.h"
+#include "cli/commands.h"
+
+static const struct {
+    const char *name, *help;
+    int (*main)(char **words);
+} commands[] = {
+    {"run", "profile a program, and print where its time went", run_main},
+    {"report", "show a profile, as text, CSV or JSON", report_main},
+    {"doctor", "say what works on this machine, and how to get the rest", doctor_main},
+    {"collect", "after a kill, move this host's live files from --scratch to the profile", collect_main},
+};
+
+static int print_help(void)
+{
+    puts("usage: hotbin COMMAND [ARGS]\n\nShows where an unmodified program spends its time.\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        print_help_line(commands[i].name, commands[i].help);
+    puts("\n  hotbin run ./app ARGS\n  hotbin-mpirun -n 64 ./app ARGS\n  hotbin report --view "
+         "tree\n\n'hotbin COMMAND --help' lists a command's options.");
+    return 0;
+}
+
+static int dispatch(const char *name, char **words)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || (strcmp(name, "help") == 0 && !*words))
+        return print_help();
+    if (strcmp(name, "help") == 0)
+        return dispatch(*words, (char *[]){"--help", NULL});
+    if (strcmp(name, "--version") == 0)
+        return puts("hotbin " HOTBIN_VERSION) == EOF;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].main(words);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        suggestion_consider(&suggestion, commands[i].name);
+    if (suggestion.best)
+        fail("there is no command '%s'.%s", name, suggestion_sentence(&suggestion, ""));
+    fail("there is no command '%s'. To profile a program, use 'hotbin run PROGRAM'; see 'hotbin --help'.",
+         name);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only for the width of characters: numbers keep their decimal point in every locale. */
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_help();
+        return 1;
+    }
+    int status = dispatch(argv[1], argv + 2);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail("cannot write the output: %s.", strerror(errno));
+    return status;
+}

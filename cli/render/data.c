@@ -1,0 +1,99 @@
+/* CSV by RFC 4180, and JSON as an array with one object per row. Both are always valid UTF-8. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/render/render.h"
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* Nine decimals hold a nanosecond, and no reader has to know exponents. */
+static void print_number(struct cell cell, FILE *stream)
+{
+    char digits[400];
+
+    if (cell.kind == CELL_INTEGER) {
+        fprintf(stream, "%" PRIu64, cell.integer);
+        return;
+    }
+    int length = snprintf(digits, sizeof digits, "%.9f", cell.real);
+    while (digits[length - 1] == '0')
+        length--;
+    fwrite(digits, 1, length - (digits[length - 1] == '.'), stream);
+}
+
+/* Prints one character, and returns how many bytes it took. */
+static size_t print_character(const char *text, FILE *stream)
+{
+    size_t bytes = utf8_length(text);
+
+    fwrite(bytes ? text : REPLACEMENT_CHARACTER, 1, bytes ? bytes : strlen(REPLACEMENT_CHARACTER), stream);
+    return bytes ? bytes : 1;
+}
+
+static void print_csv_text(const char *text, FILE *stream)
+{
+    bool needs_quotes = strpbrk(text, ",\"\r\n");
+
+    fputs(needs_quotes ? "\"" : "", stream);
+    /* A spreadsheet would run it as a formula. */
+    if (*text && strchr("=+-@\t\r", *text))
+        fputc('\'', stream);
+    while (*text) {
+        if (*text == '"')
+            fputc('"', stream);
+        bool is_control = (unsigned char)*text < ' ' && !strchr("\t\r\n", *text);
+        text += print_character(is_control ? "?" : text, stream);
+    }
+    fputs(needs_quotes ? "\"" : "", stream);
+}
+
+void render_csv(const struct table *table, FILE *stream)
+{
+    size_t columns = table->columns.count;
+
+    for (size_t i = 0; i < columns + table->cells.count; i++) {
+        struct cell cell =
+            i < columns ? text_cell(table->columns.items[i].name) : table->cells.items[i - columns];
+        if (cell.kind == CELL_TEXT)
+            print_csv_text(cell.text, stream);
+        else if (cell.kind != CELL_EMPTY)
+            print_number(cell, stream);
+        fputc((i + 1) % columns ? ',' : '\n', stream);
+    }
+}
+
+static void print_json_text(const char *text, FILE *stream)
+{
+    fputc('"', stream);
+    while (*text) {
+        if (*text == '"' || *text == '\\')
+            fputc('\\', stream);
+        if ((unsigned char)*text < ' ')
+            fprintf(stream, "\\u%04x", *text++);
+        else
+            text += print_character(text, stream);
+    }
+    fputc('"', stream);
+}
+
+void render_json(const struct table *table, FILE *stream)
+{
+    fputc('[', stream);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        fputs(row ? ",\n  {" : "\n  {", stream);
+        for (size_t i = 0; i < table->columns.count; i++) {
+            struct cell cell = table_row(table, row)[i];
+            fputs(i ? ", " : "", stream);
+            print_json_text(table->columns.items[i].name, stream);
+            fputs(": ", stream);
+            if (cell.kind == CELL_TEXT)
+                print_json_text(cell.text, stream);
+            else if (cell.kind == CELL_EMPTY)
+                fputs("null", stream);
+            else
+                print_number(cell, stream);
+        }
+        fputc('}', stream);
+    }
+    fputs("\n]\n", stream);
+}

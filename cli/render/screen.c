@@ -1,0 +1,216 @@
+#include "cli/render/screen.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/files.h"
+#include "cli/load/endings.h"
+#include "cli/load/notes.h"
+#include "cli/render/render.h"
+#include "common/settings.h"
+
+enum { BAR_WIDTH = 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
+
+void render_notes(const struct model *model, bool all, FILE *stream)
+{
+    enum { MAX_NOTES = 20 };
+    struct terminal terminal = terminal_for(stream);
+    size_t count = 0;
+
+    for (int level = NOTE_WARNING; level >= (all ? NOTE_INFO : NOTE_WARNING); level--)
+        FOR_EACH (note, model->notes)
+            if ((int)note->level == level && ++count <= MAX_NOTES)
+                print_wrapped(&terminal, level == NOTE_WARNING ? STYLE_WARNING : STYLE_DIM,
+                              level == NOTE_WARNING ? "warning: " : "note: ", note->sentence);
+    if (count > MAX_NOTES)
+        fprintf(stream, "(%zu more in --view summary)\n", count - MAX_NOTES);
+}
+
+static char *describe_run(const struct model *model)
+{
+    const struct load_options *filter = &model->options;
+    char *line = describe_run_ending(model);
+
+    append_string(&line, "; %.2f s wall, %.2f s CPU; ", model->wall_s, model->cpu_s);
+    if (model->rank_count)
+        append_string(&line, "%u rank%s, ", model->rank_count, plural(model->rank_count, "s"));
+    if (model->processes.count != max_u64(model->rank_count, 1))
+        append_string(&line, "%zu process%s, ", model->processes.count, plural(model->processes.count, "es"));
+    append_string(&line, "%" PRIu64 " thread%s", model->thread_count, plural(model->thread_count, "s"));
+    if (filter->rank != ANY || filter->pid != ANY || filter->tid != ANY)
+        append_string(&line, " (filtered)");
+    return line;
+}
+
+static char *describe_method(const struct model *model)
+{
+    const struct process_record *method = &model->method;
+    SCOPED char *samples = format_count(model->samples), *period = format_count(method->period);
+
+    if (method->source == SOURCE_NONE)
+        return copy_string("not sampled");
+    char *line = format_string("%s sample%s of ", samples, plural(model->samples, "s"));
+    if (!method->event_is_clock)
+        append_string(&line, "%s, one per %s, by PAPI", method->event, period);
+    else if (method->source == SOURCE_PAPI)
+        append_string(&line, "CPU time at %.4g Hz by PAPI (%s)", 1 / seconds(method->period), method->event);
+    else
+        append_string(&line, "%s time at %.4g Hz by thread timers",
+                      measures_wall_time(model) ? "wall" : "CPU", 1 / seconds(method->period));
+    if (method->mode == MODE_PROFIL)
+        append_string(&line, "; %u-bit buckets of %u byte%s", method->bucket_bits, method->bucket_bytes,
+                      plural(method->bucket_bytes, "s"));
+    else if (!isnan(complete_stacks_pct(model)))
+        append_string(&line, "; %.4g%% of stacks complete", floor(complete_stacks_pct(model) * 10) / 10);
+    return line;
+}
+
+static void print_bar(const struct terminal *terminal, double fraction)
+{
+    static const char *const eighths[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    long length = lround(fmin(fmax(fraction, 0), 1) * BAR_WIDTH * 8);
+
+    set_style(terminal, STYLE_BAR);
+    for (int i = 0; i < BAR_WIDTH; i++, length -= 8) {
+        long filled = length < 0 ? 0 : length > 8 ? 8 : length;
+        fputs(terminal->has_unicode ? eighths[filled] : filled >= 4 ? "#" : " ", terminal->stream);
+    }
+    set_style(terminal, STYLE_PLAIN);
+}
+
+struct line {
+    const char *share, *interval, *weight, *total, *function, *module;
+    double bar;
+};
+
+struct widths {
+    int weight, function, module;
+};
+
+static void print_line(const struct terminal *terminal, const struct widths *widths, struct line line)
+{
+    SCOPED char *function = shorten_name(line.function, widths->function);
+
+    fprintf(terminal->stream, "%7s ", line.share);
+    if (isnan(line.bar))
+        fprintf(terminal->stream, "%*s", BAR_WIDTH, "");
+    else
+        print_bar(terminal, line.bar);
+    fprintf(terminal->stream, " %10s %*s %7s  ", line.interval, widths->weight, line.weight, line.total);
+    print_padded(terminal->stream, function, widths->module && *line.module ? widths->function + 2 : 0);
+    if (widths->module) {
+        SCOPED char *module = copy_bytes_as_string(line.module, widths->module);
+        print_safely(terminal->stream, module);
+    }
+    fputc('\n', terminal->stream);
+}
+
+static char *cell_text(const struct table *table, size_t row, const char *name)
+{
+    size_t column = table_column(table, name);
+
+    return format_cell(table, table->columns.items[column].type, table_row(table, row)[column]);
+}
+
+static double cell_value(const struct table *table, size_t row, const char *name)
+{
+    return cell_number(table_row(table, row)[table_column(table, name)]);
+}
+
+static int column_width(const struct table *table, const char *name, const char *heading)
+{
+    int width = display_width(heading);
+
+    for (size_t row = 0; row < table_rows(table); row++) {
+        SCOPED char *text = cell_text(table, row, name);
+        width = (int)max_u64(width, display_width(text));
+    }
+    return width;
+}
+
+static void print_functions(const struct terminal *terminal, const struct table *table)
+{
+    enum { FIXED_WIDTH = 8 + BAR_WIDTH + 12 + 10 };
+    const char *unit = table->weights_are_events ? "events" : "seconds";
+    struct widths widths = {.weight = column_width(table, "self", unit)};
+
+    if (terminal->width >= ROOMY_WIDTH)
+        widths.module = (int)min_u64(column_width(table, "module", "module"), MAX_MODULE_WIDTH);
+    widths.function =
+        (int)min_u64(column_width(table, "function", "function"),
+                     max_u64(excess_u64(terminal->width, FIXED_WIDTH + widths.weight +
+                                                             (widths.module ? widths.module + 2 : 0)),
+                             12));
+    set_style(terminal, STYLE_BOLD);
+    print_line(terminal, &widths,
+               (struct line){"self", "95% range", unit, "total", "function", "module", NAN});
+    set_style(terminal, STYLE_PLAIN);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        SCOPED char *share = cell_text(table, row, "self_pct"), *weight = cell_text(table, row, "self"),
+                    *total = cell_text(table, row, "total_pct");
+        SCOPED char *function = cell_text(table, row, "function"), *module = cell_text(table, row, "module");
+        double high = cell_value(table, row, "self_pct_high");
+        SCOPED char *interval = high > 0
+                                    ? format_string("%.1f-%.1f", cell_value(table, row, "self_pct_low"), high)
+                                    : copy_string("");
+        print_line(terminal, &widths,
+                   (struct line){share, interval, weight, total, function, module,
+                                 cell_value(table, row, "self") / cell_value(table, 0, "self")});
+    }
+}
+
+/* The screen ranks self time, so a function that only calls others is left to the tree. */
+static double drop_small_rows(const struct view_request *request, struct table *table)
+{
+    size_t rows = 0;
+    double rest_pct = 0;
+
+    while (rows < table_rows(table) && (request->function || cell_value(table, rows, "self") > 0) &&
+           (!request->top || rows < request->top))
+        rows++;
+    for (size_t row = rows; row < table_rows(table); row++)
+        rest_pct += cell_value(table, row, "self_pct");
+    table_keep_first(table, rows);
+    return rest_pct;
+}
+
+static void print_next_step(const struct model *model, const struct terminal *terminal)
+{
+    SCOPED char *folder = typed_path(model->folder);
+    const char *view = model->mpi.calls.count              ? "mpi-sites"
+                       : model->method.mode == MODE_PROFIL ? "addresses"
+                                                           : "tree";
+
+    set_style(terminal, STYLE_BOLD);
+    fputs("next: ", terminal->stream);
+    set_style(terminal, STYLE_PLAIN);
+    fputs("hotbin report ", terminal->stream);
+    print_safely(terminal->stream, folder);
+    fprintf(terminal->stream, " --view %s\n", view);
+}
+
+void render_screen(const struct view_request *request, FILE *stream)
+{
+    const struct model *model = request->model;
+    struct terminal terminal = terminal_for(stream);
+    struct table table =
+        build_view(find_view("functions"), &(struct view_request){model, .function = request->function});
+    double rest_pct = drop_small_rows(request, &table);
+    SCOPED char *run = describe_run(model), *method = describe_method(model);
+    SCOPED char *command = copy_bytes_as_string(run_command(model), 2 * terminal.width - 20);
+
+    append_string(&command, "%s", strlen(command) < strlen(run_command(model)) ? "..." : "");
+    print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", command);
+    print_wrapped(&terminal, STYLE_PLAIN, "  ", run);
+    print_wrapped(&terminal, STYLE_PLAIN, "  ", method);
+    render_mpi_summary(model, &terminal);
+    fputc('\n', stream);
+    if (table_rows(&table))
+        print_functions(&terminal, &table);
+    if (rest_pct >= 0.05)
+        fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
+    fputs(table_rows(&table) ? "\n" : "", stream);
+    render_notes(model, true, stream);
+    print_next_step(model, &terminal);
+    table_free(&table);
+}

@@ -1,0 +1,13 @@
+/* The first screen: what ran, how it was measured, where the time went, and what to try next. */
+#pragma once
+
+#include "cli/base/terminal.h"
+#include "cli/views/views.h"
+
+void render_screen(const struct view_request *request, FILE *stream);
+
+/* The model's warnings, and with `all` its other notes too. */
+void render_notes(const struct model *model, bool all, FILE *stream);
+
+/* The MPI paragraph of the screen. */
+void render_mpi_summary(const struct model *model, const struct terminal *terminal);

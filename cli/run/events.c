@@ -1,0 +1,49 @@
+#include "cli/run/events.h"
+
+#include <dlfcn.h>
+#include <papi.h>
+
+/* Opened only when it is needed, which saves every other run its milliseconds of loading. */
+#define PAPI_FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+
+static void *open_papi(void)
+{
+    void *library = dlopen(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+
+    return library && PAPI_FUNCTION(library, PAPI_library_init)(PAPI_VER_CURRENT) == PAPI_VER_CURRENT
+               ? library
+               : NULL;
+}
+
+static void add_events(void *library, int code, int which, path_list *names)
+{
+    __typeof__(&PAPI_enum_event) enumerate = PAPI_FUNCTION(library, PAPI_enum_event);
+    __typeof__(&PAPI_event_code_to_name) name_of = PAPI_FUNCTION(library, PAPI_event_code_to_name);
+    char name[PAPI_HUGE_STR_LEN];
+
+    for (int result = enumerate(&code, PAPI_ENUM_FIRST); result == PAPI_OK; result = enumerate(&code, which))
+        if (name_of(code, name) == PAPI_OK)
+            PUSH(*names, copy_string(name));
+}
+
+path_list list_papi_events(bool all)
+{
+    void *library = open_papi();
+    path_list names = {0};
+
+    if (library)
+        add_events(library, PAPI_PRESET_MASK, all ? PAPI_ENUM_EVENTS : PAPI_PRESET_ENUM_AVAIL, &names);
+    if (library && all)
+        add_events(library, PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, &names);
+    return names;
+}
+
+char *papi_version(void)
+{
+    void *library = open_papi();
+    int version = library ? PAPI_FUNCTION(library, PAPI_get_opt)(PAPI_LIB_VERSION, NULL) : 0;
+
+    return library ? format_string("%d.%d.%d", PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version),
+                                   PAPI_VERSION_REVISION(version))
+                   : NULL;
+}

@@ -1,0 +1,85 @@
+#include "cli/run/launcher.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/base/memory.h"
+#include "common/program.h"
+#include "common/settings.h"
+
+#define LIST_PARAMETER "mca_base_env_list"
+
+static bool is_open_mpi(const char *path)
+{
+    SCOPED char *real = realpath(path, NULL);
+    SCOPED char *sibling = real ? format_string("%.*sprterun", (int)(base_name(real) - real), real) : NULL;
+    const char *name = real ? base_name(real) : "";
+
+    /* From version 5 on mpirun is a program of its own, which runs prterun. */
+    return starts_with(name, "orterun") || starts_with(name, "prterun") || strstr(name, "openmpi") ||
+           (sibling && strcmp(name, "mpirun") == 0 && access(sibling, X_OK) == 0);
+}
+
+static bool is_ours(const char *entry)
+{
+    return starts_with(entry, SETTING_PREFIX) || starts_with(entry, "LD_PRELOAD=");
+}
+
+static char *extend_list(const char *list)
+{
+    char *longer = copy_string(list);
+
+    for (char **entry = environ; *entry; entry++)
+        if (is_ours(*entry))
+            append_string(&longer, "%s%.*s", *longer ? ";" : "", (int)strcspn(*entry, "="), *entry);
+    return longer;
+}
+
+/* Open MPI refuses -x beside this parameter, so a user who has it gets our variables added there. */
+static bool extends_users_list(char **command)
+{
+    const char *list = getenv("OMPI_MCA_" LIST_PARAMETER);
+
+    for (char **word = command + 1; word[0] && word[1]; word++) {
+        if (ends_with(word[-1], "mca") && strcmp(*word, LIST_PARAMETER) == 0) {
+            word[1] = extend_list(word[1]);
+            return true;
+        }
+    }
+    if (list) {
+        SCOPED char *longer = extend_list(list);
+        setenv("OMPI_MCA_" LIST_PARAMETER, longer, 1);
+    }
+    return list;
+}
+
+char **command_for_launcher(const char *launcher_path, char **command)
+{
+    VECTOR(char *) words = {0};
+
+    if (!is_open_mpi(launcher_path) || extends_users_list(command))
+        return command;
+    /* In "mpirun a : b", each program has its own list. */
+    for (char **word = command; *word; word++) {
+        PUSH(words, *word);
+        for (char **entry = environ; (word == command || strcmp(*word, ":") == 0) && *entry; entry++) {
+            if (is_ours(*entry)) {
+                PUSH(words, "-x");
+                PUSH(words, copy_bytes_as_string(*entry, strcspn(*entry, "=")));
+            }
+        }
+    }
+    PUSH(words, NULL);
+    return words.items;
+}
+
+const char *launched_program(char **command)
+{
+    for (char **word = command + 1; *word; word++) {
+        struct text path = TEXT(PATH_MAX);
+        if (**word != '-' && program_find(*word, getenv("PATH"), &path) == 0)
+            return *word;
+    }
+    return *command;
+}

@@ -1,0 +1,92 @@
+#include "cli/run/library.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/memory.h"
+#include "common/settings.h"
+
+#define LIBRARY_NAME "libhotbin.so"
+
+const char *find_library(void)
+{
+    static char *library;
+
+    if (library)
+        return library;
+    SCOPED char *command = realpath("/proc/self/exe", NULL);
+    if (!command)
+        fail("cannot find its own installation: %s. Is /proc mounted?", strerror(errno));
+    SCOPED char *expected =
+        format_string("%.*s../lib/" LIBRARY_NAME, (int)(base_name(command) - command), command);
+    library = realpath(expected, NULL);
+    if (!library)
+        fail("cannot find %s: %s. Keep bin/ and lib/ side by side, or run 'make install' again.", expected,
+             strerror(errno));
+    if (strpbrk(library, " :"))
+        fail("LD_PRELOAD cannot name %s, because the path has a space or a colon. Move the installation to a "
+             "path without.",
+             library);
+    return library;
+}
+
+void preload_library(void)
+{
+    SCOPED char *list = copy_string(find_library()),
+                *others = copy_string(getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "");
+
+    for (char *rest = others, *other; (other = strsep(&rest, ": "));)
+        if (*other && strcmp(base_name(other), LIBRARY_NAME) != 0)
+            append_string(&list, ":%s", other);
+    setenv("LD_PRELOAD", list, 1);
+}
+
+static char **probe_environment(const char *source, const char *event)
+{
+    VECTOR(char *) environment = {0};
+
+    PUSH(environment, format_string("LD_PRELOAD=%s", find_library()));
+    PUSH(environment, copy_string(PROBE_VARIABLE "=1"));
+    PUSH(environment, copy_string("HOTBIN_OUTPUT=unused"));
+    PUSH(environment, format_string("HOTBIN_SOURCE=%s", source));
+    PUSH(environment, format_string("HOTBIN_EVENT=%s", event ? event : ""));
+    for (char **entry = environ; *entry; entry++)
+        if (!starts_with(*entry, SETTING_PREFIX) && !starts_with(*entry, "LD_PRELOAD="))
+            PUSH(environment, copy_string(*entry));
+    PUSH(environment, NULL);
+    return environment.items;
+}
+
+char *probe_sampling(const char *source, const char *event)
+{
+    SCOPED char **environment = probe_environment(source, event);
+    char answer[2 * KIB] = "";
+    posix_spawn_file_actions_t actions;
+    int ends[2];
+    pid_t child;
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        fail("cannot make a pipe: %s. Raise 'ulimit -n'.", strerror(errno));
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    int error = posix_spawn(&child, "/proc/self/exe", &actions, NULL, (char *[]){"hotbin", "--version", NULL},
+                            environment);
+    posix_spawn_file_actions_destroy(&actions);
+    for (char **entry = environment; *entry; entry++)
+        free(*entry);
+    close(ends[1]);
+    if (error)
+        fail("cannot start a process: %s.", strerror(error));
+    ssize_t length = read(ends[0], answer, sizeof answer - 1);
+    close(ends[0]);
+    waitpid(child, NULL, 0);
+    if (length <= 0 || starts_with(answer, "hotbin "))
+        return format_string("%s does not load or start. Rebuild hotbin on this machine.", find_library());
+    return strcmp(answer, PROBE_SUCCESS) == 0 ? NULL : copy_string(answer);
+}

@@ -1,0 +1,12 @@
+/* libhotbin.so from the command's side: where it is, preloading it, and asking it what works. */
+#pragma once
+
+/* Beside the command, in ../lib. Fails if it is not there, or if LD_PRELOAD cannot name it. */
+const char *find_library(void);
+
+/* Puts it first in this process's LD_PRELOAD. */
+void preload_library(void);
+
+/* Has the library try a source, and an event unless that is NULL, in a process of its own.
+ * Returns NULL if it works, and else why not. */
+char *probe_sampling(const char *source, const char *event);

@@ -1,0 +1,225 @@
+#include "cli/symbols/binary.h"
+
+#include <elfutils/libdwfl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/base/files.h"
+#include "cli/symbols/debug_info.h"
+#include "cli/symbols/demangle.h"
+#include "cli/symbols/eh_frame.h"
+#include "common/text.h"
+
+struct symbol {
+    uint64_t start, bytes;
+    const char *name;
+    unsigned obscurity; /* Of several names for one address, the least obscure is shown. */
+};
+
+struct binary {
+    Dwfl *session;
+    Dwfl_Module *module;
+    char *debug_path;
+    Dwfl_Callbacks callbacks;
+    struct string_pool *strings;
+    struct eh_frame_table ranges;
+    VECTOR(struct symbol) symbols;
+    struct debug_info *debug_info;
+};
+
+/* This kernel's vDSO; the build ID tells whether it is the one that was profiled. */
+static int open_own_vdso(void)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+    if (fd >= 0 && write(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize) < 0) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static bool is_same_build(Dwfl_Module *module, const struct stat *status,
+                          const struct module_record *identity)
+{
+    const unsigned char *id;
+    GElf_Addr unused;
+
+    dwfl_module_getelf(module, &unused);
+    int bytes = dwfl_module_build_id(module, &id, &unused);
+    if (identity->build_id_bytes)
+        return bytes > 0 && min_u64(bytes, MAX_BUILD_ID_BYTES) == identity->build_id_bytes &&
+               memcmp(id, identity->build_id, identity->build_id_bytes) == 0;
+    return (uint64_t)status->st_size == identity->file_bytes &&
+           status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec == identity->modified_unix_ns;
+}
+
+static enum binary_problem try_file(struct binary *binary, const char *path,
+                                    const struct module_record *identity)
+{
+    int fd = strcmp(path, VDSO_PATH) == 0 ? open_own_vdso() : open_regular_file(path);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return BINARY_MISSING;
+    binary->session = dwfl_begin(&binary->callbacks);
+    binary->module = dwfl_report_elf(binary->session, base_name(path), path, fd, 0, true);
+    if (!binary->module)
+        close(fd);
+    else if (dwfl_report_end(binary->session, NULL, NULL) == 0 &&
+             is_same_build(binary->module, &status, identity))
+        return BINARY_OK;
+    dwfl_end(binary->session);
+    binary->session = NULL;
+    return BINARY_CHANGED;
+}
+
+static bool try_folder(struct binary *binary, const char *folder, const char *path,
+                       const struct module_record *identity)
+{
+    SCOPED char *by_name = format_string("%s/%s", folder, base_name(path));
+    SCOPED char *by_id = format_string("%s/.build-id/", folder);
+
+    for (uint32_t i = 0; i < identity->build_id_bytes; i++)
+        append_string(&by_id, i ? "%02x" : "%02x/", identity->build_id[i]);
+    append_string(&by_id, ".debug");
+    return try_file(binary, by_name, identity) == BINARY_OK || try_file(binary, by_id, identity) == BINARY_OK;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+
+    return a->start != b->start           ? COMPARE(a->start, b->start)
+           : a->obscurity != b->obscurity ? COMPARE(b->obscurity, a->obscurity)
+                                          : strcmp(b->name, a->name);
+}
+
+static unsigned rate_obscurity(const char *name, const GElf_Sym *symbol)
+{
+    return !symbol->st_size << 24 | (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) << 20 |
+           min_u64(strspn(name, "_"), 15) << 16 | min_u64(strcspn(name, "@"), UINT16_MAX);
+}
+
+static void read_symbols(struct binary *binary)
+{
+    for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        GElf_Word section;
+        const char *name =
+            dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
+        if (!name || !*name || section == SHN_UNDEF)
+            continue;
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && symbol.st_size))
+            PUSH(binary->symbols, {address, symbol.st_size, name, rate_obscurity(name, &symbol)});
+    }
+    SORT(binary->symbols, compare_symbols);
+}
+
+struct binary *binary_open(const char *path, const struct module_record *identity, const char *search_folder,
+                           struct string_pool *strings, enum binary_problem *problem)
+{
+    static const char system_folder[] = "/usr/lib/debug";
+    struct binary *binary = allocate(1, sizeof *binary);
+    GElf_Addr unused;
+
+    binary->strings = strings;
+    binary->debug_path = format_string(":.debug:%s%s%s", system_folder, search_folder ? ":" : "",
+                                       search_folder ? search_folder : "");
+    binary->callbacks = (Dwfl_Callbacks){.find_elf = dwfl_build_id_find_elf,
+                                         .find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .section_address = dwfl_offline_section_address,
+                                         .debuginfo_path = &binary->debug_path};
+    *problem = try_file(binary, path, identity);
+    if (*problem && ((search_folder && try_folder(binary, search_folder, path, identity)) ||
+                     try_folder(binary, system_folder, path, identity)))
+        *problem = BINARY_OK;
+    if (*problem) {
+        binary_close(binary);
+        return NULL;
+    }
+    binary->ranges = eh_frame_table_of(dwfl_module_getelf(binary->module, &unused));
+    read_symbols(binary);
+    return binary;
+}
+
+void binary_close(struct binary *binary)
+{
+    if (!binary)
+        return;
+    debug_info_free(binary->debug_info);
+    dwfl_end(binary->session);
+    free(binary->symbols.items);
+    free(binary->debug_path);
+    free(binary);
+}
+
+static bool is_in_plt(struct binary *binary, uint64_t address, uint64_t *start)
+{
+    GElf_Addr unused;
+    Elf *elf = dwfl_module_getelf(binary->module, &unused);
+    size_t names;
+    GElf_Shdr header;
+
+    for (Elf_Scn *section = NULL;
+         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            address - header.sh_addr >= header.sh_size)
+            continue;
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        *start = header.sh_addr;
+        return name && starts_with(name, ".plt");
+    }
+    return false;
+}
+
+bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *function)
+{
+    enum { MAX_NESTED_SYMBOLS = 16 };
+    const struct symbol *symbols = binary->symbols.items;
+    size_t after = COUNT_UP_TO(binary->symbols, address);
+    uint64_t range_start = 0;
+    bool has_range = eh_frame_find(&binary->ranges, address, &range_start);
+
+    for (size_t i = after; i > 0 && after - i < MAX_NESTED_SYMBOLS; i--) {
+        const struct symbol *symbol = &symbols[i - 1];
+        /* Assembly often gives no size; then its unwind entry does. */
+        if (address - symbol->start < symbol->bytes ||
+            (!symbol->bytes && has_range && symbol->start == range_start)) {
+            *function = (struct function_range){intern_and_free(binary->strings, demangle(symbol->name)),
+                                                symbol->start};
+            return true;
+        }
+    }
+    *function = (struct function_range){NULL, range_start};
+    if (is_in_plt(binary, address, &range_start))
+        *function = (struct function_range){intern(binary->strings, "[plt]"), range_start};
+    return has_range || function->name;
+}
+
+static struct debug_info *debug_info_of(struct binary *binary)
+{
+    Dwarf_Addr bias = 0;
+
+    if (!binary->debug_info) {
+        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+        binary->debug_info = debug_info_new(dwarf, bias, binary->strings);
+    }
+    return binary->debug_info;
+}
+
+size_t binary_find_inlined(struct binary *binary, uint64_t address, const char *names[MAX_INLINE_DEPTH])
+{
+    return debug_info_find_inlined(debug_info_of(binary), address, names);
+}
+
+struct source_line binary_find_line(struct binary *binary, uint64_t address)
+{
+    return debug_info_find_line(debug_info_of(binary), address);
+}

@@ -1,0 +1,35 @@
+/* Names for the addresses in one executable or library, through elfutils. */
+#pragma once
+
+#include "cli/base/memory.h"
+#include "common/format.h"
+
+struct binary;
+
+enum binary_problem { BINARY_OK, BINARY_MISSING, BINARY_CHANGED };
+
+/* Opens the file that the profile saw, or its debug file, and no other. `search_folder`, which may be
+ * NULL, is where else to look. Names go into `strings`. */
+struct binary *binary_open(const char *path, const struct module_record *identity, const char *search_folder,
+                           struct string_pool *strings, enum binary_problem *problem);
+void binary_close(struct binary *binary);
+
+struct function_range {
+    const char *name; /* NULL in stripped code. */
+    uint64_t start;
+};
+
+/* Fails where neither a symbol nor an unwind entry covers the address. It never takes a neighbour. */
+bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *function);
+
+enum { MAX_INLINE_DEPTH = 32 };
+
+/* The functions inlined at an address, outermost first. Returns how many. */
+size_t binary_find_inlined(struct binary *binary, uint64_t address, const char *names[MAX_INLINE_DEPTH]);
+
+struct source_line {
+    const char *file; /* NULL without line tables. */
+    int line;
+};
+
+struct source_line binary_find_line(struct binary *binary, uint64_t address);

@@ -1,0 +1,175 @@
+#include "cli/symbols/debug_info.h"
+
+#include <dwarf.h>
+
+#include "cli/symbols/demangle.h"
+
+enum { MAX_NESTING = 128 };
+
+struct range {
+    uint64_t start, end;
+    Dwarf_Die entry;
+    uint32_t unit;
+};
+
+typedef VECTOR(struct range) range_list;
+
+struct unit {
+    bool is_read;
+    range_list functions;
+};
+
+struct debug_info {
+    uint64_t bias;
+    struct string_pool *strings;
+    range_list unit_ranges; /* Our own index, since clang writes no .debug_aranges. */
+    VECTOR(struct unit) units;
+};
+
+static void add_ranges(range_list *list, Dwarf_Die *entry, uint32_t unit)
+{
+    Dwarf_Addr base, start, end;
+
+    /* The linker leaves address 0 to code that it has discarded. */
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+        if (start && start < end)
+            PUSH(*list, {start, end, *entry, unit});
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    return COMPARE(((const struct range *)a)->start, ((const struct range *)b)->start);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+    const struct range *range = item;
+    uint64_t address = *(const uint64_t *)key;
+
+    return address < range->start ? -1 : address >= range->end;
+}
+
+static struct range *find_range(const range_list *list, uint64_t address)
+{
+    return list->count ? bsearch(&address, list->items, list->count, sizeof *list->items, compare_address)
+                       : NULL;
+}
+
+struct debug_info *debug_info_new(Dwarf *dwarf, uint64_t bias, struct string_pool *strings)
+{
+    struct debug_info *info = allocate(1, sizeof *info);
+    Dwarf_Die entry;
+
+    info->bias = bias;
+    info->strings = strings;
+    for (Dwarf_CU *unit = NULL; dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
+        add_ranges(&info->unit_ranges, &entry, PUSH(info->units, {0}));
+    SORT(info->unit_ranges, compare_ranges);
+    return info;
+}
+
+void debug_info_free(struct debug_info *info)
+{
+    if (!info)
+        return;
+    FOR_EACH (unit, info->units)
+        free(unit->functions.items);
+    free(info->units.items);
+    free(info->unit_ranges.items);
+    free(info);
+}
+
+/* Functions can stand inside namespaces, modules, classes and other functions. */
+static void add_functions(range_list *functions, Dwarf_Die *parent, int depth)
+{
+    Dwarf_Die child;
+
+    for (int more = depth < MAX_NESTING ? dwarf_child(parent, &child) : 1; more == 0;
+         more = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_subprogram)
+            add_ranges(functions, &child, 0);
+        if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+            tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
+            add_functions(functions, &child, depth + 1);
+    }
+}
+
+static struct range *find_function(struct debug_info *info, uint64_t address)
+{
+    struct range *range = find_range(&info->unit_ranges, address);
+    Dwarf_Die split = {0};
+
+    if (!range)
+        return NULL;
+    struct unit *unit = &info->units.items[range->unit];
+    if (!unit->is_read) {
+        unit->is_read = true;
+        dwarf_cu_info(range->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        add_functions(&unit->functions, split.addr ? &split : &range->entry, 0);
+        SORT(unit->functions, compare_ranges);
+    }
+    return find_range(&unit->functions, address);
+}
+
+static const char *name_of(struct debug_info *info, Dwarf_Die *entry)
+{
+    static const unsigned kinds[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    Dwarf_Attribute attribute;
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const char *name = dwarf_formstring(dwarf_attr_integrate(entry, kinds[i], &attribute));
+        if (name)
+            return intern_and_free(info->strings, demangle(name));
+    }
+    return NULL;
+}
+
+static bool enter_scope_around(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Die child;
+
+    for (int more = dwarf_child(scope, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            dwarf_haspc(&child, address) > 0) {
+            *scope = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t debug_info_find_inlined(struct debug_info *info, uint64_t address, const char *names[MAX_INLINE_DEPTH])
+{
+    const struct range *function = find_function(info, address - info->bias);
+    size_t count = 0;
+
+    if (!function)
+        return 0;
+    Dwarf_Die scope = function->entry;
+    for (int depth = 0;
+         depth < MAX_NESTING && count < MAX_INLINE_DEPTH && enter_scope_around(&scope, address - info->bias);
+         depth++)
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine && (names[count] = name_of(info, &scope)))
+            count++;
+    return count;
+}
+
+struct source_line debug_info_find_line(struct debug_info *info, uint64_t address)
+{
+    struct range *unit = find_range(&info->unit_ranges, address - info->bias);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->entry, address - info->bias) : NULL;
+    const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    struct source_line line = {0};
+    Dwarf_Attribute attribute;
+
+    if (!file || dwarf_lineno(row, &line.line) != 0)
+        return line;
+    const char *folder =
+        file[0] == '/' ? NULL : dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+    line.file = folder && folder[0] == '/'
+                    ? intern_and_free(info->strings, format_string("%s/%s", folder, file))
+                    : intern(info->strings, file);
+    return line;
+}

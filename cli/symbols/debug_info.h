@@ -1,0 +1,14 @@
+/* Source lines and inlined functions, from DWARF. A unit is read when an address in it is asked for. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "cli/symbols/binary.h"
+
+/* `dwarf` may be NULL; then nothing is found. */
+struct debug_info *debug_info_new(Dwarf *dwarf, uint64_t bias, struct string_pool *strings);
+void debug_info_free(struct debug_info *info);
+
+size_t debug_info_find_inlined(struct debug_info *info, uint64_t address,
+                               const char *names[MAX_INLINE_DEPTH]);
+struct source_line debug_info_find_line(struct debug_info *info, uint64_t address);

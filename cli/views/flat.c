@@ -1,0 +1,161 @@
+/* The views of where samples fell: by function, line, address and module. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/statistics.h"
+#include "cli/load/names.h"
+#include "cli/views/views.h"
+#include "common/text.h"
+
+/* Only the sampled part of the total is an estimate; the clocks' rows have no interval. */
+static struct interval self_interval(const struct model *model, const struct function *function)
+{
+    if (function->is_remainder || model->sampled_total <= 0)
+        return (struct interval){NAN, NAN};
+    struct interval share =
+        share_interval(function->self / model->sampled_total, (double)model->counted_samples);
+    return (struct interval){share.low * model->sampled_total, share.high * model->sampled_total};
+}
+
+void functions_view(const struct view_request *request, struct table *table)
+{
+    const struct model *model = request->model;
+    /* Buckets know nothing of callers. */
+    double has_totals = model->method.mode == MODE_STACKS ? 1 : NAN;
+
+    ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"module", COLUMN_TEXT}, {"samples", COLUMN_COUNT},
+                {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT}, {"self_pct_low", COLUMN_PERCENT},
+                {"self_pct_high", COLUMN_PERCENT}, {"total", COLUMN_WEIGHT}, {"total_pct", COLUMN_PERCENT});
+    FOR_EACH (function, model->functions) {
+        if ((function->self <= 0 && !(function->total * has_totals > 0)) ||
+            !request_wants(request, function - model->functions.items))
+            continue;
+        struct interval self = self_interval(model, function);
+        ADD_CELLS(table, text_cell(function->name), text_cell(module_name(model, function->module)),
+                  samples_cell(function, function->samples), real_cell(function->self),
+                  share_cell(model, function->self), share_cell(model, self.low),
+                  share_cell(model, self.high), real_cell(function->total * has_totals),
+                  share_cell(model, function->total * has_totals));
+    }
+    table_sort(table, "self", "total");
+}
+
+void lines_view(const struct view_request *request, struct table *table)
+{
+    struct line {
+        struct source_line source;
+        uint32_t function;
+        double self;
+        uint64_t samples;
+    };
+    const struct model *model = request->model;
+    VECTOR(struct line) lines = {0};
+    struct map index = {0};
+
+    for (uint32_t i = 0; i < model->places.count; i++) {
+        uint32_t function = inner_function(model, i);
+        if (model->places.items[i].self <= 0 || !request_wants(request, function))
+            continue;
+        struct source_line source = place_line(model, i);
+        uint32_t *slot = map_slot(&index, (uintptr_t)source.file, (uint64_t)source.line << 32 | function);
+        if (*slot == NOT_FOUND)
+            *slot = PUSH(lines, {source, function, 0, 0});
+        lines.items[*slot].self += model->places.items[i].self;
+        lines.items[*slot].samples += model->places.items[i].samples;
+    }
+    ADD_COLUMNS(table, {"file", COLUMN_PATH}, {"line", COLUMN_ID}, {"function", COLUMN_NAME},
+                {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT}, {"samples", COLUMN_COUNT});
+    FOR_EACH (line, lines)
+        ADD_CELLS(table, text_cell(line->source.file), id_cell(line->source.line ? line->source.line : -1),
+                  text_cell(function_name(model, line->function)), real_cell(line->self),
+                  share_cell(model, line->self),
+                  samples_cell(&model->functions.items[line->function], line->samples));
+    table_sort(table, "self", "samples");
+    free(lines.items);
+    map_free(&index);
+}
+
+/* Named after its folder; two folders of one name are told apart by number. */
+static const char *profile_column(const struct view_request *request, struct table *table, size_t index)
+{
+    char *name = copy_string(request->compared[index]->folder);
+
+    while (strlen(name) > 1 && ends_with(name, "/"))
+        name[strlen(name) - 1] = '\0';
+    const char *column = intern(&table->strings, base_name(name));
+    free(name);
+    FOR_EACH (other, table->columns)
+        if (strcmp(other->name, column) == 0)
+            return intern_and_free(&table->strings, format_string("%s_%zu", column, index + 1));
+    return column;
+}
+
+enum { SAMPLES_COLUMN = 3 };
+
+static size_t address_row(struct table *table, struct map *rows, const struct model *model, uint32_t index)
+{
+    const struct place *place = &model->places.items[index];
+    const struct module *module = &model->modules.items[place->module];
+    const char *function = function_name(model, inner_function(model, index));
+    /* With the function in the key, two builds that share an offset do not share a row. */
+    uint32_t *row = map_slot(rows, hash_string(hash_string(0, module->name ? module->name : ""), function),
+                             place->offset);
+
+    if (*row == NOT_FOUND) {
+        *row = table_rows(table);
+        ADD_CELLS(table, text_cell(module->name),
+                  module->name ? owned_cell(table, format_string("0x%" PRIx64, place->offset)) : empty_cell,
+                  text_cell(function));
+        for (size_t i = SAMPLES_COLUMN; i < table->columns.count; i++)
+            ADD_CELLS(table, integer_cell(0));
+    }
+    return *row;
+}
+
+void addresses_view(const struct view_request *request, struct table *table)
+{
+    bool compares = request->compared_count > 1;
+    struct map rows = {0};
+
+    ADD_COLUMNS(table, {"module", COLUMN_TEXT}, {"offset", COLUMN_TEXT}, {"function", COLUMN_NAME},
+                {"samples", COLUMN_COUNT, compares});
+    for (size_t i = 0; compares && i < request->compared_count; i++)
+        ADD_COLUMNS(table, {profile_column(request, table, i), COLUMN_COUNT});
+    for (size_t i = 0; i < (compares ? request->compared_count : 1); i++) {
+        struct view_request one = {.model = compares ? request->compared[i] : request->model,
+                                   .function = request->function};
+        for (uint32_t place = 0; place < one.model->places.count; place++) {
+            uint64_t samples = one.model->places.items[place].samples;
+            if (!samples || !request_wants(&one, inner_function(one.model, place)))
+                continue;
+            size_t row = address_row(table, &rows, one.model, place);
+            table_row(table, row)[SAMPLES_COLUMN].integer += samples;
+            if (compares)
+                table_row(table, row)[SAMPLES_COLUMN + 1 + i].integer += samples;
+        }
+    }
+    table_sort(table, "samples", "samples");
+    map_free(&rows);
+}
+
+void modules_view(const struct view_request *request, struct table *table)
+{
+    const struct model *model = request->model;
+    SCOPED double *self = allocate(model->modules.count, sizeof *self);
+
+    ADD_COLUMNS(table, {"module", COLUMN_TEXT}, {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT},
+                {"path", COLUMN_PATH});
+    FOR_EACH (function, model->functions) {
+        self[function->module] += function->self;
+        if (!module_name(model, function->module) && function->self > 0)
+            ADD_CELLS(table, text_cell(function->name), real_cell(function->self),
+                      share_cell(model, function->self), empty_cell);
+    }
+    for (size_t i = 0; i < model->modules.count; i++) {
+        const struct module *module = &model->modules.items[i];
+        if (module->name && self[i] > 0)
+            ADD_CELLS(table, text_cell(module->name), real_cell(self[i]), share_cell(model, self[i]),
+                      text_cell(module->type == MODULE_IS_FILE ? module->path : NULL));
+    }
+    table_sort(table, "self", "self");
+}

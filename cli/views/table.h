@@ -1,0 +1,81 @@
+/* What a view yields and a renderer takes: named, typed columns and rows of cells. */
+#pragma once
+
+#include "cli/base/memory.h"
+
+/* How a column is shown to a person. CSV and JSON always have the full value. */
+enum column_type {
+    COLUMN_TEXT,
+    COLUMN_NAME, /* Text that may be long: it goes last, and is shortened to fit. */
+    COLUMN_PATH, /* The same, shortened from its start. */
+    COLUMN_ID,
+    COLUMN_COUNT,
+    COLUMN_BYTES,
+    COLUMN_SECONDS,
+    COLUMN_WEIGHT, /* Seconds for a clock, else events. */
+    COLUMN_PERCENT,
+    COLUMN_DEPTH, /* Indents the name. */
+};
+
+struct column {
+    const char *name;
+    enum column_type type;
+    bool is_extra; /* Left out of text, to keep it to one screen's width. */
+};
+
+struct cell {
+    enum { CELL_EMPTY, CELL_TEXT, CELL_INTEGER, CELL_REAL } kind;
+    union {
+        const char *text;
+        uint64_t integer;
+        double real;
+    };
+};
+
+struct table {
+    VECTOR(struct column) columns;
+    VECTOR(struct cell) cells;
+    struct string_pool strings;
+    bool weights_are_events;
+    size_t hidden_rows;
+};
+
+static const struct cell empty_cell = {.kind = CELL_EMPTY};
+
+/* NULL, a negative id and NAN each stand for "not measured". The text must outlive the table. */
+struct cell text_cell(const char *text);
+struct cell integer_cell(uint64_t integer);
+struct cell id_cell(int64_t id);
+struct cell real_cell(double real);
+
+/* Takes over a string on the heap. */
+struct cell owned_cell(struct table *table, char *text);
+
+void table_add_columns(struct table *table, const struct column *columns, size_t count);
+void table_add_cells(struct table *table, const struct cell *cells, size_t count);
+
+#define TABLE_ADD(table, function, type, ...) \
+    function((table), (const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__}) / sizeof(type))
+#define ADD_COLUMNS(table, ...) TABLE_ADD(table, table_add_columns, struct column, __VA_ARGS__)
+#define ADD_CELLS(table, ...) TABLE_ADD(table, table_add_cells, struct cell, __VA_ARGS__)
+
+static inline size_t table_rows(const struct table *table)
+{
+    return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+static inline struct cell *table_row(const struct table *table, size_t row)
+{
+    return table->cells.items + row * table->columns.count;
+}
+
+size_t table_column(const struct table *table, const char *name);
+
+/* 0 for an empty cell or text. */
+double cell_number(struct cell cell);
+
+/* Falling by one column, then by another; rows that tie keep their order. */
+void table_sort(struct table *table, const char *first, const char *second);
+
+void table_keep_first(struct table *table, size_t rows);
+void table_free(struct table *table);

@@ -1,0 +1,69 @@
+#include "cli/views/views.h"
+
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/load/names.h"
+
+#define NO_MPI "This profile has no MPI calls of that kind."
+#define NO_RANKS "This profile has no MPI ranks."
+
+const struct view view_table[] = {
+    {"functions", "where the time went, with callees (total) and without (self); the default", functions_view,
+     DETAIL_INLINED, 20, .filters_by_function = true},
+    {"summary", "what ran, how it was measured, and the totals", summary_view, DETAIL_FUNCTIONS},
+    {"lines", "source lines, for code that was built with -g", lines_view, DETAIL_INLINED, 30,
+     .filters_by_function = true},
+    {"addresses", "the histogram of addresses or buckets; given several profiles, side by side",
+     addresses_view, DETAIL_INLINED, 30, .compares = true, .filters_by_function = true},
+    {"modules", "the executable and its libraries", modules_view, DETAIL_NO_NAMES, 30},
+    {"tree", "the call tree, from the roots down", tree_view, DETAIL_INLINED, 50,
+     .filters_by_function = true},
+    {"callers", "each function's callers, from it up", callers_view, DETAIL_INLINED, 50,
+     .filters_by_function = true},
+    {"threads", "each thread's CPU time and samples", threads_view, DETAIL_FUNCTIONS, 50},
+    {"processes", "each process, and how it ended", processes_view, DETAIL_NO_NAMES, 50},
+    {"ranks", "each MPI rank's wall, CPU and MPI time", ranks_view, DETAIL_INLINED, 64, .if_empty = NO_RANKS},
+    {"imbalance", "the functions whose time differs most between ranks", imbalance_view, DETAIL_INLINED, 20,
+     .filters_by_function = true, .if_empty = NO_RANKS},
+    {"mpi", "each MPI call's count, time and bytes", mpi_view, DETAIL_FUNCTIONS, 30, .if_empty = NO_MPI},
+    {"mpi-sites", "the same for each place that makes the call", mpi_sites_view, DETAIL_INLINED, 30,
+     .if_empty = NO_MPI},
+    {"mpi-pairs", "point-to-point traffic between ranks", mpi_pairs_view, DETAIL_FUNCTIONS, 30,
+     .if_empty = NO_MPI},
+    {"mpi-sizes", "each call's histogram of message sizes", mpi_sizes_view, DETAIL_FUNCTIONS, 50,
+     .if_empty = NO_MPI},
+    {"mpi-site-sizes", "the same for each place that makes the call", mpi_site_sizes_view, DETAIL_INLINED, 50,
+     .if_empty = NO_MPI},
+};
+const size_t view_count = COUNT_OF(view_table);
+
+const struct view *find_view(const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    char *names = NULL;
+
+    for (size_t i = 0; i < view_count; i++)
+        if (strcasecmp(name, view_table[i].name) == 0)
+            return &view_table[i];
+    for (size_t i = 0; i < view_count; i++) {
+        suggestion_consider(&suggestion, view_table[i].name);
+        append_string(&names, "%s%s", i ? ", " : "", view_table[i].name);
+    }
+    fail("there is no view '%s'.%s The views are %s.", name, suggestion_sentence(&suggestion, ""), names);
+}
+
+struct table build_view(const struct view *view, const struct view_request *request)
+{
+    struct table table = {.weights_are_events = !request->model->method.event_is_clock};
+
+    view->build(request, &table);
+    if (request->top)
+        table_keep_first(&table, request->top);
+    return table;
+}
+
+bool request_wants(const struct view_request *request, uint32_t function)
+{
+    return !request->function || strstr(function_name(request->model, function), request->function);
+}
