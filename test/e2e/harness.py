@@ -1,0 +1,143 @@
+"""What the end-to-end tests share: an installed hotbin, test programs, and reading reports."""
+import atexit
+import csv
+import functools
+import io
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TEST = ROOT / "test"
+
+# A copy that the user nobody can read too, which also shows that a tree can be moved.
+WORK = Path(tempfile.mkdtemp(prefix="hotbin-test-"))
+WORK.chmod(0o755)
+atexit.register(shutil.rmtree, WORK, ignore_errors=True)
+for part in ("bin", "lib"):
+    shutil.copytree(ROOT / os.environ.get("BUILD", "build") / part, WORK / part)
+HOTBIN = WORK / "bin/hotbin"
+HOTBIN_MPIRUN = WORK / "bin/hotbin-mpirun"
+LIBRARY = WORK / "lib/libhotbin.so"
+
+ENVIRONMENT = {name: value for name, value in os.environ.items()
+               if not name.startswith(("HOTBIN_", "OMP_", "LC_", "MAKE", "MFLAGS")) and name not in ("COLUMNS", "NO_COLOR")}
+ENVIRONMENT.update(LANG="C.UTF-8", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+                   OMPI_MCA_rmaps_base_oversubscribe="1")
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+
+
+def execute(command, cwd=WORK, env=None, timeout=120, **options):
+    """Runs a command in a session of its own, and ends that session if it hangs."""
+    defaults = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    words = [str(word) for word in command]
+    variables = {**ENVIRONMENT, **{name: str(value) for name, value in (env or {}).items()}}
+    with subprocess.Popen(words, cwd=cwd, env=variables, start_new_session=True, text=True,
+                          errors="surrogateescape", **{**defaults, **options}) as process:
+        try:
+            stdout, stderr = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise AssertionError(f"hung for {timeout} s: {words}") from None
+    return subprocess.CompletedProcess(words, process.returncode, stdout, stderr)
+
+
+@functools.cache
+def build(source, *flags, compiler=None, name=None):
+    """Compiles a file under test/, once, and returns the program."""
+    path = TEST / source
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    folder.chmod(0o755)
+    program = folder / (name or path.stem)
+    result = execute([compiler or COMPILERS[path.suffix], "-O2", "-g", "-D_GNU_SOURCE", f"-I{TEST}/programs",
+                      path, "-o", program, "-pthread", *flags], cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return program
+
+
+@functools.cache
+def papi_problem(event="perf::TASK-CLOCK"):
+    """Why PAPI cannot sample the event here, by PAPI's own tool; None if it can."""
+    result = execute(["papi_command_line", event])
+    return None if "Successfully added" in result.stdout else f"PAPI cannot count {event} on this machine"
+
+
+def needs_papi(test):
+    return unittest.skipIf(papi_problem(), papi_problem())(test)
+
+
+def needs_root(test):
+    return unittest.skipIf(os.geteuid() != 0, "needs root")(test)
+
+
+def needs(*programs):
+    """Skips without the programs, except in CI, which installs them all."""
+    missing = [name for name in programs if not shutil.which(name)]
+    return unittest.skipIf(missing and not os.environ.get("CI"), f"needs {', '.join(missing)}")
+
+
+class Profile:
+    """A profile's folder, read through `hotbin report`."""
+
+    def __init__(self, folder, result=None):
+        self.folder, self.result = folder, result
+
+    def report(self, *options):
+        result = execute([HOTBIN, "report", self.folder, *options])
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def rows(self, view, *options):
+        return list(csv.DictReader(io.StringIO(self.report("--view", view, "--format", "csv", *options))))
+
+    def summary(self, *options):
+        return {row["key"]: row["value"] for row in self.rows("summary", *options)}
+
+    def notes(self):
+        """Every note and warning, as one text."""
+        return "\n".join(value for key, value in self.summary().items() if key.startswith(("note", "warning")))
+
+    def functions(self, column="self_pct", *options):
+        """One column of the functions view, by name."""
+        values = {}
+        for row in self.rows("functions", *options):
+            values[row["function"]] = values.get(row["function"], 0) + float(row[column] or 0)
+        return values
+
+
+class TestCase(unittest.TestCase):
+    """Gives each test an empty folder, `self.folder`, that anyone may write to."""
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(dir=WORK))
+        self.folder.chmod(0o777)
+        self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
+        self.profile_count = 0
+
+    def execute(self, *command, **options):
+        return execute(command, **{"cwd": self.folder, **options})
+
+    def new_output(self):
+        self.profile_count += 1
+        return self.folder / f"profile{self.profile_count}"
+
+    def profile(self, *command, options=(), prefix=(), status=0, **more):
+        """Profiles a command quietly, and checks its status unless that is None."""
+        output = self.new_output()
+        result = self.execute(*prefix, HOTBIN, "run", "--quiet", "--output", output, *options, "--", *command, **more)
+        if status is not None:
+            self.assertEqual(result.returncode, status, result.stderr)
+        return Profile(output, result)
+
+    def profile_unharmed(self, *command, options=(), prefix=(), **more):
+        """Also runs the command plainly, and checks that its output and status are the same."""
+        plain = self.execute(*prefix, *command, **more)
+        profile = self.profile(*command, options=options, prefix=prefix, status=None, **more)
+        self.assertEqual((profile.result.returncode, profile.result.stdout), (plain.returncode, plain.stdout),
+                         profile.result.stderr)
+        return profile

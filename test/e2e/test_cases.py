@@ -1,0 +1,40 @@
+"""The awkward programs of test/cases: each is unharmed and profiled, on PAPI and on timers.
+
+A case's first lines say how it is used:
+    // build: FLAGS     for the compiler
+    // hot: NAMES       functions that must have time in the profile
+    // plugin: yes|two  also build NAME.so, or NAME-a.so and NAME-b.so, with -DPLUGIN
+    // racy:            `make soak` repeats it
+"""
+import shutil
+
+from harness import TEST, TestCase, build, needs_papi
+
+CASES = sorted((TEST / "cases").glob("*.c*"))
+PLUGINS = {"": [], "yes": [("", "-DPLUGIN")], "two": [("-a", "-DPLUGIN=1"), ("-b", "-DPLUGIN=2")]}
+
+
+def header(case, key):
+    """The words behind `// key:`, or None without that line."""
+    prefix = f"// {key}:"
+    return next((line[len(prefix):].split() for line in case.read_text().splitlines() if line.startswith(prefix)), None)
+
+
+def install(case, folder):
+    """Puts the program and its plugins into the folder, and returns the command."""
+    shutil.copy(build(case, *header(case, "build")), folder)
+    for suffix, define in PLUGINS["".join(header(case, "plugin") or [])]:
+        shutil.copy(build(case, define, "-shared", "-fPIC", name=f"{case.stem}{suffix}.so"), folder)
+    return f"./{case.stem}"
+
+
+class Cases(TestCase):
+    def check(self, case, source):
+        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], timeout=60)
+        totals = profile.functions("total")
+        self.assertEqual([name for name in header(case, "hot") if not totals.get(name)], [], profile.notes())
+
+
+for path in CASES:
+    setattr(Cases, f"test_{path.stem}_on_papi", needs_papi(lambda self, case=path: self.check(case, "papi")))
+    setattr(Cases, f"test_{path.stem}_on_timers", lambda self, case=path: self.check(case, "timer"))
