@@ -43,6 +43,7 @@ $(BUILD)/library/%.o: %.c Makefile | $(BUILD)/.has-libraries
 	$(COMPILE) $(LIBRARY_FLAGS) -c $< -o $@
 
 $(BUILD)/library/preload/sample/strings.o: LIBRARY_FLAGS += -ffreestanding
+$(BUILD)/library/preload/openmp/gomp.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls
 $(BUILD)/library/preload/mpi/wrappers.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls -g0
 
 $(BUILD)/command/%.o: %.c Makefile | $(BUILD)/.has-libraries

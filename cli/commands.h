@@ -3,8 +3,11 @@
 
 #include <stdio.h>
 
+#include "cli/load/model.h"
+
 int run_main(char **words);
 int report_main(char **words);
+int export_main(char **words);
 int collect_main(char **words);
 int doctor_main(char **words);
 
@@ -16,3 +19,6 @@ size_t collect_folder(const char *folder);
 
 /* The operand, or else the newest profile here. Fails if that is no profile. */
 char *choose_profile(const char *operand);
+
+/* Loads the chosen profile. Fails if nothing in it can be read, or passes the filters. */
+struct model *load_profile(const char *operand, const struct load_options *options);

@@ -97,6 +97,18 @@ static void explain_emptiness(const struct model *model)
                   model->folder);
 }
 
+struct model *load_profile(const char *operand, const struct load_options *load_options)
+{
+    SCOPED char *path = choose_profile(operand);
+    struct model *model = load(path, load_options);
+
+    if (!model->processes.count) {
+        explain_emptiness(model);
+        exit(1);
+    }
+    return model;
+}
+
 void print_first_screen(const char *folder, FILE *stream)
 {
     enum { SCREEN_ROWS = 12 };
@@ -145,8 +157,12 @@ int report_main(char **words)
     const struct view *view = values[VIEW] ? find_view(values[VIEW]) : view_table;
     const struct format *format = values[FORMAT] ? find_format(values[FORMAT]) : formats;
     struct load_options load_options = {
-        parse_filter(&arguments, RANK), parse_filter(&arguments, PID), parse_filter(&arguments, THREAD),
-        min_u64(view->detail, values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED), values[SYMBOLS]};
+        parse_filter(&arguments, RANK),
+        parse_filter(&arguments, PID),
+        parse_filter(&arguments, THREAD),
+        min_u64(view->detail, values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED),
+        values[SYMBOLS],
+        view->reads_trace};
     size_t top = values[TOP]                     ? (size_t)parse_filter(&arguments, TOP)
                  : format->render == render_text ? view->text_rows
                                                  : 0;
@@ -159,14 +175,8 @@ int report_main(char **words)
              view->name, count);
     if (values[FUNCTION] && !view->filters_by_function)
         fail("the %s view has no rows of functions, so --function does not apply to it.", view->name);
-    for (size_t i = 0; i < count; i++) {
-        SCOPED char *path = choose_profile(arguments.operands.items[i]);
-        models[i] = load(path, &load_options);
-        if (!models[i]->processes.count) {
-            explain_emptiness(models[i]);
-            exit(1);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        models[i] = load_profile(arguments.operands.items[i], &load_options);
     print_view(view, format, &(struct view_request){models[0], models, count, top, values[FUNCTION]});
     return 0;
 }

@@ -19,18 +19,21 @@ struct file_header {
 
 enum block_kind {
     BLOCK_PADDING = 1,
-    BLOCK_PROCESS,    /* One process_record; always the first block. */
-    BLOCK_COMMAND,    /* The arguments, each ended by a zero byte. */
-    BLOCK_NOTE,       /* A sentence for the report. The owner is an enum note_level. */
-    BLOCK_MODULE,     /* A module_record and its path. The owner is the module's number. */
-    BLOCK_LABEL,      /* The name of a frame that is not code. The owner is the label's number. */
-    BLOCK_THREAD,     /* One thread_record. The owner is the thread's number. */
-    BLOCK_NODES,      /* More node_records of the owning thread. */
-    BLOCK_CHILD_ENDS, /* child_end_records. */
-    BLOCK_MPI,        /* One mpi_record; see mpi_format.h for this and the next three. */
-    BLOCK_MPI_THREAD, /* One mpi_thread_record of the owning thread. */
-    BLOCK_MPI_SITES,  /* More mpi_site_records of the owning thread. */
-    BLOCK_MPI_PEERS,  /* More mpi_peer_records of the owning thread. */
+    BLOCK_PROCESS,        /* One process_record; always the first block. */
+    BLOCK_COMMAND,        /* The arguments, each ended by a zero byte. */
+    BLOCK_NOTE,           /* A sentence for the report. The owner is an enum note_level. */
+    BLOCK_MODULE,         /* A module_record and its path. The owner is the module's number. */
+    BLOCK_LABEL,          /* The name of a frame that is not code. The owner is the label's number. */
+    BLOCK_THREAD,         /* One thread_record. The owner is the thread's number. */
+    BLOCK_NODES,          /* More node_records of the owning thread. */
+    BLOCK_CHILD_ENDS,     /* child_end_records. */
+    BLOCK_MPI,            /* One mpi_record; see mpi_format.h for this and the next three. */
+    BLOCK_MPI_THREAD,     /* One mpi_thread_record of the owning thread. */
+    BLOCK_MPI_SITES,      /* More mpi_site_records of the owning thread. */
+    BLOCK_MPI_PEERS,      /* More mpi_peer_records of the owning thread. */
+    BLOCK_OPENMP,         /* One openmp_process_record; see openmp_format.h for this and the next two. */
+    BLOCK_OPENMP_REGIONS, /* More openmp_records of the owning thread. */
+    BLOCK_OPENMP_SPANS,   /* More openmp_span_records of the owning thread. */
 };
 
 struct block_header {
@@ -100,6 +103,8 @@ enum mark {
     MARK_HOTBIN,          /* Our own wrappers. */
     MARK_OUTSIDE_BUCKETS, /* Profil mode: code that no bucket covers. */
     MARK_PAUSED,          /* Samples while the program had paused the profile. */
+    MARK_OPENMP_WAIT,
+    MARK_OPENMP_RUNTIME,
     MARK_COUNT
 };
 

@@ -43,6 +43,8 @@ const struct setting setting_table[] = {
      SETTING_NUMBER, FIELD(bucket_bytes), .min = 1, .max = 65536},
     {"ranks", "HOTBIN_RANKS", "LIST", "profile only these MPI ranks, as in 0,4-7", SETTING_RANKS,
      FIELD(ranks)},
+    {"trace", "HOTBIN_TRACE", NULL, "also keep each execution of an OpenMP region, up to 64 MiB per process",
+     SETTING_SWITCH, FIELD(trace)},
 };
 const size_t setting_count = COUNT_OF(setting_table);
 

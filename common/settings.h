@@ -17,7 +17,7 @@
 
 struct settings {
     const char *output, *scratch, *event, *ranks;
-    uint64_t quiet;
+    uint64_t quiet, trace;
     uint64_t source, mode;
     uint64_t rate_hz, period;
     uint64_t profil_flags, bucket_bits, bucket_bytes;

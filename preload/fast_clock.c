@@ -1,10 +1,9 @@
 #include "preload/fast_clock.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "preload/sample/thread.h"
-#include "preload/setup_lock.h"
+#include "preload/small_file.h"
 
 /* Readings are good to 50 ns, so this long gives the rate to five parts in a million. */
 #define CALIBRATION_NS (10 * NS_PER_MS)
@@ -43,18 +42,9 @@ void fast_clock_reset(void)
 
 static bool kernel_trusts_counter(void)
 {
-    char name[32] = "";
-    signal_mask mask = setup_enter();
+    char name[32];
 
-    own_descriptor_begins();
-    long fd = SYSTEM(openat, AT_FDCWD, "/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                     O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        SYSTEM(read, fd, name, sizeof name - 1);
-        SYSTEM(close, fd);
-    }
-    own_descriptor_ends();
-    setup_leave(mask);
+    read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name, sizeof name);
     return strcmp(name, CYCLE_COUNTER_CLOCK_SOURCE "\n") == 0;
 }
 

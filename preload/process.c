@@ -18,6 +18,7 @@
 #include "preload/histogram.h"
 #include "preload/interpose/next.h"
 #include "preload/mpi/mpi.h"
+#include "preload/openmp/openmp.h"
 #include "preload/private/libraries.h"
 #include "preload/profile_file.h"
 #include "preload/sample/handler.h"
@@ -115,6 +116,7 @@ static void restart_in_child(void *unused)
     store_forget();
     modules_reset();
     mpi_forget();
+    openmp_forget();
     if (open_profile(&reason))
         source_inherit();
     threads_restart_in_child();

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "preload/mpi/mpi.h"
+#include "preload/openmp/openmp.h"
 #include "preload/process.h"
 #include "preload/sample/buckets.h"
 #include "preload/sample/handler.h"
@@ -71,6 +72,7 @@ static struct thread *map_thread(void)
 static void unmap_thread(struct thread *thread)
 {
     index_free(&thread->tree.index);
+    openmp_thread_free(thread);
     mpi_thread_free(thread);
     pages_unmap((char *)thread - STATE_OFFSET, MAPPING_BYTES);
 }
@@ -91,6 +93,7 @@ static bool give_record(struct thread *thread)
 
     thread->record = store_add(BLOCK_THREAD, ++threads.record_count, bytes, bytes, bytes);
     mpi_thread_free(thread);
+    openmp_thread_forget_records(thread);
     tree_reset(&thread->tree, threads.record_count);
     return thread->record;
 }
@@ -259,6 +262,7 @@ void thread_begin(struct thread *thread)
 {
     /* glibc keeps a thread's descriptor at the top of its stack. */
     thread->stack = stack_below((uintptr_t)pthread_self(), thread->stack_bytes);
+    openmp_thread_begins(thread);
     pthread_setspecific(threads.exit_key, thread);
     handler_claim_signal();
     signal_mask mask = setup_enter();

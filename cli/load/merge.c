@@ -165,6 +165,8 @@ static void merge_threads(struct merge *merge, const struct image *image)
         free(thread->nodes.items);
     }
     mpi_model_add(merge->model, &merge->names, merge->process, &by_number);
+    if (threads.count)
+        openmp_model_add(merge->model, &merge->names, merge->process);
     free(threads.items);
     map_free(&by_number);
 }

@@ -90,6 +90,7 @@ void model_finish(struct model *model)
     merge_process_remainders(model);
     tree_finish(model);
     mpi_model_finish(model);
+    openmp_model_finish(model);
     notes_add_all(model);
 }
 
@@ -135,6 +136,7 @@ void model_free(struct model *model)
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     mpi_model_free(&model->mpi);
+    openmp_model_free(&model->openmp);
     string_pool_free(&model->strings);
     free(model);
 }

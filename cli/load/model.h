@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/load/mpi_model.h"
+#include "cli/load/openmp_model.h"
 #include "cli/load/run_info.h"
 #include "cli/symbols/binary.h"
 
@@ -17,6 +18,7 @@ struct load_options {
     long rank, pid, tid;
     enum detail detail;
     const char *symbol_folder;
+    bool reads_trace;
 };
 
 enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
@@ -122,6 +124,7 @@ struct model {
     VECTOR(struct rank_share) rank_shares;
     VECTOR(struct child_end) child_ends;
     struct mpi_model mpi;
+    struct openmp_model openmp;
     struct map module_index, function_index, place_index, node_index, note_index, rank_share_index;
 
     double total, sampled_total;

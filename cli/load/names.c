@@ -164,8 +164,8 @@ static void add_generated_frame(struct model *model, uint32_t module, uint64_t a
 
 uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offset)
 {
-    static const char *const marks[MARK_COUNT] = {PARTIAL_STACK_NAME, "[hotbin]", "[outside buckets]",
-                                                  "[paused]"};
+    static const char *const marks[MARK_COUNT] = {PARTIAL_STACK_NAME, "[hotbin]",      "[outside buckets]",
+                                                  "[paused]",         "[OpenMP wait]", "[OpenMP runtime]"};
     struct model *model = names->model;
 
     if (file_module == MODULE_MARK && offset < MARK_COUNT)

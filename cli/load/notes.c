@@ -73,7 +73,7 @@ static void note_endings(struct model *model)
     if (unknown)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " process%s no recorded end: killed, crashed, or still running on another "
-                              "host. Samples up to then are included.",
+                   "host. Samples up to then are included.",
                    unknown, unknown == 1 ? " has" : "es have");
 }
 
@@ -96,7 +96,7 @@ static void note_losses(struct model *model)
     if (full)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " process%s ran out of room for profile data (256 MiB, or the host's memory "
-                              "limit). What came later and was new is lost.",
+                   "limit). What came later and was new is lost.",
                    full, plural(full, "es"));
     if (threads)
         model_note(model, NOTE_WARNING,
@@ -109,7 +109,7 @@ static void note_losses(struct model *model)
     if (children)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " child process%s could not be profiled: static, setuid or 32-bit, or without "
-                              "access to the library or the profile's folder.",
+                   "access to the library or the profile's folder.",
                    children, plural(children, "es"));
     if (!model->run.is_launcher && !is_filtered(model) && missing_s > 0.1 && missing_s > 0.05 * model->cpu_s)
         model_note(model, NOTE_WARNING,
@@ -176,7 +176,7 @@ static void note_buckets(struct model *model)
     if (model->places.items[outside].samples)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " samples fell outside every bucket range, as in generated code; they are the "
-                              "row [outside buckets].",
+                   "row [outside buckets].",
                    model->places.items[outside].samples);
 }
 

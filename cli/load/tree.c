@@ -2,7 +2,7 @@
 
 #include "cli/load/names.h"
 
-uint32_t tree_child(node_list *nodes, struct map *index, uint32_t parent, uint32_t function)
+uint32_t node_child(node_list *nodes, struct map *index, uint32_t parent, uint32_t function)
 {
     uint32_t *slot = map_slot(index, parent, function);
 
@@ -17,7 +17,7 @@ uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place)
 
     for (uint32_t i = 0; i < at->frame_count; i++)
         parent =
-            tree_child(&model->nodes, &model->node_index, parent, model->frames.items[at->first_frame + i]);
+            node_child(&model->nodes, &model->node_index, parent, model->frames.items[at->first_frame + i]);
     return parent;
 }
 
@@ -103,7 +103,7 @@ static void place_unsampled_time(struct model *model)
     for (uint32_t i = 0; i < model->functions.count; i++) {
         if (model->functions.items[i].unsampled_as_routine <= 0)
             continue;
-        uint32_t home = homes[i] ? homes[i] : tree_child(&model->nodes, &model->node_index, 0, i);
+        uint32_t home = homes[i] ? homes[i] : node_child(&model->nodes, &model->node_index, 0, i);
         uint32_t node = tree_descend(model, home, model->remainder_places[REMAINDER_UNSAMPLED]);
         model->nodes.items[node].self += model->functions.items[i].unsampled_as_routine;
     }

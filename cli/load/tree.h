@@ -3,7 +3,7 @@
 
 #include "cli/load/model.h"
 
-uint32_t tree_child(node_list *nodes, struct map *index, uint32_t parent, uint32_t function);
+uint32_t node_child(node_list *nodes, struct map *index, uint32_t parent, uint32_t function);
 
 /* The model's node for a place below a parent, with its inlined functions. */
 uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place);

@@ -177,9 +177,10 @@ static double drop_small_rows(const struct view_request *request, struct table *
 static void print_next_step(const struct model *model, const struct terminal *terminal)
 {
     SCOPED char *folder = typed_path(model->folder);
-    const char *view = model->mpi.calls.count              ? "mpi-sites"
-                       : model->method.mode == MODE_PROFIL ? "addresses"
-                                                           : "tree";
+    const char *view = model->openmp.efficiency.threads > 1 ? "openmp"
+                       : model->mpi.calls.count             ? "mpi-sites"
+                       : model->method.mode == MODE_PROFIL  ? "addresses"
+                                                            : "tree";
 
     set_style(terminal, STYLE_BOLD);
     fputs("next: ", terminal->stream);
@@ -204,6 +205,7 @@ void render_screen(const struct view_request *request, FILE *stream)
     print_wrapped(&terminal, STYLE_PLAIN, "  ", run);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", method);
     render_mpi_summary(model, &terminal);
+    render_openmp_summary(model, &terminal);
     fputc('\n', stream);
     if (table_rows(&table))
         print_functions(&terminal, &table);

@@ -11,7 +11,10 @@
 #include "cli/symbols/debug_info.h"
 #include "cli/symbols/demangle.h"
 #include "cli/symbols/eh_frame.h"
+#include "cli/symbols/outlined.h"
 #include "common/text.h"
+
+#define CLANG_OUTLINED ".omp"
 
 struct symbol {
     uint64_t start, bytes;
@@ -28,6 +31,8 @@ struct binary {
     struct eh_frame_table ranges;
     VECTOR(struct symbol) symbols;
     struct debug_info *debug_info;
+    struct map outlined_users;
+    int naming_depth;
 };
 
 /* This kernel's vDSO; the build ID tells whether it is the one that was profiled. */
@@ -155,6 +160,7 @@ void binary_close(struct binary *binary)
         return;
     debug_info_free(binary->debug_info);
     dwfl_end(binary->session);
+    map_free(&binary->outlined_users);
     free(binary->symbols.items);
     free(binary->debug_path);
     free(binary);
@@ -179,6 +185,41 @@ static bool is_in_plt(struct binary *binary, uint64_t address, uint64_t *start)
     return false;
 }
 
+static uint64_t find_user(struct binary *binary, uint64_t outlined)
+{
+    GElf_Addr unused;
+
+    if (!binary->outlined_users.count) {
+        FOR_EACH (symbol, binary->symbols)
+            if (starts_with(symbol->name, CLANG_OUTLINED))
+                *map_slot(&binary->outlined_users, symbol->start, 0) = 0;
+        find_users_of(dwfl_module_getelf(binary->module, &unused), &binary->outlined_users);
+    }
+    return map_find(&binary->outlined_users, outlined, 0);
+}
+
+/* Puts the owner's name before clang's, as GCC does. */
+static const char *name_symbol(struct binary *binary, const struct symbol *symbol)
+{
+    enum { MAX_NESTED_REGIONS = 16 };
+    const char *inlined[MAX_INLINE_DEPTH];
+    struct function_range owner = {0};
+
+    if (!starts_with(symbol->name, CLANG_OUTLINED))
+        return intern_and_free(binary->strings, demangle(symbol->name));
+    uint64_t user = binary->naming_depth++ < MAX_NESTED_REGIONS ? find_user(binary, symbol->start) : 0;
+    bool has_owner = user && binary_find_function(binary, user, &owner) && owner.name;
+    binary->naming_depth--;
+    size_t count = has_owner ? binary_find_inlined(binary, user, inlined) : 0;
+    const char *name = count       ? inlined[count - 1]
+                       : has_owner ? owner.name
+                                   : "",
+               *suffix = strstr(name, CLANG_OUTLINED);
+    return intern_and_free(
+        binary->strings,
+        format_string("%.*s%s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name, symbol->name));
+}
+
 bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *function)
 {
     enum { MAX_NESTED_SYMBOLS = 16 };
@@ -192,8 +233,7 @@ bool binary_find_function(struct binary *binary, uint64_t address, struct functi
         /* Assembly often gives no size; then its unwind entry does. */
         if (address - symbol->start < symbol->bytes ||
             (!symbol->bytes && has_range && symbol->start == range_start)) {
-            *function = (struct function_range){intern_and_free(binary->strings, demangle(symbol->name)),
-                                                symbol->start};
+            *function = (struct function_range){name_symbol(binary, symbol), symbol->start};
             return true;
         }
     }
@@ -221,5 +261,10 @@ size_t binary_find_inlined(struct binary *binary, uint64_t address, const char *
 
 struct source_line binary_find_line(struct binary *binary, uint64_t address)
 {
-    return debug_info_find_line(debug_info_of(binary), address);
+    return debug_info_find_line(debug_info_of(binary), address, false);
+}
+
+struct source_line binary_find_first_line(struct binary *binary, uint64_t address)
+{
+    return debug_info_find_line(debug_info_of(binary), address, true);
 }

@@ -33,3 +33,6 @@ struct source_line {
 };
 
 struct source_line binary_find_line(struct binary *binary, uint64_t address);
+
+/* Where several lines share an address, the other takes the last, and this the first. */
+struct source_line binary_find_first_line(struct binary *binary, uint64_t address);

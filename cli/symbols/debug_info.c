@@ -119,6 +119,9 @@ static const char *name_of(struct debug_info *info, Dwarf_Die *entry)
 
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *name = dwarf_formstring(dwarf_attr_integrate(entry, kinds[i], &attribute));
+        /* clang splits an outlined OpenMP body in two, and inlines one into the other. */
+        if (name && name[0] == '.')
+            return NULL;
         if (name)
             return intern_and_free(info->strings, demangle(name));
     }
@@ -156,10 +159,28 @@ size_t debug_info_find_inlined(struct debug_info *info, uint64_t address, const 
     return count;
 }
 
-struct source_line debug_info_find_line(struct debug_info *info, uint64_t address)
+static Dwarf_Line *first_row_at(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Lines *rows;
+    Dwarf_Addr start;
+    size_t count = 0;
+    bool ends_sequence;
+
+    dwarf_getsrclines(unit, &rows, &count);
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        if (dwarf_lineaddr(row, &start) == 0 && start == address &&
+            dwarf_lineendsequence(row, &ends_sequence) == 0 && !ends_sequence)
+            return row;
+    }
+    return NULL;
+}
+
+struct source_line debug_info_find_line(struct debug_info *info, uint64_t address, bool wants_first)
 {
     struct range *unit = find_range(&info->unit_ranges, address - info->bias);
-    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->entry, address - info->bias) : NULL;
+    Dwarf_Line *row =
+        unit ? (wants_first ? first_row_at : dwarf_getsrc_die)(&unit->entry, address - info->bias) : NULL;
     const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     struct source_line line = {0};
     Dwarf_Attribute attribute;

@@ -64,6 +64,11 @@ void summary_view(const struct view_request *request, struct table *table)
     add(table, "communication_efficiency", real_cell(pop->communication * if_mpi));
     add(table, "parallel_efficiency", real_cell(pop->parallel * if_mpi));
     add(table, "slowest_rank", id_cell(pop->ranks > 1 ? pop->slowest_rank : NO_RANK));
+    add(table, "serial_pct", real_cell(100 * serial_share(&model->openmp.efficiency)));
+    add(table, "openmp_load_balance", real_cell(openmp_load_balance(&model->openmp.efficiency)));
+    add(table, "openmp_efficiency", real_cell(openmp_efficiency(&model->openmp.efficiency)));
+    add(table, "hybrid_efficiency",
+        real_cell(openmp_efficiency(&model->openmp.efficiency) * pop->parallel * if_mpi));
     add(table, "region_coverage_pct", empty_cell);
     FOR_EACH (note, model->notes)
         ADD_CELLS(table,

@@ -87,7 +87,7 @@ void tree_view(const struct view_request *request, struct table *table)
         const struct node *node = &all->items[i];
         if (!copies[node->parent] && !is_wanted[node->function])
             continue;
-        copies[i] = tree_child(&nodes, &index, copies[node->parent], node->function);
+        copies[i] = node_child(&nodes, &index, copies[node->parent], node->function);
         nodes.items[copies[i]].self += node->self;
         nodes.items[copies[i]].total += node->total;
     }
@@ -119,7 +119,7 @@ void callers_view(const struct view_request *request, struct table *table)
             continue;
         for (uint32_t at = i, row = 0, depth = 0; at && depth < MAX_CALLER_DEPTH;
              at = all->items[at].parent, depth++) {
-            row = tree_child(&nodes, &index, row, all->items[at].function);
+            row = node_child(&nodes, &index, row, all->items[at].function);
             nodes.items[row].self += self[i];
             nodes.items[row].total += all->items[i].total;
         }

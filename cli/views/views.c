@@ -6,6 +6,7 @@
 #include "cli/load/names.h"
 
 #define NO_MPI "This profile has no MPI calls of that kind."
+#define NO_OPENMP "This profile has no OpenMP regions."
 #define NO_RANKS "This profile has no MPI ranks."
 
 const struct view view_table[] = {
@@ -35,6 +36,14 @@ const struct view view_table[] = {
      .if_empty = NO_MPI},
     {"mpi-site-sizes", "the same for each place that makes the call", mpi_site_sizes_view, DETAIL_INLINED, 50,
      .if_empty = NO_MPI},
+    {"openmp", "each OpenMP region's executions, work and waiting", openmp_view, DETAIL_INLINED, 30,
+     .if_empty = NO_OPENMP},
+    {"openmp-threads", "each thread's work in a region, and what it waited for", openmp_threads_view,
+     DETAIL_INLINED, 50, .if_empty = NO_OPENMP},
+    {"openmp-teams", "each parallel region's time by team size, and the best size", openmp_teams_view,
+     DETAIL_INLINED, 30, .if_empty = NO_OPENMP},
+    {"trace", "each execution of an OpenMP region, from a run with --trace", trace_view, DETAIL_INLINED, 50,
+     .reads_trace = true, .if_empty = "This profile has no trace. Run an OpenMP program with --trace."},
 };
 const size_t view_count = COUNT_OF(view_table);
 

@@ -21,7 +21,7 @@ struct view {
     view_function *build;
     enum detail detail;
     size_t text_rows; /* What a person sees without --top; 0 for all. */
-    bool compares, filters_by_function;
+    bool compares, filters_by_function, reads_trace;
     const char *if_empty;
 };
 
@@ -34,7 +34,7 @@ struct table build_view(const struct view *view, const struct view_request *requ
 
 view_function summary_view, functions_view, lines_view, addresses_view, modules_view, tree_view, callers_view,
     threads_view, processes_view, ranks_view, imbalance_view, mpi_view, mpi_sites_view, mpi_pairs_view,
-    mpi_sizes_view, mpi_site_sizes_view;
+    mpi_sizes_view, mpi_site_sizes_view, openmp_view, openmp_threads_view, openmp_teams_view, trace_view;
 
 bool request_wants(const struct view_request *request, uint32_t function);
 

@@ -50,5 +50,28 @@ bool bytes_end_in_call(const uint8_t bytes[8]);
 
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
+#define QUOTE(name) #name
+#define QUOTE_VALUE(name) QUOTE(name)
+
+/* Exports a function that calls hook(frame, third argument), then jumps to what that returns with its
+ * arguments untouched, however many they are. */
+#define DEFINE_VARIADIC_WRAPPER(name, hook) \
+    __asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
+            ".cfi_startproc\n push %rbp\n .cfi_def_cfa_offset 16\n .cfi_offset %rbp, -16\n" \
+            "mov %rsp, %rbp\n .cfi_def_cfa_register %rbp\n" \
+            "push %rdi\n push %rsi\n push %rdx\n push %rcx\n push %r8\n push %r9\n" \
+            "mov %rbp, %rdi\n mov %rdx, %rsi\n call " #hook "\n mov %rax, %r11\n xor %eax, %eax\n" \
+            "pop %r9\n pop %r8\n pop %rcx\n pop %rdx\n pop %rsi\n pop %rdi\n pop %rbp\n" \
+            ".cfi_def_cfa %rsp, 8\n .cfi_restore %rbp\n jmp *%r11\n .cfi_endproc\n.size " #name \
+            ", . - " #name)
+
+/* Defines `count` functions of one argument, THUNK_BYTES apart. Each calls target(argument, its index). */
+enum { THUNK_BYTES = 16 };
+#define DEFINE_THUNKS(name, count, target) \
+    __asm__(".text\n.balign 16\n.globl " #name "\n.hidden " #name "\n" #name \
+            ":\n.cfi_startproc\n.set index, 0\n" \
+            ".rept " QUOTE_VALUE(count) "\n mov $index, %esi\n jmp " #target \
+                                        "\n .balign 16\n .set index, index + 1\n.endr\n.cfi_endproc")
+
 /* Where a handler that was installed by system call returns to. */
 void signal_return(void);

@@ -55,6 +55,7 @@ static struct node_record *record_stack(struct thread *thread)
         walk_out_of_bindings(&cursor, thread->stack);
     }
     walk_stack(cursor, thread->stack, stack);
+    team_rewrite_stack(&thread->team, stack);
     struct node_record *node = tree_add_stack(&thread->tree, stack).record;
     thread->record->walks[stack->end]++;
     return node;

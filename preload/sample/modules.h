@@ -11,6 +11,7 @@
 struct frame {
     uint64_t offset;
     uint32_t module;
+    uint32_t role; /* Of the module; set by a walk. */
 };
 
 enum module_role {
@@ -20,6 +21,7 @@ enum module_role {
     ROLE_BINDING, /* It only passes a program's calls on to MPI. */
     ROLE_MPI,     /* Its calls to MPI are MPI's own business. */
     ROLE_MPI4PY,
+    ROLE_OPENMP,
 };
 
 struct module {

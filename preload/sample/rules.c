@@ -3,9 +3,6 @@
 #include <libunwind.h>
 #include <string.h>
 
-#define QUOTE(name) #name
-#define LINKER_NAME(name) QUOTE(name)
-
 static struct {
     unw_addr_space_t space;
     __typeof__(unw_init_remote) *init_remote;
@@ -135,13 +132,13 @@ bool rules_init(void *(*find)(const char *name))
                                  .get_dyn_info_list_addr = no_dynamic_info,
                                  .access_mem = access_memory,
                                  .access_reg = access_register};
-    __typeof__(unw_create_addr_space) *create_space = find(LINKER_NAME(unw_create_addr_space));
-    __typeof__(unw_set_caching_policy) *set_caching = find(LINKER_NAME(unw_set_caching_policy));
+    __typeof__(unw_create_addr_space) *create_space = find(QUOTE_VALUE(unw_create_addr_space));
+    __typeof__(unw_set_caching_policy) *set_caching = find(QUOTE_VALUE(unw_set_caching_policy));
 
-    libunwind.init_remote = find(LINKER_NAME(unw_init_remote));
-    libunwind.step = find(LINKER_NAME(unw_step));
-    libunwind.get_reg = find(LINKER_NAME(unw_get_reg));
-    libunwind.search_table = find(LINKER_NAME(UNW_OBJ(dwarf_search_unwind_table)));
+    libunwind.init_remote = find(QUOTE_VALUE(unw_init_remote));
+    libunwind.step = find(QUOTE_VALUE(unw_step));
+    libunwind.get_reg = find(QUOTE_VALUE(unw_get_reg));
+    libunwind.search_table = find(QUOTE_VALUE(UNW_OBJ(dwarf_search_unwind_table)));
     if (!create_space || !set_caching || !libunwind.init_remote || !libunwind.step || !libunwind.get_reg ||
         !libunwind.search_table)
         return false;

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "preload/sample/team.h"
 #include "preload/sample/tree.h"
 
 struct sampler {
@@ -41,6 +42,7 @@ struct thread {
     struct thread_record *record;
     uint32_t tid;
     struct open_call call;
+    struct team_view team;
     struct stack_bounds stack;
     void *work_stack_top; /* Our code runs here, so that it needs no room on the host's stacks. */
     struct trigger trigger;
@@ -59,6 +61,7 @@ struct thread {
 
     /* The rest is not the handler's business. */
     struct mpi_thread *mpi;
+    struct openmp_thread *openmp;
     struct thread *next, *previous;
     void *(*routine)(void *);
     void *argument;

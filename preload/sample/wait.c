@@ -19,6 +19,7 @@ static void open_wait(void *function)
     lock_release(&lookup_lock);
     walk_out_of_bindings(&cursor, thread->stack);
     walk_stack(cursor, thread->stack, stack);
+    team_rewrite_stack(&thread->team, stack);
     struct tree_node node = tree_add_stack(&thread->tree, stack);
     thread->wait.node = node.record;
     thread->record->waiting_since_at_ns = process_age_ns();

@@ -239,7 +239,7 @@ void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_st
             }
             stack->frames[depth++] = (struct frame){site.address, MODULE_GENERATED};
         } else if (LIKELY(site.role != ROLE_HOTBIN)) {
-            stack->frames[depth++] = (struct frame){site.offset, site.module};
+            stack->frames[depth++] = (struct frame){site.offset, site.module, site.role};
         } else if (depth == 0) {
             stack->frames[depth++] = (struct frame){MARK_HOTBIN, MODULE_MARK};
         }
@@ -250,15 +250,15 @@ void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_st
     stack->end = end;
 }
 
-void walk_out_of_bindings(struct cursor *cursor, struct stack_bounds bounds)
+void walk_out_of(enum module_role role, struct cursor *cursor, struct stack_bounds bounds)
 {
-    enum { MAX_BINDING_FRAMES = 8 };
+    enum { MAX_SKIPPED_FRAMES = 8 };
     struct walker walker = new_walker(*cursor, bounds, false);
     enum walk_end unused;
 
-    for (int i = 0; i < MAX_BINDING_FRAMES; i++) {
+    for (int i = 0; i < MAX_SKIPPED_FRAMES; i++) {
         struct site site = find_site(&walker);
-        if ((site.role != ROLE_BINDING && site.role != ROLE_HOTBIN) || !step(&walker, site.rule, &unused))
+        if ((site.role != role && site.role != ROLE_HOTBIN) || !step(&walker, site.rule, &unused))
             break;
         *cursor = walker.at;
     }

@@ -35,5 +35,10 @@ struct call_stack {
  * Signals must be blocked. */
 void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_stack *stack);
 
-/* Moves the cursor out to the first frame that is neither ours nor a language binding's. */
-void walk_out_of_bindings(struct cursor *cursor, struct stack_bounds bounds);
+/* Moves the cursor out to the first frame that is neither ours nor in a module of that role. */
+void walk_out_of(enum module_role role, struct cursor *cursor, struct stack_bounds bounds);
+
+static inline void walk_out_of_bindings(struct cursor *cursor, struct stack_bounds bounds)
+{
+    walk_out_of(ROLE_BINDING, cursor, bounds);
+}

@@ -1,0 +1,347 @@
+#include "cli/load/openmp_model.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/load/names.h"
+#include "cli/load/notes.h"
+#include "common/text.h"
+
+const char *const openmp_kind_names[OPENMP_KIND_COUNT] = {
+    "",       "parallel", "teams", "loop",     "sections", "barrier",       "single",
+    "master", "critical", "task",  "taskwait", "taskloop", "implicit_task", "implicit_barrier"};
+
+/* One process's executions of a region with one team size, and each thread number's part in them. */
+struct local_team {
+    uint32_t region, size;
+    bool is_nested;
+    uint64_t count;
+    double time_s, sum_work_s, max_work_s;
+};
+
+struct local_member {
+    uint32_t team, number;
+    struct openmp_times times;
+};
+
+struct process_regions {
+    struct model *model;
+    struct file_names *names;
+    const struct process *process;
+    VECTOR(struct local_team) teams;
+    VECTOR(struct local_member) members;
+    struct map team_index, member_index;
+};
+
+double waiting_s(const struct openmp_times *times)
+{
+    double sum = 0;
+
+    for (int state = STATE_WORK + 1; state < STATE_COUNT; state++)
+        sum += times->spent_s[state];
+    return sum;
+}
+
+static void add_times(struct openmp_times *sum, const struct openmp_times *more)
+{
+    for (int state = 0; state < STATE_COUNT; state++)
+        sum->spent_s[state] += more->spent_s[state];
+    sum->tasks_created += more->tasks_created;
+    sum->tasks_run += more->tasks_run;
+}
+
+/* The source's function, without what the compiler appends for the part that it has outlined. */
+static const char *source_function(struct model *model, const char *name)
+{
+    const char *gcc = strstr(name, "._omp_"), *suffix = gcc ? gcc : strstr(name, ".omp_");
+
+    return suffix && suffix > name
+               ? intern_and_free(&model->strings, copy_bytes_as_string(name, suffix - name))
+               : name;
+}
+
+static struct openmp_region identify_region(struct model *model, uint32_t place, enum openmp_kind kind)
+{
+    const struct place *at = &model->places.items[place];
+    struct binary *binary = model->modules.items[at->module].binary;
+    struct function_range range = {0};
+    /* An outlined function starts with the line of its directive, whatever was inlined there. */
+    bool is_outlined =
+        binary && binary_find_function(binary, at->offset, &range) && range.start == at->offset;
+
+    return (struct openmp_region){
+        .kind = kind,
+        .place = place,
+        .function = source_function(model, function_name(model, is_outlined ? outer_function(model, place)
+                                                                            : inner_function(model, place))),
+        .source = is_outlined ? binary_find_first_line(binary, at->offset) : place_line(model, place),
+        .enclosing = NOT_FOUND,
+    };
+}
+
+/* The compiler's copies of one directive are one region. */
+static uint32_t region_of(struct process_regions *local, struct openmp_code code)
+{
+    struct openmp_model *openmp = &local->model->openmp;
+    uint32_t place = place_of(local->names, code.module, code.offset);
+    enum openmp_kind kind = code.kind < OPENMP_KIND_COUNT ? code.kind : OPENMP_NONE;
+    uint32_t region = map_find(&openmp->region_index, kind, place);
+
+    if (region != NOT_FOUND)
+        return region;
+    struct openmp_region found = identify_region(local->model, place, kind);
+    uint64_t where = found.source.line ? hash_mix(hash_mix((uintptr_t)found.source.file, found.source.line),
+                                                  (uintptr_t)found.function)
+                                       : place;
+    uint32_t *slot = map_slot(&openmp->region_index, OPENMP_KIND_COUNT + kind, where);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(openmp->regions, found);
+    region = *slot;
+    return *map_slot(&openmp->region_index, kind, place) = region;
+}
+
+/* What was under way at the end counts up to then. */
+static void close_open_stretches(struct openmp_record *record, uint64_t end_ns)
+{
+    if (record->state_since_ns && record->state < STATE_COUNT)
+        record->spent_ns[record->state] += excess_u64(end_ns, record->state_since_ns);
+    if (record->opened_at_ns) {
+        record->count++;
+        record->time_ns += excess_u64(end_ns, record->opened_at_ns);
+    }
+}
+
+static void add_executions(struct openmp_region *region, const struct openmp_record *record,
+                           uint64_t start_unix_ns)
+{
+    if (record->timed_count) {
+        region->best_s =
+            region->timed_count ? fmin(region->best_s, seconds(record->min_ns)) : seconds(record->min_ns);
+        region->worst_s = fmax(region->worst_s, seconds(record->max_ns));
+    }
+    if (record->timed_count && start_unix_ns + record->latest_at_ns >= region->latest_unix_ns) {
+        region->latest_unix_ns = start_unix_ns + record->latest_at_ns;
+        region->latest_s = seconds(record->latest_ns);
+    }
+    region->count += record->count;
+    region->timed_count += record->timed_count;
+    region->time_s += seconds(record->time_ns);
+    region->frequency_sum_mhz += (double)record->frequency_sum_khz / 1000;
+    region->frequency_readings += (double)record->frequency_readings;
+}
+
+static void add_to_local_team(struct process_regions *local, uint32_t region,
+                              const struct openmp_record *record)
+{
+    struct openmp_times times = {.tasks_created = record->tasks_created, .tasks_run = record->tasks_run};
+    uint32_t *team =
+        map_slot(&local->team_index, region, (uint64_t)record->team_actual << 1 | (record->is_nested != 0));
+
+    for (int state = 0; state < STATE_COUNT; state++)
+        times.spent_s[state] = seconds(record->spent_ns[state]);
+    if (*team == NOT_FOUND)
+        *team = PUSH(local->teams, {region, record->team_actual, record->is_nested});
+    local->teams.items[*team].count += record->count;
+    local->teams.items[*team].time_s += seconds(record->time_ns);
+    uint32_t *member = map_slot(&local->member_index, *team, record->thread_number);
+    if (*member == NOT_FOUND)
+        *member = PUSH(local->members, {*team, record->thread_number});
+    add_times(&local->members.items[*member].times, &times);
+}
+
+static void add_record(struct process_regions *local, struct openmp_record *record)
+{
+    uint32_t index = region_of(local, record->code),
+             enclosing = record->enclosing.kind ? region_of(local, record->enclosing) : NOT_FOUND;
+    struct openmp_region *region = &local->model->openmp.regions.items[index];
+
+    close_open_stretches(record, local->process->record.seen_at_ns);
+    /* The whole team passes through the first kinds, and that is one execution. */
+    if (region->kind > OPENMP_BARRIER || record->thread_number == 0)
+        add_executions(region, record, local->process->record.start_unix_ns);
+    if (region->enclosing == NOT_FOUND && enclosing != index)
+        region->enclosing = enclosing;
+    region->is_outermost |= opens_team(region->kind) && !record->is_nested;
+    region->team_requested = max_u64(region->team_requested, record->team_requested);
+    region->team_actual = max_u64(region->team_actual, record->team_actual);
+    add_to_local_team(local, index, record);
+}
+
+static void add_member(struct process_regions *local, struct local_member *member)
+{
+    struct openmp_model *openmp = &local->model->openmp;
+    struct local_team *team = &local->teams.items[member->team];
+    double *spent_s = member->times.spent_s;
+    int32_t rank = local->process->record.rank;
+
+    if (opens_team(openmp->regions.items[team->region].kind)) {
+        spent_s[STATE_IMPLICIT_BARRIER] = 0;
+        spent_s[STATE_IMPLICIT_BARRIER] =
+            fmax(team->time_s - spent_s[STATE_WORK] - waiting_s(&member->times), 0);
+        add_times(&openmp->teams.items[map_find(&openmp->team_index, team->region, team->size)].times,
+                  &member->times);
+    }
+    team->sum_work_s += spent_s[STATE_WORK];
+    team->max_work_s = fmax(team->max_work_s, spent_s[STATE_WORK]);
+    add_times(&openmp->regions.items[team->region].times, &member->times);
+    uint32_t *slot = map_slot(&openmp->member_index, team->region, (uint64_t)rank << 32 | member->number);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(openmp->members, {team->region, rank, member->number});
+    add_times(&openmp->members.items[*slot].times, &member->times);
+}
+
+static void add_team(struct openmp_model *openmp, const struct local_team *team)
+{
+    if (!opens_team(openmp->regions.items[team->region].kind))
+        return;
+    uint32_t *slot = map_slot(&openmp->team_index, team->region, team->size);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(openmp->teams, {team->region, team->size});
+    openmp->teams.items[*slot].count += team->count;
+    openmp->teams.items[*slot].time_s += team->time_s;
+}
+
+static void add_efficiency(const struct process_regions *local)
+{
+    struct openmp_efficiency *sum = &local->model->openmp.efficiency;
+    const struct mpi_process *mpi = &local->process->mpi;
+    double parallel_s = 0, work_s = 0;
+    uint32_t threads = 0;
+
+    FOR_EACH (team, local->teams) {
+        if (team->is_nested || !team->size ||
+            !opens_team(local->model->openmp.regions.items[team->region].kind))
+            continue;
+        parallel_s += team->time_s;
+        work_s += team->sum_work_s;
+        threads = max_u64(threads, team->size);
+        sum->mean_work_s += team->sum_work_s / team->size;
+        sum->max_work_s += team->max_work_s;
+    }
+    if (!threads)
+        return;
+    double run_s = fmax(mpi->is_initialised ? mpi->phase_s : local->process->wall_s, parallel_s);
+    sum->processes++;
+    sum->threads = max_u64(sum->threads, threads);
+    sum->run_s += run_s;
+    sum->serial_s += run_s - parallel_s;
+    sum->useful_s += fmax(work_s + run_s - parallel_s - mpi->mpi_s, 0);
+    sum->available_s += threads * fmax(run_s - mpi->mpi_s, 0);
+}
+
+static void add_spans(struct process_regions *local, const struct block *block, uint32_t tid)
+{
+    struct model *model = local->model;
+    struct openmp_span span = {.process = local->process - model->processes.items, .tid = tid};
+
+    for (size_t i = 0; block->record_bytes >= sizeof span.record && i < block_count(block); i++) {
+        block_read(block, i, &span.record, sizeof span.record);
+        span.region = region_of(local, span.record.code);
+        PUSH(model->openmp.spans, span);
+    }
+}
+
+static void add_totals(struct openmp_process_record *totals, const struct block *block)
+{
+    struct openmp_process_record record;
+
+    block_read(block, 0, &record, sizeof record);
+    totals->interfaces |= record.interfaces;
+    totals->lacks_ompt |= record.lacks_ompt;
+    totals->lost_events += record.lost_events;
+    totals->dropped_spans += record.dropped_spans;
+}
+
+void openmp_model_add(struct model *model, struct file_names *names, uint32_t process)
+{
+    struct process_regions local = {model, names, &model->processes.items[process]};
+    struct map tids = {0};
+
+    FOR_EACH (block, names->image->blocks) {
+        struct thread_record thread;
+        struct openmp_record record;
+        if (block->kind == BLOCK_OPENMP)
+            add_totals(&model->openmp.totals, block);
+        if (block->kind == BLOCK_THREAD && model->options.reads_trace) {
+            block_read(block, 0, &thread, sizeof thread);
+            *map_slot(&tids, block->owner, 0) = thread.tid;
+        }
+        if (block->kind == BLOCK_OPENMP_SPANS && model->options.reads_trace)
+            add_spans(&local, block, map_find(&tids, block->owner, 0));
+        for (size_t i = 0; block->kind == BLOCK_OPENMP_REGIONS && block->record_bytes >= sizeof record &&
+                           i < block_count(block);
+             i++) {
+            block_read(block, i, &record, sizeof record);
+            add_record(&local, &record);
+        }
+    }
+    FOR_EACH (team, local.teams)
+        add_team(&model->openmp, team);
+    FOR_EACH (member, local.members)
+        add_member(&local, member);
+    add_efficiency(&local);
+    free(local.teams.items);
+    free(local.members.items);
+    map_free(&local.team_index);
+    map_free(&local.member_index);
+    map_free(&tids);
+}
+
+void openmp_model_finish(struct model *model)
+{
+    const struct openmp_process_record *totals = &model->openmp.totals;
+
+    if (totals->lacks_ompt)
+        model_note(model, NOTE_WARNING,
+                   "OpenMP regions of LLVM's runtime are not recorded: its OMPT interface is off, or serves "
+                   "another tool (OMP_TOOL, OMP_TOOL_LIBRARIES).");
+    if (totals->lost_events)
+        model_note(model, NOTE_WARNING, "There was no room to count %" PRIu64 " OpenMP event%s.",
+                   totals->lost_events, plural(totals->lost_events, "s"));
+    if (totals->dropped_spans)
+        model_note(model, NOTE_WARNING,
+                   "The trace reached its limit of 64 MiB per process, and lacks the last %" PRIu64
+                   " records. The other views are complete.",
+                   totals->dropped_spans);
+}
+
+void openmp_model_free(struct openmp_model *openmp)
+{
+    free(openmp->regions.items);
+    free(openmp->teams.items);
+    free(openmp->members.items);
+    free(openmp->spans.items);
+    map_free(&openmp->region_index);
+    map_free(&openmp->team_index);
+    map_free(&openmp->member_index);
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? fmin(part / whole, 1) : NAN;
+}
+
+double serial_share(const struct openmp_efficiency *efficiency)
+{
+    return ratio(efficiency->serial_s, efficiency->run_s);
+}
+
+double openmp_load_balance(const struct openmp_efficiency *efficiency)
+{
+    return ratio(efficiency->mean_work_s, efficiency->max_work_s);
+}
+
+double openmp_efficiency(const struct openmp_efficiency *efficiency)
+{
+    return ratio(efficiency->useful_s, efficiency->available_s);
+}
+
+char *describe_region(const struct openmp_region *region)
+{
+    char *text = format_string("%s in %s", openmp_kind_names[region->kind], region->function);
+
+    if (region->source.line)
+        append_string(&text, " (%s:%d)", base_name(region->source.file), region->source.line);
+    return text;
+}

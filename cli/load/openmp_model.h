@@ -1,0 +1,84 @@
+/* The OpenMP part of the model: regions summed over threads and processes, and how well teams were used. */
+#pragma once
+
+#include "cli/symbols/binary.h"
+#include "common/openmp_format.h"
+
+struct model;
+struct file_names;
+
+struct openmp_times {
+    double spent_s[STATE_COUNT];
+    uint64_t tasks_created, tasks_run;
+};
+
+struct openmp_region {
+    enum openmp_kind kind;
+    uint32_t place;
+    const char *function;
+    struct source_line source;
+    uint32_t enclosing; /* A region, or NOT_FOUND. */
+    bool is_outermost;
+    uint64_t count, timed_count;
+    double time_s, best_s, worst_s, latest_s;
+    uint64_t latest_unix_ns;
+    struct openmp_times times;
+    uint32_t team_requested, team_actual;
+    double frequency_sum_mhz, frequency_readings;
+};
+
+/* A parallel region's executions with one team size. */
+struct openmp_team {
+    uint32_t region, size;
+    uint64_t count;
+    double time_s;
+    struct openmp_times times;
+};
+
+/* One thread number's share of a region. */
+struct openmp_member {
+    uint32_t region;
+    int32_t rank;
+    uint32_t number;
+    struct openmp_times times;
+};
+
+struct openmp_span {
+    struct openmp_span_record record;
+    uint32_t process, tid, region;
+};
+
+/* Over the processes that ran a parallel region. */
+struct openmp_efficiency {
+    uint32_t processes, threads;
+    double run_s, serial_s;
+    double mean_work_s, max_work_s; /* Per thread, summed over the outermost regions. */
+    double useful_s, available_s;   /* Of all threads, outside MPI. */
+};
+
+struct openmp_model {
+    VECTOR(struct openmp_region) regions;
+    VECTOR(struct openmp_team) teams;
+    VECTOR(struct openmp_member) members;
+    VECTOR(struct openmp_span) spans;
+    struct map region_index, team_index, member_index;
+    struct openmp_efficiency efficiency;
+    struct openmp_process_record totals;
+};
+
+extern const char *const openmp_kind_names[OPENMP_KIND_COUNT];
+
+/* After the process's MPI blocks. */
+void openmp_model_add(struct model *model, struct file_names *names, uint32_t process);
+void openmp_model_finish(struct model *model);
+void openmp_model_free(struct openmp_model *openmp);
+
+double waiting_s(const struct openmp_times *times);
+
+/* Each is NAN without parallel regions. */
+double serial_share(const struct openmp_efficiency *efficiency);
+double openmp_load_balance(const struct openmp_efficiency *efficiency);
+double openmp_efficiency(const struct openmp_efficiency *efficiency);
+
+/* Such as "parallel in solve (main.c:12)". */
+char *describe_region(const struct openmp_region *region);

@@ -1,0 +1,14 @@
+/* What the rest of the library needs of the OpenMP subject. */
+#pragma once
+
+#include "preload/sample/thread.h"
+
+/* In a forked child, before its threads restart. */
+void openmp_forget(void);
+
+/* A new thread takes over an ended one's state. */
+void openmp_thread_begins(struct thread *thread);
+
+/* These need the set-up lock. The first is for a thread that gets a new record in the store. */
+void openmp_thread_forget_records(struct thread *thread);
+void openmp_thread_free(struct thread *thread);

@@ -1,0 +1,61 @@
+#include "preload/sample/team.h"
+
+/* From `first` on, keeps the host's frames. A worker's outermost ones only lead into the runtime. */
+static void drop_runtime_frames(struct call_stack *stack, uint32_t first, bool is_worker)
+{
+    uint32_t kept = first, kept_before_runtime = stack->depth;
+
+    for (uint32_t i = first; i < stack->depth; i++) {
+        if (stack->frames[i].role == ROLE_OPENMP)
+            kept_before_runtime = kept;
+        else
+            stack->frames[kept++] = stack->frames[i];
+    }
+    stack->depth = is_worker && stack->end == WALK_COMPLETE ? min_u64(kept, kept_before_runtime) : kept;
+}
+
+static bool holds(struct team_link link)
+{
+    return link.origin && __atomic_load_n(&link.origin->execution, __ATOMIC_ACQUIRE) == link.execution;
+}
+
+/* The openers' frames stay as they are while the region lasts; should it end meanwhile, they are dropped. */
+static void append_openers(struct team_link link, struct call_stack *stack)
+{
+    for (uint32_t own_depth = stack->depth; stack->end == WALK_COMPLETE && holds(link);) {
+        struct team_origin origin = *link.origin;
+        uint32_t first = stack->depth;
+        if (holds(link))
+            walk_stack(origin.opener, origin.opener_stack, stack);
+        if (!holds(link)) {
+            stack->depth = own_depth;
+            stack->end = WALK_COMPLETE;
+            return;
+        }
+        drop_runtime_frames(stack, first, origin.outer.origin);
+        link = origin.outer;
+    }
+}
+
+void team_rewrite_stack(const struct team_view *view, struct call_stack *stack)
+{
+    uint32_t inner = 0;
+
+    while (inner < stack->depth && stack->frames[inner].role != ROLE_OPENMP)
+        inner++;
+    if (inner == stack->depth)
+        return;
+    /* What a waiting runtime calls, such as sched_yield, is waiting too. */
+    bool is_marked = view->is_waiting || inner == 0;
+    for (uint32_t i = 1; is_marked && i < inner; i++)
+        stack->frames[i].role = ROLE_OPENMP;
+    if (is_marked)
+        stack->frames[0] =
+            (struct frame){view->is_waiting ? MARK_OPENMP_WAIT : MARK_OPENMP_RUNTIME, MODULE_MARK};
+    uint32_t depth = stack->depth;
+    drop_runtime_frames(stack, is_marked, view->link.origin);
+    /* The mark took the place of the runtime's only frame, which is where a worker's stack is cut. */
+    if (inner == 0 && view->link.origin && stack->depth == depth)
+        stack->depth = 1;
+    append_openers(view->link, stack);
+}

@@ -1,0 +1,25 @@
+/* Makes an OpenMP thread's stack read like the source: the runtime's frames go, and a worker's stack
+ * continues with that of the thread that opened the region. That stack is walked only when a sample
+ * needs it, so opening a region costs nothing for it. Safe in a signal handler. */
+#pragma once
+
+#include "preload/sample/walk.h"
+
+struct team_link {
+    const struct team_origin *origin; /* Its memory is never unmapped. NULL for a thread that is no worker. */
+    uint64_t execution;               /* The link holds while the origin has the same. */
+};
+
+struct team_origin {
+    uint64_t execution; /* 0 once the region has ended. */
+    struct cursor opener;
+    struct stack_bounds opener_stack;
+    struct team_link outer; /* The opener may be a worker itself. */
+};
+
+struct team_view {
+    struct team_link link;
+    bool is_waiting;
+};
+
+void team_rewrite_stack(const struct team_view *view, struct call_stack *stack);
