@@ -1,0 +1,39 @@
+/* libFuzzer's entry: any bytes, as a profile file, through the merge, every view and every renderer. */
+#include <string.h>
+
+#include "cli/load/image.h"
+#include "cli/render/graphml.h"
+#include "cli/render/render.h"
+#include "cli/render/screen.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
+{
+    static FILE *sink;
+    struct image image = {.content = {memcpy(allocate(count + 1, 1), bytes, count), count}};
+    /* Without names, the paths that the fuzzer invents are never opened. */
+    struct model *model =
+        model_new("fuzz", &(struct load_options){ANY, ANY, ANY, DETAIL_NO_NAMES, NULL, true});
+    const struct model *models[] = {model, model};
+    struct view_request request = {model, models, 2, .function = count % 2 ? "[" : NULL};
+
+    sink = sink ? sink : fopen("/dev/null", "w");
+    image_parse(&image);
+    model_add_image(model, "first.hotbin", &image);
+    image.process.rank = image.process.rank == 0;
+    model_add_image(model, "second.hotbin", &image);
+    model_finish(model);
+    for (size_t i = 0; i < view_count && model->processes.count; i++) {
+        struct table table = build_view(&view_table[i], &request);
+        table_keep_first(&table, 4);
+        render_text(&table, sink);
+        render_csv(&table, sink);
+        render_json(&table, sink);
+        table_free(&table);
+    }
+    if (model->processes.count)
+        render_screen(&request, sink);
+    render_graphml(model, sink);
+    model_free(model);
+    image_free(&image);
+    return 0;
+}

@@ -1,0 +1,111 @@
+/* The arithmetic and the wording behind the reports. */
+#include <criterion/criterion.h>
+#include <math.h>
+
+#include "cli/base/statistics.h"
+#include "cli/base/terminal.h"
+#include "cli/load/account.h"
+#include "cli/load/notes.h"
+#include "cli/symbols/demangle.h"
+#include "cli/symbols/perf_map.h"
+#include "test/unit/random.h"
+
+static void assert_text(char *text, const char *expected)
+{
+    cr_assert_str_eq(text, expected);
+    free(text);
+}
+
+Test(statistics, the_interval_covers_the_truth_about_95_times_in_100)
+{
+    enum { TRIALS = 4000, SAMPLES = 400 };
+    static const double shares[] = {0.02, 0.1, 0.6};
+    uint64_t seed = 9;
+
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        int covered = 0;
+        for (int trial = 0; trial < TRIALS; trial++) {
+            int hits = 0;
+            for (int sample = 0; sample < SAMPLES; sample++)
+                hits += random_fraction(&seed) < shares[i];
+            struct interval interval = share_interval((double)hits / SAMPLES, SAMPLES);
+            covered += interval.low <= shares[i] && shares[i] <= interval.high;
+        }
+        cr_assert_float_eq((double)covered / TRIALS, 0.95, 0.02);
+    }
+}
+
+Test(account, the_rows_of_a_thread_always_add_up_to_its_clock)
+{
+    uint64_t seed = 10;
+
+    for (int i = 0; i < 5000; i++) {
+        struct process_record process = {.period = 1 + random_below(&seed, 10 * NS_PER_MS),
+                                         .source = SOURCE_PAPI,
+                                         .event_is_clock = true,
+                                         .profil_flags = i % 2 ? PROFIL_RANDOM : 0};
+        struct thread_record thread = {.periods = random_below(&seed, 300),
+                                       .cpu = {random_below(&seed, NS_PER_S), random_below(&seed, NS_PER_S),
+                                               random_below(&seed, NS_PER_S)}};
+        double in_tree = (double)random_below(&seed, thread.periods + 1);
+        struct thread_account account = account_thread(&process, &thread, in_tree, 0, true);
+        cr_assert(account.per_period >= 0 && account.kernel >= 0 && account.unsampled >= 0 &&
+                  account.lost >= 0);
+        cr_assert_float_eq(in_tree * account.per_period + account.kernel + account.unsampled + account.lost,
+                           seconds(thread.cpu.total_ns), 1e-9);
+        cr_assert_leq(account.kernel, account.system_s + 1e-9);
+    }
+}
+
+Test(demangle, knows_three_languages_and_leaves_the_rest)
+{
+    assert_text(demangle("_ZN4math5solveEid"), "math::solve(int, double)");
+    assert_text(demangle("_Z5solvev._omp_fn.0"), "solve()._omp_fn.0");
+    assert_text(demangle("_ZN4core3fmt5write17h0123456789abcdefE"), "core::fmt::write");
+    assert_text(demangle("__fluid_MOD_advect"), "fluid::advect");
+    assert_text(demangle("memcpy@@GLIBC_2.14"), "memcpy");
+    assert_text(demangle("i"), "i");
+    assert_text(demangle("_Zbroken"), "_Zbroken");
+}
+
+Test(terminal, names_lose_parameters_then_arguments_then_their_start)
+{
+    static const char name[] = "grid::Mesh<float, 3>::operator<<(std::ostream&, int)";
+
+    assert_text(shorten_name(name, 60), name);
+    assert_text(shorten_name(name, 35), "grid::Mesh<float, 3>::operator<<");
+    assert_text(shorten_name(name, 28), "grid::Mesh<..>::operator<<");
+    assert_text(shorten_name(name, 14), "..::operator<<");
+}
+
+Test(terminal, any_name_fits_any_width)
+{
+    static const char *const pieces[] = {"<",  ">", "(",        ")",    "operator",
+                                         "::", "a", "\xc3\xa9", "\xff", "\033"};
+    uint64_t seed = 11;
+
+    for (int i = 0; i < 3000; i++) {
+        SCOPED char *name = copy_string("");
+        int width = 2 + (int)random_below(&seed, 30);
+        for (uint64_t count = random_below(&seed, 30); count; count--)
+            append_string(&name, "%s", pieces[random_below(&seed, COUNT_OF(pieces))]);
+        SCOPED char *shortened = shorten_name(name, width);
+        cr_assert_leq(display_width(shortened), width, "%s", name);
+    }
+}
+
+Test(notes, ranks_are_listed_as_ranges)
+{
+    assert_text(list_ranks((bool[]){1, 0, 0, 0, 1, 1, 1, 1, 0, 1}, 10), "0,4-7,9");
+}
+
+Test(perf_map, the_latest_line_wins_and_bad_lines_are_skipped)
+{
+    struct perf_map *map =
+        perf_map_parse(copy_string("1000 100 old code\r\nnonsense\n0x1040 0x10 new code\n"));
+
+    cr_assert_str_eq(perf_map_find(map, 0x1044), "new code");
+    cr_assert_str_eq(perf_map_find(map, 0x1050), "old code");
+    cr_assert_null(perf_map_find(map, 0x1100));
+    perf_map_free(map);
+}

@@ -1,0 +1,110 @@
+/* The cached walk against glibc's backtrace, wherever a timer happens to interrupt real code. */
+#include <criterion/criterion.h>
+#include <execinfo.h>
+#include <regex.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/time.h>
+
+#include "preload/sample/rules.h"
+#include "preload/sample/store.h"
+#include "preload/sample/walk.h"
+#include "test/unit/random.h"
+
+static void *libunwind;
+static struct call_stack stack;
+static volatile sig_atomic_t compared, matched;
+
+static void *find(const char *name)
+{
+    return dlsym(libunwind, name);
+}
+
+static void load_unwinder(void)
+{
+    void *warm_up[1];
+
+    program_header = (const void *)(getauxval(AT_PHDR) & -(uintptr_t)PAGE_BYTES);
+    libunwind = dlopen(UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    cr_assert(libunwind && rules_init(find) && store_open(-1, ""));
+    backtrace(warm_up, 1);
+}
+
+TestSuite(unwind, .init = load_unwinder);
+
+/* This program holds the walker, so its own frames count as hotbin's and are left out. */
+static void compare(int number, siginfo_t *signal, void *context)
+{
+    void *truth[MAX_FRAMES];
+    int count = backtrace(truth, MAX_FRAMES), first = 0;
+    struct cursor cursor = cursor_from_context(context);
+    uint32_t at = 0;
+    bool is_same = true;
+
+    (void)number, (void)signal;
+    while (first < count && (uintptr_t)truth[first] != cursor.pc)
+        first++;
+    stack.depth = 0;
+    walk_stack(cursor, (struct stack_bounds){0, 0}, &stack);
+    for (int i = first; i < count; i++) {
+        uintptr_t address = (uintptr_t)truth[i] - (i > first);
+        struct module module;
+        if (module_find(address, &module) && module.role != ROLE_HOTBIN)
+            is_same &= at < stack.depth && stack.frames[at].module == module.number &&
+                       stack.frames[at++].offset == address - module.bias;
+        else
+            at += i == first;
+    }
+    compared++;
+    matched += is_same && at == stack.depth && stack.end == WALK_COMPLETE;
+}
+
+static int compare_as_text(const void *a, const void *b)
+{
+    char left[40], right[40];
+
+    snprintf(left, sizeof left, "%g", *(const double *)a);
+    snprintf(right, sizeof right, "%g", *(const double *)b);
+    return strverscmp(left, right);
+}
+
+Test(unwind, every_stack_equals_glibcs)
+{
+    const struct itimerval often = {{0, 200}, {0, 200}};
+    struct sigaction action = {.sa_sigaction = compare, .sa_flags = SA_SIGINFO | SA_RESTART};
+    double numbers[100];
+    uint64_t seed = 7;
+    regex_t pattern;
+
+    sigaction(SIGALRM, &action, NULL);
+    setitimer(ITIMER_REAL, &often, NULL);
+    while (compared < 3000) {
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            numbers[i] = random_fraction(&seed);
+        qsort(numbers, COUNT_OF(numbers), sizeof *numbers, compare_as_text);
+        regcomp(&pattern, "((a|b)*c[d-f]{2,9})+", REG_EXTENDED);
+        regfree(&pattern);
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
+    cr_assert_eq(matched, compared);
+}
+
+Test(unwind, random_registers_never_fault_and_seldom_look_complete)
+{
+    static uintptr_t memory[4096];
+    uint64_t seed = 8;
+    int complete = 0;
+
+    for (int i = 0; i < 5000; i++) {
+        uintptr_t code = (uintptr_t)qsort + random_below(&seed, 1 << 19),
+                  data = (uintptr_t)&memory[random_below(&seed, COUNT_OF(memory))];
+        uintptr_t kinds[] = {code, data, random_next(&seed), random_below(&seed, 1 << 20)};
+        memory[i % COUNT_OF(memory)] = kinds[random_below(&seed, 4)];
+        stack.depth = 0;
+        walk_stack((struct cursor){code, kinds[1 + i % 3], kinds[random_below(&seed, 4)]},
+                   (struct stack_bounds){0, 0}, &stack);
+        complete += stack.end == WALK_COMPLETE;
+    }
+    cr_assert_lt(complete, 50);
+}
