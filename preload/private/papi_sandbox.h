@@ -19,8 +19,9 @@
     X(register_thread) \
     X(unregister_thread) \
     X(event_name_to_code) \
-    X(get_event_info) X(get_component_info) X(create_eventset) X(add_event) X(overflow) X(sprofil) X(start) \
-        X(stop) X(cleanup_eventset) X(destroy_eventset) X(strerror)
+    X(get_event_info) \
+    X(get_component_info) X(create_eventset) X(add_event) X(overflow) X(sprofil) X(start) X(stop) \
+        X(cleanup_eventset) X(destroy_eventset) X(strerror)
 
 #define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name;
 extern struct papi_functions {
