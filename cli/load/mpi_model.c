@@ -145,6 +145,7 @@ static void add_phase(struct model *model, const struct mpi_record *record, stru
     model->mpi.paused_s = fmax(model->mpi.paused_s, seconds(paused_ns));
     process->mpi.is_initialised = record->initialised_at_ns;
     process->mpi.is_finalised = record->finalising_at_ns;
+    process->mpi.is_paused = record->paused_at_ns;
     process->mpi.phase_s =
         process->mpi.is_initialised
             ? fmax(seconds(excess_u64(end_ns, record->initialised_at_ns + paused_ns)), process->mpi.mpi_s)
@@ -179,6 +180,31 @@ void mpi_model_add(struct model *model, struct file_names *names, uint32_t index
         add_phase(model, &record, process);
 }
 
+static bool was_cut_off(const struct process *process)
+{
+    return process->mpi.is_initialised && !process->mpi.is_finalised && !process->is_running &&
+           process->record.ending == ENDING_UNKNOWN;
+}
+
+static uint64_t last_seen_unix_ns(const struct process *process)
+{
+    return process->record.start_unix_ns + process->record.seen_at_ns;
+}
+
+/* A rank that sleeps takes no samples, so in a killed job it would seem to have done least while
+ * the others were waiting for it. It was outside MPI for as long as they were seen. */
+static void extend_silent_ranks(struct model *model)
+{
+    uint64_t end_unix_ns = 0;
+
+    FOR_EACH (process, model->processes)
+        if (was_cut_off(process))
+            end_unix_ns = max_u64(end_unix_ns, last_seen_unix_ns(process));
+    FOR_EACH (process, model->processes)
+        if (was_cut_off(process) && !process->mpi.open_site && !process->mpi.is_paused)
+            process->mpi.phase_s += seconds(end_unix_ns - last_seen_unix_ns(process));
+}
+
 static struct mpi_efficiency measure_efficiency(const struct model *model)
 {
     struct mpi_efficiency pop = {.slowest_rank = NO_RANK};
@@ -191,6 +217,7 @@ static struct mpi_efficiency measure_efficiency(const struct model *model)
             pop.max_useful_s = useful_s;
             pop.slowest_rank = process->record.rank;
         }
+        pop.finalised_ranks += process->mpi.is_finalised;
         pop.phase_s = fmax(pop.phase_s, process->mpi.phase_s);
         pop.mean_useful_s += (useful_s - pop.mean_useful_s) / pop.ranks;
         pop.mean_mpi_s += (process->mpi.mpi_s - pop.mean_mpi_s) / pop.ranks;
@@ -210,8 +237,7 @@ char *describe_site(const struct mpi_totals *site)
 
 static bool is_unfinished(const struct process *process)
 {
-    return (process->mpi.is_initialised && !process->mpi.is_finalised) ||
-           (process->mpi.open_site && !process->is_running);
+    return (process->mpi.is_initialised && !process->mpi.is_finalised) || process->mpi.open_site;
 }
 
 static void note_ranks_at(struct model *model, uint32_t site, bool *is_told)
@@ -219,7 +245,7 @@ static void note_ranks_at(struct model *model, uint32_t site, bool *is_told)
     size_t size = min_u64(model->job_size, MAX_LISTED_JOB_SIZE), count = 0;
     SCOPED bool *is_here = allocate(size, sizeof *is_here);
     double longest_s = 0;
-    bool is_running = false;
+    bool is_running = false, is_paused = false;
 
     FOR_EACH (process, model->processes) {
         if (!is_unfinished(process) || process->mpi.open_site != site)
@@ -229,6 +255,7 @@ static void note_ranks_at(struct model *model, uint32_t site, bool *is_told)
             is_here[process->record.rank] = true;
         longest_s = fmax(longest_s, process->mpi.open_s);
         is_running |= process->is_running;
+        is_paused |= process->mpi.is_paused;
         count++;
     }
     SCOPED char *ranks = list_ranks(is_here, size), *where = NULL;
@@ -239,7 +266,10 @@ static void note_ranks_at(struct model *model, uint32_t site, bool *is_told)
     }
     const char *verb = is_running ? (count > 1 ? "are" : "is") : "did not finish: last seen";
     model_note(model, is_running ? NOTE_INFO : NOTE_WARNING, "Rank%s %s %s %s.", plural(count, "s"), ranks,
-               verb, where ? where : "outside MPI");
+               verb,
+               where       ? where
+               : is_paused ? "outside MPI, or paused by MPI_Pcontrol"
+                           : "outside MPI");
 }
 
 static void note_unfinished_ranks(struct model *model)
@@ -270,6 +300,7 @@ void mpi_model_finish(struct model *model)
 {
     struct mpi_model *mpi = &model->mpi;
 
+    extend_silent_ranks(model);
     mpi->efficiency = measure_efficiency(model);
     FOR_EACH (call, mpi->calls)
         close_all_ranks(model, call);

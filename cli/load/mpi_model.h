@@ -30,7 +30,7 @@ struct mpi_pair {
 };
 
 struct mpi_process {
-    bool is_initialised, is_finalised;
+    bool is_initialised, is_finalised, is_paused;
     double phase_s;     /* From MPI_Init to MPI_Finalize, less the pauses. */
     double mpi_s;       /* In calls within that phase, on the thread that spent most there. */
     uint32_t open_site; /* Counting from 1, the call that it was in at its end. */
@@ -39,7 +39,7 @@ struct mpi_process {
 
 /* The POP metrics, over the ranks that reached MPI_Init. */
 struct mpi_efficiency {
-    uint32_t ranks;
+    uint32_t ranks, finalised_ranks;
     double phase_s, mean_useful_s, max_useful_s, mean_mpi_s;
     double load_balance, communication, parallel;
     int32_t slowest_rank;

@@ -127,8 +127,6 @@ static struct traffic one_sided_traffic(const struct invocation *call)
         at->buffer[SENDING] && !(at->operation && handle_argument(call, at->operation) == mpi.no_operation);
     uint64_t buffers_sent = call->call->rule == RULE_COMPARE_AND_SWAP ? 2 : 1;
 
-    if (int_argument(call, at->peer[SENDING]) == mpi.null_rank)
-        return (struct traffic){0, 0};
     return (struct traffic){sends ? buffers_sent * buffer_bytes(call, SENDING) : 0,
                             at->buffer[RECEIVING] ? buffer_bytes(call, RECEIVING) : 0};
 }

@@ -72,6 +72,8 @@ static void start_recording(void)
     struct mpi_record *record = mpi.abi == ABI_UNKNOWN ? NULL : store_add(BLOCK_MPI, 0, bytes, bytes, bytes);
     if (record)
         memcpy(record->library, mpi.name, strlen(mpi.name));
+    /* Until MPI_Init says otherwise; a program that uses sessions never calls it. */
+    mpi_process.is_concurrent = true;
     mpi_process.is_off = !record;
     mpi_process.record = record;
 }
@@ -219,6 +221,11 @@ static inline void after_success(struct mpi_thread *thread, const struct invocat
         break;
     case RULE_START:
         requests_start(thread, invocation, site);
+        break;
+    case RULE_ONE_SIDED:
+    case RULE_COMPARE_AND_SWAP:
+        if (has_peer(invocation, SENDING))
+            count_collective(invocation, site);
         break;
     case RULE_INIT:
         begin_phase();

@@ -71,8 +71,12 @@ void mpi_identify(void)
 int mpi_translate_rank(handle communicator, int rank)
 {
     handle group = 0, world_group = 0;
-    int is_inter = 0, world_rank = -1;
+    int has_world = 0, is_inter = 0, world_rank = -1;
 
+    /* With sessions alone there is no world, and asking about it is a fatal error. */
+    mpi.Initialized(&has_world);
+    if (!has_world)
+        return world_rank;
     mpi.Comm_test_inter(communicator, &is_inter);
     (is_inter ? mpi.Comm_remote_group : mpi.Comm_group)(communicator, &group);
     mpi.Comm_group(mpi.world, &world_group);

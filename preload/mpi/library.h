@@ -19,16 +19,26 @@ union mpi_status {
     } mpich;
 };
 
+/* clang-format off */
 #define MPI_QUERIES(X) \
+    X(Initialized, (int *)) \
+    X(Query_thread, (int *)) \
     X(Comm_rank, (handle, int *)) \
-    X(Comm_size, (handle, int *)) X(Comm_remote_size, (handle, int *)) X(Comm_test_inter, (handle, int *)) \
-        X(Comm_group, (handle, handle *)) X(Comm_remote_group, (handle, handle *)) X(Group_free, (handle *)) \
-            X(Group_translate_ranks, (handle, int, const int *, handle, int *)) \
-                X(Type_size_x, (handle, long long *)) X(Query_thread, (int *)) X(Topo_test, (handle, int *)) \
-                    X(Cartdim_get, (handle, int *)) X(Cart_shift, (handle, int, int, int *, int *)) \
-                        X(Graph_neighbors_count, (handle, int, int *)) \
-                            X(Dist_graph_neighbors_count, (handle, int *, int *, int *)) \
-                                X(Request_get_status, (handle, int *, void *))
+    X(Comm_size, (handle, int *)) \
+    X(Comm_remote_size, (handle, int *)) \
+    X(Comm_test_inter, (handle, int *)) \
+    X(Comm_group, (handle, handle *)) \
+    X(Comm_remote_group, (handle, handle *)) \
+    X(Group_free, (handle *)) \
+    X(Group_translate_ranks, (handle, int, const int *, handle, int *)) \
+    X(Type_size_x, (handle, long long *)) \
+    X(Topo_test, (handle, int *)) \
+    X(Cartdim_get, (handle, int *)) \
+    X(Cart_shift, (handle, int, int, int *, int *)) \
+    X(Graph_neighbors_count, (handle, int, int *)) \
+    X(Dist_graph_neighbors_count, (handle, int *, int *, int *)) \
+    X(Request_get_status, (handle, int *, void *))
+/* clang-format on */
 
 #define MPI_QUERY_MEMBER(name, parameters) int(*name) parameters; /* NOLINT: a parameter list. */
 

@@ -2,18 +2,23 @@
 
 #include <dlfcn.h>
 
+/* clang-format off */
 #define PYTHON_FUNCTIONS(X) \
     X(int, Py_IsInitialized, (void)) \
-    X(void *, PyGILState_GetThisThreadState, (void)) X(int, PyGILState_Ensure, (void)) \
-        X(void, PyGILState_Release, (int)) X(void *, PyEval_GetFrame, (void)) \
-            X(void *, PyFrame_GetCode, (void *)) X(int, PyFrame_GetLineNumber, (void *)) \
-                X(void *, PyObject_GetAttrString, (void *, const char *)) \
-                    X(const char *, PyUnicode_AsUTF8AndSize, (void *, long *)) X(void, Py_DecRef, (void *)) \
-                        X(void, PyErr_Fetch, (void **, void **, void **)) \
-                            X(void, PyErr_Restore, (void *, void *, void *))
+    X(void *, PyGILState_GetThisThreadState, (void)) \
+    X(int, PyGILState_Ensure, (void)) \
+    X(void, PyGILState_Release, (int)) \
+    X(void *, PyEval_GetFrame, (void)) \
+    X(void *, PyFrame_GetCode, (void *)) \
+    X(int, PyFrame_GetLineNumber, (void *)) \
+    X(void *, PyObject_GetAttrString, (void *, const char *)) \
+    X(const char *, PyUnicode_AsUTF8AndSize, (void *, long *)) \
+    X(void, Py_DecRef, (void *)) \
+    X(void, PyErr_Fetch, (void **, void **, void **)) \
+    X(void, PyErr_Restore, (void *, void *, void *))
 
-#define MEMBER(result, name, parameters) result(*name) parameters; /* NOLINT: a type and a parameter list. \
-                                                                    */
+#define MEMBER(result, name, parameters) result(*name) parameters; /* NOLINT: a type and a parameter list. */
+/* clang-format on */
 
 static struct {
     enum { UNTRIED, PRESENT, ABSENT } state;

@@ -136,7 +136,7 @@ void request_forget(const struct invocation *invocation)
 
     lock_table();
     struct request *entry = count_requests(invocation) ? find(request_argument(invocation, 0)) : NULL;
-    if (entry) {
+    if (entry && !entry->is_claimed) {
         request = *entry;
         remove_entry(entry);
     }
@@ -160,9 +160,10 @@ struct completion completion_begin(struct mpi_thread *thread, const struct invoc
         return (struct completion){NULL, 0};
     lock_table();
     for (int i = 0; i < count; i++) {
-        const struct request *entry = find(request_argument(invocation, i));
+        struct request *entry = find(request_argument(invocation, i));
         requests[i].site = NULL;
-        if (entry && entry->site) {
+        if (entry && entry->site && !entry->is_claimed) {
+            entry->is_claimed = mpi_process.is_concurrent;
             requests[i] = *entry;
             knows_any = true;
         }
@@ -174,15 +175,28 @@ struct completion completion_begin(struct mpi_thread *thread, const struct invoc
     return (struct completion){knows_any ? requests : NULL, count};
 }
 
-static void retire(const struct request *request)
+static void retire(struct request *request)
 {
     lock_table();
     struct request *entry = find(request->id);
     if (entry && entry->serial == request->serial) {
+        entry->is_claimed = false;
         if (request->kind == REQUEST_PERSISTENT_RECEIVE)
             entry->site = NULL;
         else
             remove_entry(entry);
+    }
+    unlock_table();
+    request->site = NULL;
+}
+
+static void release_pending(struct completion completion)
+{
+    lock_table();
+    for (int i = 0; i < completion.count; i++) {
+        struct request *entry = completion.requests[i].site ? find(completion.requests[i].id) : NULL;
+        if (entry && entry->serial == completion.requests[i].serial)
+            entry->is_claimed = false;
     }
     unlock_table();
 }
@@ -218,4 +232,6 @@ void completion_end(struct completion completion, const struct invocation *invoc
     }
     if (UNLIKELY(result != 0))
         retire_failed(completion, invocation);
+    if (UNLIKELY(mpi_process.is_concurrent))
+        release_pending(completion);
 }

@@ -13,7 +13,9 @@ struct request {
     struct mpi_site_record *site; /* Where its bytes count; NULL while a persistent one is inactive. */
     uint64_t bytes;
     int world_rank;
-    enum request_kind kind;
+    uint8_t kind;
+    /* A thread is in a call that may complete it. Whoever else has this handle got it anew from MPI. */
+    bool is_claimed;
 };
 
 void request_add(struct request request);

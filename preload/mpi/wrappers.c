@@ -37,8 +37,7 @@
 
 #define ROW(name, arity, roles, rule, has_large_counts) \
     _Static_assert(sizeof(roles) == (arity) + 1, "MPI_" #name " needs one role per argument"); \
-    _Static_assert(sizeof("PMPI_" #name) <= MAX_CALL_NAME_BYTES, \
-                   "MPI_" #name " is too long"); \
+    _Static_assert(sizeof("PMPI_" #name) <= MAX_CALL_NAME_BYTES, "MPI_" #name " is too long"); \
     static const struct call_row row_##name = {"PMPI_" #name, roles, rule, has_large_counts}; \
     static struct call call_##name; \
     WRAPPER(MPI_, name, arity, AS_MPI) \

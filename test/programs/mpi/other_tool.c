@@ -1,0 +1,24 @@
+/* Another PMPI tool, which counts one call and communicates for itself. */
+#include <mpi.h>
+#include <stdio.h>
+
+static int exchanges;
+
+int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, int out_tag, void *in,
+                 int in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm, MPI_Status *status)
+{
+    exchanges++;
+    return PMPI_Sendrecv(out, out_count, out_type, to, out_tag, in, in_count, in_type, from, in_tag, comm,
+                         status);
+}
+
+int MPI_Finalize(void)
+{
+    int total, rank;
+
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Reduce(&exchanges, &total, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+    if (rank == 0)
+        printf("the other tool saw %d\n", total);
+    return PMPI_Finalize();
+}
