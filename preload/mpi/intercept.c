@@ -317,6 +317,7 @@ int mpi_intercept(struct call *call, const struct call_row *row, enum spelling s
     if (UNLIKELY(!site.record))
         return pass_on(next, arguments);
     thread->call.label = call->label;
+    thread->call.return_address = cursor_from_frame(frame).pc;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->call.frame = frame;
     int result = count_call(thread->mpi, &(struct invocation){call, arguments}, site, next);

@@ -17,6 +17,7 @@ struct sampler {
 /* The call that a thread is in, when samples should name that and not the code below it. */
 struct open_call {
     const void *frame; /* Of our wrapper; NULL when there is no such call. */
+    uintptr_t return_address;
     uint32_t label;
 };
 
@@ -78,10 +79,12 @@ static inline uint64_t process_age_ns(void)
     return clock_ns(CLOCK_MONOTONIC) - sampler.start_monotonic_ns;
 }
 
-/* An exception or a longjmp can leave a call without its wrapper knowing; then SP is above it. */
+/* An exception or a longjmp can leave a call without its wrapper knowing; then SP is above it, or later
+ * calls have overwritten its return address. */
 static inline bool is_in_open_call(const struct thread *thread, uintptr_t sp)
 {
-    return sp < (uintptr_t)thread->call.frame;
+    return sp < (uintptr_t)thread->call.frame &&
+           cursor_from_frame(thread->call.frame).pc == thread->call.return_address;
 }
 
 /* These bring the records up to date. Any thread may read another's clocks. */
