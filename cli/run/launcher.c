@@ -74,12 +74,31 @@ char **command_for_launcher(const char *launcher_path, char **command)
     return words.items;
 }
 
+/* Options whose usual values, such as "node" or "ssh", may also be programs. */
+static int values_to_skip(const char *option)
+{
+    static const char *const with_one[] = {
+        "map-by",    "bind-to", "rank-by", "host",     "hosts", "H",         "launcher", "launcher-exec",
+        "bootstrap", "x",       "J",       "job-name", "p",     "partition", "w",        "nodelist"};
+    const char *name = option + strspn(option, "-");
+
+    if (name == option)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(with_one); i++)
+        if (strcmp(name, with_one[i]) == 0)
+            return 1;
+    return ends_with(name, "mca") || strcmp(name, "genv") == 0 || strcmp(name, "env") == 0 ? 2 : 0;
+}
+
 const char *launched_program(char **command)
 {
+    int skipped = 0;
+
     for (char **word = command + 1; *word; word++) {
         struct text path = TEXT(PATH_MAX);
-        if (**word != '-' && program_find(*word, getenv("PATH"), &path) == 0)
+        if (!skipped && **word != '-' && program_find(*word, getenv("PATH"), &path) == 0)
             return *word;
+        skipped = skipped ? skipped - 1 : values_to_skip(*word);
     }
     return *command;
 }

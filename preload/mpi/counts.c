@@ -73,7 +73,7 @@ static bool find_python_site(struct mpi_thread *thread, struct call *call, struc
 {
     struct python_caller caller;
 
-    if (!python_find_caller(&caller))
+    if (!python_find_caller(&caller, call->rule == RULE_INIT))
         return false;
     /* Addresses have 48 bits, which leaves room for the line. */
     const uint64_t key[2] = {(uintptr_t)caller.code ^ (uint64_t)caller.line << 44, (uintptr_t)call};

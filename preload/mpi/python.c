@@ -9,10 +9,12 @@
     X(int, PyGILState_Ensure, (void)) \
     X(void, PyGILState_Release, (int)) \
     X(void *, PyEval_GetFrame, (void)) \
+    X(void *, PyFrame_GetBack, (void *)) \
     X(void *, PyFrame_GetCode, (void *)) \
     X(int, PyFrame_GetLineNumber, (void *)) \
     X(void *, PyObject_GetAttrString, (void *, const char *)) \
     X(const char *, PyUnicode_AsUTF8AndSize, (void *, long *)) \
+    X(void, Py_IncRef, (void *)) \
     X(void, Py_DecRef, (void *)) \
     X(void, PyErr_Fetch, (void **, void **, void **)) \
     X(void, PyErr_Restore, (void *, void *, void *))
@@ -37,7 +39,45 @@ static bool find_interpreter(void)
     return python.state == PRESENT;
 }
 
-bool python_find_caller(struct python_caller *caller)
+/* An exception that is on its way stays as it was. */
+static void add_attribute(void *code, const char *attribute, struct text *name)
+{
+    void *type, *exception, *traceback;
+
+    python.PyErr_Fetch(&type, &exception, &traceback);
+    void *value = python.PyObject_GetAttrString(code, attribute);
+    const char *string = value ? python.PyUnicode_AsUTF8AndSize(value, NULL) : NULL;
+    TEXT_ADD(name, string ? string : "?");
+    python.Py_DecRef(value);
+    python.PyErr_Restore(type, exception, traceback);
+}
+
+static void read_frame(void *frame, struct python_caller *caller)
+{
+    caller->code = python.PyFrame_GetCode(frame);
+    caller->line = python.PyFrame_GetLineNumber(frame);
+}
+
+static bool is_importing(void *code)
+{
+    struct text file = TEXT(KIB);
+
+    add_attribute(code, "co_filename", &file);
+    return starts_with(file.chars, "<frozen importlib");
+}
+
+static void leave_import_machinery(void *frame, struct python_caller *caller)
+{
+    python.Py_IncRef(frame);
+    for (void *outer; is_importing(caller->code) && (outer = python.PyFrame_GetBack(frame)); frame = outer) {
+        python.Py_DecRef(caller->code);
+        python.Py_DecRef(frame);
+        read_frame(outer, caller);
+    }
+    python.Py_DecRef(frame);
+}
+
+bool python_find_caller(struct python_caller *caller, bool may_be_import)
 {
     /* mpi4py calls MPI_Finalize when the interpreter is already gone. */
     if (!find_interpreter() || !python.Py_IsInitialized() || !python.PyGILState_GetThisThreadState())
@@ -48,29 +88,17 @@ bool python_find_caller(struct python_caller *caller)
         python.PyGILState_Release(caller->lock_state);
         return false;
     }
-    caller->code = python.PyFrame_GetCode(frame);
-    caller->line = python.PyFrame_GetLineNumber(frame);
+    read_frame(frame, caller);
+    if (may_be_import)
+        leave_import_machinery(frame, caller);
     return true;
-}
-
-static void add_attribute(void *code, const char *attribute, struct text *name)
-{
-    void *value = python.PyObject_GetAttrString(code, attribute);
-    const char *string = value ? python.PyUnicode_AsUTF8AndSize(value, NULL) : NULL;
-
-    TEXT_ADD(name, string ? string : "?");
-    python.Py_DecRef(value);
 }
 
 void python_describe_caller(const struct python_caller *caller, struct text *name)
 {
-    void *type, *value, *traceback;
-
-    python.PyErr_Fetch(&type, &value, &traceback);
     add_attribute(caller->code, "co_name", name);
     TEXT_ADD(name, " ");
     add_attribute(caller->code, "co_filename", name);
-    python.PyErr_Restore(type, value, traceback);
 }
 
 void python_release_caller(struct python_caller *caller, bool keeps_code)

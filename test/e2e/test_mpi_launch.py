@@ -44,7 +44,7 @@ class Launch:
     def on_two_hosts(self, *arguments, **more):
         if os.geteuid() != 0:
             raise unittest.SkipTest("needs root, to make two hosts out of namespaces")
-        if execute([*ISOLATED, "ip", "link", "add", "a", "type", "veth", "peer", "name", "b"]).returncode:
+        if execute([*ISOLATED, "ip", "link", "add", "type", "veth"]).returncode:
             raise unittest.SkipTest("this kernel or container allows no network namespaces with veth")
         shell = self.folder / "remote-shell"
         options = {"openmpi": ["--mca", "plm_rsh_agent", shell, "--mca", "btl", "self,tcp", "--host", "alpha,beta"],

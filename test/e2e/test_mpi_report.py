@@ -65,7 +65,7 @@ class Report:
 
     def test_only_the_chosen_ranks_write(self):
         profile = self.profile_job(3, *self.scenario("hello"), options=["--ranks", "0,2"])
-        self.assertEqual([row["rank"] for row in profile.rows("processes")], ["0", "2"])
+        self.assertEqual(sorted(row["rank"] for row in profile.rows("processes")), ["0", "2"])
         self.assertEqual(pairs(profile), {(0, 1): (1, 100), (2, 0): (1, 102)})
         self.assertIn("Missing ranks: 1. --ranks", profile.notes())
 

@@ -121,7 +121,7 @@ static void threads(void)
 }
 
 /* Rank 0 waits for a message that never comes, and rank 2 in MPI_Finalize. */
-static void leave_rank_1_alone(void)
+HOT void leave_rank_1_alone(void)
 {
     ring();
     common_work(0.1);

@@ -466,7 +466,8 @@ static void one_sided(void)
     MPI_Win window;
     void *memory;
 
-    SIZED(Win_allocate, BUFFER_BYTES, 1, MPI_INFO_NULL, WORLD, &memory, &window);
+    /* Shared, since Open MPI 4.1 crashes in MPI_Compare_and_swap on other windows within one host. */
+    SIZED(Win_allocate_shared, BUFFER_BYTES, 1, MPI_INFO_NULL, WORLD, &memory, &window);
     memset(memory, PAYLOAD, BUFFER_BYTES);
     CALL(Win_fence, 0, window);
     CALL(Win_fence, MPI_MODE_NOSUCCEED, window);
@@ -511,7 +512,7 @@ static void one_sided(void)
     MPI_Info_create(&info);
     CALL(Win_set_info, window, info);
     CALL(Win_free, &window);
-    SIZED(Win_allocate_shared, 64, 1, MPI_INFO_NULL, WORLD, &memory, &window);
+    SIZED(Win_allocate, 64, 1, MPI_INFO_NULL, WORLD, &memory, &window);
     CALL(Win_free, &window);
     SIZED(Win_create, out, 64, 1, MPI_INFO_NULL, WORLD, &window);
     CALL(Win_free, &window);
