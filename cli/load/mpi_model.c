@@ -54,6 +54,7 @@ static struct mpi_totals identify_site(struct model *model, struct file_names *n
         .function = function_name(model, inner_function(model, place)),
         .source = place_line(model, place),
         .place = place,
+        .is_outside_phase = record->is_outside_phase,
         .pending_process = NOT_FOUND,
     };
     const char *space = record->module == MODULE_LABEL ? strchr(site.function, ' ') : NULL;
@@ -240,29 +241,29 @@ static bool is_unfinished(const struct process *process)
     return (process->mpi.is_initialised && !process->mpi.is_finalised) || process->mpi.open_site;
 }
 
-static void note_ranks_at(struct model *model, uint32_t site, bool *is_told)
+static void note_ranks_at(struct model *model, uint32_t site, bool is_running, bool *is_told)
 {
     size_t size = min_u64(model->job_size, MAX_LISTED_JOB_SIZE), count = 0;
     SCOPED bool *is_here = allocate(size, sizeof *is_here);
     double longest_s = 0;
-    bool is_running = false, is_paused = false;
+    bool is_paused = false;
 
     FOR_EACH (process, model->processes) {
-        if (!is_unfinished(process) || process->mpi.open_site != site)
+        if (!is_unfinished(process) || process->mpi.open_site != site || process->is_running != is_running)
             continue;
         is_told[process - model->processes.items] = true;
         if ((size_t)process->record.rank < size)
             is_here[process->record.rank] = true;
         longest_s = fmax(longest_s, process->mpi.open_s);
-        is_running |= process->is_running;
         is_paused |= process->mpi.is_paused;
         count++;
     }
     SCOPED char *ranks = list_ranks(is_here, size), *where = NULL;
     if (site) {
         SCOPED char *caller = describe_site(&model->mpi.sites.items[site - 1]);
-        where = format_string("in %s, called from %s, for %s%.2f s", model->mpi.sites.items[site - 1].call,
-                              caller, count > 1 ? "up to " : "", longest_s);
+        where = format_string("in %s, called from %s", model->mpi.sites.items[site - 1].call, caller);
+        if (longest_s >= 0.01)
+            append_string(&where, ", for %s%.2f s", count > 1 ? "up to " : "", longest_s);
     }
     const char *verb = is_running ? (count > 1 ? "are" : "is") : "did not finish: last seen";
     model_note(model, is_running ? NOTE_INFO : NOTE_WARNING, "Rank%s %s %s %s.", plural(count, "s"), ranks,
@@ -285,7 +286,8 @@ static void note_unfinished_ranks(struct model *model)
             model_note(model, NOTE_WARNING, "More ranks are in other calls; see --view ranks.");
             return;
         }
-        note_ranks_at(model, model->processes.items[i].mpi.open_site, is_told);
+        note_ranks_at(model, model->processes.items[i].mpi.open_site, model->processes.items[i].is_running,
+                      is_told);
     }
 }
 

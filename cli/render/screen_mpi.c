@@ -66,22 +66,47 @@ static void print_waiting(const struct model *model, const struct terminal *term
     print_wrapped(terminal, STYLE_PLAIN, "     ", sentence);
 }
 
+static void print_costliest_site(const struct model *model, const struct terminal *terminal)
+{
+    const struct mpi_totals *worst = NULL;
+    double all_s = 0;
+
+    FOR_EACH (site, model->mpi.sites) {
+        if (site->is_outside_phase)
+            continue;
+        all_s += site->time_s;
+        worst = !worst || site->time_s > worst->time_s ? site : worst;
+    }
+    if (!worst || all_s <= 0)
+        return;
+    SCOPED char *caller = describe_site(worst);
+    SCOPED char *sentence = format_string("%.0f%% of the MPI time is in %s, called from %s.",
+                                          100 * worst->time_s / all_s, worst->call, caller);
+    print_wrapped(terminal, STYLE_PLAIN, "     ", sentence);
+}
+
 void render_mpi_summary(const struct model *model, const struct terminal *terminal)
 {
+    const double negligible_pct = 2;
     const struct mpi_efficiency *pop = &model->mpi.efficiency;
 
     if (!pop->ranks || isnan(pop->parallel))
         return;
     double mpi_pct = 100 * pop->mean_mpi_s / (pop->mean_mpi_s + pop->mean_useful_s);
-    SCOPED char *split =
-        format_string("%.2f s from MPI_Init to MPI_Finalize; a mean rank has %.2f s compute (%.0f%%) and "
-                      "%.2f s MPI (%.0f%%)",
-                      pop->phase_s, pop->mean_useful_s, 100 - mpi_pct, pop->mean_mpi_s, mpi_pct);
+    SCOPED char *split = format_string(
+        "%.2f s %s; a mean rank has %.2f s compute (%.0f%%) and "
+        "%.2f s MPI (%.0f%%)",
+        pop->phase_s, pop->finalised_ranks == pop->ranks ? "from MPI_Init to MPI_Finalize" : "since MPI_Init",
+        pop->mean_useful_s, 100 - mpi_pct, pop->mean_mpi_s, mpi_pct);
     SCOPED char *factors =
         format_string("parallel efficiency %.2f = load balance %.2f x communication efficiency %.2f",
                       pop->parallel, pop->load_balance, pop->communication);
+    if (pop->ranks < model->job_size)
+        append_string(&factors, ", over %u of %u ranks", pop->ranks, model->job_size);
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BOLD, "MPI: ", split);
     print_wrapped(terminal, STYLE_PLAIN, "     ", factors);
+    if (mpi_pct >= negligible_pct)
+        print_costliest_site(model, terminal);
     print_waiting(model, terminal);
 }

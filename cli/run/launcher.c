@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "cli/base/memory.h"
+#include "cli/load/image.h"
+#include "common/clock.h"
 #include "common/program.h"
 #include "common/settings.h"
 
@@ -101,4 +103,23 @@ const char *launched_program(char **command)
         skipped = skipped ? skipped - 1 : values_to_skip(*word);
     }
     return *command;
+}
+
+void wait_for_dying_ranks(const char *folder)
+{
+    const uint64_t deadline_ns = now_ns(CLOCK_MONOTONIC) + 2 * NS_PER_S, pause_us = 5000;
+    struct text own_prefix = TEXT(128);
+    path_list files = list_files(folder, FILE_SUFFIX);
+
+    text_add_file_name(&own_prefix, this_host());
+    FOR_EACH (path, files) {
+        struct image image;
+        if (!starts_with(base_name(*path), own_prefix.chars))
+            continue;
+        image_read(*path, &image);
+        while (image.is_usable && process_exists(&image.process) && now_ns(CLOCK_MONOTONIC) < deadline_ns)
+            usleep(pause_us);
+        image_free(&image);
+    }
+    path_list_free(&files);
 }

@@ -183,6 +183,8 @@ static void finish_profile(const char *folder, const struct run_info *run, bool 
     error = error ? error : run_info_write(folder, run, false);
     if (error)
         warn_user("cannot write to %s: %s. The profile may be incomplete.", folder, strerror(error));
+    if (run->is_launcher && (run->ending != ENDING_EXIT || run->ending_code))
+        wait_for_dying_ranks(folder);
     collect_folder(folder);
     if (!is_quiet) {
         setvbuf(stderr, NULL, _IOFBF, 64 * KIB);

@@ -56,24 +56,38 @@ void mpi_sites_view(const struct view_request *request, struct table *table)
     add_totals(request->model, request->model->mpi.sites.items, request->model->mpi.sites.count, true, table);
 }
 
+static int compare_times(const void *left, const void *right)
+{
+    const struct mpi_totals *const *a = left, *const *b = right;
+
+    return COMPARE((*b)->time_s, (*a)->time_s);
+}
+
 static void add_sizes(const struct model *model, const struct mpi_totals *rows, size_t count, bool are_sites,
                       struct table *table)
 {
+    VECTOR(const struct mpi_totals *) order = {0};
+
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"min_bytes", COLUMN_COUNT}, {"max_bytes", COLUMN_COUNT},
                 {"messages", COLUMN_COUNT});
     if (are_sites)
         add_site_columns(table);
+    for (size_t i = 0; i < count; i++)
+        PUSH(order, &rows[i]);
+    SORT(order, compare_times);
     for (size_t i = 0; i < count; i++) {
+        const struct mpi_totals *row = order.items[i];
         for (int size = 0; size < MPI_SIZE_CLASSES; size++) {
-            if (!rows[i].sizes[size])
+            if (!row->sizes[size])
                 continue;
-            ADD_CELLS(table, text_cell(rows[i].call), integer_cell((1ULL << size) / 2),
+            ADD_CELLS(table, text_cell(row->call), integer_cell((1ULL << size) / 2),
                       size + 1 < MPI_SIZE_CLASSES ? integer_cell((1ULL << size) - 1) : empty_cell,
-                      integer_cell(rows[i].sizes[size]));
+                      integer_cell(row->sizes[size]));
             if (are_sites)
-                add_site_cells(model, &rows[i], table);
+                add_site_cells(model, row, table);
         }
     }
+    free(order.items);
 }
 
 void mpi_sizes_view(const struct view_request *request, struct table *table)

@@ -6,8 +6,10 @@ set -eu
 hostname alpha
 printf '127.0.0.1 localhost\n10.99.0.1 alpha\n10.99.0.2 beta\n' >hosts
 mount --bind hosts /etc/hosts
+# UCX finds the network's devices in /sys, which shows those of the namespace that mounted it.
+mount -t sysfs sysfs /sys
 mkfifo beta-is-up
-unshare --net --uts sh -c 'hostname beta; echo >beta-is-up; exec sleep 600' >/dev/null 2>&1 &
+unshare --net --uts --mount sh -c 'hostname beta; mount -t sysfs sysfs /sys; echo >beta-is-up; exec sleep 600' >/dev/null 2>&1 &
 beta=$!
 trap 'kill "$beta"' EXIT
 read -r _ <beta-is-up
@@ -32,7 +34,7 @@ SHELL
 chmod +x remote-shell
 (
     request=$(cat requests)
-    env -i PATH="$PATH" HOME=/ nsenter --target "$beta" --net --uts --wd=/ sh -c "$request" || true
+    env -i PATH="$PATH" HOME=/ nsenter --target "$beta" --net --uts --mount sh -c "$request" || true
     echo >beta-is-up
 ) >beta.log 2>&1 &
 server=$!
