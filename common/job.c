@@ -35,13 +35,15 @@ struct job job_from_environment(char *const *environment)
          "OMPI_COMM_WORLD_SIZE",
          {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
         {"PMI_RANK", "PMI_SIZE", {"PMI_JOBID", "SLURM_STEP_ID"}},
+        {"PMI_ID", NULL, {"PMI_PORT"}}, /* Hydra's -pmi-port leaves the size to MPI_Init. */
         {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
     };
 
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        uint64_t rank, size;
+        uint64_t rank, size = 0;
         if (read_number(environment, launchers[i].rank, &rank) &&
-            read_number(environment, launchers[i].size, &size))
+            (launchers[i].size ? read_number(environment, launchers[i].size, &size)
+                               : environment_get(environment, launchers[i].id[0]) != NULL))
             return (struct job){(int32_t)rank, (uint32_t)size, hash_variables(environment, launchers[i].id)};
     }
     return (struct job){.rank = NO_RANK};

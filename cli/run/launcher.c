@@ -1,11 +1,13 @@
 #include "cli/run/launcher.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/base/memory.h"
 #include "cli/load/image.h"
+#include "cli/run/library.h"
 #include "common/clock.h"
 #include "common/program.h"
 #include "common/settings.h"
@@ -30,37 +32,93 @@ static bool is_ours(const char *entry)
 
 static char *extend_list(const char *list)
 {
+    const char *delimiter = getenv("OMPI_MCA_" LIST_PARAMETER "_delimiter");
     char *longer = copy_string(list);
 
     for (char **entry = environ; *entry; entry++)
         if (is_ours(*entry))
-            append_string(&longer, "%s%.*s", *longer ? ";" : "", (int)strcspn(*entry, "="), *entry);
+            append_string(&longer, "%s%.*s",
+                          !*longer    ? ""
+                          : delimiter ? delimiter
+                                      : ";",
+                          (int)strcspn(*entry, "="), *entry);
     return longer;
 }
 
-/* Open MPI refuses -x beside this parameter, so a user who has it gets our variables added there. */
-static bool extends_users_list(char **command)
+/* The last "mca_base_env_list = VALUE" of a parameter file, or NULL. */
+static char *list_in_file(const char *folder, const char *name)
 {
-    const char *list = getenv("OMPI_MCA_" LIST_PARAMETER);
+    SCOPED char *path = folder ? format_string("%s/%s", folder, name) : NULL;
+    SCOPED char *text = path ? read_text_file(path, MIB) : NULL;
+    const char *value = NULL;
 
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        int value_at = 0;
+        if (sscanf(line, " " LIST_PARAMETER " = %n", &value_at) != EOF && value_at)
+            value = line + value_at;
+    }
+    size_t length = value ? strlen(value) : 0;
+    while (length && strchr(" \t\r", value[length - 1]))
+        length--;
+    return value ? copy_bytes_as_string(value, length) : NULL;
+}
+
+static char *configured_list(const char *launcher_path)
+{
+    const char *variable = getenv("OMPI_MCA_" LIST_PARAMETER);
+    SCOPED char *real = realpath(launcher_path, NULL);
+    SCOPED char *beside = real ? format_string("%.*s../etc", (int)(base_name(real) - real), real) : NULL;
+    const char *site = getenv("OPAL_SYSCONFDIR")                ? getenv("OPAL_SYSCONFDIR")
+                       : real && starts_with(real, "/usr/bin/") ? "/etc/openmpi"
+                                                                : beside;
+    char *list = variable ? copy_string(variable) : list_in_file(getenv("HOME"), ".openmpi/mca-params.conf");
+
+    return list ? list : list_in_file(site, "openmpi-mca-params.conf");
+}
+
+/* Open MPI refuses -x beside this parameter, so a user who has it gets our variables added there. */
+static bool extends_users_list(const char *launcher_path, char **command)
+{
     for (char **word = command + 1; word[0] && word[1]; word++) {
         if (ends_with(word[-1], "mca") && strcmp(*word, LIST_PARAMETER) == 0) {
             word[1] = extend_list(word[1]);
             return true;
         }
     }
-    if (list) {
-        SCOPED char *longer = extend_list(list);
+    SCOPED char *list = configured_list(launcher_path), *longer = list ? extend_list(list) : NULL;
+    if (longer)
         setenv("OMPI_MCA_" LIST_PARAMETER, longer, 1);
+    return longer;
+}
+
+static bool sets_variable(const char *option)
+{
+    return strcmp(option, "-x") == 0 || strcmp(option, "-genv") == 0 || strcmp(option, "-env") == 0;
+}
+
+/* A preload that the user gives the ranks would take the place of ours. */
+static void join_users_preloads(char **command)
+{
+    const char *program = launched_program(command);
+
+    for (char **word = command + 1; *word; word++) {
+        if (*word == program)
+            while (word[1] && strcmp(*word, ":") != 0)
+                word++;
+        else if (sets_variable(word[-1]) && starts_with(*word, "LD_PRELOAD="))
+            *word = format_string("LD_PRELOAD=%s:%s", find_library(), strchr(*word, '=') + 1);
+        else if (sets_variable(word[-1]) && strcmp(word[-1], "-x") != 0 && strcmp(*word, "LD_PRELOAD") == 0 &&
+                 word[1])
+            word[1] = format_string("%s:%s", find_library(), word[1]);
     }
-    return list;
 }
 
 char **command_for_launcher(const char *launcher_path, char **command)
 {
     VECTOR(char *) words = {0};
 
-    if (!is_open_mpi(launcher_path) || extends_users_list(command))
+    join_users_preloads(command);
+    if (!is_open_mpi(launcher_path) || extends_users_list(launcher_path, command))
         return command;
     /* In "mpirun a : b", each program has its own list. */
     for (char **word = command; *word; word++) {
@@ -77,7 +135,7 @@ char **command_for_launcher(const char *launcher_path, char **command)
 }
 
 /* Options whose usual values, such as "node" or "ssh", may also be programs. */
-static int values_to_skip(const char *option)
+static int values_to_skip(const char *option, const char *value)
 {
     static const char *const with_one[] = {
         "map-by",    "bind-to", "rank-by", "host",     "hosts", "H",         "launcher", "launcher-exec",
@@ -89,7 +147,9 @@ static int values_to_skip(const char *option)
     for (size_t i = 0; i < COUNT_OF(with_one); i++)
         if (strcmp(name, with_one[i]) == 0)
             return 1;
-    return ends_with(name, "mca") || strcmp(name, "genv") == 0 || strcmp(name, "env") == 0 ? 2 : 0;
+    if (sets_variable(option))
+        return value && strchr(value, '=') ? 1 : 2;
+    return ends_with(name, "mca") ? 2 : 0;
 }
 
 const char *launched_program(char **command)
@@ -100,7 +160,7 @@ const char *launched_program(char **command)
         struct text path = TEXT(PATH_MAX);
         if (!skipped && **word != '-' && program_find(*word, getenv("PATH"), &path) == 0)
             return *word;
-        skipped = skipped ? skipped - 1 : values_to_skip(*word);
+        skipped = skipped ? skipped - 1 : values_to_skip(word[0], word[1]);
     }
     return *command;
 }

@@ -86,16 +86,16 @@ class Report:
 class Unfinished:
     WAITING = f"in MPI_Recv, called from leave_rank_1_alone (scenarios.c:{line_of('scenarios.c', 'never returns')})"
 
-    def start_hung_job(self):
+    def start_hung_job(self, scenario="hang", expected=("MPI_Recv", "", "MPI_Barrier")):
         profile = Profile(self.new_output())
-        command = [HOTBIN, "run", "--output", profile.folder, "--", *self.mpirun(3, *self.scenario("hang"))]
+        command = [HOTBIN, "run", "--output", profile.folder, "--", *self.mpirun(len(expected), *self.scenario(scenario))]
         job = subprocess.Popen([str(word) for word in command], cwd=self.folder, env=ENVIRONMENT, text=True,
                                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                                start_new_session=True,
                                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         self.addCleanup(self.end_job, job)
         deadline, places = time.monotonic() + 60, None
-        while places != ["MPI_Recv", "", "MPI_Finalize"]:
+        while places != list(expected):
             self.assertLess(time.monotonic(), deadline, places)
             time.sleep(0.2)
             with contextlib.suppress(AssertionError):  # There is no profile yet.
@@ -103,30 +103,34 @@ class Unfinished:
         return job, profile
 
     def end_job(self, job):
-        (self.folder / "abort").touch()
+        (self.folder / "go").touch()
         try:
-            job.wait(timeout=30)
+            job.wait(timeout=15)
         except subprocess.TimeoutExpired:
             os.killpg(job.pid, signal.SIGKILL)
         job.stderr.close()
 
     def check_remains(self, job, profile):
-        report = " ".join(job.communicate(timeout=60)[1].split())
+        report = " ".join(job.communicate(timeout=30)[1].split())
         self.assertEqual(calls(profile)["MPI_Sendrecv"], (3, 303, 303))
         for rank in range(3):
             self.assertGreater(profile.functions("self", "--rank", rank)["common_work"], 0.04)
         self.assertIn(f"Rank 0 did not finish: last seen {self.WAITING}", report)
-        self.assertIn("Rank 2 did not finish: last seen in MPI_Finalize", report)
+        self.assertIn("Rank 2 did not finish: last seen in MPI_Barrier", report)
         return report
 
     def test_a_hung_job_can_be_read_and_an_abort_keeps_its_data(self):
         job, profile = self.start_hung_job()
         notes = profile.notes()
-        for sentence in (f"Rank 0 is {self.WAITING}", "Rank 1 is outside MPI", "Rank 2 is in MPI_Finalize"):
+        for sentence in (f"Rank 0 is {self.WAITING}", "Rank 1 is outside MPI", "Rank 2 is in MPI_Barrier"):
             self.assertIn(sentence, notes)
-        (self.folder / "abort").touch()
+        (self.folder / "go").touch()
         self.assertIn("Rank 1 did not finish: last seen in MPI_Abort", self.check_remains(job, profile))
         self.assertEqual(job.returncode, 7)
+
+    def test_a_rank_that_waits_in_mpi_finalize_is_named(self):
+        _, profile = self.start_hung_job("late", ("MPI_Finalize", ""))
+        self.assertIn("Rank 0 is in MPI_Finalize", profile.notes())
 
     def test_ctrl_c_keeps_the_data_and_names_the_rank_that_slept(self):
         job, profile = self.start_hung_job()

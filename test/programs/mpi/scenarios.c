@@ -115,12 +115,12 @@ static void threads(void)
         pthread_create(&team[i], NULL, talk_to_self, (void *)i);
     for (int i = 0; i < HANDED_OVER; i++)
         MPI_Send(out, 10, MPI_BYTE, rank, THREADS, WORLD);
-    MPI_Waitall(HANDED_OVER, requests, MPI_STATUSES_IGNORE);
+    MPI_Waitall(HANDED_OVER, requests, (MPI_Status[HANDED_OVER]){0});
     for (int i = 0; i < THREADS; i++)
         pthread_join(team[i], NULL);
 }
 
-/* Rank 0 waits for a message that never comes, and rank 2 in MPI_Finalize. */
+/* Rank 0 waits for a message that never comes, and rank 2 for both. */
 HOT void leave_rank_1_alone(void)
 {
     ring();
@@ -128,14 +128,21 @@ HOT void leave_rank_1_alone(void)
     synchronise();
     if (rank == 0)
         MPI_Recv(in, 1, MPI_BYTE, 1, 9, WORLD, MPI_STATUS_IGNORE); /* never returns */
+    if (rank == 2)
+        synchronise();
 }
 
-/* The test says when, so that it can first see the others arrive. */
+/* Until the test has seen the others arrive. */
+static void hold_rank_1(void)
+{
+    while (rank == 1 && access("go", F_OK) != 0)
+        usleep(20000);
+}
+
 static void hang(void)
 {
     leave_rank_1_alone();
-    while (rank == 1 && access("abort", F_OK) != 0)
-        usleep(20000);
+    hold_rank_1();
     if (rank == 1)
         MPI_Abort(WORLD, 7);
 }
@@ -185,8 +192,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"hello", hello}, {"imbalance", imbalance}, {"pcontrol", pcontrol},        {"threads", threads},
-        {"hang", hang},   {"forks", forks},         {"jumps", error_handler_jumps}};
+        {"hello", hello}, {"imbalance", imbalance}, {"pcontrol", pcontrol}, {"threads", threads},
+        {"hang", hang},   {"late", hold_rank_1},    {"forks", forks},       {"jumps", error_handler_jumps}};
     int wanted = strcmp(argv[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, provided;
 
     MPI_Init_thread(&argc, &argv, wanted, &provided);

@@ -6,7 +6,7 @@ set -eu
 hostname alpha
 printf '127.0.0.1 localhost\n10.99.0.1 alpha\n10.99.0.2 beta\n' >hosts
 mount --bind hosts /etc/hosts
-# UCX finds the network's devices in /sys, which shows those of the namespace that mounted it.
+# /sys shows the network devices of the namespace that mounted it.
 mount -t sysfs sysfs /sys
 mkfifo beta-is-up
 unshare --net --uts --mount sh -c 'hostname beta; mount -t sysfs sysfs /sys; echo >beta-is-up; exec sleep 600' >/dev/null 2>&1 &
@@ -22,6 +22,11 @@ configure='link set lo up\naddress add %s/24 dev wire\nlink set wire up\n'
     printf "$configure" 10.99.0.2 | nsenter --target "$beta" --net ip -batch -
 }
 
+until grep -qx up /sys/class/net/wire/operstate &&
+    nsenter --target "$beta" --net --mount grep -qx up /sys/class/net/wire/operstate; do
+    sleep 0.1
+done
+
 # As with ssh, a server outside the job starts the command, so no variable or preload follows it there.
 mkfifo requests
 cat >remote-shell <<SHELL
@@ -29,7 +34,7 @@ cat >remote-shell <<SHELL
 while [ "\${1#-}" != "\$1" ]; do shift; done
 shift
 printf '%s\n' "\$*" >"$PWD/requests"
-read -r _ <"$PWD/beta-is-up"
+timeout 120 cat "$PWD/beta-is-up" >/dev/null
 SHELL
 chmod +x remote-shell
 (
