@@ -9,6 +9,9 @@ struct surplus {
     double own, others;
 };
 
+/* A shorter delay is noise, and too few samples could explain it. */
+#define NOTICEABLE_S 0.02
+
 static int compare_surplus(const void *left, const void *right)
 {
     const struct surplus *a = left, *b = right;
@@ -33,7 +36,7 @@ static void explain_lateness(const struct model *model, int32_t rank, double lat
         others[share->function] += share->rank == rank ? 0 : share->self / (model->rank_count - 1);
     FOR_EACH (share, model->rank_shares)
         if (share->rank == rank && !is_mpi_call(model, share->function) &&
-            share->self - others[share->function] > 0.1 * late_s)
+            share->self - others[share->function] > fmax(0.1 * late_s, NOTICEABLE_S / 2))
             PUSH(surpluses, {share->function, share->self, others[share->function]});
     SORT(surpluses, compare_surplus);
     for (; named < surpluses.count && named < MAX_NAMED; named++) {
@@ -58,6 +61,8 @@ static void print_waiting(const struct model *model, const struct terminal *term
     if (pop->ranks < 2 || model->rank_count < 2 || !(pop->load_balance < balanced))
         return;
     double late_s = (pop->max_useful_s - pop->mean_useful_s) * pop->ranks / (pop->ranks - 1);
+    if (late_s < NOTICEABLE_S)
+        return;
     SCOPED char *sentence =
         format_string("The others wait for rank %d, which is outside MPI %.2f s longer than their mean.",
                       pop->slowest_rank, late_s);
@@ -93,11 +98,12 @@ void render_mpi_summary(const struct model *model, const struct terminal *termin
     if (!pop->ranks || isnan(pop->parallel))
         return;
     double mpi_pct = 100 * pop->mean_mpi_s / (pop->mean_mpi_s + pop->mean_useful_s);
+    int digits = pop->phase_s < 0.01 ? 6 : pop->phase_s < 1 ? 3 : 2;
+    const char *phase =
+        pop->finalised_ranks == pop->ranks ? "from MPI_Init to MPI_Finalize" : "since MPI_Init";
     SCOPED char *split = format_string(
-        "%.2f s %s; a mean rank has %.2f s compute (%.0f%%) and "
-        "%.2f s MPI (%.0f%%)",
-        pop->phase_s, pop->finalised_ranks == pop->ranks ? "from MPI_Init to MPI_Finalize" : "since MPI_Init",
-        pop->mean_useful_s, 100 - mpi_pct, pop->mean_mpi_s, mpi_pct);
+        "%.*f s %s; a mean rank has %.*f s compute (%.0f%%) and %.*f s MPI (%.0f%%)", digits, pop->phase_s,
+        phase, digits, pop->mean_useful_s, 100 - mpi_pct, digits, pop->mean_mpi_s, mpi_pct);
     SCOPED char *factors =
         format_string("parallel efficiency %.2f = load balance %.2f x communication efficiency %.2f",
                       pop->parallel, pop->load_balance, pop->communication);

@@ -4,10 +4,15 @@
 #include "cli/load/names.h"
 #include "cli/views/views.h"
 
-static void add_site_columns(struct table *table)
+/* Without debug information, only the address tells two sites in one function apart. */
+static void add_site_columns(const struct model *model, struct table *table)
 {
+    size_t with_source = 0;
+
+    FOR_EACH (site, model->mpi.sites)
+        with_source += site->source.file != NULL;
     ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"file", COLUMN_PATH}, {"line", COLUMN_ID},
-                {"address", COLUMN_TEXT, true});
+                {"address", COLUMN_TEXT, 2 * with_source > model->mpi.sites.count});
 }
 
 static void add_site_cells(const struct model *model, const struct mpi_totals *site, struct table *table)
@@ -28,7 +33,7 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS},
                 {"sent_bytes", COLUMN_BYTES}, {"received_bytes", COLUMN_BYTES});
     if (are_sites)
-        add_site_columns(table);
+        add_site_columns(model, table);
     ADD_COLUMNS(table, {"rank_min_s", COLUMN_SECONDS, are_sites}, {"rank_mean_s", COLUMN_SECONDS, are_sites},
                 {"rank_max_s", COLUMN_SECONDS}, {"max_rank", COLUMN_ID}, {"shortest_s", COLUMN_SECONDS, true},
                 {"longest_s", COLUMN_SECONDS, true});
@@ -71,7 +76,7 @@ static void add_sizes(const struct model *model, const struct mpi_totals *rows, 
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"min_bytes", COLUMN_COUNT}, {"max_bytes", COLUMN_COUNT},
                 {"messages", COLUMN_COUNT});
     if (are_sites)
-        add_site_columns(table);
+        add_site_columns(model, table);
     for (size_t i = 0; i < count; i++)
         PUSH(order, &rows[i]);
     SORT(order, compare_times);

@@ -2,6 +2,7 @@
 import re
 
 from harness import TestCase, needs
+from mpi_harness import calls, pairs
 
 MPIRUN = ["mpirun", "--bind-to", "none", "-n", 2]
 
@@ -31,15 +32,14 @@ class MpiApplications(TestCase):
         command = [*MPIRUN, "lmp", "-log", "none", "-in", "in.melt"]
         (self.folder / "in.melt").write_text(MELT.format(steps=300))
         plain = thermodynamics(self.execute(*command).stdout)
-        (self.folder / "in.melt").write_text(MELT.format(steps=4000))
-        # LAMMPS's timers are wall time, which is CPU time only on an idle machine.
-        profile = self.profile(*command, options=["--source", "wall"], timeout=300)
+        (self.folder / "in.melt").write_text(MELT.format(steps=8000))
+        profile = self.profile(*command, timeout=300)
         self.assertEqual((len(plain), thermodynamics(profile.result.stdout)[:4]), (4, plain))
         own_pct = float(re.search(r"^Pair +\|.*\| +([\d.]+)$", profile.result.stdout, re.M)[1])
-        totals = profile.functions("total")
-        pair, loop = (sum(total for name, total in totals.items() if part in name)
-                      for part in ("PairLJCut::compute", "Verlet::run"))
-        self.assertAlmostEqual(100 * pair / loop, own_pct, delta=5)
+        # Like LAMMPS's figure, a mean over ranks: on a busy machine they get unequal CPU time.
+        shares = [share for rank in (0, 1) for name, share in profile.functions("total_pct", "--rank", rank).items()
+                  if "PairLJCut::compute" in name]
+        self.assertAlmostEqual(sum(shares) / 2, own_pct, delta=5)
         self.assertGreaterEqual(float(profile.summary()["complete_stacks_pct"]), 99)
 
     @needs("mpirun", "hpcc")
@@ -49,8 +49,8 @@ class MpiApplications(TestCase):
         (self.folder / "hpccinf.txt").write_text("".join(f"{value}\n" for value in ["", "", "HPL.out", *values]))
         profile = self.profile(*MPIRUN, "hpcc", timeout=600)
         self.assertIn("Success=1", (self.folder / "hpccoutf.txt").read_text())
-        rows = profile.rows("mpi")
-        sent = sum(int(row["sent_bytes"]) for row in rows if re.fullmatch("MPI_(I?s?send|Send|Ssend|Sendrecv)", row["call"]))
-        received = sum(int(row["received_bytes"]) for row in rows if re.fullmatch("MPI_(Irecv|Recv|Sendrecv)", row["call"]))
+        found = calls(profile)
+        sent = sum(found[call][1] for call in found if re.fullmatch("MPI_I?s?send(recv)?", call, re.I))
+        received = sum(found[call][2] for call in found if re.fullmatch("MPI_(I|send)?recv", call, re.I))
         self.assertGreater(sent, 0)
-        self.assertEqual((received, sum(int(row["bytes"]) for row in profile.rows("mpi-pairs"))), (sent, sent))
+        self.assertEqual((received, sum(size for _, size in pairs(profile).values())), (sent, sent))

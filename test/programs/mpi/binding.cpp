@@ -3,6 +3,9 @@
 #include <mpi.h>
 #include <vector>
 
+/* GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. */
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+
 int main(int argc, char **argv)
 {
     const MPI_Comm world = MPI_COMM_WORLD;

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. */
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+
 struct site {
     const char *call;
     int line;
