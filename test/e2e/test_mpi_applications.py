@@ -26,21 +26,36 @@ def thermodynamics(output):
     return re.findall(r"^ +\d+(?: +-?[\d.]+){5} *$", output, re.M)
 
 
+def seconds_in(profile, function):
+    return sum(total for name, total in profile.functions("total").items() if function in name)
+
+
+def had_two_cores(output):
+    return float(re.search(r"([\d.]+)% CPU use", output)[1]) > 95
+
+
 class MpiApplications(TestCase):
+    def melt(self, command, steps, **more):
+        (self.folder / "in.melt").write_text(MELT.format(steps=steps))
+        return self.profile(*command, timeout=300, **more)
+
     @needs("mpirun", "lmp")
     def test_lammps_melt_agrees_with_its_own_timers(self):
         command = [*MPIRUN, "lmp", "-log", "none", "-in", "in.melt"]
         (self.folder / "in.melt").write_text(MELT.format(steps=300))
-        plain = thermodynamics(self.execute(*command).stdout)
-        (self.folder / "in.melt").write_text(MELT.format(steps=8000))
-        profile = self.profile(*command, timeout=300)
-        self.assertEqual((len(plain), thermodynamics(profile.result.stdout)[:4]), (4, plain))
-        own_pct = float(re.search(r"^Pair +\|.*\| +([\d.]+)$", profile.result.stdout, re.M)[1])
-        # Like LAMMPS's figure, a mean over ranks: on a busy machine they get unequal CPU time.
-        shares = [share for rank in (0, 1) for name, share in profile.functions("total_pct", "--rank", rank).items()
-                  if "PairLJCut::compute" in name]
-        self.assertAlmostEqual(sum(shares) / 2, own_pct, delta=5)
+        plain = self.execute(*command).stdout
+        profile = self.melt(command, 6000) if had_two_cores(plain) else None
+        if profile and had_two_cores(profile.result.stdout):
+            whole = float(profile.summary()["cpu_s"])
+        else:
+            # On a busy machine, CPU time is not the wall time that LAMMPS measures.
+            profile = self.melt(command, 2000, options=["--source", "wall"], env={"OMPI_MCA_mpi_yield_when_idle": 1})
+            whole = seconds_in(profile, "Verlet::run")
+        self.assertEqual(len(thermodynamics(plain)), 4)
+        self.assertEqual(thermodynamics(profile.result.stdout)[:4], thermodynamics(plain))
         self.assertGreaterEqual(float(profile.summary()["complete_stacks_pct"]), 99)
+        own_pct = float(re.search(r"^Pair +\|.*\| +([\d.]+)$", profile.result.stdout, re.M)[1])
+        self.assertAlmostEqual(100 * seconds_in(profile, "PairLJCut::compute") / whole, own_pct, delta=5)
 
     @needs("mpirun", "hpcc")
     def test_hpcc_succeeds(self):

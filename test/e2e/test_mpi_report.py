@@ -47,7 +47,8 @@ class Report:
         self.assertGreater(tree[at][2], 0)
 
     def test_threads_count_exactly(self):
-        profile = self.profile_job(1, *self.scenario("threads"))
+        profile = self.profile_job(1, *self.scenario("threads"),
+                                   env={"LD_PRELOAD": self.build("other_tool.c", "-shared", "-fPIC")})
         found, size = calls(profile), 20000 * (1 + 2 + 3 + 4)
         self.assertEqual([found[call] for call in ("MPI_Irecv", "MPI_Issend", "MPI_Wait")],
                          [(80050, 0, size + 500), (80000, size, 0), (160000, 0, 0)])

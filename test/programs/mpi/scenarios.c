@@ -88,10 +88,10 @@ static void *talk_to_self(void *argument)
 
     for (int i = 0; i < MESSAGES; i++) {
         MPI_Request receive, send;
-        MPI_Irecv(inbox, sizeof inbox, MPI_BYTE, rank, tag, WORLD, &receive);
         MPI_Issend(out, 1 + tag, MPI_BYTE, rank, tag, WORLD, &send);
-        MPI_Wait(&receive, MPI_STATUS_IGNORE);
+        MPI_Irecv(inbox, sizeof inbox, MPI_BYTE, rank, tag, WORLD, &receive);
         MPI_Wait(&send, MPI_STATUS_IGNORE);
+        MPI_Wait(&receive, MPI_STATUS_IGNORE);
     }
     return NULL;
 }
