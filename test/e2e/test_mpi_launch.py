@@ -92,7 +92,8 @@ class OpenMpiVariableList(MpiCase):
 
     def test_in_a_parameter_file(self):
         (self.folder / ".openmpi").mkdir()
-        (self.folder / ".openmpi/mca-params.conf").write_text("# mca_base_env_list = no\nmca_base_env_list = COLOUR=green \n")
+        (self.folder / ".openmpi/mca-params.conf").write_text(
+            "# mca_base_env_list = no\nmca_base_env_list = COLOUR=green \n")
         self.check_list(env={"HOME": self.folder})
 
 

@@ -20,8 +20,8 @@ class Report:
         result = self.execute(HOTBIN, "run", "--output", output, "--", *self.mpirun(4, *self.scenario("imbalance")))
         profile = Profile(output)
         self.assertRegex(screen(result), r"wait for rank 2\b.* more than they do in planted_slow_function \(")
-        self.assertIn(f"is in MPI_Barrier, called from synchronise (scenarios.c:{line_of('scenarios.c', 'waits here')})",
-                      screen(result))
+        line = line_of("scenarios.c", "waits here")
+        self.assertIn(f"is in MPI_Barrier, called from synchronise (scenarios.c:{line})", screen(result))
         worst = next(row for row in profile.rows("imbalance") if not row["function"].startswith(("MPI_", "[")))
         self.assertEqual((worst["function"], worst["max_rank"]), ("planted_slow_function", "2"))
         self.assertAlmostEqual(float(worst["max"]), 0.6, delta=0.12)
@@ -89,7 +89,8 @@ class Unfinished:
 
     def start_hung_job(self, scenario="hang", expected=("MPI_Recv", "", "MPI_Barrier")):
         profile = Profile(self.new_output())
-        command = [HOTBIN, "run", "--output", profile.folder, "--", *self.mpirun(len(expected), *self.scenario(scenario))]
+        command = [HOTBIN, "run", "--output", profile.folder, "--",
+                   *self.mpirun(len(expected), *self.scenario(scenario))]
         job = subprocess.Popen([str(word) for word in command], cwd=self.folder, env=ENVIRONMENT, text=True,
                                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                                start_new_session=True,
