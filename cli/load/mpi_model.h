@@ -12,7 +12,8 @@ struct file_names;
 struct mpi_totals {
     const char *call, *function;
     struct source_line source;
-    uint32_t place; /* NOT_FOUND in the totals of a call, and for a script. */
+    uint32_t place;        /* NOT_FOUND in the totals of a call, and for a script. */
+    bool is_outside_phase; /* MPI_Init or MPI_Finalize. */
     uint64_t count, sent_bytes, received_bytes;
     uint64_t sizes[MPI_SIZE_CLASSES];
     double time_s, shortest_s, longest_s;
@@ -30,7 +31,7 @@ struct mpi_pair {
 };
 
 struct mpi_process {
-    bool is_initialised, is_finalised;
+    bool is_initialised, is_finalised, is_paused;
     double phase_s;     /* From MPI_Init to MPI_Finalize, less the pauses. */
     double mpi_s;       /* In calls within that phase, on the thread that spent most there. */
     uint32_t open_site; /* Counting from 1, the call that it was in at its end. */
@@ -39,7 +40,7 @@ struct mpi_process {
 
 /* The POP metrics, over the ranks that reached MPI_Init. */
 struct mpi_efficiency {
-    uint32_t ranks;
+    uint32_t ranks, finalised_ranks;
     double phase_s, mean_useful_s, max_useful_s, mean_mpi_s;
     double load_balance, communication, parallel;
     int32_t slowest_rank;

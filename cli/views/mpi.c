@@ -4,10 +4,15 @@
 #include "cli/load/names.h"
 #include "cli/views/views.h"
 
-static void add_site_columns(struct table *table)
+/* Without debug information, only the address tells two sites in one function apart. */
+static void add_site_columns(const struct model *model, struct table *table)
 {
+    size_t with_source = 0;
+
+    FOR_EACH (site, model->mpi.sites)
+        with_source += site->source.file != NULL;
     ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"file", COLUMN_PATH}, {"line", COLUMN_ID},
-                {"address", COLUMN_TEXT, true});
+                {"address", COLUMN_TEXT, 2 * with_source > model->mpi.sites.count});
 }
 
 static void add_site_cells(const struct model *model, const struct mpi_totals *site, struct table *table)
@@ -28,7 +33,7 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS},
                 {"sent_bytes", COLUMN_BYTES}, {"received_bytes", COLUMN_BYTES});
     if (are_sites)
-        add_site_columns(table);
+        add_site_columns(model, table);
     ADD_COLUMNS(table, {"rank_min_s", COLUMN_SECONDS, are_sites}, {"rank_mean_s", COLUMN_SECONDS, are_sites},
                 {"rank_max_s", COLUMN_SECONDS}, {"max_rank", COLUMN_ID}, {"shortest_s", COLUMN_SECONDS, true},
                 {"longest_s", COLUMN_SECONDS, true});
@@ -56,24 +61,38 @@ void mpi_sites_view(const struct view_request *request, struct table *table)
     add_totals(request->model, request->model->mpi.sites.items, request->model->mpi.sites.count, true, table);
 }
 
+static int compare_times(const void *left, const void *right)
+{
+    const struct mpi_totals *const *a = left, *const *b = right;
+
+    return COMPARE((*b)->time_s, (*a)->time_s);
+}
+
 static void add_sizes(const struct model *model, const struct mpi_totals *rows, size_t count, bool are_sites,
                       struct table *table)
 {
+    VECTOR(const struct mpi_totals *) order = {0};
+
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"min_bytes", COLUMN_COUNT}, {"max_bytes", COLUMN_COUNT},
                 {"messages", COLUMN_COUNT});
     if (are_sites)
-        add_site_columns(table);
+        add_site_columns(model, table);
+    for (size_t i = 0; i < count; i++)
+        PUSH(order, &rows[i]);
+    SORT(order, compare_times);
     for (size_t i = 0; i < count; i++) {
+        const struct mpi_totals *row = order.items[i];
         for (int size = 0; size < MPI_SIZE_CLASSES; size++) {
-            if (!rows[i].sizes[size])
+            if (!row->sizes[size])
                 continue;
-            ADD_CELLS(table, text_cell(rows[i].call), integer_cell((1ULL << size) / 2),
+            ADD_CELLS(table, text_cell(row->call), integer_cell((1ULL << size) / 2),
                       size + 1 < MPI_SIZE_CLASSES ? integer_cell((1ULL << size) - 1) : empty_cell,
-                      integer_cell(rows[i].sizes[size]));
+                      integer_cell(row->sizes[size]));
             if (are_sites)
-                add_site_cells(model, &rows[i], table);
+                add_site_cells(model, row, table);
         }
     }
+    free(order.items);
 }
 
 void mpi_sizes_view(const struct view_request *request, struct table *table)

@@ -72,6 +72,8 @@ static void start_recording(void)
     struct mpi_record *record = mpi.abi == ABI_UNKNOWN ? NULL : store_add(BLOCK_MPI, 0, bytes, bytes, bytes);
     if (record)
         memcpy(record->library, mpi.name, strlen(mpi.name));
+    /* Until MPI_Init says otherwise; a program that uses sessions never calls it. */
+    mpi_process.is_concurrent = true;
     mpi_process.is_off = !record;
     mpi_process.record = record;
 }
@@ -220,6 +222,11 @@ static inline void after_success(struct mpi_thread *thread, const struct invocat
     case RULE_START:
         requests_start(thread, invocation, site);
         break;
+    case RULE_ONE_SIDED:
+    case RULE_COMPARE_AND_SWAP:
+        if (has_peer(invocation, SENDING))
+            count_collective(invocation, site);
+        break;
     case RULE_INIT:
         begin_phase();
         break;
@@ -310,6 +317,7 @@ int mpi_intercept(struct call *call, const struct call_row *row, enum spelling s
     if (UNLIKELY(!site.record))
         return pass_on(next, arguments);
     thread->call.label = call->label;
+    thread->call.return_address = cursor_from_frame(frame).pc;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->call.frame = frame;
     int result = count_call(thread->mpi, &(struct invocation){call, arguments}, site, next);
