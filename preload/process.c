@@ -327,7 +327,7 @@ void process_finish(enum ending ending, int code)
     if (!sampler.record || SYSTEM(getpid, 0) != process.pid)
         return;
     /* A second thread that exits waits here until the file is written. */
-    signal_mask mask = setup_enter();
+    signal_mask mask = setup_enter_soon();
     if (!sampler.is_finished) {
         sampler.record->ending = ending;
         sampler.record->ending_code = code & 0xff;
@@ -351,7 +351,7 @@ void process_before_exec(void)
 {
     if (!process_is_profiled())
         return;
-    signal_mask mask = setup_enter();
+    signal_mask mask = setup_enter_soon();
     if (current_thread)
         trigger_stop(current_thread);
     on_lifecycle_stack(save_before_exec);
@@ -372,7 +372,7 @@ void process_after_failed_exec(void)
 {
     if (!process_is_profiled())
         return;
-    signal_mask mask = setup_enter();
+    signal_mask mask = setup_enter_soon();
     on_lifecycle_stack(resume_after_exec);
     setup_leave(mask);
 }
@@ -382,7 +382,7 @@ void process_note_child_end(uint32_t pid, int signal)
     if (!process_is_profiled())
         return;
     const struct child_end_record end = {pid, signal, process_age_ns()};
-    signal_mask mask = setup_enter();
+    signal_mask mask = setup_enter_soon();
     record_list_add(&process.child_ends, BLOCK_CHILD_ENDS, 0, &end, sizeof end);
     setup_leave(mask);
 }

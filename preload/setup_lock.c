@@ -1,43 +1,79 @@
 #include "preload/setup_lock.h"
 
 static struct lock setup_lock;
-static uint32_t own_descriptors, host_closings, host_is_waiting;
+static uint32_t forks, own_descriptors, host_closings, host_is_waiting;
+static THREAD_LOCAL uint32_t own_forks, own_closings;
+static THREAD_LOCAL long forking_pid;
 
-/* Signals stay open across fork, where libc waits for other locks, so a handler may find it held. */
-static THREAD_LOCAL uint32_t forks_in_progress;
+/* In a new child, whatever the parent's other threads were doing is over. */
+static void forget_other_threads(void)
+{
+    setup_lock = (struct lock){0};
+    forks = own_forks;
+    own_descriptors = 0;
+    host_closings = own_closings;
+    forking_pid = SYSTEM(getpid, 0);
+}
 
-signal_mask setup_enter(void)
+/* A fork can take any time: libc waits for its own locks there, and a collector may stop the thread.
+ * So whoever waits for one does so with its signals open. */
+static signal_mask enter(uint64_t patience_ns)
 {
     signal_mask mask = signals_block();
 
-    if (!forks_in_progress)
+    if (own_forks && forking_pid != SYSTEM(getpid, 0))
+        forget_other_threads();
+    lock_acquire(&setup_lock);
+    for (uint64_t since_ns = 0; forks && !own_forks;) {
+        uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+        since_ns = since_ns ? since_ns : now_ns;
+        if (now_ns - since_ns >= patience_ns)
+            break;
+        setup_leave(mask);
+        word_await_zero(&forks, min_u64(patience_ns, NS_PER_S));
+        mask = signals_block();
         lock_acquire(&setup_lock);
+    }
     return mask;
+}
+
+signal_mask setup_enter(void)
+{
+    return enter(UINT64_MAX);
+}
+
+signal_mask setup_enter_soon(void)
+{
+    return enter(100 * NS_PER_MS);
 }
 
 void setup_leave(signal_mask mask)
 {
-    if (!forks_in_progress)
-        lock_release(&setup_lock);
+    lock_release(&setup_lock);
     signals_restore(mask);
 }
 
 void setup_hold_for_fork(void)
 {
-    signal_mask mask = setup_enter();
+    signal_mask mask = setup_enter_soon();
 
-    forks_in_progress++;
+    forking_pid = SYSTEM(getpid, 0);
+    own_forks++;
+    __atomic_add_fetch(&forks, 1, __ATOMIC_SEQ_CST);
     setup_leave(mask);
 }
 
 void setup_release_after_fork(bool is_child)
 {
-    signal_mask mask = setup_enter();
+    signal_mask mask = signals_block();
 
+    /* A child in a new PID namespace may have its parent's number. */
     if (is_child)
-        host_closings = 0;
-    forks_in_progress--;
-    setup_leave(mask);
+        forget_other_threads();
+    own_forks--;
+    if (!__atomic_sub_fetch(&forks, 1, __ATOMIC_SEQ_CST))
+        word_wake_all(&forks);
+    signals_restore(mask);
 }
 
 void own_descriptor_begins(void)
@@ -53,22 +89,34 @@ void own_descriptor_ends(void)
         word_wake_all(&own_descriptors);
 }
 
+static void count_closings(int change)
+{
+    own_closings += change;
+    if (!__atomic_add_fetch(&host_closings, change, __ATOMIC_SEQ_CST) &&
+        __atomic_load_n(&own_descriptors, __ATOMIC_SEQ_CST))
+        word_wake_all(&host_closings);
+}
+
 void host_closing_begins(void)
 {
     enum { PATIENCE = 100 };
 
-    __atomic_add_fetch(&host_closings, 1, __ATOMIC_SEQ_CST);
+    count_closings(1);
     for (int i = 0; i < PATIENCE && __atomic_load_n(&own_descriptors, __ATOMIC_SEQ_CST); i++) {
-        host_closing_ends();
+        count_closings(-1);
         __atomic_store_n(&host_is_waiting, 1, __ATOMIC_SEQ_CST);
         word_wait(&own_descriptors, 1, 10 * NS_PER_MS);
-        __atomic_add_fetch(&host_closings, 1, __ATOMIC_SEQ_CST);
+        count_closings(1);
     }
 }
 
 void host_closing_ends(void)
 {
-    if (!__atomic_sub_fetch(&host_closings, 1, __ATOMIC_SEQ_CST) &&
-        __atomic_load_n(&own_descriptors, __ATOMIC_SEQ_CST))
-        word_wake_all(&host_closings);
+    count_closings(-1);
+}
+
+void host_closings_abandon(void)
+{
+    if (own_closings)
+        count_closings(-(int)own_closings);
 }

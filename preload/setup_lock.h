@@ -1,12 +1,16 @@
 /* The lock for setting threads up and tearing them down, and for the moments in which we have a
- * descriptor open. It is held across fork, and comes before lookup_lock and the store's. The sampling
- * handler never wants it; a host's handler may, so signals are blocked while it is held. */
+ * descriptor open. It comes before lookup_lock and the store's, and is not given out during a fork. The
+ * sampling handler never wants it; a host's handler may, so signals are blocked while it is held. */
 #pragma once
 
 #include "preload/sample/system.h"
 
 signal_mask setup_enter(void);
 void setup_leave(signal_mask mask);
+
+/* For calls that a host's handler may make, perhaps while its thread has a lock that a fork is waiting
+ * for. It stops waiting for the fork, so the caller must leave PAPI and the private heap alone. */
+signal_mask setup_enter_soon(void);
 
 void setup_hold_for_fork(void);
 void setup_release_after_fork(bool is_child);
@@ -17,3 +21,6 @@ void own_descriptor_begins(void);
 void own_descriptor_ends(void);
 void host_closing_begins(void);
 void host_closing_ends(void);
+
+/* For a thread that ends: it may have been cancelled in close. */
+void host_closings_abandon(void);

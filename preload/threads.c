@@ -167,6 +167,7 @@ static void on_thread_exit(void *argument)
 {
     struct thread *thread = argument;
 
+    host_closings_abandon();
     /* Going round once more puts the host's own destructors in the profile. */
     if (!has_let_others_finish) {
         has_let_others_finish = true;

@@ -38,7 +38,7 @@ static __attribute__((noinline)) struct child inspect_child(const char *name, en
         return (struct child){false, true, false};
     if (name && lookup == IN_PATH)
         name = program_find(name, environment_get(environ, "PATH"), &found) == 0 ? found.chars : NULL;
-    signal_mask mask = shares_descriptors ? setup_enter() : 0;
+    signal_mask mask = shares_descriptors ? setup_enter_soon() : 0;
     if (shares_descriptors)
         own_descriptor_begins();
     if (name)
