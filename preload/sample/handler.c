@@ -6,13 +6,6 @@
 
 enum { SA_RESTORER_FLAG = 0x04000000 };
 
-struct kernel_action {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    void (*restorer)(void);
-    signal_mask mask;
-};
-
 static void (*glibc_handler)(int, siginfo_t *, void *);
 
 /* A killed process keeps the CPU times that were last read, so they are read now and then. */

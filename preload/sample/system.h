@@ -2,6 +2,7 @@
  * Safe in a signal handler. */
 #pragma once
 
+#include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -15,6 +16,14 @@
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 typedef uint64_t signal_mask;
+
+/* What rt_sigaction takes. */
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
 
 /* Blocks every signal, glibc's private ones too, and returns the mask to restore. */
 signal_mask signals_block(void);
