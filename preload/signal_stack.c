@@ -1,19 +1,18 @@
 #include "preload/signal_stack.h"
 
-#include <sys/auxv.h>
+#include <unistd.h>
 
 static const stack_t no_stack = {.ss_flags = SS_DISABLE};
 
-/* A sample can arrive while the host's handler runs, so its stack must hold two of the kernel's frames
- * and leave the handler something. A smaller one is replaced by ours. */
+/* A sample can arrive while the host's handler runs, and its frame then lands on the same stack. glibc
+ * recommends room for four frames; a smaller stack is replaced by ours. */
 static bool is_roomy(const stack_t *stack)
 {
-    const size_t usual_frame_bytes = 3584, handler_bytes = KIB;
-    size_t frame_bytes = getauxval(AT_MINSIGSTKSZ);
+    /* libc's figure includes AMX tiles, which only a thread that asks for them has. */
+    const size_t usual_frame_bytes = 3584;
 
-    /* The kernel's figure includes AMX tiles, which only a thread that asks for them has. */
-    frame_bytes = frame_bytes && frame_bytes < usual_frame_bytes ? frame_bytes : usual_frame_bytes;
-    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= 2 * frame_bytes + handler_bytes;
+    return !(stack->ss_flags & SS_DISABLE) &&
+           stack->ss_size >= 4 * min_u64(sysconf(_SC_MINSIGSTKSZ), usual_frame_bytes);
 }
 
 void signal_stack_install(struct thread *thread)
