@@ -34,6 +34,7 @@ static struct {
     bool speaks; /* Of a run's many processes, one tells the user what went wrong. */
     bool has_reporter;
     uint32_t pid;
+    const void *handler;
     struct settings settings;
     struct process_record template; /* What a forked child's record starts from. */
     struct record_list child_ends;
@@ -120,12 +121,17 @@ static void restart_in_child(void *unused)
     threads_restart_in_child();
 }
 
-static void after_fork_in_parent(void)
+void process_before_fork(void)
+{
+    setup_hold_for_fork();
+}
+
+void process_after_fork_in_parent(void)
 {
     setup_release_after_fork(false);
 }
 
-static void after_fork_in_child(void)
+void process_after_fork_in_child(void)
 {
     int saved_errno = errno;
     signal_mask mask = signals_block();
@@ -141,6 +147,12 @@ static void after_exit_handlers(int status, void *unused)
 {
     (void)unused;
     process_finish(ENDING_EXIT, status);
+}
+
+static void after_quick_exit_handlers(void)
+{
+    if (sampler.record)
+        process_finish(sampler.record->ending, (int)sampler.record->ending_code);
 }
 
 static void find_fast_clock(void)
@@ -172,12 +184,21 @@ static void fill_template(const struct job *job, uint64_t run_id)
     memcpy(process.template.host, system.nodename, sizeof system.nodename);
 }
 
+static const void *present_handler(void)
+{
+    struct kernel_action action = {0};
+
+    SYSTEM(rt_sigaction, SAMPLE_SIGNAL, NULL, &action, sizeof action.mask);
+    return action.handler;
+}
+
 static bool start_sampling(struct text *reason)
 {
     struct text trouble = TEXT(KIB);
     signal_mask mask = setup_enter();
     struct thread *first = handler_claim_signal() ? threads_init() : NULL;
 
+    process.handler = present_handler();
     if (process.settings.mode == MODE_STACKS) {
         TEXT_ADD(&trouble, "Call stacks are mostly missing, because libunwind could not be loaded: ");
         if (!unwinder_load(&trouble))
@@ -262,9 +283,10 @@ static void start(void)
         say(reason.chars, unprofiled);
         return;
     }
-    pthread_atfork(setup_hold_for_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork_in_child);
     /* Registered before libc's and the host's own, so it runs after every destructor. */
     on_exit(after_exit_handlers, NULL);
+    at_quick_exit(after_quick_exit_handlers);
     if (!start_sampling(&reason)) {
         note_add(NOTE_WARNING, reason.chars);
         say(reason.chars, unprofiled);
@@ -287,6 +309,15 @@ void process_start(void)
     errno = saved_errno;
 }
 
+/* glibc installs its own handler with its first thread. If that began out of our sight, it still has it. */
+static void note_lost_signal(void)
+{
+    if (sampler.record->source != SOURCE_NONE && present_handler() != process.handler)
+        note_add(NOTE_WARNING,
+                 "Sampling stopped early in a process: it started its first thread, or changed signal 33, "
+                 "where hotbin could not see it, as a library loaded with RTLD_DEEPBIND does.");
+}
+
 static void write_final_files(void *unused)
 {
     struct text message = TEXT(MESSAGE_BYTES);
@@ -294,6 +325,7 @@ static void write_final_files(void *unused)
 
     (void)unused;
     threads_read_clocks();
+    note_lost_signal();
     own_descriptor_begins();
     bool is_saved = profile_file_finish(&message);
     if (is_saved && !process.has_reporter && sampler.record->source != SOURCE_NONE)

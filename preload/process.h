@@ -18,6 +18,11 @@ void process_finish(enum ending ending, int code);
 /* Only records it, for an end that may yet be averted. */
 void process_expect_ending(enum ending ending, int code);
 
+/* What pthread_atfork calls. */
+void process_before_fork(void);
+void process_after_fork_in_parent(void);
+void process_after_fork_in_child(void);
+
 /* After the first no signal can reach the new image; the second undoes it. */
 void process_before_exec(void);
 void process_after_failed_exec(void);

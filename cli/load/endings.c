@@ -38,7 +38,8 @@ static void settle(struct model *model, struct process *process, const struct ma
                record->run_id == model->run.run_id) {
         record->ending = model->run.ending;
         record->ending_code = model->run.ending_code;
-    } else if (end && end->unix_ns >= record->start_unix_ns && record->ending == ENDING_UNKNOWN) {
+    } else if (end && end->unix_ns >= record->start_unix_ns && record->ending != ENDING_EXIT) {
+        /* The parent knows better than a process that called abort and was rescued by its handler. */
         record->ending = ENDING_SIGNAL;
         record->ending_code = end->signal;
     }

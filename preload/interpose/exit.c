@@ -22,7 +22,7 @@ EXPORT void _Exit(int status)
     __builtin_unreachable();
 }
 
-/* Its handlers are still to be sampled, and libc then leaves without passing here again. */
+/* Its handlers are still to be sampled. Ours comes last, and is not told the status. */
 EXPORT void quick_exit(int status)
 {
     process_expect_ending(ENDING_EXIT, status);
