@@ -6,7 +6,6 @@
 
 #include "preload/interpose/next.h"
 #include "preload/process.h"
-#include "preload/sample/handler.h"
 
 /* These end in a tail call, so the host's routine has all of its stack and no frame of ours. */
 static void *run_posix_thread(void *argument)
@@ -60,25 +59,3 @@ EXPORT int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
     thread_was_created(thread, result == thrd_success);
     return result;
 }
-
-/* These may start a helper thread inside libc. If it is the first, libc takes our signal back. */
-#define MAY_START_HELPER(name) \
-    WORD_WRAPPER(name) \
-    { \
-        long result = ((word_function *)NEXT_NAMED(#name))(a, b, c, d, e, f); \
-        if (sampler.record) \
-            handler_claim_signal(); \
-        return result; \
-    }
-
-MAY_START_HELPER(timer_create)
-MAY_START_HELPER(mq_notify)
-MAY_START_HELPER(getaddrinfo_a)
-MAY_START_HELPER(aio_read)
-MAY_START_HELPER(aio_read64)
-MAY_START_HELPER(aio_write)
-MAY_START_HELPER(aio_write64)
-MAY_START_HELPER(aio_fsync)
-MAY_START_HELPER(aio_fsync64)
-MAY_START_HELPER(lio_listio)
-MAY_START_HELPER(lio_listio64)
