@@ -4,17 +4,34 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/text.h"
 #include "preload/sample/system.h"
+
+/* A host may still write to a standard descriptor that it has closed, so the file takes none of those
+ * numbers. What fills them meanwhile can be neither read nor written. */
+static long create_above_stdio(const char *path)
+{
+    long filler = SYSTEM(openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+    bool is_needed = filler >= 0 && filler <= STDERR_FILENO;
+
+    if (filler >= 0 && !is_needed)
+        SYSTEM(close, filler);
+    long fd = is_needed ? create_above_stdio(path)
+                        : SYSTEM(openat, AT_FDCWD, path,
+                                 O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (is_needed)
+        SYSTEM(close, filler);
+    return fd;
+}
 
 void output_open(struct output *output, const char *path)
 {
     struct text temporary = text_over(output->temporary_path, sizeof output->temporary_path);
 
     TEXT_ADD(&temporary, path, ".part");
-    output->fd = SYSTEM(openat, AT_FDCWD, temporary.chars,
-                        O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    output->fd = create_above_stdio(temporary.chars);
     output->error = output->fd < 0 ? (int)-output->fd : 0;
     output->allowed_bytes = resource_limit(RLIMIT_FSIZE);
     output->buffered_bytes = 0;

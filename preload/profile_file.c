@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/folder.h"
@@ -73,10 +75,20 @@ const char *profile_stem(void)
     return paths.stem;
 }
 
+/* Without faccessat2, which old kernels and seccomp filters refuse, the real user has to do. */
+static long access_as_effective_user(const char *path, int mode)
+{
+    long result = SYSTEM(getuid, 0) == SYSTEM(geteuid, 0)
+                      ? -ENOSYS
+                      : SYSTEM(faccessat2, AT_FDCWD, path, mode, AT_EACCESS);
+
+    return result == -ENOSYS || result == -EPERM ? SYSTEM(faccessat, AT_FDCWD, path, mode) : result;
+}
+
 /* A folder that has been removed is made again. */
 bool profile_file_can_be_created(void)
 {
-    long result = SYSTEM(faccessat, AT_FDCWD, paths.folder, W_OK | X_OK);
+    long result = access_as_effective_user(paths.folder, W_OK | X_OK);
 
     return result == 0 || (result == -ENOENT && make_folders(paths.folder) == 0);
 }
@@ -104,9 +116,15 @@ static long create_exclusively(const char *path)
 static long create_in_scratch(void)
 {
     struct text live = text_over(paths.live, sizeof paths.live);
+    struct stat saved = {0};
 
     TEXT_ADD(&live, paths.scratch, "/", base_name(paths.final));
     long fd = create_exclusively(paths.live);
+    /* An image that saved itself before its exec could not remove its live file: the exec might have failed.
+     */
+    if (fd == -EEXIST && SYSTEM(newfstatat, AT_FDCWD, paths.final, &saved, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISREG(saved.st_mode))
+        SYSTEM(unlinkat, AT_FDCWD, paths.live, 0);
     long linked = fd < 0 ? 0 : SYSTEM(symlinkat, paths.live, AT_FDCWD, paths.final);
     if (linked != 0) {
         SYSTEM(close, fd);
@@ -119,23 +137,64 @@ static long create_in_scratch(void)
     return create_exclusively(paths.live);
 }
 
+struct creation {
+    const char *host;
+    uint32_t pid;
+    long fd; /* Closed by now, or minus an error number. */
+    bool is_mapped;
+};
+
+static void create_and_map(struct creation *creation)
+{
+    creation->fd = -EEXIST;
+    /* A process keeps its number through exec, and numbers are reused. */
+    for (uint32_t image = 1; creation->fd == -EEXIST; image++) {
+        name_files(creation->host, creation->pid, image);
+        creation->fd = profile_scratch() ? create_in_scratch() : create_exclusively(paths.live);
+    }
+    if (creation->fd < 0)
+        return;
+    creation->is_mapped = store_open((int)creation->fd, paths.live);
+    SYSTEM(close, creation->fd);
+}
+
+static int create_in_place_of_stdin(void *creation)
+{
+    SYSTEM(close, STDIN_FILENO);
+    create_and_map(creation);
+    return 0;
+}
+
+/* For a host that has used up its descriptors. The helper shares our memory, but has its own copy of the
+ * descriptors and so can close one. It ends without a signal. */
+static void create_through_helper(struct creation *creation)
+{
+    const size_t stack_bytes = 64 * KIB;
+    char *stack = pages_map(stack_bytes);
+    signal_mask mask = signals_block();
+    int helper =
+        stack ? clone(create_in_place_of_stdin, stack + stack_bytes, CLONE_VM | CLONE_VFORK, creation) : -1;
+
+    if (helper > 0)
+        SYSTEM(wait4, helper, NULL, __WCLONE, NULL);
+    signals_restore(mask);
+    pages_unmap(stack, stack_bytes);
+}
+
 bool profile_file_create(const char *host, uint32_t pid, struct text *reason)
 {
-    long fd = -EEXIST;
+    struct creation creation = {host, pid};
 
-    /* A process keeps its number through exec, and numbers are reused. */
-    for (uint32_t image = 1; fd == -EEXIST; image++) {
-        name_files(host, pid, image);
-        fd = profile_scratch() ? create_in_scratch() : create_exclusively(paths.live);
-    }
+    create_and_map(&creation);
+    if (creation.fd == -EMFILE)
+        create_through_helper(&creation);
+    int error = creation.fd < 0 ? (int)-creation.fd : 0;
     /* A shortage may have passed by the time of exit; until then the profile stays in memory. */
-    bool may_pass = fd == -EMFILE || fd == -ENFILE || fd == -ENOSPC || fd == -EDQUOT;
-    if (fd < 0 && !may_pass)
-        return explain((int)-fd, "write to", paths.folder, reason);
-    bool is_open = store_open((int)fd, paths.live);
-    if (fd >= 0)
-        SYSTEM(close, fd);
-    return explain(is_open ? 0 : ENOMEM, "map", paths.live, reason);
+    if (error == EMFILE || error == ENFILE || error == ENOSPC || error == EDQUOT)
+        creation.is_mapped = store_open(-1, paths.live);
+    else if (error)
+        return explain(error, "write to", paths.folder, reason);
+    return explain(creation.is_mapped ? 0 : ENOMEM, "map", paths.live, reason);
 }
 
 /* Other threads may still be adding, so the file takes the blocks and sizes of one moment. */

@@ -80,6 +80,7 @@ void run_child(const char *path, char **command, struct run_info *run)
     /* A pipe's other end must see it close when the program closes it. */
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
+    closefrom(STDERR_FILENO + 1);
     int status = wait_and_forward(child, &watched, &usage);
     run->ending = WIFSIGNALED(status) ? ENDING_SIGNAL : ENDING_EXIT;
     run->ending_code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
