@@ -11,6 +11,7 @@
 
 #define MARKER "HOTBIN_APPENDED=1"
 #define PRELOAD "LD_PRELOAD="
+#define AS_THE_HOST_SET "HOTBIN_HOST_" /* Before an entry that had to be replaced. */
 enum { MAX_VARIABLES = 64 };
 
 static struct {
@@ -67,6 +68,12 @@ static void set_own(const char *first, const char *second)
     own.count = count_entries(own.variables);
 }
 
+static void restore_entry(char *entry)
+{
+    if (environ[position_of(environ, entry)])
+        set_entry(environ, entry);
+}
+
 void environment_capture(void)
 {
     struct text library = text_over(own.library, sizeof own.library);
@@ -78,6 +85,8 @@ void environment_capture(void)
     for (char **entry = environ; *entry; entry++) {
         if (strcmp(*entry, MARKER) == 0)
             own.were_appended = true;
+        else if (own.were_appended && starts_with(*entry, AS_THE_HOST_SET PRELOAD))
+            restore_entry(*entry + strlen(AS_THE_HOST_SET));
         else if (starts_with(*entry, SETTING_PREFIX))
             set_own(*entry, "");
         /* Every one, since Go looks for the auxiliary vector behind the first NULL. */
@@ -124,6 +133,11 @@ static bool split_preloads(const char *list, struct text *others)
 static const char *preloads_of(char *const *environment)
 {
     return environment_get(environment, "LD_PRELOAD");
+}
+
+bool environment_has_library(char *const *environment)
+{
+    return split_preloads(preloads_of(environment), NULL);
 }
 
 /* Not by setenv: shells have their own, which does not work this early. */
@@ -191,7 +205,7 @@ char *const *environment_for_child(char *const *environment, bool preloads, void
     size_t count = count_entries(environment);
     char **copy = room;
     struct text preload = text_over((char *)(copy + count + own.count + 3), preload_room(environment));
-    bool has_library = split_preloads(preloads_of(environment), NULL);
+    bool has_library = environment_has_library(environment);
 
     if (!own.count || (preloads ? has_library && !lacks_settings(environment) : !has_library))
         return environment;
@@ -217,15 +231,24 @@ size_t environment_command_room(const char *command)
 {
     const size_t bytes_per_quote = 4;
 
-    return bytes_per_quote * (strlen(command) + own.used_bytes + preload_room(environ)) + KIB;
+    return bytes_per_quote * (strlen(command) + own.used_bytes + 2 * preload_room(environ)) + KIB;
 }
 
 void environment_wrap_command(const char *command, struct text *wrapped)
 {
+    const char *others = preloads_of(environ);
+
     if (!own.count || access("/usr/bin/env", X_OK) != 0)
         return;
     TEXT_ADD(wrapped, "exec /usr/bin/env " MARKER " " PRELOAD);
     text_add_shell_word(wrapped, own.library);
+    /* env cannot pass two variables of one name. */
+    if (others) {
+        TEXT_ADD(wrapped, ":");
+        text_add_shell_word(wrapped, others);
+        TEXT_ADD(wrapped, " " AS_THE_HOST_SET PRELOAD);
+        text_add_shell_word(wrapped, others);
+    }
     for (size_t i = 0; i < own.count && lacks_settings(environ); i++) {
         TEXT_ADD(wrapped, " ");
         text_add_shell_word(wrapped, own.variables[i]);

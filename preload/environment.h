@@ -15,6 +15,7 @@ char *const *environment_own(void);
 void environment_publish(uint64_t run_id, const char *folder, const char *scratch, bool is_launcher);
 
 const char *library_path(void);
+bool environment_has_library(char *const *environment);
 
 /* The bytes of room that environment_for_child needs. */
 size_t environment_room(char *const *environment);
@@ -22,6 +23,6 @@ size_t environment_room(char *const *environment);
 /* The environment to use in place of the host's: with the library, or else without it. */
 char *const *environment_for_child(char *const *environment, bool preloads, void *room);
 
-/* The same for a command of system or popen, when LD_PRELOAD is not set. It may add nothing. */
+/* The same for a command of system or popen, when LD_PRELOAD lacks the library. It may add nothing. */
 void environment_wrap_command(const char *command, struct text *wrapped);
 size_t environment_command_room(const char *command);

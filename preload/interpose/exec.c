@@ -18,7 +18,8 @@
 #include "preload/profile_file.h"
 #include "preload/setup_lock.h"
 
-enum lookup { AS_GIVEN, IN_PATH };
+/* AS_A_GUESS: the program may exist although the name leads nowhere from here. */
+enum lookup { AS_GIVEN, AS_A_GUESS, IN_PATH };
 
 struct child {
     bool exists;
@@ -102,15 +103,30 @@ EXPORT int execvp(const char *file, char *const arguments[])
     return exec_search(file, arguments, environ);
 }
 
+static const char *name_below(int fd, const char *path, struct text *name)
+{
+    if (path[0] == '/' || fd == AT_FDCWD)
+        return path;
+    TEXT_ADD(name, "/proc/thread-self/fd/");
+    text_add_number(name, fd);
+    TEXT_ADD(name, path[0] ? "/" : "", path);
+    return name->chars;
+}
+
 EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    return EXEC(NULL, AS_GIVEN, environment, NEXT(fexecve)(fd, arguments, environment));
+    struct text name = TEXT(64);
+
+    return EXEC(name_below(fd, "", &name), AS_A_GUESS, environment,
+                NEXT(fexecve)(fd, arguments, environment));
 }
 
 EXPORT int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
                     int flags)
 {
-    return EXEC(path[0] == '/' ? path : NULL, AS_GIVEN, environment,
+    struct text name = TEXT(KIB);
+
+    return EXEC(name_below(folder, path, &name), AS_A_GUESS, environment,
                 NEXT(execveat)(folder, path, arguments, environment, flags));
 }
 
@@ -155,7 +171,8 @@ LIST_WRAPPER(execlp, exec_search, false)
                               CHILD_ENVIRONMENT(child, environment)); \
     }
 
-SPAWN_WRAPPER(posix_spawn, AS_GIVEN)
+/* One of the actions may change the folder. */
+SPAWN_WRAPPER(posix_spawn, AS_A_GUESS)
 SPAWN_WRAPPER(posix_spawnp, IN_PATH)
 
 /* Returns the pages of a command that brings the library along, or NULL if this one does. */
@@ -163,8 +180,12 @@ static char *wrap_command(const char *command, size_t *bytes)
 {
     const size_t kernel_limit_bytes = 128 * KIB;
 
-    if (!command || environment_get(environ, "LD_PRELOAD") ||
-        SYSTEM(faccessat, AT_FDCWD, library_path(), R_OK) != 0)
+    if (!command)
+        return NULL;
+    bool is_reachable = SYSTEM(faccessat, AT_FDCWD, library_path(), R_OK) == 0;
+    if (!is_reachable || SYSTEM(faccessat, AT_FDCWD, profile_folder(), W_OK) == -EACCES)
+        process_note_lost_child();
+    if (!is_reachable || environment_has_library(environ))
         return NULL;
     *bytes = environment_command_room(command);
     char *room = pages_map(*bytes);
