@@ -2,6 +2,7 @@
 // dl_iterate_phdr.
 // build: -pthread -ldl
 // hot: hot_loader hot_lister
+// racy:
 // plugin: yes
 #include <dlfcn.h>
 #include <link.h>

@@ -1,6 +1,7 @@
 // A threaded server forks short-lived helpers while its other threads are inside malloc.
 // build: -pthread
 // hot: hot_allocator
+// racy:
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>

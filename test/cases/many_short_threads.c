@@ -1,6 +1,7 @@
 // Thread-per-request servers create thousands of threads that each live for well under a millisecond.
 // build: -pthread
 // hot: hot_request
+// racy:
 #include <pthread.h>
 #include <stdio.h>
 

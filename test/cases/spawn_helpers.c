@@ -1,6 +1,7 @@
 // Build tools start helper commands through vfork, posix_spawn, system() and popen().
 // build:
 // hot: hot_before_helpers hot_after_helpers
+// racy:
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 // Thread pools shut down with pthread_cancel and rely on it taking effect only where each worker allows it.
 // build: -pthread
 // hot: hot_deferred hot_asynchronous
+// racy:
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
