@@ -7,8 +7,8 @@
 
 #define SPINNER(name, before, after) \
     void name(long turns); \
-    __asm__(".text\n.type " #name ", @function\n" #name ":\n" before "\n1: dec %rdi\njnz 1b\n" after \
-            "\n.size " #name ", . - " #name)
+    __asm__(".text\n.p2align 4\n.type " #name ", @function\n" #name ":\n" before \
+            "\n1: dec %rdi\njnz 1b\n" after "\n.size " #name ", . - " #name)
 
 SPINNER(hot_huge_frame, ".cfi_startproc; .cfi_def_cfa_offset 0x7000000", "ret; .cfi_endproc");
 SPINNER(hot_wild_base, ".cfi_startproc; .cfi_def_cfa %rdi, 8", "ret; .cfi_endproc");

@@ -1,0 +1,38 @@
+"""Very many threads: none goes unsampled in silence, and the totals stay true."""
+from harness import AS_NOBODY, needs_papi, needs_root
+from hosts import HostTest, host
+
+
+class Threads(HostTest):
+    def check_crowd(self, count, at_once, seconds_each, **options):
+        profile, cpu_s = self.profile_with_rusage(host("crowd"), count, at_once, seconds_each, **options)
+        summary, totals = profile.summary(), profile.functions("total")
+        self.assertEqual(int(summary["threads"]), count + 1)
+        self.assertNotIn("none", {row["source"] for row in profile.rows("threads")})
+        self.assert_near(summary["cpu_s"], cpu_s, 0.1)
+        self.assert_near(sum(profile.functions("self").values()), cpu_s, 0.1)
+        self.assert_near(totals["hot_member"], float(profile.result.stdout), 0.25)
+        self.assert_near(totals["hot_last"], 0.1, 0.4)
+        return profile
+
+    def test_20000_short_threads_leave_a_small_profile(self):
+        for source in ("auto", "timer"):
+            with self.subTest(source):
+                profile = self.check_crowd(20000, 8, 0.0001, options=["--source", source])
+                self.assertLess(sum(path.stat().st_size for path in profile.folder.iterdir()), 1 << 20)
+
+    @needs_root
+    def test_2000_threads_at_once_as_nobody(self):
+        self.check_crowd(2000, 2000, 0.0005, prefix=["prlimit", "--nofile=1024", *AS_NOBODY])
+
+    @needs_root
+    @needs_papi
+    def test_threads_beyond_the_locked_memory_get_timers(self):
+        profile = self.check_crowd(2000, 2000, 0.0005, prefix=["prlimit", "--memlock=65536", *AS_NOBODY])
+        if "timer" in {row["source"] for row in profile.rows("threads")}:
+            self.assertIn("ulimit -l", profile.notes())
+
+    def test_threads_that_get_no_timer_are_reported(self):
+        profile = self.profile(host("crowd"), 100, 100, 0, options=["--source", "timer"],
+                               prefix=["prlimit", "--sigpending=50"])
+        self.assertRegex(profile.notes(), "threads had no sample source|cannot be sampled")
