@@ -60,6 +60,6 @@ bool unwinder_load(struct text *reason)
     imports_redirect(unwinder, tamed);
     if (rules_init(find_in_unwinder))
         return true;
-    TEXT_ADD(reason, UNWIND_LIBRARY " lacks a function that hotbin needs");
+    TEXT_ADD(reason, UNWIND_LIBRARY " had no memory to start with, or lacks a function that hotbin needs");
     return false;
 }

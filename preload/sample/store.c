@@ -126,6 +126,8 @@ static struct segment *add_segment(struct segment *last)
         !back_segment(last, last->used_bytes + sizeof(struct block_header)))
         return NULL;
     if (store.is_on_disk) {
+        if (!pages_claim(PAGE_BYTES + bytes))
+            return NULL;
         /* With an old size of 0, mremap maps the same file again from that page on. */
         long address =
             SYSTEM(mremap, last->start + last->bytes - PAGE_BYTES, 0, PAGE_BYTES + bytes, MREMAP_MAYMOVE);
@@ -133,6 +135,8 @@ static struct segment *add_segment(struct segment *last)
         if (address >= 0) {
             extra_bytes = PAGE_BYTES;
             start = (char *)address + extra_bytes;
+        } else {
+            pages_release(PAGE_BYTES + bytes);
         }
     }
     if (!start && !(start = pages_map(bytes)))
@@ -149,11 +153,15 @@ bool store_open(int fd, const char *path)
     struct stat status = {0};
     long address = -1;
 
+    if (!pages_claim(FIRST_SEGMENT_BYTES))
+        return false;
     TEXT_ADD(&copy, path);
     if (fd >= 0 && SYSTEM(fstat, fd, &status) == 0)
         address = SYSTEM(mmap, NULL, FIRST_SEGMENT_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     store.inode = status.st_ino;
     store.is_on_disk = address >= 0;
+    if (address < 0)
+        pages_release(FIRST_SEGMENT_BYTES);
     char *start = address >= 0 ? (char *)address : pages_map(FIRST_SEGMENT_BYTES);
     if (!start)
         return false;

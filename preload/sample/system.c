@@ -22,18 +22,41 @@ void signals_restore(signal_mask mask)
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
+static uint64_t claimed_bytes;
+
+bool pages_claim(size_t bytes)
+{
+    enum { SHARE_OF_LIMIT = 8 };
+    uint64_t allowed_bytes = max_u64(resource_limit(RLIMIT_AS) / SHARE_OF_LIMIT, 4 * MIB);
+
+    if (__atomic_add_fetch(&claimed_bytes, bytes, __ATOMIC_RELAXED) <= allowed_bytes)
+        return true;
+    pages_release(bytes);
+    return false;
+}
+
+void pages_release(size_t bytes)
+{
+    __atomic_sub_fetch(&claimed_bytes, bytes, __ATOMIC_RELAXED);
+}
+
 void *pages_map(size_t bytes)
 {
+    if (!pages_claim(bytes))
+        return NULL;
     long address =
         SYSTEM(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
+    if (address < 0)
+        pages_release(bytes);
     return address < 0 ? NULL : (void *)address;
 }
 
 void pages_unmap(void *pages, size_t bytes)
 {
-    if (pages)
-        SYSTEM(munmap, pages, bytes);
+    if (!pages)
+        return;
+    SYSTEM(munmap, pages, bytes);
+    pages_release(bytes);
 }
 
 /* The kernel copies a signal mask in before it rejects the operation, and no sandbox forbids the call. */

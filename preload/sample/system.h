@@ -29,7 +29,11 @@ struct kernel_action {
 signal_mask signals_block(void);
 void signals_restore(signal_mask mask);
 
-/* Zeroed private pages, or NULL. */
+/* Counts address space against our share of RLIMIT_AS, so that the host keeps the rest. */
+bool pages_claim(size_t bytes);
+void pages_release(size_t bytes);
+
+/* Zeroed private pages, or NULL. These two claim and release by themselves. */
 void *pages_map(size_t bytes);
 void pages_unmap(void *pages, size_t bytes);
 bool page_is_readable(uintptr_t address);

@@ -53,7 +53,8 @@ static void delete_timer(int *timer)
 
 void trigger_stop(struct thread *thread)
 {
-    pages_unmap(thread->trigger.event_page, PAGE_BYTES);
+    if (thread->trigger.event_page)
+        SYSTEM(munmap, thread->trigger.event_page, PAGE_BYTES);
     thread->trigger.event_page = NULL;
     delete_timer(&thread->trigger.timer);
     delete_timer(&thread->trigger.watchdog);

@@ -1,5 +1,8 @@
 #include "preload/source/papi.h"
 
+#include <sys/mman.h>
+#include <sys/resource.h>
+
 #include "preload/private/heap.h"
 #include "preload/private/papi_sandbox.h"
 #include "preload/sample/buckets.h"
@@ -48,9 +51,27 @@ static bool preset_can_be_sampled(struct text *reason)
     return preset.count == 1;
 }
 
+/* PAPI crashes where an allocation fails, so it is called only with room to spare. */
+static bool has_room(size_t library_bytes, struct text *reason)
+{
+    const size_t heap_bytes = MIB;
+
+    if (resource_limit(RLIMIT_AS) == UINT64_MAX)
+        return true;
+    if (pages_claim(heap_bytes)) {
+        long probe =
+            SYSTEM(mmap, NULL, library_bytes + heap_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        pages_release(heap_bytes);
+        if (probe >= 0)
+            return SYSTEM(munmap, probe, library_bytes + heap_bytes) == 0;
+    }
+    TEXT_ADD(reason, "'ulimit -v' leaves PAPI too little memory");
+    return false;
+}
+
 bool eventsets_prepare(const char *event, struct text *reason)
 {
-    if (!papi_sandbox_open(reason))
+    if (!has_room(16 * MIB, reason) || !papi_sandbox_open(reason))
         return false;
     if (papi.event_name_to_code(event, &event_code) != PAPI_OK) {
         explain_unknown_event(event, reason);
@@ -106,6 +127,8 @@ static int start(struct eventset *set)
 
 bool eventset_start(struct thread *thread, struct text *reason)
 {
+    if (!has_room(0, reason))
+        return false;
     struct eventset *set = thread->trigger.eventset = private_calloc(1, sizeof *set);
     int result = PAPI_ENOMEM;
 

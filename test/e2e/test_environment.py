@@ -26,7 +26,7 @@ class Folders(HostTest):
 
     def assert_loss_is_shown(self, profile):
         """What fitted is reported, and the rest is not passed off as absent."""
-        self.assertRegex(profile.notes(), "cut short|truncated|ends early")
+        self.assertRegex(profile.notes(), "hotbin is cut short")
         self.assertGreater(profile.functions("total")["hot_leaf"], 0)
 
     @needs_root
@@ -110,13 +110,15 @@ class Limits(HostTest):
         self.assertNotIn("cut short", profile.notes())
         self.assertGreater(profile.functions("total")["hot_leaf"], 0.15)
 
-    def test_an_address_space_limit(self):
-        for mib in (4, 6, 8, 12, 16, 24):
-            with self.subTest(mib):
-                profile = self.profile_unharmed("prlimit", f"--as={mib << 20}", host("many_stacks"), 0.25, options=FAST)
-                if mib >= 12:
-                    self.assert_near(sum(profile.functions("self").values()), 0.25, 0.2)
-                    self.assertEqual(profile.summary()["processes"], "2")
+    def test_an_address_space_limit_with_little_or_no_room_for_the_libraries(self):
+        for kib in range(4000, 13000, 100):
+            with self.subTest(kib):
+                self.profile("prlimit", f"--as={kib << 10}", host("steps"))
+
+    def test_a_growing_profile_leaves_the_host_its_address_space(self):
+        profile = self.profile_unharmed("prlimit", f"--as={40 << 20}", host("many_stacks"), 0.6, "allocate", options=FAST)
+        self.assert_near(sum(profile.functions("self").values()), 0.6, 0.1)
+        self.assertRegex(profile.notes(), "a full call tree|ran out of room")
 
     def test_a_full_call_tree_keeps_self_times_and_says_so(self):
         profile = self.profile(host("many_stacks"), 2, options=FAST)

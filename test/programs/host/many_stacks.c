@@ -1,5 +1,5 @@
-/* many_stacks SECONDS [nobody|kill]: computes at the end of ever new, deep call stacks, and prints its
- * peak memory in KiB on stderr. It first becomes nobody, or is killed at the end. */
+/* many_stacks SECONDS [nobody|allocate|kill]: computes at the end of ever new, deep call stacks, and prints
+ * its peak memory in KiB on stderr. It first becomes nobody, or at the end asks for 20 MiB or is killed. */
 #define BURN_STEP 20000
 #include <signal.h>
 #include <stdio.h>
@@ -45,6 +45,8 @@ int main(int argc, char **argv)
         return 1;
     while (cpu_seconds() < atof(argv[1]))
         descend(480);
+    if (argc > 2 && strcmp(argv[2], "allocate") == 0)
+        printf("allocated: %d\n", sbrk(20 << 20) != (void *)-1);
     getrusage(RUSAGE_SELF, &usage);
     fprintf(stderr, "%ld\n", usage.ru_maxrss);
     puts("done");
