@@ -2,6 +2,7 @@
  * Safe in a signal handler. */
 #pragma once
 
+#include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -16,11 +17,23 @@
 
 typedef uint64_t signal_mask;
 
+/* What rt_sigaction takes. */
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
+
 /* Blocks every signal, glibc's private ones too, and returns the mask to restore. */
 signal_mask signals_block(void);
 void signals_restore(signal_mask mask);
 
-/* Zeroed private pages, or NULL. */
+/* Counts address space against our share of RLIMIT_AS, so that the host keeps the rest. */
+bool pages_claim(size_t bytes);
+void pages_release(size_t bytes);
+
+/* Zeroed private pages, or NULL. These two claim and release by themselves. */
 void *pages_map(size_t bytes);
 void pages_unmap(void *pages, size_t bytes);
 bool page_is_readable(uintptr_t address);
