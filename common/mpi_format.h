@@ -8,7 +8,7 @@ struct mpi_record {
     uint64_t finalising_at_ns;  /* When MPI_Finalize was called; 0 before. */
     uint64_t paused_ns;         /* By MPI_Pcontrol, in pauses that have ended. */
     uint64_t paused_at_ns;      /* 0 unless it is paused now. */
-    uint64_t unseen_receives;   /* Freed before they completed, so their bytes are unknown. */
+    uint64_t unseen_transfers;  /* Their request, datatype or communicator was freed too early to tell. */
     uint64_t lost_calls;        /* There was no room to count them. */
     char library[16];
 };

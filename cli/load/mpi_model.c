@@ -141,7 +141,7 @@ static void add_phase(struct model *model, const struct mpi_record *record, stru
 
     model->mpi.library =
         intern_and_free(&model->strings, copy_bytes_as_string(record->library, sizeof record->library));
-    model->mpi.unseen_receives += record->unseen_receives;
+    model->mpi.unseen_transfers += record->unseen_transfers;
     model->mpi.lost_calls += record->lost_calls;
     model->mpi.paused_s = fmax(model->mpi.paused_s, seconds(paused_ns));
     process->mpi.is_initialised = record->initialised_at_ns;
@@ -314,11 +314,12 @@ void mpi_model_finish(struct model *model)
                    "MPI_Pcontrol paused the profile for up to %.2f s. Calls in a pause are not counted, and "
                    "its samples are the row [paused].",
                    mpi->paused_s);
-    if (mpi->unseen_receives)
-        model_note(model, NOTE_WARNING,
-                   "The bytes of %" PRIu64
-                   " receive%s are missing, since the request was freed before it completed.",
-                   mpi->unseen_receives, plural(mpi->unseen_receives, "s"));
+    if (mpi->unseen_transfers)
+        model_note(
+            model, NOTE_WARNING,
+            "The bytes of %" PRIu64
+            " transfer%s are missing: a request, datatype or communicator was freed before it completed.",
+            mpi->unseen_transfers, plural(mpi->unseen_transfers, "s"));
     if (mpi->lost_calls)
         model_note(model, NOTE_WARNING, "There was no room to count %" PRIu64 " MPI call%s.", mpi->lost_calls,
                    plural(mpi->lost_calls, "s"));

@@ -52,7 +52,7 @@ struct mpi_model {
     VECTOR(struct mpi_pair) pairs;
     struct map call_index, site_index, pair_index;
     struct mpi_efficiency efficiency;
-    uint64_t unseen_receives, lost_calls;
+    uint64_t unseen_transfers, lost_calls;
     double paused_s;
 };
 

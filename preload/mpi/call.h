@@ -18,6 +18,7 @@ enum call_rule {
     RULE_COMPLETE,
     RULE_FREE_REQUEST,
     RULE_FREE_COMMUNICATOR,
+    RULE_FREE_DATATYPE, /* Watched, but not counted. */
     RULE_INIT,
     RULE_FINALIZE,
     RULE_ABORT,

@@ -5,6 +5,7 @@
 #include "preload/fast_clock.h"
 #include "preload/loaded.h"
 #include "preload/mpi/collectives.h"
+#include "preload/mpi/frees.h"
 #include "preload/mpi/mpi.h"
 #include "preload/mpi/requests.h"
 #include "preload/process.h"
@@ -236,6 +237,24 @@ static inline void after_success(struct mpi_thread *thread, const struct invocat
     }
 }
 
+static bool asks_about_handles(enum call_rule rule)
+{
+    return rule == RULE_SEND || rule == RULE_EXCHANGE || rule == RULE_WRITE || rule == RULE_SEND_INIT ||
+           rule >= RULE_BROADCAST;
+}
+
+static __attribute__((noinline)) void after_concurrent_success(struct mpi_thread *thread,
+                                                               const struct invocation *invocation,
+                                                               struct mpi_site_record *site,
+                                                               uint64_t frees_at_entry)
+{
+    if (frees_hold(invocation, frees_at_entry))
+        after_success(thread, invocation, site);
+    else
+        add_count(&mpi_process.record->unseen_transfers, 1);
+    frees_allow();
+}
+
 static __attribute__((noinline)) void before_rare_call(const struct invocation *invocation)
 {
     switch (invocation->call->rule) {
@@ -244,6 +263,10 @@ static __attribute__((noinline)) void before_rare_call(const struct invocation *
         break;
     case RULE_FREE_COMMUNICATOR:
         __atomic_add_fetch(&mpi_process.communicator_generation, 1, __ATOMIC_RELAXED);
+        frees_note(invocation);
+        break;
+    case RULE_FREE_DATATYPE:
+        frees_note(invocation);
         break;
     case RULE_FINALIZE:
         mpi_process.record->finalising_at_ns = fast_age_ns();
@@ -292,11 +315,14 @@ static inline int count_call(struct mpi_thread *thread, const struct invocation 
         before_rare_call(invocation);
     }
     /* While paused, requests are still followed, since they may complete afterwards. */
-    if (UNLIKELY(sampler.is_paused || call->rule == RULE_PCONTROL))
+    if (UNLIKELY(sampler.is_paused || call->rule == RULE_PCONTROL || call->rule == RULE_FREE_DATATYPE))
         site = (struct site){&uncounted_site, 0};
+    uint64_t frees_at_entry = __atomic_load_n(&free_count, __ATOMIC_RELAXED);
     int result = time_call(thread, site, next, invocation->arguments);
     if (completion.requests)
         completion_end(completion, invocation, result);
+    else if (UNLIKELY(mpi_process.is_concurrent) && result == 0 && asks_about_handles(call->rule))
+        after_concurrent_success(thread, invocation, site.record, frees_at_entry);
     else if (LIKELY(result == 0))
         after_success(thread, invocation, site.record);
     return result;

@@ -83,7 +83,7 @@ void request_add(struct request request)
         *entry = request;
         entry->serial = ++table.last_serial;
     } else {
-        mpi_process.record->unseen_receives++;
+        mpi_process.record->unseen_transfers++;
     }
     unlock_table();
 }
@@ -146,7 +146,7 @@ void request_forget(const struct invocation *invocation)
     if (mpi.Request_get_status(request.id, &is_complete, &status) == 0 && is_complete)
         count_arrival(&request, &status);
     else
-        add_count(&mpi_process.record->unseen_receives, 1);
+        add_count(&mpi_process.record->unseen_transfers, 1);
 }
 
 struct completion completion_begin(struct mpi_thread *thread, const struct invocation *invocation)
