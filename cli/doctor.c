@@ -34,7 +34,7 @@ static const char *reason_of(const char *problem)
 
 static bool check_source(const char *topic, const char *source, const char *if_it_works, const char *remedy)
 {
-    SCOPED char *problem = probe_sampling(source, NULL);
+    SCOPED char *problem = probe_sampling(source, NULL, NULL);
 
     tell(problem ? VERDICT_NO : VERDICT_OK, topic,
          problem ? format_string("%s %s", reason_of(problem), remedy) : copy_string(if_it_works));
@@ -46,7 +46,7 @@ static char *list_working(const char *const *names, size_t count)
     char *list = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        SCOPED char *problem = probe_sampling("papi", names[i]);
+        SCOPED char *problem = probe_sampling("papi", names[i], NULL);
         if (!problem)
             append_string(&list, "%s ", names[i]);
     }

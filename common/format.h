@@ -34,6 +34,8 @@ enum block_kind {
     BLOCK_OPENMP,         /* One openmp_process_record; see openmp_format.h for this and the next two. */
     BLOCK_OPENMP_REGIONS, /* More openmp_records of the owning thread. */
     BLOCK_OPENMP_SPANS,   /* More openmp_span_records of the owning thread. */
+    BLOCK_COUNTED_EVENTS, /* The names given to --count, separated by commas. */
+    BLOCK_COUNTS,         /* One counts_record of the owning thread. */
 };
 
 struct block_header {
@@ -134,6 +136,13 @@ struct node_record {
     uint64_t offset; /* The module's own virtual address; for a caller, inside its call instruction. */
     uint64_t samples;
     uint64_t periods;
+};
+
+enum { MAX_COUNTED_EVENTS = 8 };
+
+struct counts_record {
+    int64_t values[MAX_COUNTED_EVENTS];
+    uint64_t has_gaps; /* The counters could not be opened, or the host has closed them. */
 };
 
 enum { MAX_BUILD_ID_BYTES = 40 };

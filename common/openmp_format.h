@@ -61,6 +61,7 @@ struct openmp_record {
     uint64_t state_since_ns; /* Any member: the stretch that is not yet in spent_ns, or 0. */
     uint32_t state;
     uint32_t open_count; /* Other regions: how many executions the thread is inside. */
+    struct counts_record counts;
 };
 
 enum { OPENMP_SAW_GOMP = 1, OPENMP_SAW_OMPT = 2 };

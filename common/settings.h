@@ -16,7 +16,7 @@
 #define PROBE_SUCCESS "works"
 
 struct settings {
-    const char *output, *scratch, *event, *ranks;
+    const char *output, *scratch, *event, *count, *ranks;
     uint64_t quiet, trace;
     uint64_t source, mode;
     uint64_t rate_hz, period;

@@ -24,8 +24,10 @@
 #include "preload/sample/handler.h"
 #include "preload/sample/trigger.h"
 #include "preload/setup_lock.h"
+#include "preload/source/counting.h"
 #include "preload/source/source.h"
 #include "preload/threads.h"
+#include "preload/weak.h"
 
 #define MESSAGE_BYTES (PATH_MAX + KIB)
 #define LIFECYCLE_STACK_BYTES (64 * KIB)
@@ -118,8 +120,10 @@ static void restart_in_child(void *unused)
     modules_reset();
     mpi_forget();
     openmp_forget();
-    if (open_profile(&reason))
+    if (open_profile(&reason)) {
         source_inherit();
+        counting_inherit();
+    }
     threads_restart_in_child();
 }
 
@@ -207,11 +211,15 @@ static bool start_sampling(struct text *reason)
             note_add(NOTE_WARNING, trouble.chars);
         text_cut(&trouble, 0);
     }
+    bool counts =
+        !first || !process.settings.count || counting_prepare(process.settings.count, first, reason);
+    if (!counts)
+        TEXT_ADD(reason, ".");
     if (!first)
         TEXT_ADD(&trouble, "there is no memory or signal for it");
     bool works = first && source_choose(&process.settings, first, &trouble);
     if (!works)
-        TEXT_ADD(reason, process.settings.event ? process.settings.event : "CPU time",
+        TEXT_ADD(reason, counts ? "" : " ", process.settings.event ? process.settings.event : "CPU time",
                  " cannot be sampled: ", trouble.chars, ".");
     process.template.source = sampler.record->source;
     memcpy(process.template.event, sampler.record->event, sizeof process.template.event);
@@ -220,7 +228,7 @@ static bool start_sampling(struct text *reason)
         read_cpu_times(first->tid, &first->cpu_at_start);
     sampler.record->cpu_ns = sampler.record->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
-    return works;
+    return works && counts;
 }
 
 /* For `hotbin run` and `hotbin doctor`: the very code that a run would use, with no file. */
@@ -291,7 +299,8 @@ static void start(void)
     at_quick_exit(after_quick_exit_handlers);
     if (!start_sampling(&reason)) {
         note_add(NOTE_WARNING, reason.chars);
-        say(reason.chars, unprofiled);
+        say(reason.chars,
+            sampler.record->source == SOURCE_NONE ? unprofiled : " The program is sampled without counts.");
     }
 }
 
@@ -305,7 +314,7 @@ void process_start(void)
     program_header = (const void *)(getauxval(AT_PHDR) & -(uintptr_t)PAGE_BYTES);
     next_resolve_all();
     find_fast_clock();
-    mpi_hide_if_absent();
+    hide_from_weak_references();
     start();
     dlerror();
     errno = saved_errno;

@@ -15,6 +15,7 @@
 #include "preload/sample/wait.h"
 #include "preload/setup_lock.h"
 #include "preload/signal_stack.h"
+#include "preload/source/counting.h"
 #include "preload/source/source.h"
 
 /* A thread's mapping, from the bottom: a guard page, its signal stack, its work stack, its state. */
@@ -94,6 +95,7 @@ static bool give_record(struct thread *thread)
     thread->record = store_add(BLOCK_THREAD, ++threads.record_count, bytes, bytes, bytes);
     mpi_thread_free(thread);
     openmp_thread_forget_records(thread);
+    thread->counters.record = NULL;
     tree_reset(&thread->tree, threads.record_count);
     return thread->record;
 }
@@ -161,6 +163,7 @@ static void stop_thread(void *argument)
     wait_end(thread);
     source_stop(thread);
     thread_read_clocks(thread);
+    counting_stop(thread);
     thread->record->ended_wall_ns += process_age_ns() - thread->record->started_at_ns;
     thread->record->is_running = false;
 }
@@ -257,6 +260,7 @@ static void start_thread(void *argument)
     if (!thread->record->routine_module && thread->routine)
         thread_set_routine(thread, thread->routine);
     source_start(thread);
+    counting_start(thread);
 }
 
 void thread_begin(struct thread *thread)
@@ -308,6 +312,8 @@ void threads_restart_in_child(void)
 {
     struct thread *thread = current_thread;
 
+    for (struct thread *inherited = threads.running; inherited; inherited = inherited->next)
+        counters_close(&inherited->counters);
     /* The other threads' memory is left as it is: freeing it would only slow the fork. */
     threads.running = threads.spares = NULL;
     threads.spare_count = threads.record_count = threads.starting = 0;

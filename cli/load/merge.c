@@ -17,6 +17,7 @@ enum { MAX_TREE_DEPTH = 50000 };
 
 struct file_thread {
     struct thread_record record;
+    struct counts_record counts;
     VECTOR(struct node_record) nodes;
 };
 
@@ -126,7 +127,8 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
             ? NOT_FOUND
             : outer_function(model, place_of(&merge->names, record->routine_module, record->routine_offset));
     charge_unsampled(model, routine, process->record.rank, account.unsampled);
-    PUSH(model->threads, {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s});
+    PUSH(model->threads,
+         {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s, thread->counts});
     process->threads_cpu_s += account.cpu_s;
     process->samples += record->samples;
     process->threads += record->thread_count;
@@ -146,15 +148,20 @@ static void merge_threads(struct merge *merge, const struct image *image)
     long tid = merge->model->options.tid;
 
     FOR_EACH (block, image->blocks) {
-        uint32_t at = block->kind == BLOCK_NODES ? map_find(&by_number, block->owner, 0) : NOT_FOUND;
-        struct file_thread thread = {0};
+        uint32_t at = map_find(&by_number, block->owner, 0);
+        struct file_thread thread = {.counts.has_gaps = true};
         struct node_record node;
         if (block->kind == BLOCK_THREAD) {
             block_read(block, 0, &thread.record, sizeof thread.record);
             if (thread.record.thread_count && (tid == ANY || tid == thread.record.tid))
                 *map_slot(&by_number, block->owner, 0) = PUSH(threads, thread);
         }
-        for (size_t i = 0; at < threads.count && block->record_bytes >= sizeof node && i < block_count(block);
+        if (at >= threads.count)
+            continue;
+        if (block->kind == BLOCK_COUNTS && process_of(merge)->has_counts)
+            block_read(block, 0, &threads.items[at].counts, sizeof thread.counts);
+        for (size_t i = 0;
+             block->kind == BLOCK_NODES && block->record_bytes >= sizeof node && i < block_count(block);
              i++) {
             block_read(block, i, &node, sizeof node);
             PUSH(threads.items[at].nodes, node);
@@ -209,6 +216,12 @@ void merge_image(struct model *model, const char *path, const struct image *imag
     FOR_EACH (block, image->blocks) {
         if (block->kind == BLOCK_COMMAND)
             process.command = read_command(model, block);
+        if (block->kind == BLOCK_COUNTED_EVENTS) {
+            const char *events =
+                intern_and_free(&model->strings, copy_bytes_as_string(block->data, block->bytes));
+            model->counted_events = model->counted_events ? model->counted_events : events;
+            process.has_counts = events == model->counted_events;
+        }
         if (block->kind == BLOCK_NOTE)
             model_note(model, block->owner == NOTE_INFO ? NOTE_INFO : NOTE_WARNING, "%.*s", (int)block->bytes,
                        block->data);

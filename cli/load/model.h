@@ -74,6 +74,7 @@ struct process {
     struct process_record record;
     const char *path, *command;
     bool is_running;
+    bool has_counts; /* Of the model's counted events. */
     double wall_s, cpu_s;
     double threads_cpu_s;
     uint64_t samples, threads;
@@ -85,6 +86,7 @@ struct thread {
     uint32_t process;
     uint32_t routine; /* A function, or NOT_FOUND. */
     double cpu_s, system_s, wall_s;
+    struct counts_record counts;
 };
 
 struct note {
@@ -111,6 +113,7 @@ struct model {
     struct process_record method; /* How the processes were measured. */
     bool has_method;
     size_t file_count;
+    const char *counted_events; /* As given to --count, or NULL. */
 
     struct string_pool strings;
     VECTOR(struct module) modules;

@@ -79,7 +79,8 @@ static void note_endings(struct model *model)
 
 static void note_losses(struct model *model)
 {
-    uint64_t threads = 0, children = 0, full = 0, unsampled = model->threads_by_source[SOURCE_NONE];
+    uint64_t threads = 0, uncounted = 0, children = 0, full = 0,
+             unsampled = model->threads_by_source[SOURCE_NONE];
     double missing_s = seconds(model->run.cpu_ns) - model->cpu_s;
 
     FOR_EACH (process, model->processes) {
@@ -87,6 +88,8 @@ static void note_losses(struct model *model)
         children += process->record.lost_children;
         full += process->record.is_full != 0;
     }
+    FOR_EACH (thread, model->threads)
+        uncounted += model->counted_events && thread->counts.has_gaps;
     if (model->lost_samples)
         model_note(model,
                    (double)model->lost_samples > 0.01 * (double)model->samples ? NOTE_WARNING : NOTE_INFO,
@@ -106,6 +109,11 @@ static void note_losses(struct model *model)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " of %" PRIu64 " threads had no sample source; see --view threads.", unsampled,
                    model->thread_count);
+    if (uncounted)
+        model_note(model, NOTE_WARNING,
+                   "The counts of %" PRIu64
+                   " thread%s are left empty: there were too few descriptors, or the program closed them.",
+                   uncounted, plural(uncounted, "s"));
     if (children)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " child process%s could not be profiled: static, setuid or 32-bit, or without "

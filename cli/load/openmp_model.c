@@ -165,6 +165,9 @@ static void add_record(struct process_regions *local, struct openmp_record *reco
     region->is_outermost |= opens_team(region->kind) && !record->is_nested;
     region->team_requested = max_u64(region->team_requested, record->team_requested);
     region->team_actual = max_u64(region->team_actual, record->team_actual);
+    region->counts.has_gaps |= record->counts.has_gaps || !local->process->has_counts;
+    for (int i = 0; i < MAX_COUNTED_EVENTS; i++)
+        __builtin_add_overflow(region->counts.values[i], record->counts.values[i], &region->counts.values[i]);
     add_to_local_team(local, index, record);
 }
 

@@ -24,6 +24,7 @@ struct openmp_region {
     uint64_t latest_unix_ns;
     struct openmp_times times;
     uint32_t team_requested, team_actual;
+    struct counts_record counts;
     double frequency_sum_mhz, frequency_readings;
 };
 

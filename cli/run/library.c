@@ -47,7 +47,7 @@ void preload_library(void)
     setenv("LD_PRELOAD", list, 1);
 }
 
-static char **probe_environment(const char *source, const char *event)
+static char **probe_environment(const char *source, const char *event, const char *count)
 {
     VECTOR(char *) environment = {0};
 
@@ -56,6 +56,7 @@ static char **probe_environment(const char *source, const char *event)
     PUSH(environment, copy_string("HOTBIN_OUTPUT=unused"));
     PUSH(environment, format_string("HOTBIN_SOURCE=%s", source));
     PUSH(environment, format_string("HOTBIN_EVENT=%s", event ? event : ""));
+    PUSH(environment, format_string("HOTBIN_COUNT=%s", count ? count : ""));
     for (char **entry = environ; *entry; entry++)
         if (!starts_with(*entry, SETTING_PREFIX) && !starts_with(*entry, "LD_PRELOAD="))
             PUSH(environment, copy_string(*entry));
@@ -63,9 +64,9 @@ static char **probe_environment(const char *source, const char *event)
     return environment.items;
 }
 
-char *probe_sampling(const char *source, const char *event)
+char *probe_sampling(const char *source, const char *event, const char *count)
 {
-    SCOPED char **environment = probe_environment(source, event);
+    SCOPED char **environment = probe_environment(source, event, count);
     char answer[2 * KIB] = "";
     posix_spawn_file_actions_t actions;
     int ends[2];

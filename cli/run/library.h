@@ -7,6 +7,6 @@ const char *find_library(void);
 /* Puts it first in this process's LD_PRELOAD. */
 void preload_library(void);
 
-/* Has the library try a source, and an event unless that is NULL, in a process of its own.
- * Returns NULL if it works, and else why not. */
-char *probe_sampling(const char *source, const char *event);
+/* Has the library try a source, with an event and counted events unless they are NULL, in a process of its
+ * own. Returns NULL if it works, and else why not. */
+char *probe_sampling(const char *source, const char *event, const char *count);

@@ -96,19 +96,24 @@ static void find_program(const char *name, struct text *path)
 /* What the user named must work; only `auto` may substitute. */
 static void check_source(const struct settings *settings)
 {
-    char *problem =
-        settings->event || settings->source == SOURCE_PAPI ? probe_sampling("papi", settings->event) : NULL;
-    struct suggestion suggestion = {.typed = settings->event};
+    static const char unknown[] = "no event named '";
+    bool names_event = settings->event || settings->count;
+    char *problem = names_event || settings->source == SOURCE_PAPI
+                        ? probe_sampling(source_names[settings->source], settings->event, settings->count)
+                        : NULL;
+    const char *name = problem ? strstr(problem, unknown) : NULL;
+    struct suggestion suggestion = {0};
 
     if (!problem)
         return;
-    if (settings->event && strstr(problem, "no event named")) {
+    if (name) {
         path_list names = list_papi_events(true);
-        FOR_EACH (name, names)
-            suggestion_consider(&suggestion, *name);
+        suggestion.typed = copy_bytes_as_string(name + strlen(unknown), strcspn(name + strlen(unknown), "'"));
+        FOR_EACH (known, names)
+            suggestion_consider(&suggestion, *known);
     }
     fail("%s%s Run 'hotbin doctor' for the %s that work.", problem, suggestion_sentence(&suggestion, ""),
-         settings->event ? "events" : "sources");
+         names_event ? "events" : "sources");
 }
 
 static void make_folder(const char *option, const char *name, struct text *path)

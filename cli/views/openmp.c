@@ -44,6 +44,7 @@ void openmp_view(const struct view_request *request, struct table *table)
                 {"latest_s", COLUMN_SECONDS, true});
     add_wait_columns(table, true);
     ADD_COLUMNS(table, {"cpu_mhz", COLUMN_COUNT}, {"id", COLUMN_ID, true}, {"enclosing_id", COLUMN_ID, true});
+    add_count_columns(request->model, table);
     FOR_EACH (region, openmp->regions) {
         double if_known = if_timed(region), if_ended = region->timed_count ? 1 : NAN;
         if (!region->count && !region->times.tasks_created && waiting_s(&region->times) <= 0)
@@ -62,6 +63,7 @@ void openmp_view(const struct view_request *request, struct table *table)
                       : empty_cell,
                   integer_cell(region - openmp->regions.items),
                   region->enclosing == NOT_FOUND ? empty_cell : integer_cell(region->enclosing));
+        add_count_cells(request->model, region->timed_count ? &region->counts : NULL, table);
     }
     table_sort(table, "time_s", "count");
 }

@@ -13,6 +13,7 @@ void threads_view(const struct view_request *request, struct table *table)
                 {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT}, {"system_s", COLUMN_SECONDS},
                 {"wall_s", COLUMN_SECONDS}, {"source", COLUMN_TEXT}, {"threads", COLUMN_COUNT},
                 {"routine", COLUMN_NAME});
+    add_count_columns(model, table);
     FOR_EACH (thread, model->threads) {
         const struct thread_record *record = &thread->record;
         const struct process_record *process = &model->processes.items[thread->process].record;
@@ -23,6 +24,7 @@ void threads_view(const struct view_request *request, struct table *table)
                   real_cell(thread->wall_s), text_cell(has_source ? source_names[record->source] : "none"),
                   integer_cell(record->thread_count),
                   text_cell(thread->routine == NOT_FOUND ? NULL : function_name(model, thread->routine)));
+        add_count_cells(model, &thread->counts, table);
     }
     table_sort(table, "cpu_s", "samples");
 }

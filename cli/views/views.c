@@ -76,3 +76,21 @@ bool request_wants(const struct view_request *request, uint32_t function)
 {
     return !request->function || strstr(function_name(request->model, function), request->function);
 }
+
+void add_count_columns(const struct model *model, struct table *table)
+{
+    SCOPED char *list = model->counted_events ? copy_string(model->counted_events) : NULL;
+    char *rest = list;
+
+    for (int i = 0; rest && i < MAX_COUNTED_EVENTS; i++)
+        ADD_COLUMNS(table, {intern(&table->strings, strsep(&rest, ",")), COLUMN_COUNT});
+}
+
+void add_count_cells(const struct model *model, const struct counts_record *counts, struct table *table)
+{
+    const char *rest = model->counted_events;
+
+    for (int i = 0; rest && i < MAX_COUNTED_EVENTS;
+         i++, rest = strchr(rest, ',') ? strchr(rest, ',') + 1 : NULL)
+        ADD_CELLS(table, counts && !counts->has_gaps ? id_cell(counts->values[i]) : empty_cell);
+}

@@ -38,6 +38,10 @@ view_function summary_view, functions_view, lines_view, addresses_view, modules_
 
 bool request_wants(const struct view_request *request, uint32_t function);
 
+/* One column for each event of --count. `counts` is NULL where they were not measured. */
+void add_count_columns(const struct model *model, struct table *table);
+void add_count_cells(const struct model *model, const struct counts_record *counts, struct table *table);
+
 static inline struct cell share_cell(const struct model *model, double weight)
 {
     return real_cell(model->total > 0 ? 100 * weight / model->total : NAN);

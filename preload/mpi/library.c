@@ -2,10 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "common/text.h"
-#include "preload/imports.h"
 #include "preload/loaded.h"
-#include "preload/mpi/mpi.h"
 
 struct mpi_library mpi;
 
@@ -84,25 +81,4 @@ int mpi_translate_rank(handle communicator, int rank)
     mpi.Group_free(&group);
     mpi.Group_free(&world_group);
     return world_rank;
-}
-
-static void *clear_if_ours(const char *name, bool is_weak, void *present, const void *argument)
-{
-    const struct dl_find_object *ours = argument;
-
-    if (present < ours->dlfo_map_start || present >= ours->dlfo_map_end || !is_weak)
-        return present;
-    return (starts_with(name, "MPI_") || starts_with(name, "PMPI_")) && !dlsym(RTLD_NEXT, name) ? NULL
-                                                                                                : present;
-}
-
-void mpi_hide_if_absent(void)
-{
-    struct dl_find_object ours;
-
-    if (_dl_find_object(&mpi, &ours) != 0)
-        return;
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
-        if (object != ours.dlfo_link_map)
-            imports_rewrite(object, clear_if_ours, &ours);
 }

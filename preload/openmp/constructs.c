@@ -65,6 +65,7 @@ static struct construct *push(struct openmp_thread *self, enum openmp_kind kind,
     construct->record = NULL;
     construct->span = NULL;
     construct->task = NULL;
+    construct->is_counting = false;
     construct->began_ns = self->since_ns;
     construct->state_below = self->state;
     construct->member_below = self->member;
@@ -93,6 +94,28 @@ static void close_span(const struct openmp_thread *self, struct construct *const
                    self->spent_ns[STATE_WORK] - construct->spent_before_ns[STATE_WORK]);
 }
 
+static void begin_counting(const struct openmp_thread *self, struct construct *construct)
+{
+    if (LIKELY(!counter_plan.event_count))
+        return;
+    construct->is_counting = counters_read(&self->thread->counters, construct->counts_before);
+    construct->record->counts.has_gaps |= !construct->is_counting;
+}
+
+static void end_counting(const struct openmp_thread *self, struct construct *construct)
+{
+    struct counts_record *counts = &construct->record->counts;
+    int64_t now[MAX_COUNTED_EVENTS];
+
+    if (LIKELY(!construct->is_counting))
+        return;
+    construct->is_counting = false;
+    bool is_read = counters_read(&self->thread->counters, now);
+    counts->has_gaps |= !is_read;
+    for (uint32_t event = 0; is_read && event < counter_plan.event_count; event++)
+        counts->values[event] += now[event] - construct->counts_before[event];
+}
+
 static void account_construct(struct openmp_thread *self, struct construct *construct)
 {
     struct openmp_record *record = construct->record;
@@ -104,6 +127,7 @@ static void account_construct(struct openmp_thread *self, struct construct *cons
         record->time_ns -= time_ns;
         return;
     }
+    end_counting(self, construct);
     for (int i = 0; i < STATE_COUNT; i++)
         record->spent_ns[i] += self->spent_ns[i] - construct->spent_before_ns[i];
 }
@@ -130,12 +154,14 @@ static void pop(struct openmp_thread *self)
 {
     struct construct *construct = self->top;
 
-    if (construct->kind == OPENMP_IMPLICIT_TASK)
+    if (construct->kind == OPENMP_IMPLICIT_TASK) {
         construct->record->state_since_ns = 0;
-    else if (opens_team(construct->kind))
+        end_counting(self, construct);
+    } else if (opens_team(construct->kind)) {
         account_team(self, construct);
-    else if (construct->record)
+    } else if (construct->record) {
         account_construct(self, construct);
+    }
     if (construct->kind == OPENMP_IMPLICIT_BARRIER && self->last_workshare)
         self->last_workshare->spent_ns[STATE_IMPLICIT_BARRIER] +=
             self->spent_ns[STATE_IMPLICIT_BARRIER] - construct->spent_before_ns[STATE_IMPLICIT_BARRIER];
@@ -273,6 +299,7 @@ struct construct *member_begin(struct openmp_thread *self, struct team *team, ui
     }
     if (UNLIKELY(is_tracing))
         member->span = span_add(self, OPENMP_IMPLICIT_TASK, team->code, team->span_id);
+    begin_counting(self, member);
     set_state(self, STATE_WORK);
     return member;
 }
@@ -284,6 +311,7 @@ void member_finish(struct openmp_thread *self, struct construct *member)
     advance(self);
     pop_above(self, member);
     close_span(self, member);
+    end_counting(self, member);
     set_state(self, STATE_IMPLICIT_BARRIER);
 }
 
@@ -298,6 +326,7 @@ struct construct *construct_begin(struct openmp_thread *self, enum openmp_kind k
         /* A task belongs where it was created, and not where it happens to run. */
         construct->record = record_in_team(self, kind, code, kind == OPENMP_TASK ? NULL : construct->below);
         construct->record->open_count++;
+        begin_counting(self, construct);
     }
     if (kind == OPENMP_TASK) {
         construct->record->tasks_run++;

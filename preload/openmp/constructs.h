@@ -34,6 +34,8 @@ struct construct {
     struct openmp_span_record *span;
     uint64_t began_ns;
     uint64_t spent_before_ns[STATE_COUNT];
+    bool is_counting;
+    int64_t counts_before[MAX_COUNTED_EVENTS];
     enum openmp_state state_below;
     struct construct *member_below;
     uint32_t thread_number, team_size;   /* Of a member. */

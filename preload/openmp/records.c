@@ -83,6 +83,7 @@ void openmp_thread_forget_records(struct thread *thread)
     for (struct construct *construct = self->top; construct->below; construct = construct->below) {
         construct->record = construct->record ? &uncounted_region : NULL;
         construct->span = NULL;
+        construct->is_counting = false;
         construct->team.first_member = construct->team.enclosing = NULL;
     }
     self->last_workshare = NULL;

@@ -25,6 +25,8 @@ static struct {
     unsigned long thread_count;
 } sandbox;
 
+/* For the calls that belong to no eventset. */
+static struct papi_view first_view;
 static THREAD_LOCAL struct papi_view *current_view;
 static THREAD_LOCAL unsigned long thread_number;
 
@@ -45,17 +47,27 @@ static int note_sigaction(int number, const struct sigaction *action, struct sig
     return 0;
 }
 
+/* PAPI may have been built with a longer or a shorter struct than ours. */
+static void copy_request(struct perf_event_attr *copy, const struct perf_event_attr *request)
+{
+    *copy = (struct perf_event_attr){0};
+    memcpy(copy, request, min_u64(request->size ? request->size : PERF_ATTR_SIZE_VER0, sizeof *copy));
+    copy->size = min_u64(request->size, sizeof *copy);
+}
+
 static long note_syscall(long number, long a, long b, long c, long d, long e)
 {
     const struct perf_event_attr *request = (const void *)a;
 
     if (number != SYS_perf_event_open)
         return raw_syscall(number, a, b, c, d, e, 0);
-    if (request->sample_period) {
-        memcpy(&current_view->request, request,
-               min_u64(request->size ? request->size : PERF_ATTR_SIZE_VER0, sizeof *request));
-        current_view->request.size = min_u64(request->size, sizeof *request);
-    }
+    bool is_leader = (int)d < 0;
+    uint32_t position = is_leader ? 0 : current_view->group_size;
+    current_view->group_size = position + 1;
+    if (current_view->group && position < MAX_NATIVE_EVENTS)
+        copy_request(&current_view->group[position], request);
+    if (request->sample_period)
+        copy_request(&current_view->request, request);
     return MAKE_BELIEVE_FD;
 }
 
@@ -69,12 +81,15 @@ static int note_ioctl(int fd, unsigned long operation)
 
 static long note_read(int fd, void *buffer, size_t bytes)
 {
-    const uint64_t group_of_one[2] = {1, 0};
+    int64_t group[1 + MAX_NATIVE_EVENTS];
 
     if (fd != MAKE_BELIEVE_FD)
         return SYSTEM(read, fd, buffer, bytes);
-    memcpy(buffer, group_of_one, min_u64(bytes, sizeof group_of_one));
-    return (long)min_u64(bytes, sizeof group_of_one);
+    group[0] = (int64_t)min_u64(current_view->group_size, MAX_NATIVE_EVENTS);
+    memcpy(group + 1, current_view->made_up_counts, sizeof current_view->made_up_counts);
+    bytes = min_u64(bytes, (1 + group[0]) * sizeof *group);
+    memcpy(buffer, group, bytes);
+    return (long)bytes;
 }
 
 static int note_close(int fd)
@@ -84,14 +99,14 @@ static int note_close(int fd)
 
 static void *note_mmap(void *address, size_t bytes)
 {
-    struct perf_event_mmap_page *ring = private_malloc(bytes);
+    /* A single page is for reading counters without the kernel, which would not see our counts. */
+    struct perf_event_mmap_page *ring = bytes > PAGE_BYTES ? private_malloc(bytes) : NULL;
 
     (void)address;
     if (!ring)
         return MAP_FAILED;
     *ring = (struct perf_event_mmap_page){.data_offset = PAGE_BYTES, .data_size = bytes - PAGE_BYTES};
-    if (ring->data_size)
-        current_view->ring = ring;
+    current_view->ring = ring;
     return ring;
 }
 
@@ -147,7 +162,6 @@ bool papi_sandbox_open(struct text *reason)
         {"read", note_read},        {"close", note_close},
         {"mmap", note_mmap},        {"mmap64", note_mmap},
         {"munmap", note_munmap},    {0}};
-    static struct papi_view first_view;
 
     TEXT_ADD(reason, "PAPI could not be loaded: ");
     struct link_map *library = private_library_open(PAPI_LIBRARY, reason);
@@ -181,7 +195,7 @@ void papi_sandbox_leave(struct papi_view *view)
     if (view->thread_storage)
         papi.unregister_thread();
     private_free(view->thread_storage);
-    current_view = NULL;
+    current_view = &first_view;
 }
 
 void papi_sandbox_deliver(struct papi_view *view, uintptr_t pc, const void *context)

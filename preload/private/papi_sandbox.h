@@ -12,16 +12,15 @@
 #include <papi.h>
 
 #include "common/text.h"
+#include "preload/sample/counters.h"
 
+/* clang-format off */
 #define PAPI_FUNCTIONS(X) \
-    X(library_init) \
-    X(thread_init) \
-    X(register_thread) \
-    X(unregister_thread) \
-    X(event_name_to_code) \
-    X(get_event_info) \
-    X(get_component_info) X(create_eventset) X(add_event) X(overflow) X(sprofil) X(start) X(stop) \
-        X(cleanup_eventset) X(destroy_eventset) X(strerror)
+    X(library_init) X(thread_init) X(register_thread) X(unregister_thread) X(strerror) \
+    X(event_name_to_code) X(get_event_info) X(get_component_info) \
+    X(create_eventset) X(add_event) X(overflow) X(sprofil) X(start) X(read) X(stop) \
+    X(cleanup_eventset) X(destroy_eventset)
+/* clang-format on */
 
 #define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name;
 extern struct papi_functions {
@@ -31,6 +30,9 @@ extern struct papi_functions {
 /* What PAPI has asked of the kernel for one thread. */
 struct papi_view {
     struct perf_event_attr request; /* Its last sampling event. */
+    struct perf_event_attr *group;  /* If set, it takes the last group of events, up to MAX_NATIVE_EVENTS. */
+    uint32_t group_size;
+    int64_t made_up_counts[MAX_NATIVE_EVENTS]; /* What PAPI reads from that group. */
     bool is_enabled;
     struct perf_event_mmap_page *ring;
     void *thread_storage;

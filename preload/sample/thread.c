@@ -13,6 +13,7 @@ void thread_read_clocks(struct thread *thread)
 
     if (thread == current_thread)
         SYSTEM(prctl, PR_GET_NAME, thread->record->name);
+    counters_save(&thread->counters);
     if (!read_cpu_times(thread->tid, &now))
         return;
     thread->record->cpu = (struct cpu_times){

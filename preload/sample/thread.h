@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "preload/sample/counters.h"
 #include "preload/sample/team.h"
 #include "preload/sample/tree.h"
 
@@ -56,6 +57,7 @@ struct thread {
 
     struct cpu_times cpu_at_start, cpu_of_earlier_threads;
     uint64_t cpu_read_at_ns;
+    struct counters counters;
 
     struct bucket_set *buckets; /* Set when PAPI_profil does the counting. */
     struct index bucket_ranges;

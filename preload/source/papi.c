@@ -32,15 +32,23 @@ static void explain_unknown_event(const char *event, struct text *reason)
         TEXT_ADD(reason, "PAPI knows no event named '", event, "'");
 }
 
-static bool preset_can_be_sampled(struct text *reason)
-{
-    static PAPI_event_info_t preset;
+static PAPI_event_info_t preset;
 
-    if (papi.get_event_info(event_code, &preset) != PAPI_OK || preset.count == 0) {
-        if (perf_event_has_hardware(reason))
-            TEXT_ADD(reason, "this CPU has no counter for it");
+bool event_look_up(const char *event, int *code, struct text *reason)
+{
+    if (papi.event_name_to_code(event, code) != PAPI_OK) {
+        explain_unknown_event(event, reason);
         return false;
     }
+    if (!IS_PRESET(*code) || (papi.get_event_info(*code, &preset) == PAPI_OK && preset.count > 0))
+        return true;
+    if (perf_event_has_hardware(reason))
+        TEXT_ADD(reason, "this CPU has no counter for it");
+    return false;
+}
+
+static bool preset_can_be_sampled(struct text *reason)
+{
     if (preset.count > 1 && perf_event_has_hardware(reason)) {
         TEXT_ADD(
             reason,
@@ -69,15 +77,18 @@ static bool has_room(size_t library_bytes, struct text *reason)
     return false;
 }
 
+bool papi_load(struct text *reason)
+{
+    static bool is_loaded;
+
+    is_loaded = is_loaded || (has_room(16 * MIB, reason) && papi_sandbox_open(reason));
+    return is_loaded;
+}
+
 bool eventsets_prepare(const char *event, struct text *reason)
 {
-    if (!has_room(16 * MIB, reason) || !papi_sandbox_open(reason))
-        return false;
-    if (papi.event_name_to_code(event, &event_code) != PAPI_OK) {
-        explain_unknown_event(event, reason);
-        return false;
-    }
-    return !IS_PRESET(event_code) || preset_can_be_sampled(reason);
+    return papi_load(reason) && event_look_up(event, &event_code, reason) &&
+           (!IS_PRESET(event_code) || preset_can_be_sampled(reason));
 }
 
 /* PAPI_overflow wants a function, but in stacks mode the signal goes to our own handler. */

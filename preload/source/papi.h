@@ -6,6 +6,10 @@
 #include "common/text.h"
 #include "preload/sample/thread.h"
 
+/* Idempotent once it has succeeded. */
+bool papi_load(struct text *reason);
+bool event_look_up(const char *event, int *code, struct text *reason);
+
 /* Loads PAPI and looks the event up, once per process. */
 bool eventsets_prepare(const char *event, struct text *reason);
 

@@ -14,21 +14,24 @@ static long open_event(const struct perf_event_attr *request)
     return SYSTEM(perf_event_open, request, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int try_counting(uint32_t type, uint64_t config)
+static int try_opening(const struct perf_event_attr *request)
 {
-    const struct perf_event_attr request = {.type = type,
-                                            .size = PERF_ATTR_SIZE_VER0,
-                                            .config = config,
-                                            .disabled = 1,
-                                            .exclude_kernel = 1,
-                                            .exclude_hv = 1};
-
     own_descriptor_begins();
-    long fd = open_event(&request);
+    long fd = open_event(request);
     if (fd >= 0)
         SYSTEM(close, fd);
     own_descriptor_ends();
     return fd < 0 ? (int)-fd : 0;
+}
+
+static int try_counting(uint32_t type, uint64_t config)
+{
+    return try_opening(&(struct perf_event_attr){.type = type,
+                                                 .size = PERF_ATTR_SIZE_VER0,
+                                                 .config = config,
+                                                 .disabled = 1,
+                                                 .exclude_kernel = 1,
+                                                 .exclude_hv = 1});
 }
 
 bool perf_event_is_allowed(struct text *reason)
@@ -53,18 +56,31 @@ bool perf_event_has_hardware(struct text *reason)
     return false;
 }
 
-static const char *find_objection(const struct perf_event_attr *request)
+static bool occurs_in_user_code(const struct perf_event_attr *request, struct text *reason)
 {
-    /* When a queued signal does not fit, the kernel sends SIGIO, which would kill the host. */
-    enum { MIN_PENDING_SIGNALS = 4096 };
+    if (request->type != PERF_TYPE_SOFTWARE || !request->exclude_kernel ||
+        (request->config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+         request->config != PERF_COUNT_SW_CPU_MIGRATIONS &&
+         request->config <= PERF_COUNT_SW_EMULATION_FAULTS))
+        return true;
+    TEXT_ADD(reason, "it happens only inside the kernel, and hotbin measures user code");
+    return false;
+}
 
-    if (resource_limit(RLIMIT_SIGPENDING) < MIN_PENDING_SIGNALS)
-        return "'ulimit -i' is below 4096, too low for PAPI's signals to be safe";
-    if (request->type == PERF_TYPE_SOFTWARE && request->exclude_kernel &&
-        (request->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-         request->config == PERF_COUNT_SW_CPU_MIGRATIONS || request->config > PERF_COUNT_SW_EMULATION_FAULTS))
-        return "it happens only inside the kernel, and hotbin samples user code";
-    return NULL;
+static void explain_refusal(const struct perf_event_attr *request, int error, struct text *reason)
+{
+    if (request->type == PERF_TYPE_SOFTWARE ? perf_event_is_allowed(reason) : perf_event_has_hardware(reason))
+        TEXT_ADD(reason, "the kernel refused it (", strerrordesc_np(error), ")");
+}
+
+bool perf_event_can_count(const struct perf_event_attr *request, struct text *reason)
+{
+    if (!occurs_in_user_code(request, reason))
+        return false;
+    int error = try_opening(request);
+    if (error)
+        explain_refusal(request, error, reason);
+    return !error;
 }
 
 /* Returns the page, or minus an error number. */
@@ -82,13 +98,16 @@ static long connect_event(long fd, uint32_t tid)
 
 bool perf_event_start(struct thread *thread, const struct perf_event_attr *request, struct text *reason)
 {
-    const char *objection = find_objection(request);
+    /* When a queued signal does not fit, the kernel sends SIGIO, which would kill the host. */
+    enum { MIN_PENDING_SIGNALS = 4096 };
     long page = -1;
 
-    if (objection) {
-        TEXT_ADD(reason, objection);
+    if (resource_limit(RLIMIT_SIGPENDING) < MIN_PENDING_SIGNALS) {
+        TEXT_ADD(reason, "'ulimit -i' is below 4096, too low for PAPI's signals to be safe");
         return false;
     }
+    if (!occurs_in_user_code(request, reason))
+        return false;
     own_descriptor_begins();
     long fd = open_event(request);
     if (fd >= 0) {
@@ -103,9 +122,8 @@ bool perf_event_start(struct thread *thread, const struct perf_event_attr *reque
         thread->trigger.source = SOURCE_PAPI;
     } else if (fd >= 0) {
         TEXT_ADD(reason, "each needs a page of locked memory, and 'ulimit -l' was used up");
-    } else if (request->type == PERF_TYPE_SOFTWARE ? perf_event_is_allowed(reason)
-                                                   : perf_event_has_hardware(reason)) {
-        TEXT_ADD(reason, "the kernel refused it (", strerrordesc_np((int)-fd), ")");
+    } else {
+        explain_refusal(request, (int)-fd, reason);
     }
     return page >= 0;
 }
