@@ -265,8 +265,9 @@ static void note_sample_count(struct model *model)
     else if (share_of(model, unsampled) > 0.1)
         model_note(model, NOTE_WARNING,
                    "%.0f%% of the time has no samples, as with threads that live less than one period. It is "
-                   "the row [unsampled], and counts for each thread's start routine.",
-                   100 * share_of(model, unsampled));
+                   "the row [unsampled]%s.",
+                   100 * share_of(model, unsampled),
+                   method->mode == MODE_STACKS ? ", and counts for each thread's start routine" : "");
     if (method->source == SOURCE_TIMER && method->period < usual_tick_ns)
         model_note(
             model, NOTE_INFO,

@@ -145,8 +145,8 @@ static handle new_request(const struct invocation *invocation)
     return handle_in_array(invocation->arguments[invocation->call->at.request], 0);
 }
 
-static inline void count_send(struct mpi_thread *thread, const struct invocation *invocation,
-                              struct mpi_site_record *site)
+static ALWAYS_INLINE void count_send(struct mpi_thread *thread, const struct invocation *invocation,
+                                     struct mpi_site_record *site)
 {
     if (!has_peer(invocation, SENDING) || UNLIKELY(site == &uncounted_site))
         return;
@@ -159,7 +159,7 @@ static inline void count_send(struct mpi_thread *thread, const struct invocation
     }
 }
 
-static inline void count_receive(const struct invocation *invocation, struct mpi_site_record *site)
+static ALWAYS_INLINE void count_receive(const struct invocation *invocation, struct mpi_site_record *site)
 {
     const struct positions *at = &invocation->call->at;
     /* Of the calls that receive, only those on files do not start with their buffer. */
@@ -195,8 +195,8 @@ static void count_collective(const struct invocation *invocation, struct mpi_sit
 }
 
 /* Only after success are the handles known to be valid, so that asking about them cannot fail. */
-static inline void after_success(struct mpi_thread *thread, const struct invocation *invocation,
-                                 struct mpi_site_record *site)
+static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct invocation *invocation,
+                                        struct mpi_site_record *site)
 {
     switch (invocation->call->rule) {
     case RULE_SEND:
@@ -284,7 +284,8 @@ static __attribute__((noinline)) void before_rare_call(const struct invocation *
     }
 }
 
-static inline int time_call(struct mpi_thread *thread, struct site site, void *next, const long *arguments)
+static ALWAYS_INLINE int time_call(struct mpi_thread *thread, struct site site, void *next,
+                                   const long *arguments)
 {
     uint64_t entered_at_ns = thread->record->entered_at_ns = fast_age_ns();
 
@@ -299,8 +300,8 @@ static inline int time_call(struct mpi_thread *thread, struct site site, void *n
     return result;
 }
 
-static inline int count_call(struct mpi_thread *thread, const struct invocation *invocation, struct site site,
-                             void *next)
+static ALWAYS_INLINE int count_call(struct mpi_thread *thread, const struct invocation *invocation,
+                                    struct site site, void *next)
 {
     const struct call *call = invocation->call;
     struct completion completion = {NULL, 0};

@@ -36,7 +36,13 @@ static inline struct index_entry *index_find(const struct index *index, uint64_t
 /* Makes room for one more entry. Fails only for lack of memory. */
 bool index_reserve(struct index *index);
 
-/* Adds a key that is not yet there, after index_reserve. */
+/* Whether one more entry fits without growing, at the price of longer searches. */
+static inline bool index_has_spare(const struct index *index)
+{
+    return index->count < index->mask / 16 * 15;
+}
+
+/* Adds a key that is not yet there, once there is room. */
 struct index_entry *index_insert(struct index *index, struct index_entry entry);
 
 void index_free(struct index *index);

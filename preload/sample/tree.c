@@ -18,7 +18,9 @@ static struct tree_node find_or_add(struct tree *tree, uint32_t parent, struct f
 
     if (UNLIKELY(!entry)) {
         struct node_record node = {.parent = parent, .module = frame.module, .offset = frame.offset};
-        void *record = tree->nodes.count < node_limit && index_reserve(&tree->index)
+        bool has_room =
+            index_reserve(&tree->index) || (node_limit == MAX_TREE_NODES && index_has_spare(&tree->index));
+        void *record = tree->nodes.count < node_limit && has_room
                            ? record_list_add(&tree->nodes, BLOCK_NODES, tree->owner, &node, sizeof node)
                            : NULL;
         if (!record)

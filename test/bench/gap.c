@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "median.h"
 
 enum { MAX_GAPS = 1 << 18, DEPTH = 28 };
 static double gaps[MAX_GAPS];
@@ -27,7 +27,7 @@ HOT void spin(int depth, double seconds)
     for (double last = clock_seconds(CLOCK_MONOTONIC), end = last + seconds, now;
          last < end && gap_count < MAX_GAPS; last = now) {
         now = clock_seconds(CLOCK_MONOTONIC);
-        if (now - last > 3e-6)
+        if (now - last > 6e-6)
             gaps[gap_count++] = now - last;
     }
 }
@@ -58,11 +58,6 @@ static int arm_perf(int period_ns)
     return fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) || fcntl(fd, F_SETFL, O_ASYNC);
 }
 
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 int main(int argc, char **argv)
 {
     int period_ns = argc > 3 ? (int)strtol(argv[2], NULL, 10) : 0;
@@ -72,7 +67,6 @@ int main(int argc, char **argv)
         return 1;
     memset(gaps, 0, sizeof gaps);
     spin(DEPTH, strtod(argv[3], NULL));
-    qsort(gaps, gap_count, sizeof *gaps, compare);
-    printf("%f\n", gaps[gap_count / 2] * 1e6);
+    printf("%f\n", median(gaps, gap_count) * 1e6);
     return 0;
 }

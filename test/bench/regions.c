@@ -2,14 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "burn.h"
+#include "median.h"
 
 enum { BATCHES = 200, BATCH = 5000 };
-
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 int main(void)
 {
@@ -23,7 +18,6 @@ int main(void)
         }
         took[batch] = clock_seconds(CLOCK_MONOTONIC) - start;
     }
-    qsort(took, BATCHES, sizeof *took, compare);
-    printf("%f\n", took[BATCHES / 2] / BATCH * 1e9);
+    printf("%f\n", median(took, BATCHES) / BATCH * 1e9);
     return 0;
 }

@@ -2,6 +2,7 @@
 """Measures hotbin's costs beside its peers. Candidates take turns, and each figure is the median of the
 rounds, with their range. Arguments pick benchmarks by name."""
 import itertools
+import signal
 import statistics
 import subprocess
 import sys
@@ -33,30 +34,31 @@ def printed(*command, env=None):
     return measure
 
 
-def compare(title, unit, candidates, rounds=5):
-    """Prints a table, and returns the medians in the candidates' order."""
-    figures = {name: [] for name in candidates}
-    for _ in range(rounds):
-        for name, measure in candidates.items():
-            figures[name].append(measure())
+def show(title, unit, figures):
+    """Prints a table, and returns the medians in its order."""
     print(f"\n{title}")
     for name, values in figures.items():
         print(f"  {name:34}{statistics.median(values):9.2f} {unit}   ({min(values):.2f} to {max(values):.2f})")
     return [statistics.median(values) for values in figures.values()]
 
 
+def compare(title, unit, candidates, rounds=5):
+    runs = [[measure() for measure in candidates.values()] for _ in range(rounds)]
+    return show(title, unit, dict(zip(candidates, zip(*runs))))
+
+
 def sample():
     gap, period_ns = build("bench/gap.c", "-lpapi"), 250000
     ours, papi, perf = compare("One PAPI sample, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
-        "hotbin": printed(gap, "plain", period_ns, 0.5, env=hotbin(source="papi", period=period_ns)),
-        "PAPI_overflow, empty handler": printed(gap, "papi", period_ns, 0.5),
-        "perf descriptor, empty handler": printed(gap, "perf", period_ns, 0.5)})
+        "hotbin": printed(gap, "plain", period_ns, 0.1, env=hotbin(source="papi", period=period_ns)),
+        "PAPI_overflow, empty handler": printed(gap, "papi", period_ns, 0.1),
+        "perf descriptor, empty handler": printed(gap, "perf", period_ns, 0.1)}, rounds=31)
     print(f"  hotbin costs {ours / papi:.2f}x the empty PAPI handler and {ours / perf:.2f}x the bare descriptor")
-    ours, theirs, plain = compare("One timer sample: the median gap at 250 Hz, where each comes with a kernel tick", "us", {
-        "hotbin": printed(gap, "plain", 1, 1, env=hotbin(source="timer", rate=250)),
-        "gperftools": printed(gap, "plain", 1, 1, env=gperftools(250)),
-        "the tick alone": printed(gap, "plain", 1, 1)})
-    print(f"  beyond the tick, hotbin costs {(ours - plain) / (theirs - plain):.2f}x gperftools")
+    handler = build("bench/handler.c")
+    ours, theirs = compare("The handler's own work on 32 frames, with warm caches, beyond an empty handler", "us", {
+        "hotbin": printed(handler, 33, env=hotbin(source="timer")),
+        "gperftools": printed(handler, int(signal.SIGPROF), env=gperftools(250))}, rounds=11)
+    print(f"  hotbin costs {ours / theirs:.2f}x gperftools")
 
 
 def start():
@@ -80,17 +82,11 @@ def start():
 
 
 def mpi():
-    for name in ("openmpi", "mpich"):
-        calls = build("bench/mpi_calls.c", compiler=f"mpicc.{name}")
-
-        def job(ranks, kind, env=None):
-            return printed(f"mpirun.{name}", "-n", ranks, calls, kind, env=env)
-
-        clock, null, null_plain, own, own_plain, ours, plain = compare(f"MPI calls under {name}", "ns", {
-            "two reads of the cycle counter": job(1, "clock"),
-            "send to nobody, hotbin": job(1, "null", hotbin()), "send to nobody, plain": job(1, "null"),
-            "Irecv, Send or Wait, hotbin": job(1, "self", hotbin()), "Irecv, Send or Wait, plain": job(1, "self"),
-            "8-byte latency, hotbin": job(2, "pingpong", hotbin()), "8-byte latency, plain": job(2, "pingpong")}, rounds=3)
+    names = ["two reads of the cycle counter"] + [f"{what}, {how}" for what in ("send to nobody", "Irecv, Send or Wait", "8-byte latency") for how in ("plain", "hotbin")]
+    for library in ("openmpi", "mpich"):
+        command = [f"mpirun.{library}", "-n", 2, build("bench/mpi_calls.c", compiler=f"mpicc.{library}")]
+        runs = [map(float, execute(command, env=hotbin()).stdout.split()) for _ in range(5)]
+        clock, null_plain, null, own_plain, own, plain, ours = show(f"MPI calls under {library}", "ns", dict(zip(names, zip(*runs))))
         print(f"  a call costs two clock reads plus {null - null_plain - clock:.0f} ns, or {own - own_plain - clock:.0f} ns with bytes and requests; latency is {ours / plain:.2f}x")
 
 
@@ -98,7 +94,7 @@ def openmp():
     for compiler in ("gcc", "clang"):
         regions, binding = build("bench/regions.c", "-fopenmp", compiler=compiler), {"OMP_PROC_BIND": "true"}
         ours, plain = compare(f"An empty parallel region of two threads, built by {compiler}", "ns", {
-            "hotbin": printed(regions, env={**hotbin(), **binding}), "plain": printed(regions, env=binding)}, rounds=3)
+            "hotbin": printed(regions, env={**hotbin(), **binding}), "plain": printed(regions, env=binding)}, rounds=7)
         print(f"  hotbin adds {(ours - plain) / 2000:.2f} us per region and thread; {ours / plain:.2f}x")
 
 

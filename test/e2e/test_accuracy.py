@@ -83,6 +83,7 @@ class Split(TestCase):
                 kept = counted / int(profile.summary()["samples"])
                 self.assertAlmostEqual(kept, 0.75 if "random" in flags else 1, delta=0.07)
                 self.assertEqual("implies force-sw" in profile.notes(), "random" in flags)
+                self.assertEqual("own timers" in profile.notes(), "random" in flags or "force-sw" in flags)
                 self.assertEqual({row["total"] for row in profile.rows("functions")}, {""})
 
     def test_profil_mode_without_papi_says_that_it_counted_itself(self):

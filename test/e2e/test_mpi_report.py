@@ -56,6 +56,12 @@ class Report:
                          80050)
         self.assertEqual(pairs(profile), {(0, 0): (80050, size + 500)})
 
+    def test_a_datatype_freed_during_a_call_is_not_asked_about(self):
+        profile = self.profile_job(1, *self.scenario("threads-free"))
+        self.assertEqual([calls(profile).get(call) for call in ("MPI_Ssend", "MPI_Recv", "MPI_Type_free")],
+                         [(1, 0, 0), (1, 0, 8), None])
+        self.assertIn("The bytes of 1 transfer are missing", profile.notes())
+
     def test_pcontrol_pauses_and_resumes(self):
         profile = self.profile_job(2, *self.scenario("pcontrol"))
         self.assertEqual(calls(profile), {"MPI_Init_thread": (2, 0, 0), "MPI_Sendrecv": (4, 402, 402),

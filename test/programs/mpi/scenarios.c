@@ -186,15 +186,44 @@ static void error_handler_jumps(void)
     go_deeper(20);
 }
 
+static MPI_Datatype pair_type;
+
+static void *free_then_receive(void *unused)
+{
+    MPI_Datatype type = pair_type;
+
+    MPI_Probe(rank, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Type_free(&type);
+    MPI_Recv(in, 2, MPI_INT, rank, 0, WORLD, MPI_STATUS_IGNORE);
+    return unused;
+}
+
+static void free_during_call(void)
+{
+    pthread_t other;
+
+    MPI_Type_contiguous(2, MPI_INT, &pair_type);
+    MPI_Type_commit(&pair_type);
+    pthread_create(&other, NULL, free_then_receive, NULL);
+    MPI_Ssend(out, 1, pair_type, rank, 0, WORLD);
+    pthread_join(other, NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {
-        {"hello", hello}, {"imbalance", imbalance}, {"pcontrol", pcontrol}, {"threads", threads},
-        {"hang", hang},   {"late", hold_rank_1},    {"forks", forks},       {"jumps", error_handler_jumps}};
-    int wanted = strcmp(argv[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, provided;
+    } scenarios[] = {{"hello", hello},
+                     {"imbalance", imbalance},
+                     {"pcontrol", pcontrol},
+                     {"threads", threads},
+                     {"hang", hang},
+                     {"late", hold_rank_1},
+                     {"forks", forks},
+                     {"jumps", error_handler_jumps},
+                     {"threads-free", free_during_call}};
+    int wanted = strstr(argv[1], "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, provided;
 
     MPI_Init_thread(&argc, &argv, wanted, &provided);
     MPI_Comm_rank(WORLD, &rank);
