@@ -15,6 +15,7 @@ static const struct {
     {"report", "show a profile, as text, CSV or JSON", report_main},
     {"export", "write a profile in another tool's format", export_main},
     {"doctor", "say what works on this machine, and how to get the rest", doctor_main},
+    {"calibrate", "measure what a sample costs on this machine, for the reports' overhead", calibrate_main},
     {"collect", "after a kill, move this host's live files from --scratch to the profile", collect_main},
 };
 

@@ -76,6 +76,7 @@ struct process_record {
     uint32_t reserved;
     char host[72];
     char event[128];
+    uint64_t own_start_ns; /* The part of start_cpu_ns that is ours. */
 };
 
 /* The kernel keeps CPU time exactly, but splits it into user and system only by its ticks. */
@@ -127,6 +128,8 @@ struct thread_record {
     uint32_t waiting_node;        /* at this node. */
     uint32_t is_running;
     char name[16];
+    uint64_t signals; /* Fewer than the samples where waits were counted without any. */
+    uint64_t own_ns;  /* In our handler, and setting the thread up and tearing it down. */
 };
 
 /* A thread's nodes are numbered from 1 in file order. A parent precedes its children; 0 is the root. */

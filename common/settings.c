@@ -124,7 +124,7 @@ static bool parse_value(const struct setting *setting, const char *value, void *
         return choice >= 0 && scan_number(&value, number) && !*value && *number >= setting->min &&
                *number <= setting->max;
     case SETTING_FLAGS:
-        return parse_flags(choices, value, number);
+        return choices && parse_flags(choices, value, number);
     case SETTING_RANKS:
     case SETTING_STRING:
         *(const char **)field = value;

@@ -312,10 +312,13 @@ void process_start(void)
     process.has_started = true;
     int saved_errno = errno;
     program_header = (const void *)(getauxval(AT_PHDR) & -(uintptr_t)PAGE_BYTES);
+    uint64_t cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     next_resolve_all();
     find_fast_clock();
     hide_from_weak_references();
     start();
+    if (sampler.record)
+        sampler.record->own_start_ns = excess_u64(sampler.record->start_cpu_ns, cpu_before_ns);
     dlerror();
     errno = saved_errno;
 }

@@ -159,12 +159,14 @@ void thread_set_routine(struct thread *thread, const void *routine)
 static void stop_thread(void *argument)
 {
     struct thread *thread = argument;
+    uint64_t ended_at_ns = process_age_ns();
 
     wait_end(thread);
     source_stop(thread);
     thread_read_clocks(thread);
     counting_stop(thread);
     thread->record->ended_wall_ns += process_age_ns() - thread->record->started_at_ns;
+    thread->record->own_ns += at_most_undisturbed(process_age_ns() - ended_at_ns);
     thread->record->is_running = false;
 }
 
@@ -261,6 +263,7 @@ static void start_thread(void *argument)
         thread_set_routine(thread, thread->routine);
     source_start(thread);
     counting_start(thread);
+    thread->record->own_ns += at_most_undisturbed(process_age_ns() - thread->record->started_at_ns);
 }
 
 void thread_begin(struct thread *thread)

@@ -91,6 +91,7 @@ void model_finish(struct model *model)
     tree_finish(model);
     mpi_model_finish(model);
     openmp_model_finish(model);
+    model->overhead = overhead_of(model);
     notes_add_all(model);
 }
 

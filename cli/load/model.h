@@ -3,6 +3,7 @@
 
 #include "cli/load/mpi_model.h"
 #include "cli/load/openmp_model.h"
+#include "cli/load/overhead.h"
 #include "cli/load/run_info.h"
 #include "cli/symbols/binary.h"
 
@@ -135,6 +136,7 @@ struct model {
     uint64_t samples, lost_samples, walks[WALK_END_COUNT];
     uint64_t thread_count, threads_by_source[SOURCE_NONE + 1];
     double cpu_s, wall_s;
+    struct overhead overhead;
     uint32_t rank_count, job_size;
     uint32_t remainder_places[REMAINDER_COUNT];
 };

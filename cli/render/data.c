@@ -47,19 +47,24 @@ static void print_csv_text(const char *text, FILE *stream)
     fputs(needs_quotes ? "\"" : "", stream);
 }
 
+static void print_csv_cell(struct cell cell, bool is_last, FILE *stream)
+{
+    if (cell.kind == CELL_TEXT)
+        print_csv_text(cell.text, stream);
+    else if (cell.kind != CELL_EMPTY)
+        print_number(cell, stream);
+    fputc(is_last ? '\n' : ',', stream);
+}
+
 void render_csv(const struct table *table, FILE *stream)
 {
     size_t columns = table->columns.count;
 
-    for (size_t i = 0; i < columns + table->cells.count; i++) {
-        struct cell cell =
-            i < columns ? text_cell(table->columns.items[i].name) : table->cells.items[i - columns];
-        if (cell.kind == CELL_TEXT)
-            print_csv_text(cell.text, stream);
-        else if (cell.kind != CELL_EMPTY)
-            print_number(cell, stream);
-        fputc((i + 1) % columns ? ',' : '\n', stream);
-    }
+    for (size_t i = 0; i < columns; i++)
+        print_csv_cell(text_cell(table->columns.items[i].name), i + 1 == columns, stream);
+    for (size_t row = 0; row < table_rows(table); row++)
+        for (size_t i = 0; i < columns; i++)
+            print_csv_cell(table_row(table, row)[i], i + 1 == columns, stream);
 }
 
 static void print_json_text(const char *text, FILE *stream)

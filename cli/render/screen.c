@@ -62,6 +62,9 @@ static char *describe_method(const struct model *model)
                       plural(method->bucket_bytes, "s"));
     else if (!isnan(complete_stacks_pct(model)))
         append_string(&line, "; %.4g%% of stacks complete", floor(complete_stacks_pct(model) * 10) / 10);
+    if (!isnan(model->overhead.pct))
+        append_string(&line, "; %soverhead %.1f%%", model->overhead.is_calibrated ? "" : "estimated ",
+                      model->overhead.pct);
     return line;
 }
 

@@ -58,7 +58,7 @@ void lines_view(const struct view_request *request, struct table *table)
             continue;
         struct source_line source = place_line(model, i);
         uint32_t *slot = map_slot(&index, (uintptr_t)source.file, (uint64_t)source.line << 32 | function);
-        if (*slot == NOT_FOUND)
+        if (*slot >= lines.count)
             *slot = PUSH(lines, {source, function, 0, 0});
         lines.items[*slot].self += model->places.items[i].self;
         lines.items[*slot].samples += model->places.items[i].samples;

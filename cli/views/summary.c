@@ -57,7 +57,8 @@ void summary_view(const struct view_request *request, struct table *table)
     add(table, "threads", integer_cell(model->thread_count));
     add(table, "ranks", model->rank_count ? integer_cell(model->rank_count) : empty_cell);
     add(table, "complete_stacks_pct", real_cell(complete_stacks_pct(model)));
-    add(table, "overhead_pct", empty_cell);
+    add(table, "overhead_pct", real_cell(model->overhead.pct));
+    add(table, "overhead_basis", text_cell(model->overhead.is_calibrated ? "calibrated" : "estimate"));
     add(table, "mpi_library", text_cell(model->mpi.library));
     add(table, "mpi_phase_s", real_cell(pop->phase_s * if_mpi));
     add(table, "load_balance", real_cell(pop->load_balance * if_mpi));

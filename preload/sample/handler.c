@@ -104,6 +104,8 @@ static void take_sample(void *argument)
         trigger_give_up_event(thread);
     keep_clocks_fresh(thread, now_ns);
     thread->last_handled_at_ns = process_age_ns();
+    record->signals++;
+    record->own_ns += at_most_undisturbed(thread->last_handled_at_ns - now_ns);
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context)

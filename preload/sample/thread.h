@@ -92,6 +92,12 @@ static inline bool is_in_open_call(const struct thread *thread, uintptr_t sp)
            cursor_from_frame(thread->call.frame).pc == thread->call.return_address;
 }
 
+/* A stretch of our own work that took longer than this was preempted, which is not our cost. */
+static inline uint64_t at_most_undisturbed(uint64_t wall_ns)
+{
+    return min_u64(wall_ns, NS_PER_MS);
+}
+
 /* These bring the records up to date. Any thread may read another's clocks. */
 void thread_read_clocks(struct thread *thread);
 void process_read_clocks(void);

@@ -1,6 +1,7 @@
-/* usage: gap plain|papi|perf PERIOD_NS SECONDS
+/* usage: gap plain|papi|perf|lost PERIOD_NS SECONDS
  * Spins on the clock 32 frames deep, and prints the median interruption in microseconds. With `papi` it
- * arms PAPI_overflow with an empty handler, and with `perf` a bare descriptor. */
+ * arms PAPI_overflow with an empty handler, and with `perf` a bare descriptor. With `lost` it prints all
+ * interruptions, as a percentage of the time. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <papi.h>
@@ -67,6 +68,10 @@ int main(int argc, char **argv)
         return 1;
     memset(gaps, 0, sizeof gaps);
     spin(DEPTH, strtod(argv[3], NULL));
-    printf("%f\n", median(gaps, gap_count) * 1e6);
+    double lost_s = 0;
+    for (size_t i = 0; i < gap_count; i++)
+        lost_s += gaps[i];
+    printf("%f\n", strcmp(argv[1], "lost") == 0 ? 100 * lost_s / strtod(argv[3], NULL)
+                                                : median(gaps, gap_count) * 1e6);
     return 0;
 }

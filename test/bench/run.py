@@ -2,15 +2,18 @@
 """Measures hotbin's costs beside its peers. Candidates take turns, and each figure is the median of the
 rounds, with their range. Arguments pick benchmarks by name."""
 import itertools
+import re
+import shutil
 import signal
 import statistics
+import struct
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import LIBRARY, WORK, build, execute  # noqa: E402
+from harness import HOTBIN, HOTBIN_MPIRUN, LIBRARY, WORK, Profile, build, execute  # noqa: E402
 
 GPERFTOOLS = subprocess.check_output(["gcc", "-print-file-name=libprofiler.so"], text=True).strip()
 folders = itertools.count()
@@ -98,7 +101,69 @@ def openmp():
         print(f"  hotbin adds {(ours - plain) / 2000:.2f} us per region and thread; {ours / plain:.2f}x")
 
 
+def overhead():
+    spin, reported = build("bench/gap.c", "-lpapi"), []
+
+    def profiled():
+        settings = hotbin(source="papi", rate=10000)
+        lost = printed(spin, "lost", 1, 0.5, env=settings)()
+        reported.append(float(Profile(settings["HOTBIN_OUTPUT"]).summary()["overhead_pct"]))
+        return lost
+
+    execute([HOTBIN, "calibrate"])
+    ours, plain = compare("The share of its time that a spinning thread loses", "% ", {
+        "hotbin with PAPI at 10 kHz": profiled, "plain": printed(spin, "lost", 1, 0.5)}, rounds=11)
+    print(f"  the slowdown is {100 * ((100 - plain) / (100 - ours) - 1):.1f}%, and the report says {statistics.median(reported):.1f}%")
+
+
+def seconds(*command):
+    def measure():
+        began = time.perf_counter()
+        assert execute(command, timeout=600).returncode == 0
+        return time.perf_counter() - began
+    return measure
+
+
+def lammps():
+    def job(steps, *prefix, env=None):
+        script = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+        (WORK / "in.melt").write_text(re.sub(r"(?m)^run.*", f"run {steps}", script))
+        result = execute([*prefix, "-n", 2, "lmp", "-in", "in.melt", "-log", "none"], env={"HOTBIN_LAUNCHER": "mpirun.openmpi", **(env or {})})
+        assert result.returncode == 0, result.stderr
+
+    short, long, perf = WORK / "short", WORK / "long", WORK / "perf.data"
+    job(1000, HOTBIN_MPIRUN, env={"HOTBIN_OUTPUT": short, "HOTBIN_RATE": 250})
+    job(10000, HOTBIN_MPIRUN, env={"HOTBIN_OUTPUT": long, "HOTBIN_RATE": 250})
+    job(1000, "perf", "record", "--no-buildid-cache", "-F", 250, "--call-graph", "dwarf", "-o", perf, "mpirun.openmpi")
+    sizes = [[sum(file.stat().st_size for file in files) / 1024] for files in (short.iterdir(), long.iterdir(), [perf])]
+    ours, longer, theirs = show("The profile of LAMMPS melt, 2 ranks, 1,000 steps, 250 Hz", "KiB", dict(zip(("hotbin", "hotbin, 10,000 steps", "perf with DWARF stacks"), sizes)))
+    print(f"  hotbin's is {theirs / ours:.0f}x smaller, and {longer / ours:.1f}x as large for ten times the steps")
+    ours, theirs = compare("Its report, with call stacks", "s ", {
+        "hotbin": seconds(HOTBIN, "report", short, "--view", "tree"), "perf": seconds("perf", "report", "-i", perf, "--stdio")}, rounds=3)
+    print(f"  hotbin is {theirs / ours:.0f}x as fast; the long run's report puts its overhead at {float(Profile(long).summary()['overhead_pct']):.2f}%")
+
+
+def many_ranks():
+    """Copies of a real profile of about 5,000 nodes, each with a rank and a process number of its own."""
+    header_bytes, pid_offset, seed = 24 + 16, 56, hotbin(rate=1500)
+    (WORK / "a.cpp").write_text("#include <vector>\nstd::vector<int> numbers(3);\n")
+    execute(["g++", "-O2", "-S", "a.cpp"], env=seed)
+    content = bytearray(max((file.read_bytes() for file in seed["HOTBIN_OUTPUT"].glob("*.hotbin")), key=len))
+    for ranks in (1000, 10000):
+        folder = WORK / f"ranks{ranks}"
+        folder.mkdir()
+        for rank in range(ranks):
+            struct.pack_into("<IIiI", content, header_bytes + pid_offset, 5000000 + rank, 1, rank, ranks)
+            (folder / f"node.{rank}.1.hotbin").write_bytes(content)
+        peak = WORK / "peak"
+        ours, read = compare(f"A report over {ranks:,} ranks of {len(content) // 32:,} nodes each", "s ", {
+            "hotbin": seconds("time", "-o", peak, "-f", "%M", HOTBIN, "report", folder),
+            "reading the files": seconds("sh", "-c", 'cat "$0"/* >/dev/null', folder)}, rounds=3)
+        print(f"  {ours / read:.1f}x the time to read them, in {int(peak.read_text()) // 1024} MiB")
+        shutil.rmtree(folder)
+
+
 if __name__ == "__main__":
-    for benchmark in (sample, start, mpi, openmp):
+    for benchmark in (sample, overhead, start, mpi, openmp, lammps, many_ranks):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()

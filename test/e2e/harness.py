@@ -26,7 +26,8 @@ LIBRARY = WORK / "lib/libhotbin.so"
 
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not name.startswith(("HOTBIN_", "OMP_", "LC_", "MAKE", "MFLAGS")) and name not in ("COLUMNS", "NO_COLOR")}
-ENVIRONMENT.update(LANG="C.UTF-8", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+ENVIRONMENT.update(LANG="C.UTF-8", XDG_CACHE_HOME=str(WORK / "cache"),
+                   OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                    OMPI_MCA_rmaps_base_oversubscribe="1")
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}

@@ -163,3 +163,24 @@ class Errors(TestCase):
         result = self.execute(HOTBIN_MPIRUN, "-n", 2, "app", env={"PATH": "/nonexistent"})
         self.assertEqual(result.returncode, 127)
         self.assertIn("HOTBIN_LAUNCHER", result.stderr)
+
+
+class Overhead(TestCase):
+    def test_it_is_an_estimate_until_the_host_is_calibrated_and_then_follows_the_costs(self):
+        cache = {"XDG_CACHE_HOME": self.folder / "cache"}
+        profile = self.profile(build("programs/split.c"), 0.5, options=["--source", "wall", "--rate", 1000])
+
+        def summary():
+            rows = json.loads(self.execute(HOTBIN, "report", profile.folder, "--view", "summary", "--format", "json", env=cache).stdout)
+            return {row["key"]: row["value"] for row in rows}
+
+        self.assertEqual(summary()["overhead_basis"], "estimate")
+        self.assertIn("estimated overhead", " ".join(profile.report().split()))
+        self.assertRegex(self.execute(HOTBIN, "calibrate", env=cache).stdout, r"wall timer's interrupt and signal +\d{3,6} ns")
+        self.assertEqual(summary()["overhead_basis"], "calibrated")
+        (costs,), shares = (self.folder / "cache/hotbin").iterdir(), []
+        for cost_ns in (1000, 11000, 21000):
+            costs.write_text(f"wall_signal_ns={cost_ns}\nclock_read_ns=20\n")
+            shares.append(1 - 1 / (1 + summary()["overhead_pct"] / 100))
+        self.assertGreater(shares[1], shares[0])
+        self.assertAlmostEqual(shares[2] - shares[1], shares[1] - shares[0], delta=1e-6)

@@ -1,0 +1,144 @@
+/* hotbin calibrate: measures the kernel's part of a sample on each source, with an empty handler. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/files.h"
+#include "cli/base/options.h"
+#include "cli/commands.h"
+#include "common/clock.h"
+#include "common/folder.h"
+
+enum { ROUNDS = 2001, PERIOD_NS = 250000 };
+
+static volatile sig_atomic_t signal_count;
+
+static void count_signal(int number)
+{
+    (void)number;
+    signal_count++;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static uint64_t median_ns(uint64_t (*measure)(void))
+{
+    uint64_t times_ns[ROUNDS];
+
+    for (int i = 0; i < ROUNDS; i++)
+        if (!(times_ns[i] = measure()))
+            return 0;
+    qsort(times_ns, ROUNDS, sizeof *times_ns, compare_times);
+    return times_ns[ROUNDS / 2];
+}
+
+/* Spins on the clock until a signal has come, and returns the gap that it left; 0 if none comes. */
+static uint64_t time_next_signal(void)
+{
+    uint64_t older_ns = now_ns(CLOCK_MONOTONIC), last_ns = older_ns, deadline_ns = last_ns + NS_PER_S;
+
+    for (sig_atomic_t seen = signal_count; signal_count == seen; last_ns = now_ns(CLOCK_MONOTONIC)) {
+        if (last_ns > deadline_ns)
+            return 0;
+        older_ns = last_ns;
+    }
+    return now_ns(CLOCK_MONOTONIC) - older_ns;
+}
+
+static uint64_t time_own_signal(void)
+{
+    uint64_t start_ns = now_ns(CLOCK_MONOTONIC);
+
+    raise(SIGIO);
+    return now_ns(CLOCK_MONOTONIC) - start_ns;
+}
+
+static uint64_t time_clock_read(void)
+{
+    enum { READS = 100 };
+    uint64_t start_ns = now_ns(CLOCK_MONOTONIC);
+
+    for (int i = 1; i < READS; i++)
+        now_ns(CLOCK_MONOTONIC);
+    return max_u64((now_ns(CLOCK_MONOTONIC) - start_ns) / READS, 1);
+}
+
+static uint64_t measure_perf_event(void)
+{
+    struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof event,
+                                    .config = PERF_COUNT_SW_TASK_CLOCK,
+                                    .sample_period = PERIOD_NS,
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1};
+    int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
+
+    if (fd < 0)
+        return 0;
+    uint64_t cost_ns = fcntl(fd, F_SETOWN, getpid()) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0
+                           ? median_ns(time_next_signal)
+                           : 0;
+    close(fd);
+    return cost_ns;
+}
+
+static uint64_t measure_wall_timer(void)
+{
+    timer_t timer;
+
+    if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGIO},
+                     &timer) != 0)
+        return 0;
+    timer_settime(timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL);
+    uint64_t cost_ns = median_ns(time_next_signal);
+    timer_delete(timer);
+    return cost_ns;
+}
+
+static void print_cost(const char *what, uint64_t cost_ns)
+{
+    if (cost_ns)
+        printf("%-44s %7" PRIu64 " ns\n", what, cost_ns);
+    else
+        printf("%-44s not available; see 'hotbin doctor'\n", what);
+}
+
+int calibrate_main(char **words)
+{
+    static const struct usage usage = {"calibrate", "",
+                                       "Measures what a sample costs on this host, and keeps the result for "
+                                       "you.\nReports of runs on this host then base their overhead on it."};
+    struct arguments arguments = parse_arguments(&usage, words);
+    SCOPED char *path = costs_path(this_host());
+    sigset_t none;
+
+    if (arguments.operands.count)
+        fail("calibrate takes no arguments.");
+    if (!path)
+        fail("there is nowhere to keep the result. Set HOME or XDG_CACHE_HOME.");
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGIO, count_signal);
+    /* A CPU timer rides on a tick that comes anyway, so it costs only the signal. */
+    struct costs costs = {measure_perf_event(), median_ns(time_own_signal), measure_wall_timer(),
+                          median_ns(time_clock_read)};
+    print_cost("a PAPI sample's interrupt and signal", costs.papi_signal_ns);
+    print_cost("a CPU timer's signal", costs.timer_signal_ns);
+    print_cost("a wall timer's interrupt and signal", costs.wall_signal_ns);
+    print_cost("a read of the clock", costs.clock_read_ns);
+    SCOPED char *folder = copy_bytes_as_string(path, base_name(path) - path);
+    int error = make_folders(folder);
+    if (error || (error = costs_save(path, &costs)))
+        fail("cannot write %s: %s. Set XDG_CACHE_HOME to a folder that you can write to.", path,
+             strerror(error));
+    printf("Kept in %s.\n", path);
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* What hotbin cost a run. The library times its own work; what it cannot see, the kernel's part of each
+ * sample and the wrappers, is a count times a cost. */
+#pragma once
+
+#include "common/basics.h"
+
+struct model;
+
+/* 0 where a cost is not known. */
+struct costs {
+    uint64_t papi_signal_ns, timer_signal_ns, wall_signal_ns;
+    uint64_t clock_read_ns;
+};
+
+/* In the user's cache folder, under the host's name. NULL without a home. */
+char *costs_path(const char *host);
+int costs_save(const char *path, const struct costs *costs);
+
+struct overhead {
+    double pct; /* Of the time that the run would have taken without; NAN if unknown. */
+    bool is_calibrated;
+};
+
+struct overhead overhead_of(const struct model *model);
