@@ -1,5 +1,4 @@
 /* hotbin collect: what a process would have done at its exit, had it had the chance. */
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,19 +10,14 @@
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
 
-static bool replace_file(const char *path, const char *bytes, size_t count)
+static bool save(const char *path, struct file_content content)
 {
-    SCOPED char *temporary = format_string("%s.%d.part", path, getpid());
-    FILE *file = fopen(temporary, "wxe");
-    bool is_written = file && fwrite(bytes, 1, count, file) == count;
+    int error = replace_file(path, &content, 1);
 
-    is_written = file && fclose(file) == 0 && is_written && rename(temporary, path) == 0;
-    if (!is_written) {
+    if (error)
         warn_user("cannot write %s: %s. Make room, then run 'hotbin collect' on its folder.", path,
-                  strerror(errno));
-        unlink(temporary);
-    }
-    return is_written;
+                  strerror(error));
+    return !error;
 }
 
 static void save_perf_map(const char *path, const struct process_record *process)
@@ -32,7 +26,7 @@ static void save_perf_map(const char *path, const struct process_record *process
     SCOPED char *text = live && access(saved, F_OK) != 0 ? read_text_file(live, MAX_PERF_MAP_BYTES) : NULL;
 
     if (text)
-        replace_file(saved, text, strlen(text));
+        save(saved, (struct file_content){text, strlen(text)});
 }
 
 /* Returns whether the file came from a scratch folder. */
@@ -46,8 +40,7 @@ static bool collect_file(const char *path)
     /* A live file on another host may still be in use, whatever it says. */
     if (image.is_usable && strcmp(image.process.host, this_host()) == 0 && !process_exists(&image.process)) {
         save_perf_map(path, &image.process);
-        has_moved = !image.header.is_compacted &&
-                    replace_file(path, image.content.bytes, image.content.count) && is_link;
+        has_moved = image.header.form == FILE_IS_LIVE && save(path, image.content) && is_link;
         if (has_moved)
             unlink(target);
     }

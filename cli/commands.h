@@ -9,6 +9,7 @@ int run_main(char **words);
 int report_main(char **words);
 int export_main(char **words);
 int calibrate_main(char **words);
+int merge_main(char **words);
 int collect_main(char **words);
 int doctor_main(char **words);
 

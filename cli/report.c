@@ -1,7 +1,6 @@
 /* hotbin report */
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,12 +71,7 @@ char *choose_profile(const char *operand)
 
 static struct model *load(const char *path, const struct load_options *load_options)
 {
-    struct rlimit descriptors;
-
-    /* elfutils keeps each binary open, and would otherwise ask the network for debug files. */
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
-    unsetenv("DEBUGINFOD_URLS");
+    prepare_for_symbols();
     return model_load(path, load_options);
 }
 

@@ -10,10 +10,12 @@
 #define FILE_SUFFIX ".hotbin"
 enum { FILE_VERSION = 1, BLOCK_ALIGNMENT = 8 };
 
+enum file_form { FILE_IS_LIVE, FILE_IS_COMPACTED, FILE_IS_MERGED };
+
 struct file_header {
     char magic[8];
     uint32_t version;
-    uint32_t is_compacted;
+    uint32_t form;
     uint64_t used_bytes; /* From the start of the file to the end of its last block. */
 };
 
@@ -36,6 +38,8 @@ enum block_kind {
     BLOCK_OPENMP_SPANS,   /* More openmp_span_records of the owning thread. */
     BLOCK_COUNTED_EVENTS, /* The names given to --count, separated by commas. */
     BLOCK_COUNTS,         /* One counts_record of the owning thread. */
+    BLOCK_NAME,           /* Merged files: a name_record of the module before it, and its strings. */
+    BLOCK_PACKED,         /* Merged files: a packed_record, a file's name, and that file through zlib. */
 };
 
 struct block_header {
@@ -164,4 +168,17 @@ struct module_record {
 struct child_end_record {
     uint32_t pid, signal;
     uint64_t at_ns;
+};
+
+/* Strings follow, each ended by a zero byte and empty for none: the function, the file of `line`, that of
+ * `first_line`, and the inlined functions from the outermost in. */
+struct name_record {
+    uint64_t address, function_start;
+    uint32_t is_in_function;
+    int32_t line, first_line;
+    uint32_t reserved;
+};
+
+struct packed_record {
+    uint64_t bytes; /* Once unpacked. */
 };

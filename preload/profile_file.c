@@ -201,7 +201,7 @@ bool profile_file_create(const char *host, uint32_t pid, struct text *reason)
 static int write_compacted(void)
 {
     static const char padding[BLOCK_ALIGNMENT];
-    struct file_header header = {FILE_MAGIC, FILE_VERSION, true, sizeof header};
+    struct file_header header = {FILE_MAGIC, FILE_VERSION, FILE_IS_COMPACTED, sizeof header};
     struct output output;
 
     profile_file_can_be_created();

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -56,6 +57,22 @@ char *read_text_file(const char *path, size_t limit)
     }
     close(fd);
     return content.bytes;
+}
+
+int replace_file(const char *path, const struct file_content *parts, size_t part_count)
+{
+    SCOPED char *temporary = format_string("%s.%d.part", path, getpid());
+    FILE *file = fopen(temporary, "wxe");
+    bool is_written = true;
+
+    if (!file)
+        return errno;
+    for (size_t i = 0; i < part_count; i++)
+        is_written = is_written && (!parts[i].count || fwrite(parts[i].bytes, parts[i].count, 1, file) == 1);
+    int error = fclose(file) == 0 && is_written && rename(temporary, path) == 0 ? 0 : errno;
+    if (error)
+        unlink(temporary);
+    return error;
 }
 
 static int compare_paths(const void *a, const void *b)

@@ -17,6 +17,9 @@ int read_descriptor(int fd, size_t limit, struct file_content *content);
 /* The whole file, or NULL if it is unreadable or over the limit. */
 char *read_text_file(const char *path, size_t limit);
 
+/* The file appears whole or not at all. Returns 0 or an errno value. */
+int replace_file(const char *path, const struct file_content *parts, size_t part_count);
+
 typedef VECTOR(char *) path_list;
 
 /* The folder's files with that ending, in the order of their names, numbers counting as numbers. */

@@ -8,9 +8,6 @@
 #include "common/clock.h"
 #include "common/text.h"
 
-/* Four times what a process may write. */
-#define MAX_FILE_BYTES (1024 * MIB)
-
 void block_read(const struct block *block, size_t index, void *record, size_t bytes)
 {
     const char *source = block->data + index * block->record_bytes;
@@ -80,13 +77,14 @@ void image_parse(struct image *image)
         return;
     }
     size_t readable = split_blocks(image, min_u64(bytes, header->used_bytes));
-    image->is_usable = read_process(image);
-    if (!image->is_usable)
+    image->is_merged = header->form == FILE_IS_MERGED;
+    image->is_usable = !image->is_merged && read_process(image);
+    if (!image->is_usable && !image->is_merged)
         image->problem = copy_string("is damaged at its start, so none of it can be read");
     else if (readable != header->used_bytes)
         image->problem =
             format_string("is %s: only its first %zu of %llu bytes are in this report",
-                          bytes < header->used_bytes || !header->is_compacted
+                          bytes < header->used_bytes || header->form == FILE_IS_LIVE
                               ? "cut short (a full disk, a file size limit, or an unfinished copy)"
                               : "damaged",
                           readable, (unsigned long long)header->used_bytes);

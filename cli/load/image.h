@@ -5,6 +5,9 @@
 #include "cli/base/files.h"
 #include "common/format.h"
 
+/* Four times what a process may write. */
+#define MAX_FILE_BYTES (1024 * MIB)
+
 struct block {
     uint32_t kind, owner;
     uint32_t record_bytes, bytes;
@@ -16,7 +19,8 @@ struct image {
     struct file_header header;
     struct process_record process;
     VECTOR(struct block) blocks;
-    bool is_usable;
+    bool is_usable; /* As one process. */
+    bool is_merged;
     char *problem; /* What is wrong with it, to follow its name; it may be usable all the same. */
 };
 

@@ -114,7 +114,7 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
     double wall_s =
         seconds(record->ended_wall_ns) +
         (record->is_running ? seconds(excess_u64(process->record.seen_at_ns, record->started_at_ns)) : 0);
-    bool is_final = !record->is_running || merge->names.image->header.is_compacted ||
+    bool is_final = !record->is_running || merge->names.image->header.form != FILE_IS_LIVE ||
                     process->record.ending == ENDING_EXEC;
     struct thread_account account =
         account_thread(&process->record, record, check_nodes(merge, thread), wall_s, is_final);

@@ -5,10 +5,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/base/progress.h"
 #include "cli/load/endings.h"
 #include "cli/load/merge.h"
 #include "cli/load/names.h"
 #include "cli/load/notes.h"
+#include "cli/load/pack.h"
 #include "cli/load/tree.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
@@ -84,6 +86,18 @@ void model_add_image(struct model *model, const char *path, const struct image *
                    process->event, model->method.event);
 }
 
+static void add_visited(const char *path, const struct image *image, void *model)
+{
+    model_add_image(model, path, image);
+}
+
+void model_add_file(struct model *model, const char *path, const struct image *file)
+{
+    if (file->is_merged)
+        pack_read_names(model, file);
+    visit_images(path, file, add_visited, model);
+}
+
 void model_finish(struct model *model)
 {
     endings_settle(model);
@@ -107,12 +121,15 @@ struct model *model_load(const char *path, const struct load_options *options)
         files = list_files(path, FILE_SUFFIX);
         model->run = run_info_read(path);
     }
+    struct progress progress = progress_begin("reading", files.count);
     FOR_EACH (file, files) {
         struct image image;
         image_read(*file, &image);
-        model_add_image(model, *file, &image);
+        model_add_file(model, *file, &image);
         image_free(&image);
+        progress_show(&progress, file - files.items + 1);
     }
+    progress_end(&progress);
     path_list_free(&files);
     model_finish(model);
     return model;

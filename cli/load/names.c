@@ -44,7 +44,7 @@ void names_init(struct model *model)
     }
 }
 
-static uint32_t add_file_module(struct model *model, const struct block *block)
+uint32_t add_file_module(struct model *model, const struct block *block)
 {
     struct module_record record;
 
@@ -89,11 +89,7 @@ static uint32_t generated_module(struct file_names *names)
 {
     if (names->generated_module != NOT_FOUND)
         return names->generated_module;
-    SCOPED char *saved = perf_map_saved_path(names->path);
-    SCOPED char *live = perf_map_live_path(&names->image->process);
-    char *text = read_text_file(saved, MAX_PERF_MAP_BYTES);
-    if (!text && live)
-        text = read_text_file(live, MAX_PERF_MAP_BYTES);
+    char *text = perf_map_read(names->path, &names->image->process);
     const char *name = intern(&names->model->strings, GENERATED_NAME);
     return names->generated_module =
                PUSH(names->model->modules,

@@ -18,6 +18,9 @@ struct file_names {
 
 void names_init(struct model *model);
 
+/* The model's module for a block of that kind. */
+uint32_t add_file_module(struct model *model, const struct block *block);
+
 struct file_names file_names_read(struct model *model, const char *path, const struct image *image);
 void file_names_free(struct file_names *names);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,8 @@ struct binary {
     struct debug_info *debug_info;
     struct map outlined_users;
     int naming_depth;
+    VECTOR(struct saved_name) saved; /* In place of all the above, if there is no session. */
+    struct map saved_index;
 };
 
 /* This kernel's vDSO; the build ID tells whether it is the one that was profiled. */
@@ -161,9 +164,42 @@ void binary_close(struct binary *binary)
     debug_info_free(binary->debug_info);
     dwfl_end(binary->session);
     map_free(&binary->outlined_users);
+    map_free(&binary->saved_index);
+    free(binary->saved.items);
     free(binary->symbols.items);
     free(binary->debug_path);
     free(binary);
+}
+
+struct binary *binary_new_saved(void)
+{
+    return allocate(1, sizeof(struct binary));
+}
+
+void binary_add_saved(struct binary *binary, uint64_t address, const struct saved_name *name)
+{
+    uint32_t *slot = map_slot(&binary->saved_index, address, 0);
+
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(binary->saved, *name);
+}
+
+static const struct saved_name *saved_at(const struct binary *binary, uint64_t address)
+{
+    static const struct saved_name nothing;
+    uint32_t at = map_find(&binary->saved_index, address, 0);
+
+    return at == NOT_FOUND ? &nothing : &binary->saved.items[at];
+}
+
+void prepare_for_symbols(void)
+{
+    struct rlimit descriptors;
+
+    /* elfutils keeps each binary open, and would otherwise ask the network for debug files. */
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
+    unsetenv("DEBUGINFOD_URLS");
 }
 
 static bool is_in_plt(struct binary *binary, uint64_t address, uint64_t *start)
@@ -220,7 +256,7 @@ static const char *name_symbol(struct binary *binary, const struct symbol *symbo
         format_string("%.*s%s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name, symbol->name));
 }
 
-bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *function)
+static bool find_in_file(struct binary *binary, uint64_t address, struct function_range *function)
 {
     enum { MAX_NESTED_SYMBOLS = 16 };
     const struct symbol *symbols = binary->symbols.items;
@@ -243,6 +279,14 @@ bool binary_find_function(struct binary *binary, uint64_t address, struct functi
     return has_range || function->name;
 }
 
+bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *function)
+{
+    if (binary->session)
+        return find_in_file(binary, address, function);
+    *function = saved_at(binary, address)->function;
+    return saved_at(binary, address)->is_in_function;
+}
+
 static struct debug_info *debug_info_of(struct binary *binary)
 {
     Dwarf_Addr bias = 0;
@@ -256,15 +300,20 @@ static struct debug_info *debug_info_of(struct binary *binary)
 
 size_t binary_find_inlined(struct binary *binary, uint64_t address, const char *names[MAX_INLINE_DEPTH])
 {
-    return debug_info_find_inlined(debug_info_of(binary), address, names);
+    if (binary->session)
+        return debug_info_find_inlined(debug_info_of(binary), address, names);
+    memcpy(names, saved_at(binary, address)->inlined, MAX_INLINE_DEPTH * sizeof *names);
+    return saved_at(binary, address)->inlined_count;
 }
 
 struct source_line binary_find_line(struct binary *binary, uint64_t address)
 {
-    return debug_info_find_line(debug_info_of(binary), address, false);
+    return binary->session ? debug_info_find_line(debug_info_of(binary), address, false)
+                           : saved_at(binary, address)->line;
 }
 
 struct source_line binary_find_first_line(struct binary *binary, uint64_t address)
 {
-    return debug_info_find_line(debug_info_of(binary), address, true);
+    return binary->session ? debug_info_find_line(debug_info_of(binary), address, true)
+                           : saved_at(binary, address)->first_line;
 }

@@ -36,3 +36,19 @@ struct source_line binary_find_line(struct binary *binary, uint64_t address);
 
 /* Where several lines share an address, the other takes the last, and this the first. */
 struct source_line binary_find_first_line(struct binary *binary, uint64_t address);
+
+/* The answers of the four functions above for one address. */
+struct saved_name {
+    bool is_in_function;
+    struct function_range function;
+    struct source_line line, first_line;
+    size_t inlined_count;
+    const char *inlined[MAX_INLINE_DEPTH];
+};
+
+/* A binary without a file, which knows only what it is given. */
+struct binary *binary_new_saved(void);
+void binary_add_saved(struct binary *binary, uint64_t address, const struct saved_name *name);
+
+/* Once, before any binary is opened. */
+void prepare_for_symbols(void);

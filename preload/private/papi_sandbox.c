@@ -6,7 +6,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "common/settings.h"
 #include "preload/private/heap.h"
 #include "preload/private/libraries.h"
 #include "preload/sample/system.h"
@@ -151,7 +153,13 @@ static bool attach_view(struct papi_view *view)
     return true;
 }
 
-bool papi_sandbox_open(struct text *reason)
+/* Matching the presets to this CPU is a fifth of the start-up, so PAPI gets an empty table of them. */
+static const char *getenv_without_presets(const char *name)
+{
+    return strcmp(name, "PAPI_CSV_EVENT_FILE") == 0 ? "/dev/null" : environment_get(environ, name);
+}
+
+bool papi_sandbox_open(bool needs_presets, struct text *reason)
 {
     static const struct redirect from_the_start[] = {
         {"__tls_get_addr", find_thread_variable}, {"sigaction", note_sigaction}, {"signal", import_succeeds},
@@ -172,6 +180,8 @@ bool papi_sandbox_open(struct text *reason)
         return false;
     }
     imports_redirect(library, from_the_start);
+    if (!needs_presets)
+        imports_redirect(library, (struct redirect[]){{"getenv", getenv_without_presets}, {0}});
     int result = papi.library_init(PAPI_VER_CURRENT);
     if (result == PAPI_VER_CURRENT)
         result = papi.thread_init(identify_thread);

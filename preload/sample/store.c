@@ -171,7 +171,7 @@ bool store_open(int fd, const char *path)
     if (!back_segment(segment, sizeof *store.header))
         return false;
     store.header = (struct file_header *)start;
-    *store.header = (struct file_header){FILE_MAGIC, FILE_VERSION, false, sizeof *store.header};
+    *store.header = (struct file_header){FILE_MAGIC, FILE_VERSION, FILE_IS_LIVE, sizeof *store.header};
     segment->used_bytes = sizeof *store.header;
     return true;
 }

@@ -102,9 +102,14 @@ static __attribute__((noinline)) bool probe(struct walker *walker, uintptr_t add
     return true;
 }
 
+static inline bool is_trusted(const struct walker *walker, uintptr_t address)
+{
+    return address - walker->trusted_low < walker->trusted_bytes;
+}
+
 static inline bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
 {
-    if (UNLIKELY(address - walker->trusted_low >= walker->trusted_bytes) &&
+    if (UNLIKELY(!is_trusted(walker, address)) &&
         !(probe(walker, address) && probe(walker, address + sizeof *word - 1)))
         return false;
     __builtin_memcpy(word, (const void *)address, sizeof *word);
@@ -224,6 +229,38 @@ static struct walker new_walker(struct cursor cursor, struct stack_bounds bounds
     return walker;
 }
 
+/* The fast path, all in registers: callers with a cached, plain rule, on the thread's own stack. It
+ * stops at the first frame that is anything else, and returns how many it has added. */
+static uint32_t walk_plain_frames(struct walker *walker, struct frame *frames, uint32_t room)
+{
+    uint32_t generation = __atomic_load_n(&code_generation, __ATOMIC_RELAXED), count = 0;
+    uintptr_t pc = walker->at.pc, sp = walker->at.sp, fp = walker->at.fp, bx = walker->at.bx;
+
+    if (walker->at.context || !generation)
+        return 0;
+    for (; count < room; count++) {
+        const struct site *site = cache_set(pc - 1);
+        site += __atomic_load_n(&site->address, __ATOMIC_RELAXED) != pc - 1;
+        if (__atomic_load_n(&site->address, __ATOMIC_ACQUIRE) != pc - 1 || site->generation != generation ||
+            site->rule.kind != RULE_PLAIN || site->role == ROLE_HOTBIN)
+            break;
+        int base = site->rule.base, saved_fp = site->rule.saved_fp, saved_bx = site->rule.saved_bx;
+        uintptr_t caller_sp = (base == REGISTER_SP ? sp : base == REGISTER_FP ? fp : 0) + site->rule.offset;
+        frames[count] = (struct frame){site->offset, site->module, site->role};
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (__atomic_load_n(&site->address, __ATOMIC_RELAXED) != pc - 1 || saved_fp > 0 || saved_bx > 0 ||
+            caller_sp <= sp || !is_trusted(walker, caller_sp) || !is_trusted(walker, caller_sp - sizeof pc) ||
+            !is_trusted(walker, caller_sp + (saved_fp < saved_bx ? saved_fp : saved_bx)))
+            break;
+        fp = saved_fp ? *(const uintptr_t *)(caller_sp + saved_fp) : fp;
+        bx = saved_bx ? *(const uintptr_t *)(caller_sp + saved_bx) : bx;
+        pc = ((const uintptr_t *)caller_sp)[-1];
+        sp = caller_sp;
+    }
+    walker->at = (struct cursor){pc, sp, fp, bx, NULL};
+    return count;
+}
+
 void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_stack *stack)
 {
     struct walker walker = new_walker(cursor, bounds, true);
@@ -231,6 +268,9 @@ void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_st
     enum walk_end end = WALK_TOO_DEEP;
 
     for (uint32_t steps = depth; steps < MAX_FRAMES; steps++, end = WALK_TOO_DEEP) {
+        uint32_t added = walk_plain_frames(&walker, stack->frames + depth, MAX_FRAMES - 1 - steps);
+        depth += added;
+        steps += added;
         struct site site = find_site(&walker);
         if (UNLIKELY(site.module == MODULE_GENERATED)) {
             if (!walker.at.context && !is_return_address(&walker, walker.at.pc)) {

@@ -5,6 +5,7 @@
 
 #include "preload/private/heap.h"
 #include "preload/private/papi_sandbox.h"
+#include "preload/process.h"
 #include "preload/sample/buckets.h"
 #include "preload/source/perf_event.h"
 
@@ -80,8 +81,10 @@ static bool has_room(size_t library_bytes, struct text *reason)
 bool papi_load(struct text *reason)
 {
     static bool is_loaded;
+    const struct settings *settings = process_settings();
 
-    is_loaded = is_loaded || (has_room(16 * MIB, reason) && papi_sandbox_open(reason));
+    is_loaded = is_loaded ||
+                (has_room(16 * MIB, reason) && papi_sandbox_open(settings->event || settings->count, reason));
     return is_loaded;
 }
 

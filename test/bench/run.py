@@ -143,9 +143,26 @@ def lammps():
     print(f"  hotbin is {theirs / ours:.0f}x as fast; the long run's report puts its overhead at {float(Profile(long).summary()['overhead_pct']):.2f}%")
 
 
+def memory():
+    def private_kib(env):
+        """LAMMPS's own `shell` command looks at its parent when the run is over."""
+        def measure():
+            script = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+            (WORK / "look.sh").write_text('cat /proc/"$(cat pid)"/status >status\n')
+            (WORK / "in.memory").write_text(script + "shell sh look.sh\n")
+            execute(["sh", "-c", 'echo $$ >pid; exec lmp -in in.memory -log none'], env=env)
+            return float(re.search(r"RssAnon:\s+(\d+)", (WORK / "status").read_text()).group(1))
+        return measure
+
+    ours, timer, plain = compare("Private memory of one LAMMPS process, at the end of melt", "KiB", {
+        "hotbin with PAPI": private_kib(hotbin(source="papi")), "hotbin with timers": private_kib(hotbin(source="timer")), "plain": private_kib({})}, rounds=3)
+    threads = re.search(r"Threads:\s+(\d+)", (WORK / "status").read_text()).group(1)
+    print(f"  with {threads} threads, hotbin adds {ours - plain:.0f} KiB with PAPI and {timer - plain:.0f} KiB with timers")
+
+
 def many_ranks():
     """Copies of a real profile of about 5,000 nodes, each with a rank and a process number of its own."""
-    header_bytes, pid_offset, seed = 24 + 16, 56, hotbin(rate=1500)
+    header_bytes, pid_offset, seed = 24 + 16, 56, hotbin(rate=3500)
     (WORK / "a.cpp").write_text("#include <vector>\nstd::vector<int> numbers(3);\n")
     execute(["g++", "-O2", "-S", "a.cpp"], env=seed)
     content = bytearray(max((file.read_bytes() for file in seed["HOTBIN_OUTPUT"].glob("*.hotbin")), key=len))
@@ -164,6 +181,6 @@ def many_ranks():
 
 
 if __name__ == "__main__":
-    for benchmark in (sample, overhead, start, mpi, openmp, lammps, many_ranks):
+    for benchmark in (sample, overhead, start, mpi, openmp, lammps, memory, many_ranks):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()

@@ -18,9 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
 
     sink = sink ? sink : fopen("/dev/null", "w");
     image_parse(&image);
-    model_add_image(model, "first.hotbin", &image);
+    model_add_file(model, "first.hotbin", &image);
     image.process.rank = image.process.rank == 0;
-    model_add_image(model, "second.hotbin", &image);
+    model_add_file(model, "second.hotbin", &image);
     model_finish(model);
     for (size_t i = 0; i < view_count && model->processes.count; i++) {
         struct table table = build_view(&view_table[i], &request);

@@ -14,6 +14,7 @@
 
 static void *libunwind;
 static struct call_stack stack;
+static struct stack_bounds own_stack;
 static volatile sig_atomic_t compared, matched;
 
 static void *find(const char *name)
@@ -46,7 +47,8 @@ static void compare(int number, siginfo_t *signal, void *context)
     while (first < count && (uintptr_t)truth[first] != cursor.pc)
         first++;
     stack.depth = 0;
-    walk_stack(cursor, (struct stack_bounds){0, 0}, &stack);
+    /* Every other walk knows the stack, and so takes the fast path. */
+    walk_stack(cursor, compared % 2 ? own_stack : (struct stack_bounds){0, 0}, &stack);
     for (int i = first; i < count; i++) {
         uintptr_t address = (uintptr_t)truth[i] - (i > first);
         struct module module;
@@ -77,6 +79,8 @@ Test(unwind, every_stack_equals_glibcs)
     uint64_t seed = 7;
     regex_t pattern;
 
+    own_stack.low = (uintptr_t)__builtin_frame_address(0) - MIB;
+    own_stack.high = getauxval(AT_RANDOM);
     sigaction(SIGALRM, &action, NULL);
     setitimer(ITIMER_REAL, &often, NULL);
     while (compared < 3000) {
@@ -103,7 +107,7 @@ Test(unwind, random_registers_never_fault_and_seldom_look_complete)
         memory[i % COUNT_OF(memory)] = kinds[random_below(&seed, 4)];
         stack.depth = 0;
         walk_stack((struct cursor){code, kinds[1 + i % 3], kinds[random_below(&seed, 4)]},
-                   (struct stack_bounds){0, 0}, &stack);
+                   (struct stack_bounds){(uintptr_t)memory, (uintptr_t)(memory + COUNT_OF(memory))}, &stack);
         complete += stack.end == WALK_COMPLETE;
     }
     cr_assert_lt(complete, 50);

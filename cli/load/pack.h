@@ -1,0 +1,25 @@
+/* A merged file: the names of every address, then many processes' files, each compressed. Nothing is
+ * summed, so it gives the same reports as they did, and merging again changes nothing. */
+#pragma once
+
+#include "cli/load/image.h"
+#include "cli/load/model.h"
+
+typedef void image_visitor(const char *path, const struct image *image, void *argument);
+
+/* Visits the image itself, or each one that it holds. */
+void visit_images(const char *path, const struct image *file, image_visitor *visit, void *argument);
+
+/* Gives the model the names in a merged file. */
+void pack_read_names(struct model *model, const struct image *file);
+
+struct pack {
+    char *bytes; /* Of the blocks so far. */
+    size_t count, capacity;
+};
+
+void pack_add_names(struct pack *pack, struct model *model);
+void pack_add_image(struct pack *pack, const char *name, const struct image *image);
+
+/* Writes the header and both parts. Returns 0 or an errno value. */
+int pack_write(const char *path, const struct pack *names, const struct pack *images);
