@@ -1,4 +1,5 @@
-/* hotbin calibrate: measures the kernel's part of a sample on each source, with an empty handler. */
+/* hotbin calibrate: measures the kernel's part of a sample on each source, with an empty handler, and
+ * the calls that hotbin makes often. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -11,6 +12,8 @@
 #include "cli/base/files.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/run/events.h"
+#include "cli/run/library.h"
 #include "common/clock.h"
 #include "common/folder.h"
 
@@ -53,22 +56,32 @@ static uint64_t time_next_signal(void)
     return now_ns(CLOCK_MONOTONIC) - older_ns;
 }
 
-static uint64_t time_own_signal(void)
+static void (*timed_step)(void);
+
+static uint64_t time_step(void)
 {
+    enum { REPEATS = 10 };
     uint64_t start_ns = now_ns(CLOCK_MONOTONIC);
 
-    raise(SIGIO);
-    return now_ns(CLOCK_MONOTONIC) - start_ns;
+    for (int i = 0; i < REPEATS; i++)
+        timed_step();
+    return max_u64((now_ns(CLOCK_MONOTONIC) - start_ns) / REPEATS, 1);
 }
 
-static uint64_t time_clock_read(void)
+static uint64_t measure_step(void (*step)(void))
 {
-    enum { READS = 100 };
-    uint64_t start_ns = now_ns(CLOCK_MONOTONIC);
+    timed_step = step;
+    return median_ns(time_step);
+}
 
-    for (int i = 1; i < READS; i++)
-        now_ns(CLOCK_MONOTONIC);
-    return max_u64((now_ns(CLOCK_MONOTONIC) - start_ns) / READS, 1);
+static void signal_self(void)
+{
+    raise(SIGIO);
+}
+
+static void read_clock(void)
+{
+    now_ns(CLOCK_MONOTONIC);
 }
 
 static uint64_t measure_perf_event(void)
@@ -128,12 +141,19 @@ int calibrate_main(char **words)
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGIO, count_signal);
     /* A CPU timer rides on a tick that comes anyway, so it costs only the signal. */
-    struct costs costs = {measure_perf_event(), median_ns(time_own_signal), measure_wall_timer(),
-                          median_ns(time_clock_read)};
+    struct costs costs = {measure_perf_event(), measure_step(signal_self), measure_wall_timer(),
+                          measure_step(read_clock), probe_mpi_wrapper_ns()};
+    if (papi_trial_open()) {
+        costs.papi_read_ns = measure_step(papi_trial_read);
+        costs.papi_start_stop_ns = measure_step(papi_trial_restart);
+    }
     print_cost("a PAPI sample's interrupt and signal", costs.papi_signal_ns);
     print_cost("a CPU timer's signal", costs.timer_signal_ns);
     print_cost("a wall timer's interrupt and signal", costs.wall_signal_ns);
     print_cost("a read of the clock", costs.clock_read_ns);
+    print_cost("an MPI wrapper", costs.mpi_wrapper_ns);
+    print_cost("PAPI_read", costs.papi_read_ns);
+    print_cost("PAPI_stop and PAPI_start", costs.papi_start_stop_ns);
     SCOPED char *folder = copy_bytes_as_string(path, base_name(path) - path);
     int error = make_folders(folder);
     if (error || (error = costs_save(path, &costs)))

@@ -13,6 +13,7 @@
 #define REPORTER_VARIABLE "HOTBIN_REPORTER" /* `hotbin run` is in charge: no text histogram. */
 #define LAUNCHED_VARIABLE "HOTBIN_LAUNCHED" /* Below a launcher, only ranks are profiled. */
 #define PROBE_VARIABLE "HOTBIN_PROBE"       /* Only print whether the source works, and exit. */
+#define PROBE_MPI_COST "mpi" /* With this value, it prints the nanoseconds of an MPI wrapper. */
 #define PROBE_SUCCESS "works"
 
 struct settings {

@@ -232,12 +232,16 @@ static bool start_sampling(struct text *reason)
 }
 
 /* For `hotbin run` and `hotbin doctor`: the very code that a run would use, with no file. */
-static _Noreturn void answer_probe(void)
+static _Noreturn void answer_probe(const char *question)
 {
     struct text reason = TEXT(MESSAGE_BYTES);
 
     sampler.record = &process.template;
-    if (store_open(-1, "") && start_sampling(&reason))
+    sampler.start_monotonic_ns = clock_ns(CLOCK_MONOTONIC);
+    bool works = store_open(-1, "") && start_sampling(&reason);
+    if (works && strcmp(question, PROBE_MPI_COST) == 0)
+        text_add_number(&reason, mpi_time_wrapper_ns());
+    else if (works)
         TEXT_ADD(&reason, PROBE_SUCCESS);
     SYSTEM(write, STDOUT_FILENO, reason.chars, reason.length);
     for (;;)
@@ -280,7 +284,7 @@ static void start(void)
     process.has_reporter = environment_get(environment_own(), REPORTER_VARIABLE);
     fill_template(&job, run_id);
     if (is_valid && environment_get(environment_own(), PROBE_VARIABLE))
-        answer_probe();
+        answer_probe(environment_get(environment_own(), PROBE_VARIABLE));
     is_valid = is_valid &&
                profile_file_choose_folders(&process.settings, program ? program : "program", &job, &reason);
     environment_publish(run_id, is_valid ? profile_folder() : NULL, is_valid ? profile_scratch() : NULL,

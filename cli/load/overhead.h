@@ -9,7 +9,8 @@ struct model;
 /* 0 where a cost is not known. */
 struct costs {
     uint64_t papi_signal_ns, timer_signal_ns, wall_signal_ns;
-    uint64_t clock_read_ns;
+    uint64_t clock_read_ns, mpi_wrapper_ns;
+    uint64_t papi_read_ns, papi_start_stop_ns;
 };
 
 /* In the user's cache folder, under the host's name. NULL without a home. */
@@ -19,6 +20,7 @@ int costs_save(const char *path, const struct costs *costs);
 struct overhead {
     double pct; /* Of the time that the run would have taken without; NAN if unknown. */
     bool is_calibrated;
+    double own_us_per_sample;
 };
 
 struct overhead overhead_of(const struct model *model);

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <papi.h>
 
+#include "common/settings.h"
+
 /* Opened only when it is needed, which saves every other run its milliseconds of loading. */
 #define PAPI_FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
 
@@ -46,4 +48,35 @@ char *papi_version(void)
     return library ? format_string("%d.%d.%d", PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version),
                                    PAPI_VERSION_REVISION(version))
                    : NULL;
+}
+
+static struct {
+    int eventset;
+    __typeof__(&PAPI_start) start;
+    __typeof__(&PAPI_read) read, stop;
+} trial = {PAPI_NULL};
+
+bool papi_trial_open(void)
+{
+    void *library = open_papi();
+
+    if (!library)
+        return false;
+    trial.start = PAPI_FUNCTION(library, PAPI_start);
+    trial.read = PAPI_FUNCTION(library, PAPI_read);
+    trial.stop = PAPI_FUNCTION(library, PAPI_stop);
+    return PAPI_FUNCTION(library, PAPI_create_eventset)(&trial.eventset) == PAPI_OK &&
+           PAPI_FUNCTION(library, PAPI_add_named_event)(trial.eventset, DEFAULT_EVENT) == PAPI_OK &&
+           trial.start(trial.eventset) == PAPI_OK;
+}
+
+void papi_trial_read(void)
+{
+    trial.read(trial.eventset, &(long long){0});
+}
+
+void papi_trial_restart(void)
+{
+    trial.stop(trial.eventset, NULL);
+    trial.start(trial.eventset);
 }

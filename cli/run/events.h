@@ -1,4 +1,5 @@
-/* The names of PAPI's events, for lists and suggestions. Whether one works is for the library to say. */
+/* The names of PAPI's events, for lists and suggestions, and the cost of its calls. Whether an event
+ * works is for the library to say. */
 #pragma once
 
 #include "cli/base/files.h"
@@ -8,3 +9,8 @@ path_list list_papi_events(bool all);
 
 /* Such as "7.0.0", or NULL if PAPI does not start. */
 char *papi_version(void);
+
+/* Steps to time, on an eventset that counts CPU time. The first fails if there can be none. */
+bool papi_trial_open(void);
+void papi_trial_read(void);
+void papi_trial_restart(void);

@@ -47,12 +47,13 @@ void preload_library(void)
     setenv("LD_PRELOAD", list, 1);
 }
 
-static char **probe_environment(const char *source, const char *event, const char *count)
+static char **probe_environment(const char *question, const char *source, const char *event,
+                                const char *count)
 {
     VECTOR(char *) environment = {0};
 
     PUSH(environment, format_string("LD_PRELOAD=%s", find_library()));
-    PUSH(environment, copy_string(PROBE_VARIABLE "=1"));
+    PUSH(environment, format_string(PROBE_VARIABLE "=%s", question));
     PUSH(environment, copy_string("HOTBIN_OUTPUT=unused"));
     PUSH(environment, format_string("HOTBIN_SOURCE=%s", source));
     PUSH(environment, format_string("HOTBIN_EVENT=%s", event ? event : ""));
@@ -64,9 +65,9 @@ static char **probe_environment(const char *source, const char *event, const cha
     return environment.items;
 }
 
-char *probe_sampling(const char *source, const char *event, const char *count)
+static char *ask_library(const char *question, const char *source, const char *event, const char *count)
 {
-    SCOPED char **environment = probe_environment(source, event, count);
+    SCOPED char **environment = probe_environment(question, source, event, count);
     char answer[2 * KIB] = "";
     posix_spawn_file_actions_t actions;
     int ends[2];
@@ -90,4 +91,16 @@ char *probe_sampling(const char *source, const char *event, const char *count)
     if (length <= 0 || starts_with(answer, "hotbin "))
         return format_string("%s does not load or start. Rebuild hotbin on this machine.", find_library());
     return strcmp(answer, PROBE_SUCCESS) == 0 ? NULL : copy_string(answer);
+}
+
+char *probe_sampling(const char *source, const char *event, const char *count)
+{
+    return ask_library("1", source, event, count);
+}
+
+uint64_t probe_mpi_wrapper_ns(void)
+{
+    SCOPED char *answer = ask_library(PROBE_MPI_COST, "timer", NULL, NULL);
+
+    return answer ? strtoull(answer, NULL, 10) : 0;
 }

@@ -1,6 +1,8 @@
 /* libhotbin.so from the command's side: where it is, preloading it, and asking it what works. */
 #pragma once
 
+#include <stdint.h>
+
 /* Beside the command, in ../lib. Fails if it is not there, or if LD_PRELOAD cannot name it. */
 const char *find_library(void);
 
@@ -10,3 +12,6 @@ void preload_library(void);
 /* Has the library try a source, with an event and counted events unless they are NULL, in a process of its
  * own. Returns NULL if it works, and else why not. */
 char *probe_sampling(const char *source, const char *event, const char *count);
+
+/* 0 if it cannot be measured. */
+uint64_t probe_mpi_wrapper_ns(void);

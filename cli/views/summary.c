@@ -59,6 +59,7 @@ void summary_view(const struct view_request *request, struct table *table)
     add(table, "complete_stacks_pct", real_cell(complete_stacks_pct(model)));
     add(table, "overhead_pct", real_cell(model->overhead.pct));
     add(table, "overhead_basis", text_cell(model->overhead.is_calibrated ? "calibrated" : "estimate"));
+    add(table, "own_us_per_sample", real_cell(model->overhead.own_us_per_sample));
     add(table, "mpi_library", text_cell(model->mpi.library));
     add(table, "mpi_phase_s", real_cell(pop->phase_s * if_mpi));
     add(table, "load_balance", real_cell(pop->load_balance * if_mpi));

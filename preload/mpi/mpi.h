@@ -7,3 +7,6 @@
 void mpi_forget(void);
 
 void mpi_thread_free(struct thread *thread);
+
+/* What the wrapper adds to a send. Only for a probe, since it takes the place of the real MPI. */
+uint64_t mpi_time_wrapper_ns(void);

@@ -52,11 +52,13 @@ def compare(title, unit, candidates, rounds=5):
 
 def sample():
     gap, period_ns = build("bench/gap.c", "-lpapi"), 250000
-    ours, papi, perf = compare("One PAPI sample, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
+    ours, papi, perf, dwarf = compare("One PAPI sample, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
         "hotbin": printed(gap, "plain", period_ns, 0.1, env=hotbin(source="papi", period=period_ns)),
         "PAPI_overflow, empty handler": printed(gap, "papi", period_ns, 0.1),
-        "perf descriptor, empty handler": printed(gap, "perf", period_ns, 0.1)}, rounds=31)
+        "perf descriptor, empty handler": printed(gap, "perf", period_ns, 0.1),
+        "perf record --call-graph dwarf": printed("perf", "record", "-q", "--no-buildid", "--no-buildid-cache", "-c", period_ns, "-e", "task-clock", "--call-graph", "dwarf", "-o", WORK / "gap.data", gap, "plain", 1, 0.1)}, rounds=21)
     print(f"  hotbin costs {ours / papi:.2f}x the empty PAPI handler and {ours / perf:.2f}x the bare descriptor")
+    print(f"  at their default rates, 199 Hz and 4 kHz, that is {ours * 199e-4:.2f}% for hotbin and {dwarf * 4000e-4:.1f}% for perf")
     handler = build("bench/handler.c")
     ours, theirs = compare("The handler's own work on 32 frames, with warm caches, beyond an empty handler", "us", {
         "hotbin": printed(handler, 33, env=hotbin(source="timer")),
@@ -138,9 +140,11 @@ def lammps():
     sizes = [[sum(file.stat().st_size for file in files) / 1024] for files in (short.iterdir(), long.iterdir(), [perf])]
     ours, longer, theirs = show("The profile of LAMMPS melt, 2 ranks, 1,000 steps, 250 Hz", "KiB", dict(zip(("hotbin", "hotbin, 10,000 steps", "perf with DWARF stacks"), sizes)))
     print(f"  hotbin's is {theirs / ours:.0f}x smaller, and {longer / ours:.1f}x as large for ten times the steps")
-    ours, theirs = compare("Its report, with call stacks", "s ", {
-        "hotbin": seconds(HOTBIN, "report", short, "--view", "tree"), "perf": seconds("perf", "report", "-i", perf, "--stdio")}, rounds=3)
-    print(f"  hotbin is {theirs / ours:.0f}x as fast; the long run's report puts its overhead at {float(Profile(long).summary()['overhead_pct']):.2f}%")
+    ours, without_dwarf, theirs = compare("Its report, with call stacks", "s ", {
+        "hotbin": seconds(HOTBIN, "report", short, "--view", "tree"), "hotbin --no-inline": seconds(HOTBIN, "report", short, "--view", "tree", "--no-inline"),
+        "perf": seconds("perf", "report", "-i", perf, "--stdio")}, rounds=3)
+    summary = Profile(long).summary()
+    print(f"  hotbin is {theirs / ours:.0f}x as fast, or {theirs / without_dwarf:.0f}x without DWARF; the long run's report puts its overhead at {float(summary['overhead_pct']):.2f}%, with {float(summary['own_us_per_sample']):.1f} us of its own per sample")
 
 
 def memory():
@@ -161,19 +165,23 @@ def memory():
 
 
 def many_ranks():
-    """Copies of a real profile of about 5,000 nodes, each with a rank and a process number of its own."""
-    header_bytes, pid_offset, seed = 24 + 16, 56, hotbin(rate=3500)
-    (WORK / "a.cpp").write_text("#include <vector>\nstd::vector<int> numbers(3);\n")
-    execute(["g++", "-O2", "-S", "a.cpp"], env=seed)
-    content = bytearray(max((file.read_bytes() for file in seed["HOTBIN_OUTPUT"].glob("*.hotbin")), key=len))
+    """Real profiles of the compiler on 16 different sources, over and over under new ranks and process numbers."""
+    pid_at, variants = 24 + 16 + 56, []
+    for number in range(16):
+        seed = hotbin(rate=2500)
+        (WORK / "a.cpp").write_text(f"#include <vector>\nstd::vector<{('int', 'double', 'char *', 'short')[number % 4]}> numbers({number});\n")
+        execute(["g++", f"-O{number // 4}", "-S", "a.cpp"], env=seed)
+        variants.append(bytearray(max((file.read_bytes() for file in seed["HOTBIN_OUTPUT"].glob("*.hotbin")), key=len)))
+        variants[-1][40:48] = bytes(8)  # One run.
+    nodes = int(statistics.mean(map(len, variants))) // 32
     for ranks in (1000, 10000):
         folder = WORK / f"ranks{ranks}"
         folder.mkdir()
-        for rank in range(ranks):
-            struct.pack_into("<IIiI", content, header_bytes + pid_offset, 5000000 + rank, 1, rank, ranks)
+        for rank, content in zip(range(ranks), itertools.cycle(variants)):
+            struct.pack_into("<IIiI", content, pid_at, 5000000 + rank, 1, rank, ranks)
             (folder / f"node.{rank}.1.hotbin").write_bytes(content)
         peak = WORK / "peak"
-        ours, read = compare(f"A report over {ranks:,} ranks of {len(content) // 32:,} nodes each", "s ", {
+        ours, read = compare(f"A report over {ranks:,} ranks of about {nodes:,} nodes each", "s ", {
             "hotbin": seconds("time", "-o", peak, "-f", "%M", HOTBIN, "report", folder),
             "reading the files": seconds("sh", "-c", 'cat "$0"/* >/dev/null', folder)}, rounds=3)
         print(f"  {ours / read:.1f}x the time to read them, in {int(peak.read_text()) // 1024} MiB")
