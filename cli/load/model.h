@@ -65,8 +65,9 @@ struct place {
 struct node {
     uint32_t parent, function;
     uint32_t depth;
-    uint32_t first_child, next_sibling; /* By falling total; 0 ends the list. */
+    uint32_t first_child, next_sibling; /* By falling importance; 0 ends the list. */
     double self, total;
+    double importance; /* Its total, unless a view has a better measure. */
 };
 
 typedef VECTOR(struct node) node_list;

@@ -49,7 +49,8 @@ static int compare_rising(const void *left, const void *right, void *items)
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const struct node *nodes = items;
 
-    return nodes[a].total != nodes[b].total ? COMPARE(nodes[a].total, nodes[b].total) : COMPARE(b, a);
+    return nodes[a].importance != nodes[b].importance ? COMPARE(nodes[a].importance, nodes[b].importance)
+                                                      : COMPARE(b, a);
 }
 
 void tree_link(node_list *nodes)
@@ -114,7 +115,7 @@ void tree_finish(struct model *model)
     place_unsampled_time(model);
     for (size_t i = model->nodes.count - 1; i > 0; i--) {
         struct node *node = &model->nodes.items[i];
-        node->total += node->self;
+        node->importance = node->total += node->self;
         model->nodes.items[node->parent].total += node->total;
     }
     tree_link(&model->nodes);

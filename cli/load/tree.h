@@ -12,7 +12,7 @@ uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place);
 void tree_charge(struct model *model, uint32_t node, uint32_t place, int32_t rank, double weight,
                  uint64_t samples);
 
-/* Orders each node's children by falling total. */
+/* Orders each node's children by falling importance. */
 void tree_link(node_list *nodes);
 
 /* The next node in depth-first order, or 0 at the end. */

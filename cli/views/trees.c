@@ -4,7 +4,7 @@
 #include "cli/views/views.h"
 
 struct ranked {
-    double total;
+    double importance;
     uint32_t node;
 };
 
@@ -12,7 +12,7 @@ static int compare_ranked(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
 
-    return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->node, b->node);
+    return a->importance != b->importance ? COMPARE(b->importance, a->importance) : COMPARE(a->node, b->node);
 }
 
 /* Keeps the heaviest nodes. A parent weighs no less than its child and comes first, so they form a tree. */
@@ -23,10 +23,10 @@ static bool *choose_nodes(const node_list *nodes, size_t top)
     bool *is_shown = allocate(nodes->count, sizeof *is_shown);
 
     for (size_t i = 0; i < count; i++)
-        order[i] = (struct ranked){nodes->items[i + 1].total, i + 1};
+        order[i] = (struct ranked){nodes->items[i + 1].importance, i + 1};
     qsort(order, count, sizeof *order, compare_ranked);
     for (size_t i = 0; i < count && (!top || i < top); i++)
-        is_shown[order[i].node] = order[i].total > 0;
+        is_shown[order[i].node] = nodes->items[order[i].node].total > 0;
     return is_shown;
 }
 
@@ -89,7 +89,7 @@ void tree_view(const struct view_request *request, struct table *table)
             continue;
         copies[i] = node_child(&nodes, &index, copies[node->parent], node->function);
         nodes.items[copies[i]].self += node->self;
-        nodes.items[copies[i]].total += node->total;
+        nodes.items[copies[i]].importance = nodes.items[copies[i]].total += node->total;
     }
     show_and_free(request, &nodes, &index, table);
 }
@@ -122,6 +122,7 @@ void callers_view(const struct view_request *request, struct table *table)
             row = node_child(&nodes, &index, row, all->items[at].function);
             nodes.items[row].self += self[i];
             nodes.items[row].total += all->items[i].total;
+            nodes.items[row].importance = request->function ? nodes.items[row].total : nodes.items[row].self;
         }
     }
     show_and_free(request, &nodes, &index, table);

@@ -145,6 +145,7 @@ class Shapes(TestCase):
             self.assertAlmostEqual(float(tree[f"branches/{side}/leaf"]["self"]), seconds, delta=0.04)
             self.assertEqual(callers[f"leaf/{side}/branches/main"]["self"], tree[f"branches/{side}/leaf"]["self"])
         self.assertEqual(len(profile.rows("tree", "--top", 3)), 3)
+        self.assertEqual([row["function"] for row in profile.rows("callers", "--top", 2)], ["leaf", "left"])
 
     def test_recursion_counts_once_in_total(self):
         profile = self.shape("recursion")
