@@ -6,6 +6,7 @@
 
 #include "cli/load/names.h"
 #include "cli/load/notes.h"
+#include "common/openmp_nesting.h"
 #include "common/text.h"
 
 const char *const openmp_kind_names[OPENMP_KIND_COUNT] = {
@@ -15,7 +16,7 @@ const char *const openmp_kind_names[OPENMP_KIND_COUNT] = {
 /* One process's executions of a region with one team size, and each thread number's part in them. */
 struct local_team {
     uint32_t region, size;
-    bool is_nested;
+    uint32_t nesting;
     uint64_t count;
     double time_s, sum_work_s, max_work_s;
 };
@@ -31,7 +32,8 @@ struct process_regions {
     const struct process *process;
     VECTOR(struct local_team) teams;
     VECTOR(struct local_member) members;
-    struct map team_index, member_index;
+    VECTOR(double) opened_s; /* Per thread, its time in the outermost regions that it opened. */
+    struct map team_index, member_index, opener_index;
 };
 
 double waiting_s(const struct openmp_times *times)
@@ -41,6 +43,12 @@ double waiting_s(const struct openmp_times *times)
     for (int state = STATE_WORK + 1; state < STATE_COUNT; state++)
         sum += times->spent_s[state];
     return sum;
+}
+
+/* In a region that is inside itself, the opener's part is in the outer execution already. */
+static bool is_counted_outside(uint32_t nesting, uint32_t thread_number)
+{
+    return (nesting & NESTED_IN_ITSELF) && thread_number == 0;
 }
 
 static void add_times(struct openmp_times *sum, const struct openmp_times *more)
@@ -126,7 +134,7 @@ static void add_executions(struct openmp_region *region, const struct openmp_rec
     }
     region->count += record->count;
     region->timed_count += record->timed_count;
-    region->time_s += seconds(record->time_ns);
+    region->time_s += record->is_nested & NESTED_IN_ITSELF ? 0 : seconds(record->time_ns);
     region->frequency_sum_mhz += (double)record->frequency_sum_khz / 1000;
     region->frequency_readings += (double)record->frequency_readings;
 }
@@ -136,7 +144,7 @@ static void add_to_local_team(struct process_regions *local, uint32_t region,
 {
     struct openmp_times times = {.tasks_created = record->tasks_created, .tasks_run = record->tasks_run};
     uint32_t *team =
-        map_slot(&local->team_index, region, (uint64_t)record->team_actual << 1 | (record->is_nested != 0));
+        map_slot(&local->team_index, region, (uint64_t)record->team_actual << 32 | record->is_nested);
 
     for (int state = 0; state < STATE_COUNT; state++)
         times.spent_s[state] = seconds(record->spent_ns[state]);
@@ -148,6 +156,19 @@ static void add_to_local_team(struct process_regions *local, uint32_t region,
     if (*member == NOT_FOUND)
         *member = PUSH(local->members, {*team, record->thread_number});
     add_times(&local->members.items[*member].times, &times);
+}
+
+static void add_opener(struct process_regions *local, const struct openmp_record *record, uint32_t owner)
+{
+    if (!opens_team(record->code.kind) || record->thread_number || record->team_actual < 2 ||
+        (record->is_nested & NESTED_IN_THREADS))
+        return;
+    uint32_t *opener = map_slot(&local->opener_index, owner, 0);
+    if (*opener == NOT_FOUND) {
+        *opener = local->opened_s.count;
+        PUSH(local->opened_s, 0);
+    }
+    local->opened_s.items[*opener] += seconds(record->time_ns);
 }
 
 static void add_record(struct process_regions *local, struct openmp_record *record)
@@ -162,11 +183,11 @@ static void add_record(struct process_regions *local, struct openmp_record *reco
         add_executions(region, record, local->process->record.start_unix_ns);
     if (region->enclosing == NOT_FOUND && enclosing != index)
         region->enclosing = enclosing;
-    region->is_outermost |= opens_team(region->kind) && !record->is_nested;
     region->team_requested = max_u64(region->team_requested, record->team_requested);
     region->team_actual = max_u64(region->team_actual, record->team_actual);
     region->counts.has_gaps |= record->counts.has_gaps || !local->process->has_counts;
-    for (int i = 0; i < MAX_COUNTED_EVENTS; i++)
+    for (int i = 0; i < MAX_COUNTED_EVENTS && !is_counted_outside(record->is_nested, record->thread_number);
+         i++)
         __builtin_add_overflow(region->counts.values[i], record->counts.values[i], &region->counts.values[i]);
     add_to_local_team(local, index, record);
 }
@@ -187,6 +208,8 @@ static void add_member(struct process_regions *local, struct local_member *membe
     }
     team->sum_work_s += spent_s[STATE_WORK];
     team->max_work_s = fmax(team->max_work_s, spent_s[STATE_WORK]);
+    if (is_counted_outside(team->nesting, member->number))
+        memset(spent_s, 0, sizeof member->times.spent_s);
     add_times(&openmp->regions.items[team->region].times, &member->times);
     uint32_t *slot = map_slot(&openmp->member_index, team->region, (uint64_t)rank << 32 | member->number);
     if (*slot == NOT_FOUND)
@@ -205,6 +228,24 @@ static void add_team(struct openmp_model *openmp, const struct local_team *team)
     openmp->teams.items[*slot].time_s += team->time_s;
 }
 
+static bool is_outermost(const struct process_regions *local, const struct local_team *team)
+{
+    /* A team of one is serial code, and may hold the real regions. */
+    return opens_team(local->model->openmp.regions.items[team->region].kind) &&
+           !(team->nesting & NESTED_IN_THREADS) && team->size > 1;
+}
+
+/* Regions of different openers may overlap, and then their sum says nothing about the serial time. */
+static uint32_t count_openers(const struct process_regions *local, double parallel_s, double run_s)
+{
+    const double negligible = 0.01;
+    double longest_s = 0;
+
+    FOR_EACH (opened_s, local->opened_s)
+        longest_s = fmax(longest_s, *opened_s);
+    return parallel_s - longest_s > negligible * run_s ? local->opened_s.count : 0;
+}
+
 static void add_efficiency(const struct process_regions *local)
 {
     struct openmp_efficiency *sum = &local->model->openmp.efficiency;
@@ -213,8 +254,9 @@ static void add_efficiency(const struct process_regions *local)
     uint32_t threads = 0;
 
     FOR_EACH (team, local->teams) {
-        if (team->is_nested || !team->size ||
-            !opens_team(local->model->openmp.regions.items[team->region].kind))
+        if (opens_team(local->model->openmp.regions.items[team->region].kind))
+            threads = max_u64(threads, 1);
+        if (!is_outermost(local, team))
             continue;
         parallel_s += team->time_s;
         work_s += team->sum_work_s;
@@ -226,6 +268,7 @@ static void add_efficiency(const struct process_regions *local)
         return;
     double run_s = fmax(mpi->is_initialised ? mpi->phase_s : local->process->wall_s, parallel_s);
     sum->processes++;
+    sum->openers = max_u64(sum->openers, count_openers(local, parallel_s, run_s));
     sum->threads = max_u64(sum->threads, threads);
     sum->run_s += run_s;
     sum->serial_s += run_s - parallel_s;
@@ -277,6 +320,7 @@ void openmp_model_add(struct model *model, struct file_names *names, uint32_t pr
              i++) {
             block_read(block, i, &record, sizeof record);
             add_record(&local, &record);
+            add_opener(&local, &record, block->owner);
         }
     }
     FOR_EACH (team, local.teams)
@@ -288,6 +332,8 @@ void openmp_model_add(struct model *model, struct file_names *names, uint32_t pr
     free(local.members.items);
     map_free(&local.team_index);
     map_free(&local.member_index);
+    free(local.opened_s.items);
+    map_free(&local.opener_index);
     map_free(&tids);
 }
 
@@ -327,7 +373,7 @@ static double ratio(double part, double whole)
 
 double serial_share(const struct openmp_efficiency *efficiency)
 {
-    return ratio(efficiency->serial_s, efficiency->run_s);
+    return efficiency->openers ? NAN : ratio(efficiency->serial_s, efficiency->run_s);
 }
 
 double openmp_load_balance(const struct openmp_efficiency *efficiency)
@@ -337,7 +383,7 @@ double openmp_load_balance(const struct openmp_efficiency *efficiency)
 
 double openmp_efficiency(const struct openmp_efficiency *efficiency)
 {
-    return ratio(efficiency->useful_s, efficiency->available_s);
+    return efficiency->openers ? NAN : ratio(efficiency->useful_s, efficiency->available_s);
 }
 
 char *describe_region(const struct openmp_region *region)

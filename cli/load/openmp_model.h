@@ -18,7 +18,6 @@ struct openmp_region {
     const char *function;
     struct source_line source;
     uint32_t enclosing; /* A region, or NOT_FOUND. */
-    bool is_outermost;
     uint64_t count, timed_count;
     double time_s, best_s, worst_s, latest_s;
     uint64_t latest_unix_ns;
@@ -52,6 +51,8 @@ struct openmp_span {
 /* Over the processes that ran a parallel region. */
 struct openmp_efficiency {
     uint32_t processes, threads;
+    uint32_t
+        openers; /* The most threads of one process that open outermost regions; 0 if only one matters. */
     double run_s, serial_s;
     double mean_work_s, max_work_s; /* Per thread, summed over the outermost regions. */
     double useful_s, available_s;   /* Of all threads, outside MPI. */
@@ -76,7 +77,7 @@ void openmp_model_free(struct openmp_model *openmp);
 
 double waiting_s(const struct openmp_times *times);
 
-/* Each is NAN without parallel regions. */
+/* Each is NAN without parallel regions. The first and the last are also with several openers. */
 double serial_share(const struct openmp_efficiency *efficiency);
 double openmp_load_balance(const struct openmp_efficiency *efficiency);
 double openmp_efficiency(const struct openmp_efficiency *efficiency);

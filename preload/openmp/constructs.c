@@ -1,5 +1,6 @@
 #include "preload/openmp/constructs.h"
 
+#include "common/openmp_nesting.h"
 #include "preload/fast_clock.h"
 #include "preload/openmp/records.h"
 
@@ -138,7 +139,7 @@ static void account_team(struct openmp_thread *self, struct construct *opened)
     struct openmp_record *record = opened->team.first_member;
     uint64_t time_ns = self->since_ns - opened->began_ns;
 
-    __atomic_store_n(&opened->team.origin.execution, 0, __ATOMIC_RELEASE);
+    team_origin_close(&opened->team.origin, !self->is_main);
     __builtin_memcpy(self->spent_ns, opened->spent_before_ns, sizeof self->spent_ns);
     self->spent_ns[STATE_WORK] += time_ns;
     if (opened->member_below)
@@ -216,13 +217,27 @@ static struct openmp_record *record_in_team(struct openmp_thread *self, enum ope
 {
     const struct construct *member = self->member;
     struct region_key key = {code, kind, member ? member->thread_number : 0, member ? member->team_size : 1,
-                             false};
+                             0};
     struct openmp_record *record = record_find(self, key);
 
     if (UNLIKELY(!record->enclosing.kind) && around && enclosing_record(around) &&
         enclosing_record(around) != record)
         record->enclosing = enclosing_record(around)->code;
     return record;
+}
+
+static uint8_t nesting_of(const struct construct *member, uintptr_t code)
+{
+    /* The search has an end, since a worker's team may be over, and its memory another's. */
+    const int max_levels = 16;
+    const struct team *around = member ? member->joined : NULL;
+    uint8_t nesting =
+        around && (member->team_size > 1 || (around->nesting & NESTED_IN_THREADS)) ? NESTED_IN_THREADS : 0;
+
+    for (int level = 0; around && level < max_levels; level++, around = around->outer)
+        if (around->code == code)
+            return nesting | NESTED_IN_ITSELF;
+    return nesting;
 }
 
 struct construct *team_open(struct openmp_thread *self, enum openmp_kind kind, uintptr_t code,
@@ -242,11 +257,14 @@ struct construct *team_open(struct openmp_thread *self, enum openmp_kind kind, u
     team->code = code;
     team->runtime = NULL;
     team->requested = requested;
-    team->is_nested = self->member;
+    team->outer = self->member ? self->member->joined : NULL;
+    team->nesting = nesting_of(self->member, code);
     team->began_ns = self->since_ns;
     team->enclosing = enclosing;
     team->first_member = NULL;
-    team->origin = (struct team_origin){0, opener, thread->stack, thread->team.link};
+    team->origin.opener = opener;
+    team->origin.opener_stack = thread->stack;
+    team->origin.outer = thread->team.link;
     __atomic_store_n(&team->origin.execution, ++self->executions, __ATOMIC_RELEASE);
     if (UNLIKELY(is_tracing))
         opened->span = span_add(self, kind, code, span_id(opened->below));
@@ -283,10 +301,11 @@ struct construct *member_begin(struct openmp_thread *self, struct team *team, ui
     if (!member)
         return NULL;
     struct openmp_record *record = member->record =
-        record_find(self, (struct region_key){team->code, team->kind, number, size, team->is_nested});
+        record_find(self, (struct region_key){team->code, team->kind, number, size, team->nesting});
     member->thread_number = number;
     member->team_size = size;
     member->runtime = team->runtime;
+    member->joined = team;
     self->member = member;
     if (!is_worker) {
         team->first_member = record;

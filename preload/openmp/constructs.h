@@ -19,7 +19,8 @@ struct team {
     uintptr_t code;
     const void *return_address; /* As OMPT gives it. */
     uint32_t requested;
-    bool is_nested;
+    uint8_t nesting; /* NESTED_... */
+    const struct team *outer;
     uint64_t began_ns, span_id;
     struct openmp_record *enclosing;
     struct openmp_record *first_member; /* Thread 0's record, which also takes the executions. */
@@ -40,6 +41,7 @@ struct construct {
     struct construct *member_below;
     uint32_t thread_number, team_size;   /* Of a member. */
     const struct gomp_runtime *runtime;  /* Of a member. */
+    const struct team *joined;           /* Of a member. */
     const void *task, *interrupted_task; /* OMPT's names for them. */
     struct team team;
 };
@@ -48,6 +50,7 @@ struct openmp_thread {
     struct thread *thread;
     struct construct *top; /* &bottom when nothing is open. */
     struct construct *member;
+    bool is_main;
     enum openmp_state state;
     uint64_t since_ns, executions;
     uint64_t spent_ns[STATE_COUNT];

@@ -1,14 +1,15 @@
 /* GCC's runtime has no tool interface, so its entry points are wrapped, and the outlined functions that
  * they are given are replaced by ours, which time them. */
+#include "preload/openmp/gomp.h"
+
 #include "preload/interpose/next.h"
 #include "preload/openmp/records.h"
-#include "preload/openmp/runtime.h"
 
 /* Distinct task constructs in a process; any more run untimed, and are counted as lost. */
 #define TASK_THUNK_COUNT 8192
 
 /* The longest entry point has 11 arguments. Words past a shorter one's are passed on, and never used. */
-enum { BODY, DATA, THREADS, MAX_WORDS = 11 };
+enum { BODY, DATA, THREADS, MAY_DEFER = 5, TASK_FLAGS, MAX_WORDS = 11 };
 
 struct gomp_call {
     long words[MAX_WORDS];
@@ -255,7 +256,12 @@ static long create_task(struct openmp_thread *self, struct gomp_call *call)
 {
     task_count_created(self, call->words[BODY], 1);
     call->words[BODY] = thunk_for(call->words[BODY]);
-    return pass_on(call);
+    if (!waits_for_dependences(call->words[MAY_DEFER], call->words[TASK_FLAGS]))
+        return pass_on(call);
+    enum openmp_state before = state_change(self, STATE_TASKWAIT);
+    long result = pass_on(call);
+    state_change(self, before);
+    return result;
 }
 
 /* Whatever of this is not spent in tasks is spent waiting for them. */
@@ -295,6 +301,67 @@ static long intercept(struct gomp_call *call, call_handler *handler)
     return result;
 }
 
+static void intercept_task(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j)
+{
+    intercept(&(struct gomp_call){{a, b, c, d, e, f, g, h, i, j}, NULL, ENTRY_GOMP_task, OPENMP_TASK, NULL},
+              create_task);
+}
+
+/* The caller's runtime, or NULL outside a team that we have wrapped. Inside one, OMPT is silent anyway. */
+static const struct gomp_runtime *runtime_of_team(const struct openmp_thread *self, enum entry entry,
+                                                  uintptr_t caller)
+{
+    const struct gomp_runtime *of_team = self && self->member ? self->member->runtime : NULL;
+
+    return of_team ? runtime_find(entry, caller, of_team) : NULL;
+}
+
+struct task_call gomp_prepare_task(long body, bool may_wait)
+{
+    struct openmp_thread *self = openmp_thread();
+    const struct gomp_runtime *runtime = may_wait ? NULL : runtime_of_team(self, ENTRY_GOMP_task, body);
+
+    if (!runtime)
+        return (struct task_call){intercept_task, body};
+    self->gomp_depth++;
+    task_count_created(self, body, 1);
+    self->gomp_depth--;
+    return (struct task_call){runtime->entries[ENTRY_GOMP_task], thunk_for(body)};
+}
+
+struct taskwait {
+    void (*function)(void);
+    struct construct *construct;
+};
+
+/* Where the thread is in no team there is little to wait for, and the whole call is made in here. */
+static __attribute__((noinline)) struct taskwait begin_taskwait(const void *frame)
+{
+    struct openmp_thread *self = openmp_thread();
+    uintptr_t caller = caller_of(self, frame);
+    const struct gomp_runtime *runtime = runtime_of_team(self, ENTRY_GOMP_taskwait, caller);
+
+    if (!runtime) {
+        intercept(&(struct gomp_call){{0}, NULL, ENTRY_GOMP_taskwait, OPENMP_TASKWAIT, frame}, wait_in);
+        return (struct taskwait){0};
+    }
+    self->gomp_depth++;
+    struct construct *construct = construct_begin(self, OPENMP_TASKWAIT, caller, STATE_TASKWAIT);
+    self->gomp_depth--;
+    return (struct taskwait){runtime->entries[ENTRY_GOMP_taskwait], construct};
+}
+
+EXPORT void GOMP_taskwait(void)
+{
+    struct taskwait wait = begin_taskwait(__builtin_frame_address(0));
+
+    if (wait.function)
+        wait.function();
+    if (wait.construct)
+        construct_end(openmp_thread(), wait.construct);
+}
+
+#define WITHOUT_RECURSIVE_ENTRIES
 #define ENTRY(name, handler, kind) \
     EXPORT long name(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k) \
     { \

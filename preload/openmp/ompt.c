@@ -29,8 +29,14 @@ enum {
     SYNC_REDUCTION = 7
 };
 enum { MUTEX_CRITICAL = 5 };
-enum { TASK_YIELD = 2, TASK_EARLY_FULFILL = 5, TASK_LATE_FULFILL = 6, TASK_SWITCH = 7 };
-enum { FLAG_EXPLICIT_TASK = 4, FLAG_LEAGUE = 0x40000000 };
+enum {
+    TASK_YIELD = 2,
+    TASK_EARLY_FULFILL = 5,
+    TASK_LATE_FULFILL = 6,
+    TASK_SWITCH = 7,
+    TASKWAIT_COMPLETE = 8
+};
+enum { FLAG_EXPLICIT_TASK = 4, FLAG_TASKWAIT = 0x10, FLAG_LEAGUE = 0x40000000 };
 
 static bool has_ompt;
 static uintptr_t runtime_start, runtime_end;
@@ -231,6 +237,9 @@ static void on_task_create(ompt_data *parent, const void *frame, ompt_data *task
     task->value = self && (flags & FLAG_EXPLICIT_TASK) ? code_of(self, return_address) : 0;
     if (task->value)
         task_count_created(self, task->value, 1);
+    /* A wait for dependences comes as a task that never runs. */
+    else if (self && (flags & FLAG_TASKWAIT))
+        construct_begin(self, OPENMP_TASKWAIT, code_of(self, return_address), STATE_TASKWAIT);
 }
 
 static void on_task_schedule(ompt_data *prior, int status, ompt_data *next)
@@ -239,6 +248,10 @@ static void on_task_schedule(ompt_data *prior, int status, ompt_data *next)
 
     if (!self || status == TASK_EARLY_FULFILL || status == TASK_LATE_FULFILL)
         return;
+    if (status == TASKWAIT_COMPLETE) {
+        construct_end(self, construct_find(self, OPENMP_TASKWAIT));
+        return;
+    }
     struct construct *running = construct_find(self, OPENMP_TASK);
     bool is_prior = running && running->task == prior;
     if (status != TASK_SWITCH && status != TASK_YIELD) {

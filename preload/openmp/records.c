@@ -45,6 +45,7 @@ void openmp_thread_begins(struct thread *thread)
     thread->team = (struct team_view){0};
     if (!self)
         return;
+    self->is_main = SYSTEM(gettid, 0) == SYSTEM(getpid, 0);
     self->top = &self->bottom;
     self->member = NULL;
     self->state = STATE_WORK;
@@ -113,7 +114,7 @@ struct openmp_record *record_add(struct openmp_thread *self, struct region_key k
         return &uncounted_region;
     struct index_entry *known = index_find(&self->record_index, key.code, packed);
     const struct openmp_record fresh = {describe_code(key.kind, key.code), .thread_number = key.thread_number,
-                                        .team_actual = key.team_size, .is_nested = key.is_nested,
+                                        .team_actual = key.team_size, .is_nested = key.nesting,
                                         .min_ns = UINT64_MAX};
     struct openmp_record *record = known ? known->record : NULL;
 

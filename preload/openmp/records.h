@@ -11,7 +11,7 @@ struct region_key {
     uintptr_t code;
     enum openmp_kind kind;
     uint32_t thread_number, team_size;
-    bool is_nested;
+    uint8_t nesting;
 };
 
 struct openmp_record *record_add(struct openmp_thread *self, struct region_key key, uint64_t packed);
@@ -19,7 +19,7 @@ struct openmp_record *record_add(struct openmp_thread *self, struct region_key k
 static inline struct openmp_record *record_find(struct openmp_thread *self, struct region_key key)
 {
     uint64_t packed =
-        (uint64_t)key.thread_number << 36 | (uint64_t)key.team_size << 8 | key.kind << 1 | key.is_nested;
+        (uint64_t)key.thread_number << 36 | (uint64_t)key.team_size << 8 | key.kind << 2 | key.nesting;
     const struct index_entry *known = index_find(&self->record_index, key.code, packed);
 
     /* After a dlclose, the address may be another library's. */

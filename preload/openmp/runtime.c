@@ -1,6 +1,8 @@
 #include "preload/openmp/runtime.h"
 
 #include <errno.h>
+#include <link.h>
+#include <string.h>
 
 #include "preload/loaded.h"
 #include "preload/sample/modules.h"
@@ -12,7 +14,7 @@ static const char names[ENTRY_COUNT][56] = {
     "__kmpc_fork_call",   "__kmpc_fork_teams",
 };
 
-/* A library that is bound to a runtime outside the global scope. The list only grows. */
+/* A library and its runtime, where one runtime does not serve all. The list only grows. */
 struct binding {
     const struct binding *next;
     const void *map_start, *eh_frame;
@@ -22,6 +24,25 @@ struct binding {
 const struct gomp_runtime *global_runtime;
 static const struct binding *bindings;
 
+static const struct link_map *object_at(const void *address)
+{
+    struct dl_find_object object;
+
+    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+}
+
+/* In a library and its dependencies. */
+static void *find_from(const struct link_map *object, enum entry entry)
+{
+    void *library = object && object->l_name[0] ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *function = library ? dlsym(library, names[entry]) : NULL;
+
+    /* Not through our wrapper: nothing is unloaded. */
+    if (library)
+        ((__typeof__(&dlclose))dlsym(RTLD_NEXT, "dlclose"))(library);
+    return function;
+}
+
 /* The runtime stays loaded from here on, since its addresses are kept. */
 static struct binding *bind_to(const void *function, void *scope)
 {
@@ -29,32 +50,114 @@ static struct binding *bind_to(const void *function, void *scope)
     void *library = dladdr(function, &home) ? dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     struct binding *binding = library ? pages_map(sizeof *binding) : NULL;
 
-    for (int i = 0; binding && i < ENTRY_COUNT; i++)
-        binding->runtime.entries[i] = dlsym(scope ? scope : library, names[i]);
+    for (int i = 0; binding && i < ENTRY_COUNT; i++) {
+        void *own = dlsym(library, names[i]), *first = scope ? dlsym(scope, names[i]) : own;
+        /* Before glibc 2.36, RTLD_NEXT gives a symbol's oldest version, whose locks have another layout. */
+        binding->runtime.entries[i] = object_at(first) == object_at(own) ? own : first;
+    }
     return binding;
+}
+
+/* A walk over the runtime's functions that the loader has resolved for one object. */
+struct imports {
+    const ElfW(Sym) * symbols;
+    const char *strings;
+    const ElfW(Rela) * tables[2];
+    size_t bytes[2];
+    uintptr_t base;
+    const struct link_map *importer;
+    const char *name;
+    const void *function;
+};
+
+static struct imports imports_of(const struct link_map *object)
+{
+    struct imports imports = {.base = object ? object->l_addr : 0, .importer = object};
+
+    for (const ElfW(Dyn) *entry = object ? object->l_ld : NULL; entry && entry->d_tag != DT_NULL; entry++) {
+        /* The loader has added the base, unless the section is read-only. */
+        uintptr_t value = entry->d_un.d_val, address = value < imports.base ? value + imports.base : value;
+        if (entry->d_tag == DT_SYMTAB)
+            imports.symbols = (const void *)address;
+        else if (entry->d_tag == DT_STRTAB)
+            imports.strings = (const void *)address;
+        else if (entry->d_tag == DT_JMPREL || entry->d_tag == DT_RELA)
+            imports.tables[entry->d_tag == DT_RELA] = (const void *)address;
+        else if (entry->d_tag == DT_PLTRELSZ || entry->d_tag == DT_RELASZ)
+            imports.bytes[entry->d_tag == DT_RELASZ] = value;
+    }
+    return imports;
+}
+
+static bool is_runtime_name(const char *name)
+{
+    return strncmp(name, "omp_", 4) == 0 || strncmp(name, "GOMP_", 5) == 0 ||
+           strncmp(name, "__kmpc_", 7) == 0;
+}
+
+static bool next_import(struct imports *imports)
+{
+    for (size_t i = 0; i < COUNT_OF(imports->tables); i++)
+        while (imports->tables[i] && imports->bytes[i] >= sizeof(ElfW(Rela))) {
+            const ElfW(Rela) *slot = imports->tables[i]++;
+            uint32_t type = ELF64_R_TYPE(slot->r_info);
+            imports->bytes[i] -= sizeof *slot;
+            if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+                continue;
+            const ElfW(Sym) *symbol = &imports->symbols[ELF64_R_SYM(slot->r_info)];
+            imports->name = imports->strings + symbol->st_name;
+            if (symbol->st_shndx != SHN_UNDEF || !is_runtime_name(imports->name))
+                continue;
+            imports->function = *(void *const *)(imports->base + slot->r_offset);
+            /* A lazy slot still points into its own object. */
+            const struct link_map *home = object_at(imports->function);
+            if (home && home != imports->importer && home != object_at(&bindings))
+                return true;
+        }
+    return false;
+}
+
+static int imports_from_another(struct dl_phdr_info *object, size_t bytes, void *function)
+{
+    struct imports imports = imports_of(object_at(object->dlpi_phdr));
+
+    (void)bytes;
+    while (next_import(&imports))
+        if (object_at(imports.function) != object_at(function))
+            return true;
+    return false;
+}
+
+/* A library keeps the runtime that it was bound to, even if another joins the global scope later. */
+static void *find_in_earlier_binding(enum entry entry, const struct link_map *caller)
+{
+    for (struct imports imports = imports_of(caller); next_import(&imports);) {
+        const struct link_map *home = object_at(imports.function);
+        if (home == object_at(dlsym(RTLD_DEFAULT, imports.name)))
+            continue;
+        void *function = find_from(home, entry);
+        if (function)
+            return function;
+    }
+    return NULL;
 }
 
 static const struct gomp_runtime *ask_loader(enum entry entry, const struct dl_find_object *caller)
 {
-    void *function = dlsym(RTLD_NEXT, names[entry]);
-    struct binding *binding;
+    void *global = dlsym(RTLD_NEXT, names[entry]);
+    bool serves_all = global && !dl_iterate_phdr(imports_from_another, global);
+    void *function = serves_all ? NULL : find_in_earlier_binding(entry, caller->dlfo_link_map);
 
-    if (function) {
-        if ((binding = bind_to(function, RTLD_NEXT)))
-            __atomic_store_n(&global_runtime, &binding->runtime, __ATOMIC_RELEASE);
-        return binding ? &binding->runtime : NULL;
-    }
-    void *library = caller->dlfo_link_map && caller->dlfo_link_map->l_name[0]
-                        ? dlopen(caller->dlfo_link_map->l_name, RTLD_LAZY | RTLD_NOLOAD)
-                        : NULL;
-    if (library) {
-        function = dlsym(library, names[entry]);
-        /* Not through our wrapper: nothing is unloaded. */
-        ((__typeof__(&dlclose))dlsym(RTLD_NEXT, "dlclose"))(library);
-    }
-    if (!(function = function ? function : find_loaded_function(names[entry])) ||
-        !(binding = bind_to(function, NULL)))
+    function = function ? function : global;
+    function = function ? function : find_from(caller->dlfo_link_map, entry);
+    function = function ? function : find_loaded_function(names[entry]);
+    struct binding *binding = function ? bind_to(function, function == global ? RTLD_NEXT : NULL) : NULL;
+    if (!binding)
         return NULL;
+    if (serves_all) {
+        __atomic_store_n(&global_runtime, &binding->runtime, __ATOMIC_RELEASE);
+        return &binding->runtime;
+    }
     binding->map_start = caller->dlfo_map_start;
     binding->eh_frame = caller->dlfo_eh_frame;
     binding->next = __atomic_load_n(&bindings, __ATOMIC_RELAXED);

@@ -20,7 +20,7 @@ struct gomp_runtime {
     void *entries[ENTRY_COUNT];
 };
 
-/* The one in the global scope, which every caller binds to first; NULL until it has been found. */
+/* The one in the global scope, once it has been found and if no library is bound to another. */
 extern const struct gomp_runtime *global_runtime;
 
 const struct gomp_runtime *runtime_find_slowly(enum entry entry, uintptr_t caller,

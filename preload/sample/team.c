@@ -1,5 +1,7 @@
 #include "preload/sample/team.h"
 
+#include "preload/sample/system.h"
+
 /* From `first` on, keeps the host's frames. A worker's outermost ones only lead into the runtime. */
 static void drop_runtime_frames(struct call_stack *stack, uint32_t first, bool is_worker)
 {
@@ -23,10 +25,12 @@ static bool holds(struct team_link link)
 static void append_openers(struct team_link link, struct call_stack *stack)
 {
     for (uint32_t own_depth = stack->depth; stack->end == WALK_COMPLETE && holds(link);) {
+        __atomic_add_fetch(&link.origin->readers, 1, __ATOMIC_SEQ_CST);
         struct team_origin origin = *link.origin;
         uint32_t first = stack->depth;
         if (holds(link))
             walk_stack(origin.opener, origin.opener_stack, stack);
+        __atomic_sub_fetch(&link.origin->readers, 1, __ATOMIC_RELEASE);
         if (!holds(link)) {
             stack->depth = own_depth;
             stack->end = WALK_COMPLETE;
@@ -34,6 +38,20 @@ static void append_openers(struct team_link link, struct call_stack *stack)
         }
         drop_runtime_frames(stack, first, origin.outer.origin);
         link = origin.outer;
+    }
+}
+
+void team_origin_await_readers(struct team_origin *origin)
+{
+    /* A reader may never finish: it is not there after a fork, and a debugger can stop it. */
+    const int max_naps = 10000;
+    const struct timespec nap = {0, 20000};
+
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    for (int naps = 0; __atomic_load_n(&origin->readers, __ATOMIC_ACQUIRE) > 0; naps++) {
+        if (naps == max_naps)
+            __atomic_store_n(&origin->readers, 0, __ATOMIC_RELAXED);
+        SYSTEM(nanosleep, &nap, NULL);
     }
 }
 

@@ -6,8 +6,8 @@
 #include "preload/sample/walk.h"
 
 struct team_link {
-    const struct team_origin *origin; /* Its memory is never unmapped. NULL for a thread that is no worker. */
-    uint64_t execution;               /* The link holds while the origin has the same. */
+    struct team_origin *origin; /* Its memory is never unmapped. NULL for a thread that is no worker. */
+    uint64_t execution;         /* The link holds while the origin has the same. */
 };
 
 struct team_origin {
@@ -15,11 +15,22 @@ struct team_origin {
     struct cursor opener;
     struct stack_bounds opener_stack;
     struct team_link outer; /* The opener may be a worker itself. */
+    int32_t readers;        /* Workers that are walking the opener's stack. */
 };
 
 struct team_view {
     struct team_link link;
     bool is_waiting;
 };
+
+void team_origin_await_readers(struct team_origin *origin);
+
+/* A thread that the host has started may end right after its region, and its stack be unmapped. */
+static inline void team_origin_close(struct team_origin *origin, bool may_lose_stack)
+{
+    __atomic_store_n(&origin->execution, 0, __ATOMIC_RELEASE);
+    if (UNLIKELY(may_lose_stack))
+        team_origin_await_readers(origin);
+}
 
 void team_rewrite_stack(const struct team_view *view, struct call_stack *stack);

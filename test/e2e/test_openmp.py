@@ -46,6 +46,13 @@ class Constructs(TestCase):
     def constructs(self, *command, **env):
         return self.profile_unharmed(*command, env={**QUIET_RUNTIME, **env}, timeout=30)
 
+    def copy_with_own_runtime(self, plugin):
+        """As Python wheels do: second.so gets a libgomp under another name."""
+        original = subprocess.check_output(["gcc", "-print-file-name=libgomp.so.1"], text=True).strip()
+        for source, name in ((original, "libgomp-b.so"), (plugin, "second.so")):
+            with open(source, "rb") as file:
+                (self.folder / name).write_bytes(file.read().replace(b"libgomp.so.1\0", b"libgomp-b.so\0"))
+
     def test_exact_counts_names_and_nesting(self):
         for compiler in COMPILERS:
             with self.subTest(compiler):
@@ -71,13 +78,37 @@ class Constructs(TestCase):
 
     def test_runtimes_that_plugins_load_privately_are_kept_apart(self):
         plugins = [program("constructs.c", compiler, "-shared", "-fPIC", name=f"{compiler}.so") for compiler in COMPILERS]
-        # As Python wheels do: a second libgomp under another name.
-        original = subprocess.check_output(["gcc", "-print-file-name=libgomp.so.1"], text=True).strip()
-        for source, name in ((original, "libgomp-b.so"), (plugins[0], "second.so")):
-            with open(source, "rb") as file:
-                (self.folder / name).write_bytes(file.read().replace(b"libgomp.so.1\0", b"libgomp-b.so\0"))
+        self.copy_with_own_runtime(plugins[0])
         profile = self.constructs(build("programs/openmp/loader.c"), *plugins, "./second.so", LD_LIBRARY_PATH=self.folder)
         self.assert_counts(profile, times=3)
+
+    def test_a_plugin_keeps_its_runtime_when_another_joins_the_global_scope(self):
+        plugin = program("constructs.c", "gcc", "-shared", "-fPIC", name="gcc.so")
+        self.copy_with_own_runtime(plugin)
+        self.assert_counts(self.constructs(build("programs/openmp/loader.c"), "./second.so", f"+{plugin}", "./second.so", LD_LIBRARY_PATH=self.folder), times=3)
+
+    def test_a_plugin_that_is_closed_and_opened_again(self):
+        for compiler in COMPILERS:
+            plugin = program("plugin.c", compiler, "-shared", "-fPIC")
+            profile = self.profile(build("programs/openmp/loader.c"), f"-{plugin}", f"-{plugin}")
+            self.assertEqual((profile.result.stdout, by_region(profile)["parallel", "run_all"]["count"]), ("2\n2\n", "2"))
+
+    def test_unusual_constructs_under_fast_sampling(self):
+        modes = "conditional untied dependent doacross wide brief_openers".split()
+        for compiler in COMPILERS:
+            for options in (["--rate", 5000], ["--source", "wall", "--rate", 1000]):
+                profile = self.profile_unharmed(program("corners.c", compiler), *modes, options=options, env=QUIET_RUNTIME, timeout=30)
+                counts = Counter()
+                for row in profile.rows("openmp"):
+                    counts[row["kind"], row["function"]] += int(row["count"])
+                expected = {("parallel", "conditional"): 25, ("loop", "conditional"): 15, ("task", "untied"): 100, ("task", "dependent"): 22, ("loop", "doacross"): 1,
+                            ("critical", "wide"): 640, ("parallel", "open_briefly"): 30}
+                self.assertEqual({key: counts[key] for key in expected}, expected)
+
+    def test_recursive_tasks_need_little_more_stack(self):
+        app = program("corners.c", "gcc")
+        plain, profiled = (int(result.stderr.split()[0]) for result in (self.execute(app, "deep_tasks"), self.profile(app, "deep_tasks").result))
+        self.assertLessEqual(profiled - plain, 80)
 
     def test_requested_and_actual_team_size(self):
         for compiler in COMPILERS:
@@ -143,6 +174,34 @@ class Times(TestCase):
             profile, work = self.planted(compiler, "tasks", 3)
             self.assert_near(by_region(profile)["parallel", "tasks_in_barrier"]["work_s"], sum(work), share=0.1)
             self.assert_near(by_region(profile)["task", "tasks_in_barrier"]["time_s"], sum(work), share=0.1)
+
+    def corner(self, compiler, mode):
+        return self.profile(program("corners.c", compiler), mode, env=QUIET_RUNTIME)
+
+    def test_waiting_for_a_dependence_is_no_work(self):
+        for compiler in COMPILERS:
+            self.assertAlmostEqual(float(by_region(self.corner(compiler, "awaited"))["parallel", "await"]["taskwait_s"]), 0.4, delta=0.08, msg=compiler)
+
+    def test_a_team_of_one_is_serial_and_hides_no_region(self):
+        for compiler in COMPILERS:
+            summary = self.corner(compiler, "serialised").summary()
+            self.assertAlmostEqual(float(summary["serial_pct"]), 53, delta=10)
+            self.assertAlmostEqual(float(summary["openmp_efficiency"]), 0.5, delta=0.05)
+        self.assertIn("every region ran with 1 thread", self.profile(program("planted.c", "gcc"), "empty", env={"OMP_THREAD_LIMIT": 1}).report())
+
+    def test_a_region_inside_itself_counts_its_time_once(self):
+        for compiler in COMPILERS:
+            profile = self.corner(compiler, "deep_nesting")
+            (region,) = profile.rows("openmp")
+            self.assertEqual(region["count"], "321")
+            self.assertTrue(0.1 <= float(region["time_s"]) <= float(profile.summary()["wall_s"]), region)
+            self.assertTrue(0.8 <= float(region["work_s"]) <= 8 * float(region["time_s"]), region)
+
+    def test_overlapping_openers_give_no_serial_share(self):
+        for compiler in COMPILERS:
+            profile = self.corner(compiler, "openers")
+            self.assertEqual(profile.summary().get("serial_pct", ""), "")
+            self.assertIn("2 threads open teams of up to 2; load balance 0.5", profile.report())
 
     def test_the_best_team_size(self):
         for compiler in COMPILERS:
