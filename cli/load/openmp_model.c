@@ -26,13 +26,19 @@ struct local_member {
     struct openmp_times times;
 };
 
+/* A thread that opened outermost regions. */
+struct opener {
+    double time_s;
+    uint64_t from_ns, until_ns; /* All of them lie in between. */
+};
+
 struct process_regions {
     struct model *model;
     struct file_names *names;
     const struct process *process;
     VECTOR(struct local_team) teams;
     VECTOR(struct local_member) members;
-    VECTOR(double) opened_s; /* Per thread, its time in the outermost regions that it opened. */
+    VECTOR(struct opener) openers;
     struct map team_index, member_index, opener_index;
 };
 
@@ -158,17 +164,29 @@ static void add_to_local_team(struct process_regions *local, uint32_t region,
     add_times(&local->members.items[*member].times, &times);
 }
 
+/* 0 for a record that several threads shared, since it has only the last one's start. */
+static uint64_t start_of_thread(const struct process_regions *local, uint32_t owner)
+{
+    struct thread_record thread = {0};
+
+    FOR_EACH (block, local->names->image->blocks)
+        if (block->kind == BLOCK_THREAD && block->owner == owner)
+            block_read(block, 0, &thread, sizeof thread);
+    return thread.thread_count == 1 ? thread.started_at_ns : 0;
+}
+
 static void add_opener(struct process_regions *local, const struct openmp_record *record, uint32_t owner)
 {
     if (!opens_team(record->code.kind) || record->thread_number || record->team_actual < 2 ||
         (record->is_nested & NESTED_IN_THREADS))
         return;
-    uint32_t *opener = map_slot(&local->opener_index, owner, 0);
-    if (*opener == NOT_FOUND) {
-        *opener = local->opened_s.count;
-        PUSH(local->opened_s, 0);
-    }
-    local->opened_s.items[*opener] += seconds(record->time_ns);
+    uint32_t *slot = map_slot(&local->opener_index, owner, 0);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(local->openers, {.from_ns = start_of_thread(local, owner)});
+    struct opener *opener = &local->openers.items[*slot];
+    opener->time_s += seconds(record->time_ns);
+    opener->until_ns = max_u64(opener->until_ns, record->opened_at_ns ? local->process->record.seen_at_ns
+                                                                      : record->latest_at_ns);
 }
 
 static void add_record(struct process_regions *local, struct openmp_record *record)
@@ -239,11 +257,15 @@ static bool is_outermost(const struct process_regions *local, const struct local
 static uint32_t count_openers(const struct process_regions *local, double parallel_s, double run_s)
 {
     const double negligible = 0.01;
-    double longest_s = 0;
+    double longest_s = 0, overlap_s = 0;
 
-    FOR_EACH (opened_s, local->opened_s)
-        longest_s = fmax(longest_s, *opened_s);
-    return parallel_s - longest_s > negligible * run_s ? local->opened_s.count : 0;
+    FOR_EACH (opener, local->openers) {
+        longest_s = fmax(longest_s, opener->time_s);
+        for (const struct opener *other = local->openers.items; other < opener; other++)
+            overlap_s += seconds(excess_u64(min_u64(opener->until_ns, other->until_ns),
+                                            max_u64(opener->from_ns, other->from_ns)));
+    }
+    return fmin(overlap_s, parallel_s - longest_s) > negligible * run_s ? local->openers.count : 0;
 }
 
 static void add_efficiency(const struct process_regions *local)
@@ -332,7 +354,7 @@ void openmp_model_add(struct model *model, struct file_names *names, uint32_t pr
     free(local.members.items);
     map_free(&local.team_index);
     map_free(&local.member_index);
-    free(local.opened_s.items);
+    free(local.openers.items);
     map_free(&local.opener_index);
     map_free(&tids);
 }

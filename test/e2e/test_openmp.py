@@ -94,7 +94,7 @@ class Constructs(TestCase):
             self.assertEqual((profile.result.stdout, by_region(profile)["parallel", "run_all"]["count"]), ("2\n2\n", "2"))
 
     def test_unusual_constructs_under_fast_sampling(self):
-        modes = "conditional untied dependent doacross wide brief_openers".split()
+        modes = "conditional untied dependent doacross wide".split()
         for compiler in COMPILERS:
             for options in (["--rate", 5000], ["--source", "wall", "--rate", 1000]):
                 profile = self.profile_unharmed(program("corners.c", compiler), *modes, options=options, env=QUIET_RUNTIME, timeout=30)
@@ -102,8 +102,13 @@ class Constructs(TestCase):
                 for row in profile.rows("openmp"):
                     counts[row["kind"], row["function"]] += int(row["count"])
                 expected = {("parallel", "conditional"): 25, ("loop", "conditional"): 15, ("task", "untied"): 100, ("task", "dependent"): 22, ("loop", "doacross"): 1,
-                            ("critical", "wide"): 640, ("parallel", "open_briefly"): 30}
+                            ("critical", "wide"): 640}
                 self.assertEqual({key: counts[key] for key in expected}, expected)
+
+    def test_openers_that_end_one_after_the_other_and_lose_their_stacks(self):
+        profile = self.profile_unharmed(program("corners.c", "clang"), "brief_openers", options=["--source", "wall", "--rate", 10000], timeout=30)
+        self.assertEqual(by_region(profile)["parallel", "open_briefly"]["count"], "200")
+        self.assertTrue(profile.summary()["serial_pct"])
 
     def test_recursive_tasks_need_little_more_stack(self):
         app = program("corners.c", "gcc")

@@ -68,11 +68,16 @@ MODE openers(void)
     pthread_join(other, NULL);
 }
 
-static void *open_briefly(void *unused)
+/* Far down, so that a worker's sample spends long on this stack. */
+__attribute__((noinline)) static void *open_briefly(void *depth)
 {
+    if (depth) {
+        open_briefly((void *)((long)depth - 1));
+        return (void *)(long)never;
+    }
 #pragma omp parallel num_threads(8)
     add(1);
-    return unused;
+    return NULL;
 }
 
 /* Each opener's stack is gone as soon as it is joined. */
@@ -80,13 +85,13 @@ MODE brief_openers(void)
 {
     const size_t bytes = 1 << 20;
 
-    for (int i = 0; i < 30; i++) {
+    for (int i = 0; i < 200; i++) {
         void *stack = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         pthread_attr_t attributes;
         pthread_t thread;
         pthread_attr_init(&attributes);
         pthread_attr_setstack(&attributes, stack, bytes);
-        pthread_create(&thread, &attributes, open_briefly, NULL);
+        pthread_create(&thread, &attributes, open_briefly, (void *)900);
         pthread_join(thread, NULL);
         mprotect(stack, bytes, PROT_NONE);
     }
