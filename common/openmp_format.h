@@ -43,6 +43,12 @@ struct openmp_code {
     uint32_t kind;
 };
 
+/* The bits of a team's `is_nested` in the profile. */
+enum {
+    NESTED_IN_THREADS = 1, /* Some team around it has several threads. */
+    NESTED_IN_ITSELF = 2   /* Some team around it is of the same region. */
+};
+
 /* What one thread did in one region, as one member of teams of one size.
  *
  * A worker does not learn when a parallel region ends. So in a team's records the time in implicit

@@ -6,7 +6,6 @@
 
 #include "cli/load/names.h"
 #include "cli/load/notes.h"
-#include "common/openmp_nesting.h"
 #include "common/text.h"
 
 const char *const openmp_kind_names[OPENMP_KIND_COUNT] = {

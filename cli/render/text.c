@@ -6,7 +6,7 @@
 #include "cli/render/render.h"
 #include "common/text.h"
 
-enum { GAP = 2, MIN_NAME_WIDTH = 16 };
+enum { GAP = 2, MIN_NAME_WIDTH = 16, FAIR_NAME_WIDTH = 28 };
 
 char *format_count(uint64_t count)
 {
@@ -89,32 +89,55 @@ static int group_of(const struct table *table, size_t source)
     return columns[source].type == COLUMN_NAME;
 }
 
+static int fair_width(const struct layout *layouts, size_t count)
+{
+    int width = -GAP;
+
+    for (size_t i = 0; i < count; i++) {
+        int most = layouts[i].column.type == COLUMN_PATH ? MIN_NAME_WIDTH : FAIR_NAME_WIDTH;
+        width += GAP + (is_elastic(layouts[i].column.type) ? (int)min_u64(layouts[i].width, most)
+                                                           : layouts[i].width);
+    }
+    return width;
+}
+
+static size_t drop_optional_columns(struct layout *layouts, size_t count, int width)
+{
+    for (size_t i = count; i-- > 0 && fair_width(layouts, count) > width;)
+        if (layouts[i].column.is_optional)
+            memmove(&layouts[i], &layouts[i + 1], (--count - i) * sizeof *layouts);
+    return count;
+}
+
+/* Paths give way first, since their end says most. */
+static void narrow_names(struct layout *layouts, size_t count, int width)
+{
+    int excess = -width - GAP;
+
+    for (size_t i = 0; i < count; i++)
+        excess += layouts[i].width + GAP;
+    for (enum column_type type = COLUMN_PATH; type >= COLUMN_NAME; type--)
+        for (size_t i = 0; i < count; i++)
+            for (; layouts[i].column.type == type && layouts[i].width > MIN_NAME_WIDTH && excess > 0;
+                 excess--)
+                layouts[i].width--;
+}
+
 static size_t lay_out(const struct table *table, int width, struct layout *layouts)
 {
     size_t count = 0;
-    int excess = -width - GAP;
 
     for (int group = 0; group <= 2; group++) {
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i];
-            int natural = group_of(table, i) != group || column->is_extra || column->type == COLUMN_DEPTH
-                              ? 0
-                              : natural_width(table, i);
-            if (natural) {
+            bool is_shown = group_of(table, i) == group && !column->is_extra && column->type != COLUMN_DEPTH;
+            int natural = is_shown ? natural_width(table, i) : 0;
+            if (natural)
                 layouts[count++] = (struct layout){i, *column, natural};
-                excess += natural + GAP;
-            }
         }
     }
-    for (struct layout *widest; excess > 0; excess--, widest->width--) {
-        widest = NULL;
-        for (size_t i = 0; i < count; i++)
-            if (is_elastic(layouts[i].column.type) &&
-                layouts[i].width > (widest ? widest->width : MIN_NAME_WIDTH))
-                widest = &layouts[i];
-        if (!widest)
-            break;
-    }
+    count = drop_optional_columns(layouts, count, width);
+    narrow_names(layouts, count, width);
     return count;
 }
 

@@ -34,8 +34,10 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
                 {"sent_bytes", COLUMN_BYTES}, {"received_bytes", COLUMN_BYTES});
     if (are_sites)
         add_site_columns(model, table);
-    ADD_COLUMNS(table, {"rank_min_s", COLUMN_SECONDS, are_sites}, {"rank_mean_s", COLUMN_SECONDS, are_sites},
-                {"rank_max_s", COLUMN_SECONDS}, {"max_rank", COLUMN_ID}, {"shortest_s", COLUMN_SECONDS, true},
+    ADD_COLUMNS(table, {"rank_min_s", COLUMN_SECONDS, are_sites, .is_optional = true},
+                {"rank_mean_s", COLUMN_SECONDS, are_sites, .is_optional = true},
+                {"rank_max_s", COLUMN_SECONDS, .is_optional = true},
+                {"max_rank", COLUMN_ID, .is_optional = true}, {"shortest_s", COLUMN_SECONDS, true},
                 {"longest_s", COLUMN_SECONDS, true});
     for (size_t i = 0; i < count; i++) {
         const struct mpi_totals *row = &rows[i];

@@ -15,8 +15,10 @@ static void add_region_cells(struct table *table, const struct openmp_region *re
 
 static void add_wait_columns(struct table *table, bool is_extra)
 {
-    ADD_COLUMNS(table, {"implicit_s", COLUMN_SECONDS, is_extra}, {"barrier_s", COLUMN_SECONDS, is_extra},
-                {"taskwait_s", COLUMN_SECONDS, is_extra}, {"lock_s", COLUMN_SECONDS, is_extra},
+    ADD_COLUMNS(table, {"implicit_s", COLUMN_SECONDS, is_extra, .is_optional = true},
+                {"barrier_s", COLUMN_SECONDS, is_extra, .is_optional = true},
+                {"taskwait_s", COLUMN_SECONDS, is_extra, .is_optional = true},
+                {"lock_s", COLUMN_SECONDS, is_extra, .is_optional = true},
                 {"tasks_created", COLUMN_COUNT, true}, {"tasks_run", COLUMN_COUNT, true});
 }
 
@@ -39,11 +41,12 @@ void openmp_view(const struct view_request *request, struct table *table)
 
     add_region_columns(table);
     ADD_COLUMNS(table, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS}, {"work_s", COLUMN_SECONDS},
-                {"wait_s", COLUMN_SECONDS}, {"team_requested", COLUMN_ID}, {"team_actual", COLUMN_ID},
-                {"best_s", COLUMN_SECONDS, true}, {"worst_s", COLUMN_SECONDS, true},
-                {"latest_s", COLUMN_SECONDS, true});
+                {"wait_s", COLUMN_SECONDS}, {"team_requested", COLUMN_ID, .is_optional = true},
+                {"team_actual", COLUMN_ID, .is_optional = true}, {"best_s", COLUMN_SECONDS, true},
+                {"worst_s", COLUMN_SECONDS, true}, {"latest_s", COLUMN_SECONDS, true});
     add_wait_columns(table, true);
-    ADD_COLUMNS(table, {"cpu_mhz", COLUMN_COUNT}, {"id", COLUMN_ID, true}, {"enclosing_id", COLUMN_ID, true});
+    ADD_COLUMNS(table, {"cpu_mhz", COLUMN_COUNT, .is_optional = true}, {"id", COLUMN_ID, true},
+                {"enclosing_id", COLUMN_ID, true});
     add_count_columns(request->model, table);
     FOR_EACH (region, openmp->regions) {
         double if_known = if_timed(region), if_ended = region->timed_count ? 1 : NAN;
@@ -146,7 +149,7 @@ void trace_view(const struct view_request *request, struct table *table)
                 {"thread", COLUMN_ID}, {"id", COLUMN_ID}, {"parent_id", COLUMN_ID});
     add_region_columns(table);
     ADD_COLUMNS(table, {"begin_s", COLUMN_SECONDS}, {"end_s", COLUMN_SECONDS}, {"work_s", COLUMN_SECONDS},
-                {"wait_s", COLUMN_SECONDS}, {"team_actual", COLUMN_ID, true});
+                {"wait_s", COLUMN_SECONDS}, {"team_actual", COLUMN_ID, true, .is_optional = true});
     FOR_EACH (span, model->openmp.spans) {
         const struct process_record *process = &model->processes.items[span->process].record;
         const struct openmp_span_record *record = &span->record;

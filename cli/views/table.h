@@ -20,7 +20,8 @@ enum column_type {
 struct column {
     const char *name;
     enum column_type type;
-    bool is_extra; /* Left out of text, to keep it to one screen's width. */
+    bool is_extra;    /* Left out of text, to keep it to one screen's width. */
+    bool is_optional; /* Left out of text before names become too short to tell apart. */
 };
 
 struct cell {

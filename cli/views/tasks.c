@@ -10,8 +10,9 @@ void threads_view(const struct view_request *request, struct table *table)
     const struct model *model = request->model;
 
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"pid", COLUMN_ID}, {"tid", COLUMN_ID}, {"name", COLUMN_TEXT},
-                {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT}, {"system_s", COLUMN_SECONDS},
-                {"wall_s", COLUMN_SECONDS}, {"source", COLUMN_TEXT}, {"threads", COLUMN_COUNT},
+                {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT},
+                {"system_s", COLUMN_SECONDS, .is_optional = true}, {"wall_s", COLUMN_SECONDS},
+                {"source", COLUMN_TEXT, .is_optional = true}, {"threads", COLUMN_COUNT, .is_optional = true},
                 {"routine", COLUMN_NAME});
     add_count_columns(model, table);
     FOR_EACH (thread, model->threads) {
@@ -32,8 +33,9 @@ void threads_view(const struct view_request *request, struct table *table)
 void processes_view(const struct view_request *request, struct table *table)
 {
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"host", COLUMN_TEXT}, {"pid", COLUMN_ID},
-                {"parent_pid", COLUMN_ID}, {"wall_s", COLUMN_SECONDS}, {"cpu_s", COLUMN_SECONDS},
-                {"samples", COLUMN_COUNT}, {"threads", COLUMN_COUNT}, {"ending", COLUMN_TEXT},
+                {"parent_pid", COLUMN_ID, .is_optional = true}, {"wall_s", COLUMN_SECONDS},
+                {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT},
+                {"threads", COLUMN_COUNT, .is_optional = true}, {"ending", COLUMN_TEXT},
                 {"command", COLUMN_NAME});
     FOR_EACH (process, request->model->processes)
         ADD_CELLS(table, id_cell(process->record.rank), text_cell(process->record.host),
@@ -77,8 +79,8 @@ void ranks_view(const struct view_request *request, struct table *table)
 
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"host", COLUMN_TEXT}, {"wall_s", COLUMN_SECONDS},
                 {"cpu_s", COLUMN_SECONDS}, {"mpi_s", COLUMN_SECONDS}, {"compute_s", COLUMN_SECONDS},
-                {"mpi_pct", COLUMN_PERCENT}, {"mpi_phase_s", COLUMN_SECONDS, true}, {"ending", COLUMN_TEXT},
-                {"in_call", COLUMN_TEXT}, {"called_from", COLUMN_NAME});
+                {"mpi_pct", COLUMN_PERCENT, .is_optional = true}, {"mpi_phase_s", COLUMN_SECONDS, true},
+                {"ending", COLUMN_TEXT}, {"in_call", COLUMN_TEXT}, {"called_from", COLUMN_NAME});
     FOR_EACH (process, request->model->processes)
         if (process->record.rank != NO_RANK)
             PUSH(processes, process);

@@ -1,6 +1,5 @@
 #include "preload/openmp/constructs.h"
 
-#include "common/openmp_nesting.h"
 #include "preload/fast_clock.h"
 #include "preload/openmp/records.h"
 

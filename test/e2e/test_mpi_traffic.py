@@ -10,7 +10,7 @@ ROWS = re.findall(r'^(CALL|LARGE)\((\w+), *(\d+), *"(.*)"', (ROOT / "preload/mpi
 # Tested elsewhere, or in need of a name server or of dynamic processes. None has a byte rule.
 NOT_IN_TRAFFIC = {"Init_thread", "Abort", "Pcontrol", "Comm_spawn", "Comm_spawn_multiple", "Comm_accept",
                   "Comm_connect", "Comm_join", "Open_port", "Close_port", "Publish_name", "Unpublish_name",
-                  "Lookup_name"}
+                  "Lookup_name", "Type_free"}
 
 # For each role, a pattern for the parameter as mpi.h declares it.
 COUNT = r"(int|MPI_Count)"

@@ -11,7 +11,10 @@ class Threads(HostTest):
         self.assertNotIn("none", {row["source"] for row in profile.rows("threads")})
         self.assert_near(summary["cpu_s"], cpu_s, 0.1)
         self.assert_near(sum(profile.functions("self").values()), cpu_s, 0.1)
-        self.assert_near(totals["hot_member"], float(profile.result.stdout), 0.25)
+        # The threads' own figure includes their time in the kernel, which is much on a busy machine.
+        in_threads = float(profile.result.stdout)
+        self.assertTrue(0.4 * in_threads < totals["hot_member"] < 1.25 * in_threads, totals)
+        self.assertGreater(totals["hot_member"] + totals.get("[kernel]", 0), 0.9 * in_threads)
         self.assert_near(totals["hot_last"], 0.1, 0.4)
         return profile
 
