@@ -1,6 +1,7 @@
 /* The hotbin command. */
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "cli/base/fail.h"
@@ -55,6 +56,9 @@ int main(int argc, char **argv)
 {
     /* Only for the width of characters: numbers keep their decimal point in every locale. */
     setlocale(LC_CTYPE, "");
+    /* Reading thousands of files would otherwise map and unmap the same memory for each. */
+    mallopt(M_MMAP_THRESHOLD, 8 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 64 * MIB);
     if (argc < 2) {
         print_help();
         return 1;

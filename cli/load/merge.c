@@ -83,21 +83,67 @@ static double check_nodes(struct merge *merge, struct file_thread *thread)
     return periods;
 }
 
+/* Ranks mostly share their paths, and finding each in the model's tables is one cache miss after
+ * another. So the last answers are kept by a hash of the whole path, which is known ahead and can be
+ * prefetched. The hash only picks the entry; its key decides. */
+struct shortcut {
+    uint32_t parent, module;
+    uint64_t offset;
+    uint32_t node, place;
+};
+
+enum { SHORTCUTS = 1 << 19, PREFETCH_DISTANCE = 12 };
+
+struct path_step {
+    uint64_t hash;
+    uint32_t module; /* The model's, if it is a file; else NOT_FOUND. */
+    uint32_t node;
+};
+
+static struct path_step *hash_paths(const struct merge *merge, const struct file_thread *thread)
+{
+    struct path_step *steps = allocate(thread->nodes.count + 1 + PREFETCH_DISTANCE, sizeof *steps);
+    uint32_t file_module = MODULE_MARK, module = NOT_FOUND;
+
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node_record *node = &thread->nodes.items[i];
+        if (node->module != file_module)
+            module = (file_module = node->module) < FIRST_MODULE
+                         ? NOT_FOUND
+                         : map_find(&merge->names.modules, file_module, 0);
+        steps[i + 1] = (struct path_step){hash_mix(steps[node->parent].hash + module, node->offset), module};
+    }
+    return steps;
+}
+
 /* Returns the samples in the tree. */
 static uint64_t merge_nodes(struct merge *merge, const struct file_thread *thread, double per_period)
 {
     struct model *model = merge->model;
-    SCOPED uint32_t *merged = allocate(thread->nodes.count + 1, sizeof *merged);
+    SCOPED struct path_step *steps = hash_paths(merge, thread);
     int32_t rank = process_of(merge)->record.rank;
     uint64_t samples = 0;
 
+    if (!model->shortcuts)
+        model->shortcuts = allocate(SHORTCUTS, sizeof *model->shortcuts);
     for (size_t i = 0; i < thread->nodes.count; i++) {
         const struct node_record *node = &thread->nodes.items[i];
-        uint32_t place = place_of(&merge->names, node->module, node->offset), parent = merged[node->parent];
-        merged[i + 1] =
-            tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place);
+        struct path_step *step = &steps[i + 1];
+        struct shortcut *known = &model->shortcuts[step->hash % SHORTCUTS];
+        uint32_t parent = steps[node->parent].node;
+        __builtin_prefetch(&model->shortcuts[step[PREFETCH_DISTANCE].hash % SHORTCUTS]);
+        if (!known->node || known->parent != parent || known->module != step->module ||
+            known->offset != node->offset || step->module == NOT_FOUND) {
+            uint32_t place = place_of(&merge->names, node->module, node->offset);
+            *known = (struct shortcut){
+                parent, step->module, node->offset,
+                tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place),
+                place};
+        }
+        step->node = known->node;
         if (node->periods)
-            tree_charge(model, merged[i + 1], place, rank, (double)node->periods * per_period, node->samples);
+            tree_charge(model, known->node, known->place, rank, (double)node->periods * per_period,
+                        node->samples);
         samples += node->samples;
     }
     return samples;
@@ -141,6 +187,18 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
         model->walks[i] += record->walks[i];
 }
 
+static void append_nodes(struct file_thread *thread, const struct block *block)
+{
+    size_t count = block_count(block);
+
+    while (thread->nodes.count + count > thread->nodes.capacity)
+        thread->nodes.items = vector_grow(thread->nodes.items, &thread->nodes.capacity,
+                                          thread->nodes.capacity, sizeof *thread->nodes.items);
+    for (size_t i = 0; i < count; i++)
+        memcpy(&thread->nodes.items[thread->nodes.count++], block->data + i * block->record_bytes,
+               sizeof *thread->nodes.items);
+}
+
 static void merge_threads(struct merge *merge, const struct image *image)
 {
     VECTOR(struct file_thread) threads = {0};
@@ -150,7 +208,6 @@ static void merge_threads(struct merge *merge, const struct image *image)
     FOR_EACH (block, image->blocks) {
         uint32_t at = map_find(&by_number, block->owner, 0);
         struct file_thread thread = {.counts.has_gaps = true};
-        struct node_record node;
         if (block->kind == BLOCK_THREAD) {
             block_read(block, 0, &thread.record, sizeof thread.record);
             if (thread.record.thread_count && (tid == ANY || tid == thread.record.tid))
@@ -160,12 +217,8 @@ static void merge_threads(struct merge *merge, const struct image *image)
             continue;
         if (block->kind == BLOCK_COUNTS && process_of(merge)->has_counts)
             block_read(block, 0, &threads.items[at].counts, sizeof thread.counts);
-        for (size_t i = 0;
-             block->kind == BLOCK_NODES && block->record_bytes >= sizeof node && i < block_count(block);
-             i++) {
-            block_read(block, i, &node, sizeof node);
-            PUSH(threads.items[at].nodes, node);
-        }
+        if (block->kind == BLOCK_NODES && block->record_bytes >= sizeof(struct node_record))
+            append_nodes(&threads.items[at], block);
     }
     FOR_EACH (thread, threads) {
         merge_thread(merge, thread);

@@ -140,9 +140,9 @@ void model_free(struct model *model)
     void *arrays[] = {model->modules.items,    model->functions.items, model->places.items,
                       model->frames.items,     model->nodes.items,     model->processes.items,
                       model->threads.items,    model->notes.items,     model->rank_shares.items,
-                      model->child_ends.items, model->run.command};
+                      model->child_ends.items, model->run.command,     model->shortcuts};
     struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
-                          &model->node_index,   &model->note_index,     &model->rank_share_index};
+                          &model->node_index, &model->note_index};
 
     FOR_EACH (module, model->modules) {
         binary_close(module->binary);

@@ -49,6 +49,7 @@ struct function {
     bool is_remainder, is_unnamed;
     double self, total;
     uint64_t samples;
+    uint32_t last_share;         /* Its latest entry in rank_shares, counting from 1. */
     double unsampled_as_routine; /* Not yet placed in the tree. */
 };
 
@@ -130,7 +131,8 @@ struct model {
     VECTOR(struct child_end) child_ends;
     struct mpi_model mpi;
     struct openmp_model openmp;
-    struct map module_index, function_index, place_index, node_index, note_index, rank_share_index;
+    struct map module_index, function_index, place_index, node_index, note_index;
+    struct shortcut *shortcuts; /* See merge.c. */
 
     double total, sampled_total;
     uint64_t counted_samples; /* In the tree; PAPI's flags may have dropped some. */

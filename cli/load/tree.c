@@ -38,10 +38,34 @@ void tree_charge(struct model *model, uint32_t node, uint32_t place, int32_t ran
     model->counted_samples += function->is_remainder ? 0 : samples;
     if (rank == NO_RANK)
         return;
-    uint32_t *slot = map_slot(&model->rank_share_index, rank, index);
-    if (*slot == NOT_FOUND)
-        *slot = PUSH(model->rank_shares, {rank, index, 0});
-    model->rank_shares.items[*slot].self += weight;
+    if (!function->last_share || model->rank_shares.items[function->last_share - 1].rank != rank)
+        function->last_share = 1 + PUSH(model->rank_shares, {rank, index, 0});
+    model->rank_shares.items[function->last_share - 1].self += weight;
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+    const struct rank_share *a = left, *b = right;
+
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->function, b->function);
+}
+
+/* A rank of several processes has had several turns. */
+static void join_rank_shares(struct model *model)
+{
+    struct rank_share *shares = model->rank_shares.items;
+    size_t count = 0;
+
+    if (model->processes.count == model->rank_count)
+        return;
+    SORT(model->rank_shares, compare_shares);
+    for (size_t i = 0; i < model->rank_shares.count; i++) {
+        if (count && compare_shares(&shares[count - 1], &shares[i]) == 0)
+            shares[count - 1].self += shares[i].self;
+        else
+            shares[count++] = shares[i];
+    }
+    model->rank_shares.count = count;
 }
 
 static int compare_rising(const void *left, const void *right, void *items)
@@ -112,6 +136,7 @@ static void place_unsampled_time(struct model *model)
 
 void tree_finish(struct model *model)
 {
+    join_rank_shares(model);
     place_unsampled_time(model);
     for (size_t i = model->nodes.count - 1; i > 0; i--) {
         struct node *node = &model->nodes.items[i];

@@ -172,8 +172,7 @@ static ALWAYS_INLINE void count_receive(const struct invocation *invocation, str
         if (arrival.is_message)
             count_message(site, RECEIVING, arrival.bytes);
     } else {
-        request_add((struct request){new_request(invocation), .site = site,
-                                     .kind = is_file ? REQUEST_READ : REQUEST_RECEIVE});
+        request_add(new_request(invocation), is_file ? REQUEST_READ : REQUEST_RECEIVE, site, 0, 0);
     }
 }
 
@@ -181,8 +180,8 @@ static void add_persistent_send(struct mpi_thread *thread, const struct invocati
 {
     const struct mpi_peer_record *peer = destination_of(thread, invocation);
 
-    request_add((struct request){new_request(invocation), .bytes = buffer_bytes(invocation, SENDING),
-                                 .world_rank = peer ? (int)peer->rank : -1, .kind = REQUEST_PERSISTENT_SEND});
+    request_add(new_request(invocation), REQUEST_PERSISTENT_SEND, NULL, buffer_bytes(invocation, SENDING),
+                peer ? (int)peer->rank : -1);
 }
 
 static void count_collective(const struct invocation *invocation, struct mpi_site_record *site)
@@ -218,7 +217,7 @@ static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct 
         break;
     case RULE_RECEIVE_INIT:
         if (has_peer(invocation, RECEIVING))
-            request_add((struct request){new_request(invocation), .kind = REQUEST_PERSISTENT_RECEIVE});
+            request_add(new_request(invocation), REQUEST_PERSISTENT_RECEIVE, NULL, 0, 0);
         break;
     case RULE_START:
         requests_start(thread, invocation, site);

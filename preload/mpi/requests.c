@@ -8,13 +8,13 @@ static struct {
     uint64_t last_serial;
 } table;
 
-static void lock_table(void)
+static ALWAYS_INLINE void lock_table(void)
 {
     if (UNLIKELY(mpi_process.is_concurrent))
         lock_acquire(&table.lock);
 }
 
-static void unlock_table(void)
+static ALWAYS_INLINE void unlock_table(void)
 {
     if (UNLIKELY(mpi_process.is_concurrent))
         lock_release(&table.lock);
@@ -25,7 +25,7 @@ static size_t home_of(handle id)
     return (id * 0x9e3779b97f4a7c15ULL >> 32) & table.mask;
 }
 
-static struct request *probe(handle id)
+static ALWAYS_INLINE struct request *probe(handle id)
 {
     size_t at = home_of(id);
 
@@ -34,7 +34,7 @@ static struct request *probe(handle id)
     return &table.entries[at];
 }
 
-static struct request *find(handle id)
+static ALWAYS_INLINE struct request *find(handle id)
 {
     struct request *entry = table.count ? probe(id) : NULL;
 
@@ -60,7 +60,7 @@ static bool grow(void)
 }
 
 /* Later entries of the same run move up, so that no search stops short of them. */
-static void remove_entry(struct request *entry)
+static ALWAYS_INLINE void remove_entry(struct request *entry)
 {
     size_t hole = entry - table.entries;
 
@@ -74,21 +74,21 @@ static void remove_entry(struct request *entry)
     table.count--;
 }
 
-void request_add(struct request request)
+void request_add(handle id, enum request_kind kind, struct mpi_site_record *site, uint64_t bytes,
+                 int world_rank)
 {
     lock_table();
     if (LIKELY(table.count < table.mask / 2) || grow()) {
-        struct request *entry = probe(request.id);
+        struct request *entry = probe(id);
         table.count += !entry->id;
-        *entry = request;
-        entry->serial = ++table.last_serial;
+        *entry = (struct request){id, ++table.last_serial, site, bytes, world_rank, kind, false};
     } else {
         mpi_process.record->unseen_transfers++;
     }
     unlock_table();
 }
 
-static int count_requests(const struct invocation *invocation)
+static ALWAYS_INLINE int count_requests(const struct invocation *invocation)
 {
     const struct positions *at = &invocation->call->at;
 
@@ -120,7 +120,7 @@ void requests_start(struct mpi_thread *thread, const struct invocation *invocati
     unlock_table();
 }
 
-static void count_arrival(const struct request *request, const void *status)
+static ALWAYS_INLINE void count_arrival(const struct request *request, const void *status)
 {
     struct arrival arrival = read_status(status, request->kind != REQUEST_READ);
 
@@ -163,8 +163,12 @@ struct completion completion_begin(struct mpi_thread *thread, const struct invoc
         struct request *entry = find(request_argument(invocation, i));
         requests[i].site = NULL;
         if (entry && entry->site && !entry->is_claimed) {
+            /* Not as a whole: a wide read of what was just written in pieces stalls the CPU. */
+            requests[i].id = entry->id;
+            requests[i].serial = entry->serial;
+            requests[i].site = entry->site;
+            requests[i].kind = entry->kind;
             entry->is_claimed = mpi_process.is_concurrent;
-            requests[i] = *entry;
             knows_any = true;
         }
     }
@@ -175,7 +179,7 @@ struct completion completion_begin(struct mpi_thread *thread, const struct invoc
     return (struct completion){knows_any ? requests : NULL, count};
 }
 
-static void retire(struct request *request)
+static ALWAYS_INLINE void retire(struct request *request)
 {
     lock_table();
     struct request *entry = find(request->id);

@@ -18,7 +18,9 @@ struct request {
     bool is_claimed;
 };
 
-void request_add(struct request request);
+/* The last two are for a persistent send. */
+void request_add(handle id, enum request_kind kind, struct mpi_site_record *site, uint64_t bytes,
+                 int world_rank);
 
 /* For MPI_Start and MPI_Startall, once they have succeeded. */
 void requests_start(struct mpi_thread *thread, const struct invocation *invocation,

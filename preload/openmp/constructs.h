@@ -11,20 +11,22 @@ struct gomp_runtime;
 
 /* What the members of a team share. */
 struct team {
-    void *first_word; /* GOMP_parallel_reductions reads it from what it takes for the data block. */
+    /* A worker reads only this cache line, up to the origin's execution. */
+    _Alignas(64) void *first_word; /* GOMP_parallel_reductions reads it from what it takes for the data. */
     void (*body)(void *);
     void *data;
     const struct gomp_runtime *runtime;
-    enum openmp_kind kind, combined_kind; /* The second as in "parallel for"; or OPENMP_NONE. */
     uintptr_t code;
-    const void *return_address; /* As OMPT gives it. */
+    uint8_t kind, combined_kind; /* The second as in "parallel for"; or OPENMP_NONE. */
+    uint8_t nesting;             /* NESTED_... */
     uint32_t requested;
-    uint8_t nesting; /* NESTED_... */
+    struct team_origin origin;
+
+    const void *return_address; /* As OMPT gives it. */
     const struct team *outer;
     uint64_t began_ns, span_id;
     struct openmp_record *enclosing;
     struct openmp_record *first_member; /* Thread 0's record, which also takes the executions. */
-    struct team_origin origin;
 };
 
 struct construct {
