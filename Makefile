@@ -19,7 +19,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 # The library depends on tail calls and unwind tables, and its handler may call nothing of libc's.
 LIBRARY_FLAGS := -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-stack-protector \
 	-U_FORTIFY_SOURCE -fno-plt -ffunction-sections -fdata-sections
-CLI_LIBS := -ldw -lelf -liberty -lz -lm
+CLI_LIBS := -ldw -lelf -liberty -lz -lm -pthread
 
 COMMON_SOURCES := $(wildcard common/*.c)
 LIBRARY_SOURCES := $(wildcard preload/*.c preload/*/*.c) $(COMMON_SOURCES)

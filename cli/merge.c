@@ -5,7 +5,6 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
-#include "cli/base/progress.h"
 #include "cli/commands.h"
 #include "cli/load/pack.h"
 #include "cli/symbols/perf_map.h"
@@ -33,7 +32,7 @@ struct merger {
     uint32_t share, part;
     struct model *model;
     struct pack images;
-    size_t processes, left_out;
+    size_t left_out;
 };
 
 static void check_written(const char *path, int error)
@@ -65,7 +64,6 @@ static void add_image(const char *path, const struct image *image, void *argumen
     model_add_image(merger->model, path, image);
     pack_add_image(&merger->images, base_name(path), image);
     copy_perf_map(merger, path, image);
-    merger->processes++;
 }
 
 static void write_part(struct merger *merger)
@@ -87,23 +85,16 @@ static void write_part(struct merger *merger)
     merger->model = NULL;
 }
 
-static void merge_files(struct merger *merger, char **paths, size_t count)
+static void add_file(const char *path, const struct image *file, void *argument)
 {
-    struct progress progress = progress_begin("merging", count);
+    struct merger *merger = argument;
 
-    for (size_t i = 0; i < count; i++) {
-        struct image file;
-        merger->model = merger->model ? merger->model : model_new(merger->output, &merger->options);
-        image_read(paths[i], &file);
-        if (file.is_merged)
-            pack_read_names(merger->model, &file);
-        visit_images(paths[i], &file, add_image, merger);
-        image_free(&file);
-        if (merger->images.count >= PART_BYTES || (i + 1 == count && merger->images.count))
-            write_part(merger);
-        progress_show(&progress, i + 1);
-    }
-    progress_end(&progress);
+    merger->model = merger->model ? merger->model : model_new(merger->output, &merger->options);
+    if (file->is_merged)
+        pack_read_names(merger->model, file);
+    visit_images(path, file, add_image, merger);
+    if (merger->images.count >= PART_BYTES)
+        write_part(merger);
 }
 
 /* Other ranks may have written already, so each looks only for what it would write itself. */
@@ -140,7 +131,9 @@ int merge_main(char **words)
     claim_output(merger.output, &job, merger.share);
     prepare_for_symbols();
     size_t first = files.count * merger.share / shares, end = files.count * (merger.share + 1) / shares;
-    merge_files(&merger, files.items + first, end - first);
+    read_images(files.items + first, end - first, "merging", add_file, &merger);
+    if (merger.images.count)
+        write_part(&merger);
     if (merger.share == 0 && run.command)
         check_written(merger.output, run_info_write(merger.output, &run, false));
     if (merger.left_out)

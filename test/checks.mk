@@ -44,7 +44,7 @@ fuzz: ## Fuzz the reader for FUZZ_SECONDS, with libFuzzer and the sanitizers
 	mkdir -p $(BUILD)/fuzz/corpus && cp test/fixtures/*/*.hotbin $(BUILD)/fuzz/corpus
 	cd $(BUILD)/fuzz && ./fuzz-reader -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=16384 -verbosity=0 -print_final_stats=1 corpus
 
-soak: all ## Repeat the racy cases hundreds of times at a high rate
+soak: all ## Repeat the racy cases 200 times at a high rate, for about an hour; or REPEATS=N
 	BUILD=$(BUILD) $(PYTHON) test/e2e/soak.py $(REPEATS)
 
 bench: all ## Measure costs beside gperftools and perf; ONLY=WORD picks some

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/base/progress.h"
 #include "cli/load/endings.h"
 #include "cli/load/merge.h"
 #include "cli/load/names.h"
@@ -91,7 +90,7 @@ static void add_visited(const char *path, const struct image *image, void *model
     model_add_image(model, path, image);
 }
 
-void model_add_file(struct model *model, const char *path, const struct image *file)
+void model_add_file(const char *path, const struct image *file, void *model)
 {
     if (file->is_merged)
         pack_read_names(model, file);
@@ -121,15 +120,7 @@ struct model *model_load(const char *path, const struct load_options *options)
         files = list_files(path, FILE_SUFFIX);
         model->run = run_info_read(path);
     }
-    struct progress progress = progress_begin("reading", files.count);
-    FOR_EACH (file, files) {
-        struct image image;
-        image_read(*file, &image);
-        model_add_file(model, *file, &image);
-        image_free(&image);
-        progress_show(&progress, file - files.items + 1);
-    }
-    progress_end(&progress);
+    read_images(files.items, files.count, "reading", model_add_file, model);
     path_list_free(&files);
     model_finish(model);
     return model;

@@ -2,10 +2,8 @@
  * summed, so it gives the same reports as they did, and merging again changes nothing. */
 #pragma once
 
-#include "cli/load/image.h"
 #include "cli/load/model.h"
-
-typedef void image_visitor(const char *path, const struct image *image, void *argument);
+#include "cli/load/read_ahead.h"
 
 /* Visits the image itself, or each one that it holds. */
 void visit_images(const char *path, const struct image *file, image_visitor *visit, void *argument);

@@ -168,7 +168,7 @@ def many_ranks():
     """Real profiles of the compiler on 16 different sources, over and over under new ranks and process numbers."""
     pid_at, variants = 24 + 16 + 56, []
     for number in range(16):
-        seed = hotbin(rate=2500)
+        seed = hotbin(rate=3300)
         (WORK / "a.cpp").write_text(f"#include <vector>\nstd::vector<{('int', 'double', 'char *', 'short')[number % 4]}> numbers({number});\n")
         execute(["g++", f"-O{number // 4}", "-S", "a.cpp"], env=seed)
         variants.append(bytearray(max((file.read_bytes() for file in seed["HOTBIN_OUTPUT"].glob("*.hotbin")), key=len)))

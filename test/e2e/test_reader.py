@@ -8,6 +8,7 @@ import struct
 from harness import HOTBIN, TEST, Profile, TestCase, build
 
 HEADER_BYTES = 24
+PID_OFFSET = 16 + 56  # In the first block.
 
 
 class Reader(TestCase):
@@ -41,6 +42,17 @@ class Reader(TestCase):
         self.file.write_bytes(longer[:16] + struct.pack("<Q", len(longer)) + longer[HEADER_BYTES:])
         self.assertEqual(self.good.functions("self"), before)
         self.assertNotIn(self.file.name, self.good.notes())
+
+    def test_a_thousand_ranks_add_up_exactly(self):
+        one, content = self.good.functions("self"), bytearray(self.content)
+        self.file.unlink()
+        for rank in range(1000):
+            struct.pack_into("<IIiI", content, HEADER_BYTES + PID_OFFSET, 5000000 + rank, 1, rank, 1000)
+            (self.good.folder / f"node.{rank}.1.hotbin").write_bytes(content)
+        for name, seconds in self.good.functions("self").items():
+            self.assertAlmostEqual(seconds, 1000 * one[name], delta=1e-5)
+        self.assertEqual([int(row["rank"]) for row in self.good.rows("ranks")], list(range(1000)))
+        self.assertEqual({row["excess"] for row in self.good.rows("imbalance")}, {"0"})
 
     def test_random_damage_never_crashes_it(self):
         generator = random.Random(1)

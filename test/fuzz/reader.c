@@ -18,9 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
 
     sink = sink ? sink : fopen("/dev/null", "w");
     image_parse(&image);
-    model_add_file(model, "first.hotbin", &image);
+    model_add_file("first.hotbin", &image, model);
     image.process.rank = image.process.rank == 0;
-    model_add_file(model, "second.hotbin", &image);
+    model_add_file("second.hotbin", &image, model);
     model_finish(model);
     for (size_t i = 0; i < view_count && model->processes.count; i++) {
         struct table table = build_view(&view_table[i], &request);
