@@ -1,6 +1,7 @@
 # The targets that check hotbin; the Makefile includes this.
 PYTHON ?= python3
 FUZZ_SECONDS ?= 60
+FUZZ_RUNS ?= -1
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The handler's code is tested inside an ordinary program, with libc's own string functions.
@@ -42,7 +43,7 @@ $(BUILD)/fuzz-reader: $(BUILD)/command/test/fuzz/reader.o $(filter-out %/main.o,
 fuzz: ## Fuzz the reader for FUZZ_SECONDS, with libFuzzer and the sanitizers
 	$(MAKE) $(BUILD)/fuzz/fuzz-reader BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)'
 	mkdir -p $(BUILD)/fuzz/corpus && cp test/fixtures/*/*.hotbin $(BUILD)/fuzz/corpus
-	cd $(BUILD)/fuzz && ./fuzz-reader -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=16384 -verbosity=0 -print_final_stats=1 corpus
+	cd $(BUILD)/fuzz && ./fuzz-reader -max_total_time=$(FUZZ_SECONDS) -runs=$(FUZZ_RUNS) -timeout=10 -max_len=32768 -verbosity=0 -print_final_stats=1 corpus
 
 soak: all ## Repeat the racy cases 200 times at a high rate, for about an hour; or REPEATS=N
 	BUILD=$(BUILD) $(PYTHON) test/e2e/soak.py $(REPEATS)
