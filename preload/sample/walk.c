@@ -107,12 +107,20 @@ static inline bool is_trusted(const struct walker *walker, uintptr_t address)
     return address - walker->trusted_low < walker->trusted_bytes;
 }
 
+/* Any readable address will do, however it is aligned and whoever owns it. */
+static inline __attribute__((no_sanitize_address)) uintptr_t load_word(uintptr_t address)
+{
+    typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
+
+    return *(const any_word *)address;
+}
+
 static inline bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
 {
     if (UNLIKELY(!is_trusted(walker, address)) &&
         !(probe(walker, address) && probe(walker, address + sizeof *word - 1)))
         return false;
-    __builtin_memcpy(word, (const void *)address, sizeof *word);
+    *word = load_word(address);
     return true;
 }
 
@@ -252,9 +260,9 @@ static uint32_t walk_plain_frames(struct walker *walker, struct frame *frames, u
             caller_sp <= sp || !is_trusted(walker, caller_sp) || !is_trusted(walker, caller_sp - sizeof pc) ||
             !is_trusted(walker, caller_sp + (saved_fp < saved_bx ? saved_fp : saved_bx)))
             break;
-        fp = saved_fp ? *(const uintptr_t *)(caller_sp + saved_fp) : fp;
-        bx = saved_bx ? *(const uintptr_t *)(caller_sp + saved_bx) : bx;
-        pc = ((const uintptr_t *)caller_sp)[-1];
+        fp = saved_fp ? load_word(caller_sp + saved_fp) : fp;
+        bx = saved_bx ? load_word(caller_sp + saved_bx) : bx;
+        pc = load_word(caller_sp - sizeof pc);
         sp = caller_sp;
     }
     walker->at = (struct cursor){pc, sp, fp, bx, NULL};
