@@ -7,6 +7,7 @@
 #include "cli/base/options.h"
 #include "cli/commands.h"
 #include "cli/load/image.h"
+#include "cli/load/notes.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
 
@@ -73,6 +74,6 @@ int collect_main(char **words)
         fail("collect takes one folder.");
     SCOPED char *folder = choose_profile(arguments.operands.items[0]);
     size_t moved = collect_folder(folder);
-    printf("%zu file%s collected from this host's scratch folder.\n", moved, moved == 1 ? "" : "s");
+    printf("%zu file%s collected from this host's scratch folder.\n", moved, plural(moved, "s"));
     return 0;
 }

@@ -6,6 +6,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/load/notes.h"
 #include "cli/load/pack.h"
 #include "cli/symbols/perf_map.h"
 #include "common/folder.h"
@@ -138,6 +139,6 @@ int merge_main(char **words)
         check_written(merger.output, run_info_write(merger.output, &run, false));
     if (merger.left_out)
         warn_user("%zu file%s could not be merged; keep the original.", merger.left_out,
-                  merger.left_out == 1 ? "" : "s");
+                  plural(merger.left_out, "s"));
     return merger.left_out != 0;
 }

@@ -77,10 +77,8 @@ static struct model *load(const char *path, const struct load_options *load_opti
 
 static void explain_emptiness(const struct model *model)
 {
-    const struct load_options *filter = &model->options;
-
     render_notes(model, false, stderr);
-    if (model->file_count && (filter->rank != ANY || filter->pid != ANY || filter->tid != ANY))
+    if (model->file_count && is_filtered(model))
         warn_user("nothing in %s matches --rank, --pid or --thread. '--view threads' lists what there is.",
                   model->folder);
     else if (model->file_count)

@@ -162,6 +162,16 @@ struct module_record {
     char path[];
 };
 
+/* Tells two builds of one path apart. `build_id_bytes` must be within its array. */
+static inline uint64_t hash_build(const struct module_record *module)
+{
+    uint64_t hash = hash_mix(module->file_bytes, module->modified_unix_ns);
+
+    for (uint32_t i = 0; i < module->build_id_bytes; i++)
+        hash = hash_mix(hash, module->build_id[i]);
+    return hash;
+}
+
 #define VDSO_PATH "[vdso]"
 
 /* A process that is killed cannot say so; its parent does. */

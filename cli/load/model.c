@@ -58,7 +58,6 @@ static bool adopt_method(struct model *model, const struct process_record *proce
         return false;
     if (is_unknown || (model->method.source == SOURCE_TIMER && process->source == SOURCE_PAPI))
         model->method = *process;
-    model->has_method = true;
     return true;
 }
 

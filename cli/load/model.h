@@ -114,7 +114,6 @@ struct model {
     const char *folder;
     struct run_info run;
     struct process_record method; /* How the processes were measured. */
-    bool has_method;
     size_t file_count;
     const char *counted_events; /* As given to --count, or NULL. */
 
@@ -159,6 +158,11 @@ void model_free(struct model *model);
 /* Adds a sentence to the report, once. */
 void model_note(struct model *model, enum note_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+static inline bool is_filtered(const struct model *model)
+{
+    return model->options.rank != ANY || model->options.pid != ANY || model->options.tid != ANY;
+}
 
 static inline bool measures_wall_time(const struct model *model)
 {

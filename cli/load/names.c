@@ -52,10 +52,7 @@ uint32_t add_file_module(struct model *model, const struct block *block)
     record.build_id_bytes = min_u64(record.build_id_bytes, sizeof record.build_id);
     const char *path = intern_and_free(
         &model->strings, copy_bytes_as_string(block->data + sizeof record, block->bytes - sizeof record));
-    uint64_t build = hash_mix(record.file_bytes, record.modified_unix_ns);
-    for (uint32_t i = 0; i < record.build_id_bytes; i++)
-        build = hash_mix(build, record.build_id[i]);
-    uint32_t *slot = map_slot(&model->module_index, (uintptr_t)path, build);
+    uint32_t *slot = map_slot(&model->module_index, (uintptr_t)path, hash_build(&record));
     if (*slot == NOT_FOUND)
         *slot =
             PUSH(model->modules, {MODULE_IS_FILE, path, base_name(path),

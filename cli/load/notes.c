@@ -8,11 +8,6 @@
 #include "cli/load/endings.h"
 #include "cli/load/names.h"
 
-static bool is_filtered(const struct model *model)
-{
-    return model->options.rank != ANY || model->options.pid != ANY || model->options.tid != ANY;
-}
-
 static double share_of(const struct model *model, double weight)
 {
     return model->total > 0 ? weight / model->total : 0;

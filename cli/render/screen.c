@@ -28,7 +28,6 @@ void render_notes(const struct model *model, bool all, FILE *stream)
 
 static char *describe_run(const struct model *model)
 {
-    const struct load_options *filter = &model->options;
     char *line = describe_run_ending(model);
 
     append_string(&line, "; %.2f s wall, %.2f s CPU; ", model->wall_s, model->cpu_s);
@@ -37,7 +36,7 @@ static char *describe_run(const struct model *model)
     if (model->processes.count != max_u64(model->rank_count, 1))
         append_string(&line, "%zu process%s, ", model->processes.count, plural(model->processes.count, "es"));
     append_string(&line, "%" PRIu64 " thread%s", model->thread_count, plural(model->thread_count, "s"));
-    if (filter->rank != ANY || filter->pid != ANY || filter->tid != ANY)
+    if (is_filtered(model))
         append_string(&line, " (filtered)");
     return line;
 }

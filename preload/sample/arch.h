@@ -11,7 +11,7 @@
 
 /* DWARF's numbers. BX is the one other register on which real frames are based (ld.so's resolver). */
 enum { REGISTER_BX = 3, REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT };
-enum { RED_ZONE_BYTES = 128, PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096 };
 
 #define CONTEXT_PC_OFFSET offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP])
 #define CYCLE_COUNTER_CLOCK_SOURCE "tsc"

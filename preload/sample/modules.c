@@ -163,11 +163,7 @@ static enum module_role find_role(const void *map_start, const char *path)
 /* A file that is loaded again, wherever it lands, keeps its number. */
 static uint32_t number_module(const struct module_record *record)
 {
-    uint64_t path_hash = hash_string(0, record->path),
-             content_hash = hash_mix(record->file_bytes, record->modified_unix_ns);
-
-    for (uint32_t i = 0; i < record->build_id_bytes; i++)
-        content_hash = hash_mix(content_hash, record->build_id[i]);
+    uint64_t path_hash = hash_string(0, record->path), content_hash = hash_build(record);
     const struct index_entry *known = index_find(&table.by_identity, path_hash, content_hash);
     if (known)
         return known->number;
