@@ -13,13 +13,13 @@ UNWIND_LIBRARY := $(call soname,libunwind-x86_64.so)
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(WERROR)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -DPAPI_LIBRARY='"$(PAPI_LIBRARY)"' -DUNWIND_LIBRARY='"$(UNWIND_LIBRARY)"'
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -DPAPI_LIBRARY='"$(PAPI_LIBRARY)"' -DUNWIND_LIBRARY='"$(UNWIND_LIBRARY)"'
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # The library depends on tail calls and unwind tables, and its handler may call nothing of libc's.
 LIBRARY_FLAGS := -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-stack-protector \
 	-U_FORTIFY_SOURCE -fno-plt -ffunction-sections -fdata-sections
-CLI_LIBS := -ldw -lelf -liberty -lz -lm -pthread
+CLI_LIBS := -ldw -lelf -liberty -lz -lsqlite3 -linih -lm -pthread
 
 COMMON_SOURCES := $(wildcard common/*.c)
 LIBRARY_SOURCES := $(wildcard preload/*.c preload/*/*.c) $(COMMON_SOURCES)

@@ -40,6 +40,14 @@ enum block_kind {
     BLOCK_COUNTS,         /* One counts_record of the owning thread. */
     BLOCK_NAME,           /* Merged files: a name_record of the module before it, and its strings. */
     BLOCK_PACKED,         /* Merged files: a packed_record, a file's name, and that file through zlib. */
+    BLOCK_TRACE,          /* More trace_records of the owning thread. */
+    BLOCK_REGION_THREAD,  /* One region_thread_record of the owning thread; see region_format.h. */
+    BLOCK_REGIONS,        /* More region_records of the owning thread. */
+    BLOCK_REGION_TIMES,   /* More region_times_records of the owning thread. */
+    BLOCK_NODE_COUNTS,    /* More node_counts_records of the owning thread. */
+    BLOCK_ENERGY,         /* One energy_record; see energy_format.h for this and the next two. */
+    BLOCK_ENERGY_DOMAINS, /* energy_domain_records. */
+    BLOCK_ENERGY_SERIES,  /* More readings of the domains. */
 };
 
 struct block_header {
@@ -143,6 +151,16 @@ struct node_record {
     uint64_t offset; /* The module's own virtual address; for a caller, inside its call instruction. */
     uint64_t samples;
     uint64_t periods;
+};
+
+enum trace_kind { TRACE_SAMPLE, TRACE_MPI_CALL, TRACE_REGION, TRACE_KIND_COUNT };
+
+/* A sample stands for the periods that end where it does. */
+struct trace_record {
+    uint64_t end_at_ns;
+    uint64_t length; /* Nanoseconds; for a sample, periods. */
+    uint32_t kind;
+    uint32_t subject; /* A sample's node, or else the label with the name. */
 };
 
 enum { MAX_COUNTED_EVENTS = 8 };

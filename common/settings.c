@@ -6,6 +6,7 @@
 enum {
     DEFAULT_RATE_HZ = 199, /* Shares no factor with a kernel tick of 100, 250, 300 or 1000 Hz. */
     MAX_RATE_HZ = 10000,   /* A sample can cost 40 us, so more would leave the program little. */
+    DEFAULT_ENERGY_INTERVAL_MS = 100,
     MAX_EVENT_NAME_BYTES = sizeof((struct process_record *)0)->event - 1,
 };
 
@@ -45,8 +46,15 @@ const struct setting setting_table[] = {
      SETTING_NUMBER, FIELD(bucket_bytes), .min = 1, .max = 65536},
     {"ranks", "HOTBIN_RANKS", "LIST", "profile only these MPI ranks, as in 0,4-7", SETTING_RANKS,
      FIELD(ranks)},
-    {"trace", "HOTBIN_TRACE", NULL, "also keep each execution of an OpenMP region, up to 64 MiB per process",
+    {"trace", "HOTBIN_TRACE", NULL, "also keep each sample, MPI call and region with its time",
      SETTING_SWITCH, FIELD(trace)},
+    {"energy", "HOTBIN_ENERGY", NULL, "also record each host's energy and power, by RAPL", SETTING_SWITCH,
+     FIELD(energy)},
+    {"energy-interval", "HOTBIN_ENERGY_INTERVAL", "MS",
+     "milliseconds between readings of energy (default: 100)", SETTING_NUMBER, FIELD(energy_interval_ms),
+     .min = 1, .max = 60000},
+    {"powercap-dir", "HOTBIN_POWERCAP_DIR", "DIR",
+     "where the powercap tree is (default: /sys/class/powercap)", SETTING_STRING, FIELD(powercap_dir)},
 };
 const size_t setting_count = COUNT_OF(setting_table);
 
@@ -233,6 +241,8 @@ bool settings_load(char *const *environment, struct settings *settings, struct t
         settings->period = NS_PER_S / (settings->rate_hz ? settings->rate_hz : DEFAULT_RATE_HZ);
     if (!settings->period)
         settings->period = default_period(settings->event);
+    if (!settings->energy_interval_ms)
+        settings->energy_interval_ms = DEFAULT_ENERGY_INTERVAL_MS;
     if (settings->mode == MODE_PROFIL) {
         settings->bucket_bits = settings->bucket_bits ? settings->bucket_bits : 32;
         settings->bucket_bytes = settings->bucket_bytes ? settings->bucket_bytes : 2;

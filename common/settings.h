@@ -17,8 +17,8 @@
 #define PROBE_SUCCESS "works"
 
 struct settings {
-    const char *output, *scratch, *event, *count, *ranks;
-    uint64_t quiet, trace;
+    const char *output, *scratch, *event, *count, *ranks, *powercap_dir;
+    uint64_t quiet, trace, energy, energy_interval_ms;
     uint64_t source, mode;
     uint64_t rate_hz, period;
     uint64_t profil_flags, bucket_bits, bucket_bytes;

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#define Z_95 1.959963985
+
 struct interval share_interval(double share, double samples)
 {
-    const double z = 1.959963985;
+    const double z = Z_95;
 
     if (samples <= 0)
         return (struct interval){0, 1};
@@ -12,4 +14,20 @@ struct interval share_interval(double share, double samples)
     double pull = z * z / samples, centre = (share + pull / 2) / (1 + pull);
     double half = z * sqrt(share * (1 - share) / samples + pull / (4 * samples)) / (1 + pull);
     return (struct interval){fmin(share, fmax(centre - half, 0)), fmax(share, fmin(centre + half, 1))};
+}
+
+uint64_t median_interval_rank(uint64_t count)
+{
+    const uint64_t most_to_sum = 1000;
+    double n = (double)count;
+
+    if (count > most_to_sum)
+        return (uint64_t)((n + 1 - Z_95 * sqrt(n)) / 2);
+    /* The number of values below the median is binomial. */
+    uint64_t rank = 0;
+    for (double term = exp2(-n), tail = term; tail <= 0.025; tail += term) {
+        rank++;
+        term *= (n + 1 - (double)rank) / (double)rank;
+    }
+    return rank;
 }

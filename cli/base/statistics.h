@@ -1,9 +1,15 @@
 /* The statistics behind the reports. */
 #pragma once
 
+#include "common/basics.h"
+
 struct interval {
     double low, high;
 };
 
 /* Wilson's 95% interval for a share that was estimated from independent samples. */
 struct interval share_interval(double share, double samples);
+
+/* Of `count` sorted values, numbered from 1, those at this rank and at count + 1 - rank enclose the true
+ * median with at least 95% probability, whatever the distribution. 0 for fewer than 6, when none do. */
+uint64_t median_interval_rank(uint64_t count);

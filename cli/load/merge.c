@@ -32,22 +32,30 @@ static struct process *process_of(const struct merge *merge)
     return &merge->model->processes.items[merge->process];
 }
 
-static void charge_remainder(struct model *model, enum remainder remainder, int32_t rank, double weight)
+static void charge_remainder(struct model *model, enum remainder remainder, struct charge charge)
 {
-    uint32_t place = model->remainder_places[remainder];
-
-    if (weight > NEGLIGIBLE)
-        tree_charge(model, tree_descend(model, 0, place), place, rank, weight, 0);
+    if (charge.weight <= NEGLIGIBLE)
+        return;
+    charge.place = model->remainder_places[remainder];
+    charge.node = tree_descend(model, 0, charge.place);
+    tree_charge(model, charge);
 }
 
-static void charge_unsampled(struct model *model, uint32_t routine, int32_t rank, double weight)
+/* For the thread that is being merged, which is the model's next. */
+static struct charge thread_charge(const struct merge *merge, double weight)
 {
-    if (routine == NOT_FOUND || weight <= NEGLIGIBLE) {
-        charge_remainder(model, REMAINDER_UNSAMPLED, rank, weight);
+    return (struct charge){merge->process, merge->model->threads.count, .weight = weight};
+}
+
+static void charge_unsampled(struct model *model, uint32_t routine, struct charge charge)
+{
+    if (routine == NOT_FOUND || charge.weight <= NEGLIGIBLE) {
+        charge_remainder(model, REMAINDER_UNSAMPLED, charge);
         return;
     }
-    model->functions.items[routine].unsampled_as_routine += weight;
-    tree_charge(model, 0, model->remainder_places[REMAINDER_UNSAMPLED], rank, weight, 0);
+    model->functions.items[routine].unsampled_as_routine += charge.weight;
+    charge.place = model->remainder_places[REMAINDER_UNSAMPLED];
+    tree_charge(model, charge);
 }
 
 /* On the wall source, a wait that never ended has not been counted yet. */
@@ -121,7 +129,6 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
 {
     struct model *model = merge->model;
     SCOPED struct path_step *steps = hash_paths(merge, thread);
-    int32_t rank = process_of(merge)->record.rank;
     uint64_t samples = 0;
 
     if (!model->shortcuts)
@@ -142,8 +149,9 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
         }
         step->node = known->node;
         if (node->periods)
-            tree_charge(model, known->node, known->place, rank, (double)node->periods * per_period,
-                        node->samples);
+            tree_charge(model,
+                        (struct charge){merge->process, model->threads.count, known->node, known->place,
+                                        (double)node->periods * per_period, node->samples});
         samples += node->samples;
     }
     return samples;
@@ -166,13 +174,13 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
         account_thread(&process->record, record, check_nodes(merge, thread), wall_s, is_final);
     uint64_t tree_samples = merge_nodes(merge, thread, account.per_period);
 
-    charge_remainder(model, REMAINDER_KERNEL, process->record.rank, account.kernel);
-    charge_remainder(model, REMAINDER_LOST, process->record.rank, account.lost);
+    charge_remainder(model, REMAINDER_KERNEL, thread_charge(merge, account.kernel));
+    charge_remainder(model, REMAINDER_LOST, thread_charge(merge, account.lost));
     uint32_t routine =
         record->routine_module == MODULE_MARK
             ? NOT_FOUND
             : outer_function(model, place_of(&merge->names, record->routine_module, record->routine_offset));
-    charge_unsampled(model, routine, process->record.rank, account.unsampled);
+    charge_unsampled(model, routine, thread_charge(merge, account.unsampled));
     PUSH(model->threads,
          {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s, thread->counts});
     process->threads_cpu_s += account.cpu_s;
@@ -308,9 +316,12 @@ void merge_process_remainders(struct model *model)
             is_whole
                 ? fmax(seconds(excess_u64(record->cpu_ns, record->start_cpu_ns)) - process->threads_cpu_s, 0)
                 : 0;
+        uint32_t index = process - model->processes.items;
         if (record->event_is_clock && !measures_wall_time(model)) {
-            charge_remainder(model, REMAINDER_STARTUP, record->rank, startup_s);
-            charge_remainder(model, REMAINDER_UNTRACKED, record->rank, untracked_s);
+            charge_remainder(model, REMAINDER_STARTUP,
+                             (struct charge){index, NOT_FOUND, .weight = startup_s});
+            charge_remainder(model, REMAINDER_UNTRACKED,
+                             (struct charge){index, NOT_FOUND, .weight = untracked_s});
         }
         process->cpu_s = startup_s + process->threads_cpu_s + untracked_s;
         model->cpu_s += process->cpu_s;

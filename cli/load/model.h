@@ -5,6 +5,7 @@
 #include "cli/load/openmp_model.h"
 #include "cli/load/overhead.h"
 #include "cli/load/run_info.h"
+#include "cli/load/trace_model.h"
 #include "cli/symbols/binary.h"
 
 enum detail {
@@ -20,6 +21,7 @@ struct load_options {
     enum detail detail;
     const char *symbol_folder;
     bool reads_trace;
+    bool keeps_charges;
 };
 
 enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
@@ -103,6 +105,15 @@ struct rank_share {
     double self;
 };
 
+/* Weight that one thread spent at one place, by one path. All of them add up to the model's total. */
+struct charge {
+    uint32_t process;
+    uint32_t thread; /* NOT_FOUND for time that belongs to the process as a whole. */
+    uint32_t node, place;
+    double weight;
+    uint64_t samples;
+};
+
 struct child_end {
     const char *host;
     uint32_t pid, signal;
@@ -128,6 +139,8 @@ struct model {
     VECTOR(struct note) notes;
     VECTOR(struct rank_share) rank_shares;
     VECTOR(struct child_end) child_ends;
+    VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
+    struct trace_model trace;
     struct mpi_model mpi;
     struct openmp_model openmp;
     struct map module_index, function_index, place_index, node_index, note_index;

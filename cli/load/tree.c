@@ -21,26 +21,28 @@ uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place)
     return parent;
 }
 
-void tree_charge(struct model *model, uint32_t node, uint32_t place, int32_t rank, double weight,
-                 uint64_t samples)
+void tree_charge(struct model *model, struct charge charge)
 {
-    uint32_t index = inner_function(model, place);
+    uint32_t index = inner_function(model, charge.place);
     struct function *function = &model->functions.items[index];
+    int32_t rank = model->processes.items[charge.process].record.rank;
 
-    if (node)
-        model->nodes.items[node].self += weight;
-    model->places.items[place].self += weight;
-    model->places.items[place].samples += samples;
-    function->self += weight;
-    function->samples += samples;
-    model->total += weight;
-    model->sampled_total += function->is_remainder ? 0 : weight;
-    model->counted_samples += function->is_remainder ? 0 : samples;
+    if (model->options.keeps_charges)
+        PUSH(model->charges, charge);
+    if (charge.node)
+        model->nodes.items[charge.node].self += charge.weight;
+    model->places.items[charge.place].self += charge.weight;
+    model->places.items[charge.place].samples += charge.samples;
+    function->self += charge.weight;
+    function->samples += charge.samples;
+    model->total += charge.weight;
+    model->sampled_total += function->is_remainder ? 0 : charge.weight;
+    model->counted_samples += function->is_remainder ? 0 : charge.samples;
     if (rank == NO_RANK)
         return;
     if (!function->last_share || model->rank_shares.items[function->last_share - 1].rank != rank)
         function->last_share = 1 + PUSH(model->rank_shares, {rank, index, 0});
-    model->rank_shares.items[function->last_share - 1].self += weight;
+    model->rank_shares.items[function->last_share - 1].self += charge.weight;
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -129,9 +131,12 @@ static void place_unsampled_time(struct model *model)
         if (model->functions.items[i].unsampled_as_routine <= 0)
             continue;
         uint32_t home = homes[i] ? homes[i] : node_child(&model->nodes, &model->node_index, 0, i);
-        uint32_t node = tree_descend(model, home, model->remainder_places[REMAINDER_UNSAMPLED]);
-        model->nodes.items[node].self += model->functions.items[i].unsampled_as_routine;
+        homes[i] = tree_descend(model, home, model->remainder_places[REMAINDER_UNSAMPLED]);
+        model->nodes.items[homes[i]].self += model->functions.items[i].unsampled_as_routine;
     }
+    FOR_EACH (charge, model->charges)
+        if (!charge->node)
+            charge->node = homes[model->threads.items[charge->thread].routine];
 }
 
 void tree_finish(struct model *model)

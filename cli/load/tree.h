@@ -8,9 +8,8 @@ uint32_t node_child(node_list *nodes, struct map *index, uint32_t parent, uint32
 /* The model's node for a place below a parent, with its inlined functions. */
 uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place);
 
-/* Charges weight to a place, at its node. */
-void tree_charge(struct model *model, uint32_t node, uint32_t place, int32_t rank, double weight,
-                 uint64_t samples);
+/* Node 0 stands for a thread's unsampled time, which tree_finish places below its start routine. */
+void tree_charge(struct model *model, struct charge charge);
 
 /* Orders each node's children by falling importance. */
 void tree_link(node_list *nodes);

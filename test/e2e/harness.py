@@ -55,7 +55,7 @@ def build(source, *flags, compiler=None, name=None):
     folder = Path(tempfile.mkdtemp(dir=WORK))
     folder.chmod(0o755)
     program = folder / (name or path.stem)
-    result = execute([compiler or COMPILERS[path.suffix], "-O2", "-g", "-D_GNU_SOURCE", f"-I{TEST}/programs",
+    result = execute([compiler or COMPILERS[path.suffix], "-O2", "-g", "-D_GNU_SOURCE", f"-I{TEST}/programs", f"-I{ROOT}/include",
                       path, "-o", program, "-pthread", *flags], cwd=folder)
     assert result.returncode == 0, result.stderr
     return program
