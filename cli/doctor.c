@@ -1,5 +1,7 @@
 /* hotbin doctor: finds out what works by having the library try it. */
 #include <dlfcn.h>
+#include <glob.h>
+#include <libgen.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -10,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/run/events.h"
 #include "cli/run/library.h"
+#include "common/counted_events.h"
 #include "common/program.h"
 
 enum verdict { VERDICT_OK, VERDICT_NO, VERDICT_FACT };
@@ -41,41 +44,80 @@ static bool check_source(const char *topic, const char *source, const char *if_i
     return !problem;
 }
 
+/* A preset that is computed from several counters can be counted, but not sampled. */
 static char *list_working(const char *const *names, size_t count)
 {
     char *list = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        SCOPED char *problem = probe_sampling("papi", names[i], NULL);
-        if (!problem)
-            append_string(&list, "%s ", names[i]);
+        SCOPED char *unsampled = probe_sampling("papi", names[i], NULL);
+        SCOPED char *uncounted = unsampled ? probe_sampling("timer", NULL, names[i]) : NULL;
+        if (!uncounted)
+            append_string(&list, "%s%s ", names[i], unsampled ? " (--count only)" : "");
     }
     return list;
 }
 
-static void check_events(void)
+static void tell_list(const char *topic, char *list, const char *if_none)
+{
+    tell(list ? VERDICT_OK : VERDICT_NO, topic, list ? list : copy_string(if_none));
+}
+
+/* Each kind of core has a PMU of its own, which lists its CPUs. */
+static void check_kinds_of_core(void)
+{
+    glob_t lists;
+    char *kinds = NULL;
+
+    if (glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &lists) != 0)
+        return;
+    for (size_t i = 0; lists.gl_pathc > 1 && i < lists.gl_pathc; i++) {
+        SCOPED char *cpus = read_text_file(lists.gl_pathv[i], KIB);
+        append_string(&kinds, "%s%s on CPUs %.*s", i ? ", " : "", base_name(dirname(lists.gl_pathv[i])),
+                      cpus ? (int)strcspn(cpus, "\n") : 0, cpus ? cpus : "");
+    }
+    globfree(&lists);
+    if (kinds) {
+        append_string(&kinds,
+                      ". A hardware event counts on one kind only, and PAPI often has no presets here. Keep "
+                      "the program on one kind, as with 'taskset -c'.");
+        tell(VERDICT_FACT, "hybrid CPU", kinds);
+    }
+}
+
+static void check_single_events(void)
 {
     static const char *const software[] = {"perf::TASK-CLOCK", "perf::CPU-CLOCK", "perf::PAGE-FAULTS",
                                            "perf::MINOR-FAULTS", "perf::MAJOR-FAULTS"};
     static const char *const generic[] = {"perf::CYCLES", "perf::INSTRUCTIONS", "perf::CACHE-MISSES",
-                                          "perf::BRANCH-MISSES"};
+                                          "perf::BRANCHES", "perf::BRANCH-MISSES"};
     path_list presets = list_papi_events(false);
-    char *software_list = list_working(software, COUNT_OF(software)),
-         *generic_list = list_working(generic, COUNT_OF(generic));
-    char *preset_list = list_working((const char *const *)presets.items, presets.count);
+    char *generic_list = list_working(generic, COUNT_OF(generic));
+    bool has_counters = generic_list;
 
-    tell(software_list ? VERDICT_OK : VERDICT_NO, "software events",
-         software_list ? software_list : copy_string("none"));
-    tell(generic_list ? VERDICT_OK : VERDICT_NO, "hardware counters",
-         generic_list ? generic_list
-                      : copy_string("None are exposed, as in most virtual machines. CPU time needs none. For "
-                                    "cycles or cache misses, use bare metal or a VM with a virtual PMU."));
-    if (preset_list || generic_list)
-        tell(preset_list ? VERDICT_OK : VERDICT_NO, "presets",
-             preset_list ? preset_list
-                         : copy_string("This PAPI has none for this CPU. Use the events above or those of "
-                                       "papi_native_avail, or a newer PAPI."));
+    tell_list("software events", list_working(software, COUNT_OF(software)), "none");
+    tell_list(
+        "hardware counters", generic_list,
+        "None are exposed, as in most virtual machines. CPU time needs none. For cycles or cache misses, "
+        "use bare metal or a VM with a virtual PMU.");
+    tell_list("presets", list_working((const char *const *)presets.items, presets.count),
+              has_counters
+                  ? "This PAPI has none for this CPU, so groups fall back on the events above. A newer "
+                    "PAPI may have some; papi_native_avail lists the CPU's own events."
+                  : "They all need hardware counters.");
     path_list_free(&presets);
+}
+
+static void check_groups(void)
+{
+    for (const struct event_group *group = event_groups; group < event_groups + event_group_count; group++) {
+        SCOPED char *topic = format_string("--count %s", group->name), *metrics = NULL;
+        char *problem = probe_sampling("timer", NULL, group->name);
+        for (const struct metric *metric = group->metrics; metric->name; metric++)
+            append_string(&metrics, "%s%s", metrics ? " and " : "", metric->name);
+        tell(problem ? VERDICT_NO : VERDICT_OK, topic,
+             problem ? problem : format_string("%s, from %s", metrics, group->events));
+    }
 }
 
 static void check_paranoia(void)
@@ -149,8 +191,11 @@ int doctor_main(char **words)
     bool has_timer =
         check_source("--source timer", "timer", "thread CPU timers, at most one sample per kernel tick", "");
     check_source("--source wall", "wall", "wall time, of blocked threads too", "");
-    if (has_papi)
-        check_events();
+    if (has_papi) {
+        check_single_events();
+        check_kinds_of_core();
+        check_groups();
+    }
     tell_limit("ulimit -l", RLIMIT_MEMLOCK, KIB,
                "each live thread on PAPI takes 4 KiB, and those that do not fit get a timer");
     tell_limit("ulimit -i", RLIMIT_SIGPENDING, 1, "PAPI needs 4096, and a timer one per thread");

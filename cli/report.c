@@ -8,23 +8,21 @@
 #include "cli/base/files.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/filters.h"
 #include "cli/render/render.h"
 #include "cli/render/screen.h"
 
-enum { VIEW, FORMAT, RANK, PID, THREAD, TOP, FUNCTION, NO_INLINE, SYMBOLS };
+enum { VIEW, FORMAT, TOP, FUNCTION, COVERAGE, FILTERS };
 
 static const struct option_spec options[] = {
     [VIEW] = {"view", "VIEW", "one of the views below"},
     [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
-    [RANK] = {"rank", "N", "only this MPI rank"},
-    [PID] = {"pid", "PID", "only this process"},
-    [THREAD] = {"thread", "TID", "only this thread"},
     [TOP] = {"top", "N", "only the N largest rows; 0 for all, which is the default of csv and json"},
     [FUNCTION] = {"function", "TEXT",
                   "only functions with this in their name; in tree and callers, start from them"},
-    [NO_INLINE] = {"no-inline", NULL, "count inlined code for the function that it was inlined into"},
-    [SYMBOLS] = {"symbols", "DIR", "also look here for binaries and debug files"},
-};
+    [COVERAGE] = {"coverage", "PATTERN",
+                  "give the share of the run in functions that match, as in 'solve_*'"},
+    FILTER_OPTIONS};
 
 static const struct format {
     const char *name;
@@ -98,6 +96,7 @@ struct model *load_profile(const char *operand, const struct load_options *load_
         explain_emptiness(model);
         exit(1);
     }
+    check_region_filter(model);
     return model;
 }
 
@@ -111,13 +110,6 @@ void print_first_screen(const char *folder, FILE *stream)
     else
         explain_emptiness(model);
     model_free(model);
-}
-
-static long parse_filter(const struct arguments *arguments, int option)
-{
-    const char *value = arguments->values[option];
-
-    return value ? (long)parse_whole_number(options[option].name, value, 0, INT32_MAX) : ANY;
 }
 
 static void print_view(const struct view *view, const struct format *format,
@@ -148,19 +140,16 @@ int report_main(char **words)
     const char **values = arguments.values;
     const struct view *view = values[VIEW] ? find_view(values[VIEW]) : view_table;
     const struct format *format = values[FORMAT] ? find_format(values[FORMAT]) : formats;
-    struct load_options load_options = {
-        parse_filter(&arguments, RANK),
-        parse_filter(&arguments, PID),
-        parse_filter(&arguments, THREAD),
-        min_u64(view->detail, values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED),
-        values[SYMBOLS],
-        view->reads_trace};
-    size_t top = values[TOP]                     ? (size_t)parse_filter(&arguments, TOP)
+    struct load_options load_options =
+        read_filters(values + FILTERS, values[COVERAGE] ? DETAIL_INLINED : view->detail);
+    size_t top = values[TOP]                     ? parse_whole_number("top", values[TOP], 0, INT32_MAX)
                  : format->render == render_text ? view->text_rows
                                                  : 0;
     size_t count = max_u64(arguments.operands.count, 1);
     SCOPED const struct model **models = allocate(count, sizeof(struct model *));
 
+    load_options.reads_trace = view->reads_trace;
+    load_options.coverage_pattern = values[COVERAGE];
     if (count > 1 && !view->compares)
         fail("the %s view shows one profile, and %zu were given. Only '--view addresses' puts several side "
              "by side.",

@@ -42,8 +42,8 @@ enum block_kind {
     BLOCK_PACKED,         /* Merged files: a packed_record, a file's name, and that file through zlib. */
     BLOCK_TRACE,          /* More trace_records of the owning thread. */
     BLOCK_REGION_THREAD,  /* One region_thread_record of the owning thread; see region_format.h. */
-    BLOCK_REGIONS,        /* More region_records of the owning thread. */
-    BLOCK_REGION_TIMES,   /* More region_times_records of the owning thread. */
+    BLOCK_REGIONS,        /* One region_record of the owning thread. */
+    BLOCK_REGION_TIMES,   /* One region_times_record of the owning thread. */
     BLOCK_NODE_COUNTS,    /* More node_counts_records of the owning thread. */
     BLOCK_ENERGY,         /* One energy_record; see energy_format.h for this and the next two. */
     BLOCK_ENERGY_DOMAINS, /* energy_domain_records. */
@@ -89,11 +89,32 @@ struct process_record {
     char host[72];
     char event[128];
     uint64_t own_start_ns; /* The part of start_cpu_ns that is ours. */
+    int64_t pause_state;   /* See unpaused_ns. */
+    uint64_t peak_memory_bytes;
+    uint64_t dropped_trace_records;
+    uint32_t allowed_cpus, host_cpus;
+    uint32_t uncounted_events;  /* A bit for each event of --count that cannot be counted here. */
+    uint32_t counts_are_scaled; /* Some counters had only a share of the time on the hardware. */
 };
+
+/* The process's age without its pauses. The state is one word, so that any thread reads it whole: the
+ * length of all pauses so far, or during one the complement of the time at which this clock stands. */
+static inline uint64_t unpaused_ns(int64_t pause_state, uint64_t age_ns)
+{
+    return UNLIKELY(pause_state < 0) ? ~(uint64_t)pause_state : excess_u64(age_ns, pause_state);
+}
 
 /* The kernel keeps CPU time exactly, but splits it into user and system only by its ticks. */
 struct cpu_times {
     uint64_t total_ns, ticked_ns, ticked_user_ns;
+};
+
+/* What the kernel counts for every thread. */
+struct thread_usage {
+    uint64_t minor_faults, major_faults;
+    uint64_t voluntary_switches, involuntary_switches;
+    uint64_t run_queue_ns; /* Ready to run, but without a CPU. */
+    uint64_t is_measured;
 };
 
 enum walk_end {
@@ -110,6 +131,7 @@ enum {
     MODULE_MARK,      /* The offset is an enum mark. */
     MODULE_GENERATED, /* The offset is an address outside every file. */
     MODULE_LABEL,     /* The offset is the number of a label. */
+    MODULE_REGION,    /* The same, for a region. These stand above a stack's outermost frame. */
     FIRST_MODULE = 8
 };
 
@@ -142,6 +164,7 @@ struct thread_record {
     char name[16];
     uint64_t signals; /* Fewer than the samples where waits were counted without any. */
     uint64_t own_ns;  /* In our handler, and setting the thread up and tearing it down. */
+    struct thread_usage usage;
 };
 
 /* A thread's nodes are numbered from 1 in file order. A parent precedes its children; 0 is the root. */
@@ -152,6 +175,9 @@ struct node_record {
     uint64_t samples;
     uint64_t periods;
 };
+
+/* For each of samples, OpenMP spans and the rest, in one process. */
+#define TRACE_LIMIT_BYTES (64 * MIB)
 
 enum trace_kind { TRACE_SAMPLE, TRACE_MPI_CALL, TRACE_REGION, TRACE_KIND_COUNT };
 
@@ -168,6 +194,12 @@ enum { MAX_COUNTED_EVENTS = 8 };
 struct counts_record {
     int64_t values[MAX_COUNTED_EVENTS];
     uint64_t has_gaps; /* The counters could not be opened, or the host has closed them. */
+};
+
+/* One node's share of what was counted between the thread's samples. */
+struct node_counts_record {
+    uint64_t node;
+    int64_t values[MAX_COUNTED_EVENTS];
 };
 
 enum { MAX_BUILD_ID_BYTES = 40 };

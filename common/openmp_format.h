@@ -79,8 +79,6 @@ struct openmp_process_record {
     uint64_t dropped_spans; /* Past the limit of the trace. */
 };
 
-#define TRACE_LIMIT_BYTES (64 * MIB)
-
 /* One execution by one thread, with --trace. */
 struct openmp_span_record {
     uint64_t id, parent;             /* Unique in the process; 0 for none. */

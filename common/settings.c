@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "common/counted_events.h"
+
 enum {
     DEFAULT_RATE_HZ = 199, /* Shares no factor with a kernel tick of 100, 250, 300 or 1000 Hz. */
     MAX_RATE_HZ = 10000,   /* A sample can cost 40 us, so more would leave the program little. */
@@ -33,8 +35,9 @@ const struct setting setting_table[] = {
      SETTING_NUMBER, FIELD(rate_hz), .min = 1, .max = MAX_RATE_HZ},
     {"period", "HOTBIN_PERIOD", "N", "events per sample; for a clock, nanoseconds", SETTING_NUMBER,
      FIELD(period), .min = 1, .max = INT_MAX},
-    {"count", "HOTBIN_COUNT", "LIST", "up to 8 PAPI events to total per thread and OpenMP region, as in A,B",
-     SETTING_STRING, FIELD(count)},
+    {"count", "HOTBIN_COUNT", "LIST",
+     "up to 8 PAPI events to count, or the groups ipc,cache,branch,flops,faults", SETTING_STRING,
+     FIELD(count)},
     {"mode", "HOTBIN_MODE", "MODE", "stacks (call stacks, the default) or profil (flat PAPI_profil buckets)",
      SETTING_CHOICE, FIELD(mode), .choices = mode_names},
     {"profil-flags", "HOTBIN_PROFIL_FLAGS", "LIST",
@@ -190,23 +193,14 @@ static uint64_t default_period(const char *event)
     return 100003;
 }
 
-static size_t count_items(const char *list)
-{
-    size_t count = 1;
-
-    for (; *list; list++)
-        count += *list == ',';
-    return count;
-}
-
 static const char *find_conflict(const struct settings *s)
 {
     bool is_clock = event_is_clock(s->event);
 
     if (s->event && strlen(s->event) > MAX_EVENT_NAME_BYTES)
         return "the event's name is longer than 127 bytes: check its spelling";
-    if (s->count && count_items(s->count) > MAX_COUNTED_EVENTS)
-        return "--count takes at most 8 events: drop some";
+    if (s->count && expand_event_list(s->count, &TEXT(EVENT_LIST_BYTES)) - 1 >= MAX_COUNTED_EVENTS)
+        return "--count takes at least one event and at most 8, with those of its groups";
     if (s->rate_hz && s->period)
         return "--rate and --period say the same thing in two ways: give one of them";
     if (s->event && (s->source == SOURCE_TIMER || s->source == SOURCE_WALL))

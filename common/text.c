@@ -119,3 +119,29 @@ bool ends_with(const char *string, const char *suffix)
 
     return length >= suffix_length && starts_with(string + length - suffix_length, suffix);
 }
+
+bool take_list_item(const char **list, struct text *item)
+{
+    const char *first = *list, *end = first;
+
+    if (!first)
+        return false;
+    while (*end && *end != ',')
+        end++;
+    *list = *end ? end + 1 : NULL;
+    while (*first == ' ')
+        first++;
+    while (end > first && end[-1] == ' ')
+        end--;
+    text_cut(item, 0);
+    text_add_bytes(item, first, end - first);
+    return true;
+}
+
+bool list_holds(const char *list, const char *name)
+{
+    for (struct text item = TEXT(256); take_list_item(&list, &item);)
+        if (item.length == strlen(name) && starts_with(item.chars, name))
+            return true;
+    return false;
+}

@@ -29,6 +29,10 @@ void text_add_file_name(struct text *text, const char *name);
 /* Reads decimal digits and moves past them. Fails if there are none, or too many. */
 bool scan_number(const char **cursor, uint64_t *number);
 
+/* Moves the next item of a comma-separated list into `item`, without spaces around it. False at the end. */
+bool take_list_item(const char **list, struct text *item);
+bool list_holds(const char *list, const char *name);
+
 const char *base_name(const char *path);
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);

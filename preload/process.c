@@ -1,7 +1,6 @@
 #include "preload/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -19,14 +18,18 @@
 #include "preload/interpose/next.h"
 #include "preload/mpi/mpi.h"
 #include "preload/openmp/openmp.h"
+#include "preload/pause.h"
 #include "preload/private/libraries.h"
 #include "preload/profile_file.h"
 #include "preload/sample/handler.h"
 #include "preload/sample/trigger.h"
 #include "preload/setup_lock.h"
+#include "preload/small_file.h"
 #include "preload/source/counting.h"
+#include "preload/source/papi.h"
 #include "preload/source/source.h"
 #include "preload/threads.h"
+#include "preload/usage.h"
 #include "preload/weak.h"
 
 #define MESSAGE_BYTES (PATH_MAX + KIB)
@@ -72,16 +75,6 @@ const struct settings *process_settings(void)
     return &process.settings;
 }
 
-static void read_command(void)
-{
-    long fd = SYSTEM(openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    long bytes = fd < 0 ? 0 : SYSTEM(read, fd, process.command, sizeof process.command - 1);
-
-    if (fd >= 0)
-        SYSTEM(close, fd);
-    process.command_bytes = bytes > 0 ? bytes : 0;
-}
-
 static bool open_profile(struct text *reason)
 {
     size_t bytes = sizeof *sampler.record;
@@ -93,13 +86,16 @@ static bool open_profile(struct text *reason)
     struct process_record *record = store_add(BLOCK_PROCESS, 0, bytes, bytes, bytes);
     if (!record)
         return false;
-    sampler = (struct sampler){record, .start_monotonic_ns = clock_ns(CLOCK_MONOTONIC)};
+    sampler = (struct sampler){record, .start_monotonic_ns = clock_ns(CLOCK_MONOTONIC),
+                               .traces_samples = process.settings.trace || process.settings.energy,
+                               .traces_calls = process.settings.trace};
     fast_clock_reset();
     *record = process.template;
     record->pid = process.pid;
     record->parent_pid = SYSTEM(getppid, 0);
     record->start_unix_ns = clock_ns(CLOCK_REALTIME);
     record->start_boot_ns = clock_ns(CLOCK_BOOTTIME);
+    usage_begin_process();
     store_add_bytes(BLOCK_COMMAND, 0, process.command, process.command_bytes);
     return true;
 }
@@ -107,6 +103,7 @@ static bool open_profile(struct text *reason)
 static void restart_in_child(void *unused)
 {
     struct text reason = TEXT(MESSAGE_BYTES);
+    bool is_paused = sampler.is_paused;
 
     (void)unused;
     /* The parent's file is still mapped, so this is the last chance to tell it anything. */
@@ -123,6 +120,7 @@ static void restart_in_child(void *unused)
     if (open_profile(&reason)) {
         source_inherit();
         counting_inherit();
+        pause_set(is_paused);
     }
     threads_restart_in_child();
 }
@@ -185,6 +183,7 @@ static void fill_template(const struct job *job, uint64_t run_id)
         .profil_flags = settings->profil_flags,
         .bucket_bits = settings->bucket_bits,
         .bucket_bytes = settings->bucket_bytes,
+        .host_cpus = sysconf(_SC_NPROCESSORS_ONLN),
     };
     SYSTEM(uname, &system);
     memcpy(process.template.host, system.nodename, sizeof system.nodename);
@@ -211,21 +210,25 @@ static bool start_sampling(struct text *reason)
             note_add(NOTE_WARNING, trouble.chars);
         text_cut(&trouble, 0);
     }
-    bool counts =
-        !first || !process.settings.count || counting_prepare(process.settings.count, first, reason);
-    if (!counts)
-        TEXT_ADD(reason, ".");
+    bool has_counts = first && process.settings.count;
+    /* Loading takes milliseconds, which should not be sampled. */
+    if (has_counts)
+        papi_load(&TEXT(KIB));
     if (!first)
         TEXT_ADD(&trouble, "there is no memory or signal for it");
     bool works = first && source_choose(&process.settings, first, &trouble);
+    /* After the source, whose event may take one of the counters. */
+    bool counts = !has_counts || counting_prepare(process.settings.count, first, reason);
     if (!works)
         TEXT_ADD(reason, counts ? "" : " ", process.settings.event ? process.settings.event : "CPU time",
                  " cannot be sampled: ", trouble.chars, ".");
     process.template.source = sampler.record->source;
     memcpy(process.template.event, sampler.record->event, sizeof process.template.event);
     /* Our own start-up belongs to neither the thread nor its samples. */
-    if (first)
+    if (first) {
+        usage_begin(first, true);
         read_cpu_times(first->tid, &first->cpu_at_start);
+    }
     sampler.record->cpu_ns = sampler.record->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
     return works && counts;
@@ -291,7 +294,8 @@ static void start(void)
                         is_a_launcher);
     if (is_valid && !is_wanted(&job, is_a_launcher))
         return;
-    read_command();
+    process.command_bytes =
+        read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
     if (!is_valid || !open_profile(&reason)) {
         TEXT_ADD(&reason, ".");
         say(reason.chars, unprofiled);
@@ -303,8 +307,9 @@ static void start(void)
     at_quick_exit(after_quick_exit_handlers);
     if (!start_sampling(&reason)) {
         note_add(NOTE_WARNING, reason.chars);
-        say(reason.chars,
-            sampler.record->source == SOURCE_NONE ? unprofiled : " The program is sampled without counts.");
+        say(reason.chars, sampler.record->source == SOURCE_NONE
+                              ? unprofiled
+                              : " The program is sampled without those counts.");
     }
 }
 

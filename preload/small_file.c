@@ -4,16 +4,24 @@
 
 #include "preload/setup_lock.h"
 
-void read_small_file(const char *path, char *text, size_t bytes)
+size_t read_small_file_locked(const char *path, char *text, size_t bytes)
 {
-    signal_mask mask = setup_enter();
-
     own_descriptor_begins();
     long fd = SYSTEM(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    long length = fd < 0 ? 0 : SYSTEM(read, fd, text, bytes - 1);
+    long result = fd < 0 ? 0 : SYSTEM(read, fd, text, bytes - 1);
     if (fd >= 0)
         SYSTEM(close, fd);
     own_descriptor_ends();
+    size_t length = result > 0 ? result : 0;
+    text[length] = '\0';
+    return length;
+}
+
+size_t read_small_file(const char *path, char *text, size_t bytes)
+{
+    signal_mask mask = setup_enter();
+    size_t length = read_small_file_locked(path, text, bytes);
+
     setup_leave(mask);
-    text[length > 0 ? length : 0] = '\0';
+    return length;
 }

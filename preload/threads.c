@@ -1,8 +1,6 @@
 #include "preload/threads.h"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,6 +8,7 @@
 #include "preload/mpi/mpi.h"
 #include "preload/openmp/openmp.h"
 #include "preload/process.h"
+#include "preload/regions/regions.h"
 #include "preload/sample/buckets.h"
 #include "preload/sample/handler.h"
 #include "preload/sample/wait.h"
@@ -17,6 +16,7 @@
 #include "preload/signal_stack.h"
 #include "preload/source/counting.h"
 #include "preload/source/source.h"
+#include "preload/usage.h"
 
 /* A thread's mapping, from the bottom: a guard page, its signal stack, its work stack, its state. */
 #define SIGNAL_STACK_BYTES (128 * KIB)
@@ -73,6 +73,8 @@ static struct thread *map_thread(void)
 static void unmap_thread(struct thread *thread)
 {
     index_free(&thread->tree.index);
+    counters_forget_records(&thread->counters);
+    regions_free(thread);
     openmp_thread_free(thread);
     mpi_thread_free(thread);
     pages_unmap((char *)thread - STATE_OFFSET, MAPPING_BYTES);
@@ -95,7 +97,9 @@ static bool give_record(struct thread *thread)
     thread->record = store_add(BLOCK_THREAD, ++threads.record_count, bytes, bytes, bytes);
     mpi_thread_free(thread);
     openmp_thread_forget_records(thread);
-    thread->counters.record = NULL;
+    regions_free(thread);
+    counters_forget_records(&thread->counters);
+    thread->traced_samples = thread->traced_calls = (struct record_list){0};
     tree_reset(&thread->tree, threads.record_count);
     return thread->record;
 }
@@ -138,6 +142,7 @@ static void adopt(struct thread *thread, bool counts_from_now)
     thread->cpu_of_earlier_threads = record->cpu;
     if (counts_from_now)
         read_cpu_times(thread->tid, &thread->cpu_at_start);
+    usage_begin(thread, false);
     record->source = SOURCE_NONE;
     record->started_at_ns = process_age_ns();
     record->is_running = true;
@@ -162,8 +167,10 @@ static void stop_thread(void *argument)
     uint64_t ended_at_ns = process_age_ns();
 
     wait_end(thread);
+    regions_abandon(thread);
     source_stop(thread);
     thread_read_clocks(thread);
+    usage_read(thread);
     counting_stop(thread);
     thread->record->ended_wall_ns += process_age_ns() - thread->record->started_at_ns;
     thread->record->own_ns += at_most_undisturbed(process_age_ns() - ended_at_ns);
@@ -280,34 +287,13 @@ void thread_begin(struct thread *thread)
     count_as_started();
 }
 
-static void read_name(const struct thread *thread)
-{
-    struct text path = TEXT(64);
-    char name[sizeof thread->record->name + 1];
-
-    TEXT_ADD(&path, "/proc/self/task/");
-    text_add_number(&path, thread->tid);
-    TEXT_ADD(&path, "/comm");
-    long fd = SYSTEM(openat, AT_FDCWD, path.chars, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    long length = SYSTEM(read, fd, name, sizeof thread->record->name);
-    SYSTEM(close, fd);
-    if (length > 0) {
-        name[length - 1] = '\0';
-        memcpy(thread->record->name, name, length);
-    }
-}
-
 void threads_read_clocks(void)
 {
-    own_descriptor_begins();
     for (struct thread *thread = threads.running; thread; thread = thread->next) {
         thread_read_clocks(thread);
-        if (thread != current_thread)
-            read_name(thread);
+        usage_read(thread);
     }
-    own_descriptor_ends();
+    usage_read_process();
     process_read_clocks();
 }
 
@@ -321,7 +307,10 @@ void threads_restart_in_child(void)
     threads.running = threads.spares = NULL;
     threads.spare_count = threads.record_count = threads.starting = 0;
     current_thread = NULL;
-    if (!thread || !sampler.record || !give_record(thread))
+    if (!thread || !sampler.record)
+        return;
+    regions_inherit(thread);
+    if (!give_record(thread))
         return;
     buckets_free(thread);
     start_thread(thread);

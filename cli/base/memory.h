@@ -30,6 +30,12 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t item_bytes
         (uint32_t)(vector).count++; \
     })
 
+/* Makes room for that many more items. */
+#define RESERVE(vector, more) \
+    while ((vector).count + (more) > (vector).capacity) \
+    (vector).items = \
+        vector_grow((vector).items, &(vector).capacity, (vector).capacity, sizeof(*(vector).items))
+
 #define FOR_EACH(item, vector) \
     for (__typeof__(*(vector).items) *item = (vector).items; item && item < (vector).items + (vector).count; \
          item++)

@@ -19,6 +19,7 @@ struct file_thread {
     struct thread_record record;
     struct counts_record counts;
     VECTOR(struct node_record) nodes;
+    VECTOR(const struct block *) node_details; /* Its counts and its trace, which refer to the nodes. */
 };
 
 struct merge {
@@ -34,7 +35,7 @@ static struct process *process_of(const struct merge *merge)
 
 static void charge_remainder(struct model *model, enum remainder remainder, struct charge charge)
 {
-    if (charge.weight <= NEGLIGIBLE)
+    if (charge.weight <= NEGLIGIBLE || model->options.region)
         return;
     charge.place = model->remainder_places[remainder];
     charge.node = tree_descend(model, 0, charge.place);
@@ -49,7 +50,7 @@ static struct charge thread_charge(const struct merge *merge, double weight)
 
 static void charge_unsampled(struct model *model, uint32_t routine, struct charge charge)
 {
-    if (routine == NOT_FOUND || charge.weight <= NEGLIGIBLE) {
+    if (routine == NOT_FOUND || charge.weight <= NEGLIGIBLE || model->options.region) {
         charge_remainder(model, REMAINDER_UNSAMPLED, charge);
         return;
     }
@@ -104,8 +105,8 @@ enum { SHORTCUTS = 1 << 19, PREFETCH_DISTANCE = 12 };
 
 struct path_step {
     uint64_t hash;
-    uint32_t module; /* The model's, if it is a file; else NOT_FOUND. */
-    uint32_t node;
+    uint32_t module;  /* The model's, if it is a file; else NOT_FOUND. */
+    bool is_left_out; /* By --region. */
 };
 
 static struct path_step *hash_paths(const struct merge *merge, const struct file_thread *thread)
@@ -124,8 +125,9 @@ static struct path_step *hash_paths(const struct merge *merge, const struct file
     return steps;
 }
 
-/* Returns the samples in the tree. */
-static uint64_t merge_nodes(struct merge *merge, const struct file_thread *thread, double per_period)
+/* Returns the samples that were charged. */
+static uint64_t merge_nodes(struct merge *merge, const struct file_thread *thread, double per_period,
+                            struct merged_node *merged)
 {
     struct model *model = merge->model;
     SCOPED struct path_step *steps = hash_paths(merge, thread);
@@ -133,12 +135,20 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
 
     if (!model->shortcuts)
         model->shortcuts = allocate(SHORTCUTS, sizeof *model->shortcuts);
+    steps[0].is_left_out = model->options.region;
     for (size_t i = 0; i < thread->nodes.count; i++) {
         const struct node_record *node = &thread->nodes.items[i];
         struct path_step *step = &steps[i + 1];
         struct shortcut *known = &model->shortcuts[step->hash % SHORTCUTS];
-        uint32_t parent = steps[node->parent].node;
+        uint32_t parent = merged[node->parent].node;
         __builtin_prefetch(&model->shortcuts[step[PREFETCH_DISTANCE].hash % SHORTCUTS]);
+        if (steps[node->parent].is_left_out || node->module == MODULE_REGION) {
+            step->is_left_out = steps[node->parent].is_left_out &&
+                                (node->module != MODULE_REGION ||
+                                 strcmp(label_name(&merge->names, node->offset), model->options.region) != 0);
+            merged[i + 1] = (struct merged_node){parent, NOT_FOUND};
+            continue;
+        }
         if (!known->node || known->parent != parent || known->module != step->module ||
             known->offset != node->offset || step->module == NOT_FOUND) {
             uint32_t place = place_of(&merge->names, node->module, node->offset);
@@ -147,7 +157,7 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
                 tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place),
                 place};
         }
-        step->node = known->node;
+        merged[i + 1] = (struct merged_node){known->node, known->place};
         if (node->periods)
             tree_charge(model,
                         (struct charge){merge->process, model->threads.count, known->node, known->place,
@@ -155,6 +165,21 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
         samples += node->samples;
     }
     return samples;
+}
+
+static void merge_node_counts(struct model *model, const struct block *block,
+                              const struct merged_node *merged, size_t node_count)
+{
+    struct node_counts_record record;
+    struct counts_record counts = {0};
+
+    for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
+        block_read(block, i, &record, sizeof record);
+        memcpy(counts.values, record.values, sizeof counts.values);
+        if (record.node && record.node <= node_count && merged[record.node].place != NOT_FOUND)
+            counts_add(&model->functions.items[inner_function(model, merged[record.node].place)].counts,
+                       &counts);
+    }
 }
 
 static void merge_thread(struct merge *merge, struct file_thread *thread)
@@ -172,8 +197,13 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
                     process->record.ending == ENDING_EXEC;
     struct thread_account account =
         account_thread(&process->record, record, check_nodes(merge, thread), wall_s, is_final);
-    uint64_t tree_samples = merge_nodes(merge, thread, account.per_period);
+    SCOPED struct merged_node *merged = allocate(thread->nodes.count + 1, sizeof *merged);
+    uint64_t tree_samples = merge_nodes(merge, thread, account.per_period, merged);
 
+    if (model->options.region) {
+        record->samples = tree_samples;
+        record->lost_samples = 0;
+    }
     charge_remainder(model, REMAINDER_KERNEL, thread_charge(merge, account.kernel));
     charge_remainder(model, REMAINDER_LOST, thread_charge(merge, account.lost));
     uint32_t routine =
@@ -183,6 +213,12 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
     charge_unsampled(model, routine, thread_charge(merge, account.unsampled));
     PUSH(model->threads,
          {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s, thread->counts});
+    FOR_EACH (block, thread->node_details) {
+        if ((*block)->kind == BLOCK_TRACE)
+            trace_model_add(&merge->names, *block, merged, thread->nodes.count);
+        else
+            merge_node_counts(model, *block, merged, thread->nodes.count);
+    }
     process->threads_cpu_s += account.cpu_s;
     process->samples += record->samples;
     process->threads += record->thread_count;
@@ -199,9 +235,7 @@ static void append_nodes(struct file_thread *thread, const struct block *block)
 {
     size_t count = block_count(block);
 
-    while (thread->nodes.count + count > thread->nodes.capacity)
-        thread->nodes.items = vector_grow(thread->nodes.items, &thread->nodes.capacity,
-                                          thread->nodes.capacity, sizeof *thread->nodes.items);
+    RESERVE(thread->nodes, count);
     for (size_t i = 0; i < count; i++)
         memcpy(&thread->nodes.items[thread->nodes.count++], block->data + i * block->record_bytes,
                sizeof *thread->nodes.items);
@@ -227,11 +261,16 @@ static void merge_threads(struct merge *merge, const struct image *image)
             block_read(block, 0, &threads.items[at].counts, sizeof thread.counts);
         if (block->kind == BLOCK_NODES && block->record_bytes >= sizeof(struct node_record))
             append_nodes(&threads.items[at], block);
+        if ((block->kind == BLOCK_TRACE && merge->model->options.reads_trace) ||
+            (block->kind == BLOCK_NODE_COUNTS && process_of(merge)->has_counts))
+            PUSH(threads.items[at].node_details, block);
     }
     FOR_EACH (thread, threads) {
         merge_thread(merge, thread);
         free(thread->nodes.items);
+        free(thread->node_details.items);
     }
+    region_model_add(&merge->names, merge->process, &by_number);
     mpi_model_add(merge->model, &merge->names, merge->process, &by_number);
     if (threads.count)
         openmp_model_add(merge->model, &merge->names, merge->process);
@@ -274,15 +313,13 @@ void merge_image(struct model *model, const char *path, const struct image *imag
 
     extend_to_known_end(model, &process);
     process.wall_s = seconds(process.record.seen_at_ns);
+    process.paused_s = seconds(excess_u64(
+        process.record.seen_at_ns, unpaused_ns(process.record.pause_state, process.record.seen_at_ns)));
     FOR_EACH (block, image->blocks) {
         if (block->kind == BLOCK_COMMAND)
             process.command = read_command(model, block);
-        if (block->kind == BLOCK_COUNTED_EVENTS) {
-            const char *events =
-                intern_and_free(&model->strings, copy_bytes_as_string(block->data, block->bytes));
-            model->counted_events = model->counted_events ? model->counted_events : events;
-            process.has_counts = events == model->counted_events;
-        }
+        if (block->kind == BLOCK_COUNTED_EVENTS)
+            counts_name_events(model, &process, block);
         if (block->kind == BLOCK_NOTE)
             model_note(model, block->owner == NOTE_INFO ? NOTE_INFO : NOTE_WARNING, "%.*s", (int)block->bytes,
                        block->data);
@@ -331,6 +368,7 @@ void merge_process_remainders(struct model *model)
             *map_slot(&ranks, record->rank, 0) = 0;
         model->job_size = max_u64(model->job_size, record->job_size);
     }
+    model->start_unix_ns = first_ns;
     model->wall_s = seconds(excess_u64(last_ns, first_ns));
     model->rank_count = ranks.count;
     map_free(&ranks);

@@ -103,6 +103,9 @@ void model_finish(struct model *model)
     tree_finish(model);
     mpi_model_finish(model);
     openmp_model_finish(model);
+    region_model_finish(model);
+    trace_model_finish(model);
+    counts_finish(model);
     model->overhead = overhead_of(model);
     notes_add_all(model);
 }
@@ -146,6 +149,7 @@ void model_free(struct model *model)
         map_free(maps[i]);
     mpi_model_free(&model->mpi);
     openmp_model_free(&model->openmp);
+    region_model_free(&model->regions);
     string_pool_free(&model->strings);
     free(model);
 }

@@ -1,9 +1,11 @@
 /* A run's files, merged: what every view is made from. Weights are seconds for a clock, else events. */
 #pragma once
 
+#include "cli/load/counts.h"
 #include "cli/load/mpi_model.h"
 #include "cli/load/openmp_model.h"
 #include "cli/load/overhead.h"
+#include "cli/load/region_model.h"
 #include "cli/load/run_info.h"
 #include "cli/load/trace_model.h"
 #include "cli/symbols/binary.h"
@@ -22,6 +24,8 @@ struct load_options {
     const char *symbol_folder;
     bool reads_trace;
     bool keeps_charges;
+    const char *region;           /* Only the samples inside it. */
+    const char *coverage_pattern; /* Coverage is that of the functions that match it. */
 };
 
 enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
@@ -53,6 +57,7 @@ struct function {
     uint64_t samples;
     uint32_t last_share;         /* Its latest entry in rank_shares, counting from 1. */
     double unsampled_as_routine; /* Not yet placed in the tree. */
+    struct counts_record counts; /* Of --count, around its own samples. */
 };
 
 /* An address, or a frame that is not code. */
@@ -80,7 +85,8 @@ struct process {
     const char *path, *command;
     bool is_running;
     bool has_counts; /* Of the model's counted events. */
-    double wall_s, cpu_s;
+    double wall_s, cpu_s, paused_s;
+    struct counts_record counts;
     double threads_cpu_s;
     uint64_t samples, threads;
     struct mpi_process mpi;
@@ -126,7 +132,7 @@ struct model {
     struct run_info run;
     struct process_record method; /* How the processes were measured. */
     size_t file_count;
-    const char *counted_events; /* As given to --count, or NULL. */
+    struct counted_events counted;
 
     struct string_pool strings;
     VECTOR(struct module) modules;
@@ -143,6 +149,7 @@ struct model {
     struct trace_model trace;
     struct mpi_model mpi;
     struct openmp_model openmp;
+    struct region_model regions;
     struct map module_index, function_index, place_index, node_index, note_index;
     struct shortcut *shortcuts; /* See merge.c. */
 
@@ -150,6 +157,7 @@ struct model {
     uint64_t counted_samples; /* In the tree; PAPI's flags may have dropped some. */
     uint64_t samples, lost_samples, walks[WALK_END_COUNT];
     uint64_t thread_count, threads_by_source[SOURCE_NONE + 1];
+    uint64_t start_unix_ns; /* Of the first process. */
     double cpu_s, wall_s;
     struct overhead overhead;
     uint32_t rank_count, job_size;
@@ -174,7 +182,8 @@ void model_note(struct model *model, enum note_level level, const char *format, 
 
 static inline bool is_filtered(const struct model *model)
 {
-    return model->options.rank != ANY || model->options.pid != ANY || model->options.tid != ANY;
+    return model->options.rank != ANY || model->options.pid != ANY || model->options.tid != ANY ||
+           model->options.region;
 }
 
 static inline bool measures_wall_time(const struct model *model)

@@ -158,7 +158,7 @@ static void add_generated_frame(struct model *model, uint32_t module, uint64_t a
 uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offset)
 {
     static const char *const marks[MARK_COUNT] = {PARTIAL_STACK_NAME, "[hotbin]",      "[outside buckets]",
-                                                  "[paused]",         "[OpenMP wait]", "[OpenMP runtime]"};
+                                                  PAUSED_NAME,        "[OpenMP wait]", "[OpenMP runtime]"};
     struct model *model = names->model;
 
     if (file_module == MODULE_MARK && offset < MARK_COUNT)
@@ -179,6 +179,11 @@ uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offse
         add_code_frames(model, module, offset, max_u64(names->image->process.bucket_bytes, 1));
     return *slot = PUSH(model->places,
                         {module, offset, first_frame, .frame_count = model->frames.count - first_frame});
+}
+
+const char *label_name(struct file_names *names, uint64_t label)
+{
+    return function_name(names->model, outer_function(names->model, place_of(names, MODULE_LABEL, label)));
 }
 
 struct source_line place_line(const struct model *model, uint32_t place)

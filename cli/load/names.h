@@ -6,6 +6,7 @@
 #include "cli/load/model.h"
 
 #define PARTIAL_STACK_NAME "[partial stack]"
+#define PAUSED_NAME "[paused]"
 
 /* What one file's numbers stand for. */
 struct file_names {
@@ -25,6 +26,9 @@ struct file_names file_names_read(struct model *model, const char *path, const s
 void file_names_free(struct file_names *names);
 
 uint32_t place_of(struct file_names *names, uint32_t module, uint64_t offset);
+
+/* The pooled text of one of the file's labels. */
+const char *label_name(struct file_names *names, uint64_t label);
 
 /* The place of a frame that is not code. */
 uint32_t named_place(struct model *model, const char *name);

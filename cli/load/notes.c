@@ -84,7 +84,7 @@ static void note_losses(struct model *model)
         full += process->record.is_full != 0;
     }
     FOR_EACH (thread, model->threads)
-        uncounted += model->counted_events && thread->counts.has_gaps;
+        uncounted += model->counted.has_values && thread->counts.has_gaps;
     if (model->lost_samples)
         model_note(model,
                    (double)model->lost_samples > 0.01 * (double)model->samples ? NOTE_WARNING : NOTE_INFO,
@@ -106,8 +106,8 @@ static void note_losses(struct model *model)
                    model->thread_count);
     if (uncounted)
         model_note(model, NOTE_WARNING,
-                   "The counts of %" PRIu64
-                   " thread%s are left empty: there were too few descriptors, or the program closed them.",
+                   "The counts of %" PRIu64 " thread%s are left empty: there were too few descriptors, the "
+                   "program closed them, or they got no turn on the hardware.",
                    uncounted, plural(uncounted, "s"));
     if (children)
         model_note(model, NOTE_WARNING,

@@ -202,10 +202,8 @@ static void add_record(struct process_regions *local, struct openmp_record *reco
         region->enclosing = enclosing;
     region->team_requested = max_u64(region->team_requested, record->team_requested);
     region->team_actual = max_u64(region->team_actual, record->team_actual);
-    region->counts.has_gaps |= record->counts.has_gaps || !local->process->has_counts;
-    for (int i = 0; i < MAX_COUNTED_EVENTS && !is_counted_outside(record->is_nested, record->thread_number);
-         i++)
-        __builtin_add_overflow(region->counts.values[i], record->counts.values[i], &region->counts.values[i]);
+    counts_add(&region->counts, &record->counts);
+    region->counts.has_gaps |= !local->process->has_counts;
     add_to_local_team(local, index, record);
 }
 
@@ -287,7 +285,8 @@ static void add_efficiency(const struct process_regions *local)
     }
     if (!threads)
         return;
-    double run_s = fmax(mpi->is_initialised ? mpi->phase_s : local->process->wall_s, parallel_s);
+    double run_s = fmax(
+        mpi->is_initialised ? mpi->phase_s : local->process->wall_s - local->process->paused_s, parallel_s);
     sum->processes++;
     sum->openers = max_u64(sum->openers, count_openers(local, parallel_s, run_s));
     sum->threads = max_u64(sum->threads, threads);

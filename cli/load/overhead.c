@@ -68,8 +68,10 @@ struct overhead overhead_of(const struct model *model)
     FOR_EACH (region, model->openmp.regions) {
         double passes = (double)region->count * (region->kind <= OPENMP_BARRIER ? region->team_actual : 1);
         add_cost(&tally, passes, 0, OPENMP_WRAPPER_NS);
-        add_cost(&tally, model->counted_events ? 2 * passes : 0, measured.papi_read_ns, usual.papi_read_ns);
+        add_cost(&tally, model->counted.count ? 2 * passes : 0, measured.papi_read_ns, usual.papi_read_ns);
     }
+    FOR_EACH (region, model->regions.list)
+        tally.total_s += region->overhead_s;
     FOR_EACH (process, model->processes)
         tally.total_s += model->options.tid == ANY ? seconds(process->record.own_start_ns) : 0;
     FOR_EACH (thread, model->threads) {

@@ -5,6 +5,10 @@
 #include "cli/base/memory.h"
 #include "common/format.h"
 
+struct model;
+struct file_names;
+struct block;
+
 struct trace_event {
     enum trace_kind kind;
     uint32_t thread;  /* In model->threads. */
@@ -17,3 +21,13 @@ struct trace_event {
 struct trace_model {
     VECTOR(struct trace_event) events; /* Thread by thread, and each thread's by rising end. */
 };
+
+/* Where one node of a file's thread went in the model. */
+struct merged_node {
+    uint32_t node, place; /* The place is NOT_FOUND for a region, and for what --region leaves out. */
+};
+
+/* Takes a BLOCK_TRACE of the model's last thread. `nodes` counts from 1. */
+void trace_model_add(struct file_names *names, const struct block *block, const struct merged_node *nodes,
+                     size_t node_count);
+void trace_model_finish(struct model *model);

@@ -214,6 +214,7 @@ void render_screen(const struct view_request *request, FILE *stream)
     if (rest_pct >= 0.05)
         fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
     fputs(table_rows(&table) ? "\n" : "", stream);
+    render_screen_tables(request, stream);
     render_notes(model, true, stream);
     print_next_step(model, &terminal);
     table_free(&table);

@@ -28,6 +28,21 @@ static char *format_bytes(uint64_t bytes)
     return format_string("%.*f %s", unit ? 1 : 0, amount, units[unit]);
 }
 
+static char *format_duration(double amount)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    size_t unit = 0;
+
+    for (; amount > 0 && amount < 0.99995 && unit + 1 < COUNT_OF(units); unit++)
+        amount *= 1000;
+    return format_string("%.*f %s",
+                         unit + 1 == COUNT_OF(units) || amount <= 0 ? 0
+                         : amount < 9.9995                          ? 3
+                         : amount < 99.995                          ? 2
+                                                                    : 1,
+                         amount, units[unit]);
+}
+
 char *format_cell(const struct table *table, enum column_type type, struct cell cell)
 {
     if (cell.kind == CELL_EMPTY || cell.kind == CELL_TEXT)
@@ -36,6 +51,10 @@ char *format_cell(const struct table *table, enum column_type type, struct cell 
         return type == COLUMN_BYTES   ? format_bytes(cell.integer)
                : type == COLUMN_COUNT ? format_count(cell.integer)
                                       : format_string("%" PRIu64, cell.integer);
+    if (type == COLUMN_DURATION)
+        return format_duration(cell.real);
+    if (type == COLUMN_RATIO && cell.real >= 1000 && cell.real < 0x1p63)
+        return format_count((uint64_t)round(cell.real));
     if (type == COLUMN_PERCENT)
         return format_string("%.1f%%", cell.real);
     if (type == COLUMN_WEIGHT && table->weights_are_events && cell.real >= 0 && cell.real < 0x1p63)

@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 #include <papi.h>
+#include <string.h>
 
-#include "common/settings.h"
+#include "cli/base/fail.h"
+#include "cli/run/library.h"
+#include "common/counted_events.h"
 
 /* Opened only when it is needed, which saves every other run its milliseconds of loading. */
 #define PAPI_FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
@@ -38,6 +41,51 @@ path_list list_papi_events(bool all)
     if (library && all)
         add_events(library, PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, &names);
     return names;
+}
+
+static _Noreturn void refuse(const char *problem, bool names_event)
+{
+    static const char unknown[] = "no event named '";
+    const char *name = strstr(problem, unknown);
+    struct suggestion suggestion = {0};
+
+    if (name) {
+        path_list names = list_papi_events(true);
+        suggestion.typed = copy_bytes_as_string(name + strlen(unknown), strcspn(name + strlen(unknown), "'"));
+        FOR_EACH (known, names)
+            suggestion_consider(&suggestion, *known);
+        for (size_t i = 0; i < event_group_count; i++)
+            suggestion_consider(&suggestion, event_groups[i].name);
+    }
+    fail("%s%s Run 'hotbin doctor' for the %s that work.", problem, suggestion_sentence(&suggestion, ""),
+         names_event ? "events" : "sources");
+}
+
+/* NULL if it has only groups. */
+static char *without_groups(const char *list)
+{
+    char *events = NULL;
+
+    for (struct text item = TEXT(256); take_list_item(&list, &item);)
+        if (item.length && !find_event_group(item.chars))
+            append_string(&events, "%s%s", events ? "," : "", item.chars);
+    return events;
+}
+
+void check_events(const struct settings *settings)
+{
+    const char *source = source_names[settings->source];
+    bool names_event = settings->event || settings->count;
+    SCOPED char *problem = names_event || settings->source == SOURCE_PAPI
+                               ? probe_sampling(source, settings->event, settings->count)
+                               : NULL;
+    SCOPED char *named = without_groups(settings->count);
+    SCOPED char *refusal = problem ? probe_sampling(source, settings->event, named) : NULL;
+
+    if (refusal)
+        refuse(refusal, names_event);
+    if (problem)
+        warn_user("%s The program runs without those counts.", problem);
 }
 
 char *papi_version(void)

@@ -3,6 +3,11 @@
 #pragma once
 
 #include "cli/base/files.h"
+#include "common/settings.h"
+
+/* What the user named must work, or this fails. Only the source `auto` may substitute, and a group of
+ * --count is counted as far as it can be, with a warning. */
+void check_events(const struct settings *settings);
 
 /* The presets that PAPI maps on this CPU, or with `all` every preset and native event. */
 path_list list_papi_events(bool all);

@@ -93,29 +93,6 @@ static void find_program(const char *name, struct text *path)
         fail("cannot profile %s: %s.", path->chars, objections[kind]);
 }
 
-/* What the user named must work; only `auto` may substitute. */
-static void check_source(const struct settings *settings)
-{
-    static const char unknown[] = "no event named '";
-    bool names_event = settings->event || settings->count;
-    char *problem = names_event || settings->source == SOURCE_PAPI
-                        ? probe_sampling(source_names[settings->source], settings->event, settings->count)
-                        : NULL;
-    const char *name = problem ? strstr(problem, unknown) : NULL;
-    struct suggestion suggestion = {0};
-
-    if (!problem)
-        return;
-    if (name) {
-        path_list names = list_papi_events(true);
-        suggestion.typed = copy_bytes_as_string(name + strlen(unknown), strcspn(name + strlen(unknown), "'"));
-        FOR_EACH (known, names)
-            suggestion_consider(&suggestion, *known);
-    }
-    fail("%s%s Run 'hotbin doctor' for the %s that work.", problem, suggestion_sentence(&suggestion, ""),
-         names_event ? "events" : "sources");
-}
-
 static void make_folder(const char *option, const char *name, struct text *path)
 {
     int error = add_absolute_path(path, name) ? make_folders(path->chars) : errno;
@@ -216,7 +193,7 @@ int run_main(char **words)
     /* mpirun may itself be started as the one task of a Slurm step. */
     if (launches)
         job = (struct job){.rank = NO_RANK};
-    check_source(&settings);
+    check_events(&settings);
     prepare_folders(&settings, launches ? launched_program(command) : *command, &job, &folder);
     if (job.rank != NO_RANK) {
         const char *inherited = getenv(RUN_ID_VARIABLE);

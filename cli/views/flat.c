@@ -26,8 +26,10 @@ void functions_view(const struct view_request *request, struct table *table)
     ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"module", COLUMN_TEXT}, {"samples", COLUMN_COUNT},
                 {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT}, {"self_pct_low", COLUMN_PERCENT},
                 {"self_pct_high", COLUMN_PERCENT}, {"total", COLUMN_WEIGHT}, {"total_pct", COLUMN_PERCENT});
+    add_count_columns(model, table);
     FOR_EACH (function, model->functions) {
-        if ((function->self <= 0 && !(function->total * has_totals > 0)) ||
+        if ((function->self <= 0 && !(function->total * has_totals > 0) &&
+             !has_any_count(&function->counts)) ||
             !request_wants(request, function - model->functions.items))
             continue;
         struct interval self = self_interval(model, function);
@@ -36,6 +38,7 @@ void functions_view(const struct view_request *request, struct table *table)
                   share_cell(model, function->self), share_cell(model, self.low),
                   share_cell(model, self.high), real_cell(function->total * has_totals),
                   share_cell(model, function->total * has_totals));
+        add_function_counts(model, function, table);
     }
     table_sort(table, "self", "total");
 }

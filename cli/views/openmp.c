@@ -66,7 +66,7 @@ void openmp_view(const struct view_request *request, struct table *table)
                       : empty_cell,
                   integer_cell(region - openmp->regions.items),
                   region->enclosing == NOT_FOUND ? empty_cell : integer_cell(region->enclosing));
-        add_count_cells(request->model, region->timed_count ? &region->counts : NULL, table);
+        add_count_cells(request->model, region->timed_count ? &region->counts : NULL, region->time_s, table);
     }
     table_sort(table, "time_s", "count");
 }

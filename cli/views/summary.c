@@ -38,6 +38,27 @@ static void add_method(const struct model *model, struct table *table)
     }
 }
 
+static void add_memory(const struct model *model, struct table *table)
+{
+    uint64_t largest = 0;
+
+    FOR_EACH (process, model->processes)
+        largest = max_u64(largest, process->record.peak_memory_bytes);
+    add(table, "peak_memory_bytes", measured_cell(largest));
+}
+
+/* The columns of --count, turned into rows. */
+static void add_counts(const struct model *model, struct table *table)
+{
+    struct table row = {0};
+
+    add_count_columns(model, &row);
+    add_count_cells(model, &model->counted.total, model->cpu_s, &row);
+    for (size_t i = 0; i < row.columns.count; i++)
+        add(table, row.columns.items[i].name, row.cells.items[i]);
+    table_free(&row);
+}
+
 void summary_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
@@ -71,7 +92,10 @@ void summary_view(const struct view_request *request, struct table *table)
     add(table, "openmp_efficiency", real_cell(openmp_efficiency(&model->openmp.efficiency)));
     add(table, "hybrid_efficiency",
         real_cell(openmp_efficiency(&model->openmp.efficiency) * pop->parallel * if_mpi));
-    add(table, "region_coverage_pct", empty_cell);
+    add(table, "region_coverage_pct", real_cell(model->regions.coverage_pct));
+    add(table, "region_coverage_of", text_cell(model->regions.coverage_of));
+    add_memory(model, table);
+    add_counts(model, table);
     FOR_EACH (note, model->notes)
         ADD_CELLS(table,
                   owned_cell(table, format_string("%s_%zu", note->level == NOTE_INFO ? "note" : "warning",

@@ -12,6 +12,8 @@ enum column_type {
     COLUMN_COUNT,
     COLUMN_BYTES,
     COLUMN_SECONDS,
+    COLUMN_DURATION, /* Seconds, shown in the unit that suits. */
+    COLUMN_RATIO,
     COLUMN_WEIGHT, /* Seconds for a clock, else events. */
     COLUMN_PERCENT,
     COLUMN_DEPTH, /* Indents the name. */

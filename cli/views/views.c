@@ -7,6 +7,7 @@
 
 #define NO_MPI "This profile has no MPI calls of that kind."
 #define NO_OPENMP "This profile has no OpenMP regions."
+#define NO_REGIONS "This profile has no regions. Mark some with hotbin_region_begin and hotbin_region_end."
 #define NO_RANKS "This profile has no MPI ranks."
 
 const struct view view_table[] = {
@@ -42,6 +43,15 @@ const struct view view_table[] = {
      DETAIL_INLINED, 50, .if_empty = NO_OPENMP},
     {"openmp-teams", "each parallel region's time by team size, and the best size", openmp_teams_view,
      DETAIL_INLINED, 30, .if_empty = NO_OPENMP},
+    {"regions", "each region of hotbin.h: its count, time, median and percentiles", regions_view,
+     DETAIL_NO_NAMES, 30, .if_empty = NO_REGIONS},
+    {"region-times", "each region's histogram of durations", region_times_view, DETAIL_NO_NAMES, 50,
+     .if_empty = NO_REGIONS},
+    {"counters", "each function's events and metrics, from a run with --count", counters_view, DETAIL_INLINED,
+     20, .filters_by_function = true,
+     .if_empty = "This profile has no counts. Run with --count, as in '--count ipc,faults'."},
+    {"timeline", "each sample, MPI call and region with its time, from a run with --trace", timeline_view,
+     DETAIL_INLINED, 50, .reads_trace = true, .if_empty = "This profile has no trace. Run with --trace."},
     {"trace", "each execution of an OpenMP region, from a run with --trace", trace_view, DETAIL_INLINED, 50,
      .reads_trace = true, .if_empty = "This profile has no trace. Run an OpenMP program with --trace."},
 };
@@ -75,22 +85,4 @@ struct table build_view(const struct view *view, const struct view_request *requ
 bool request_wants(const struct view_request *request, uint32_t function)
 {
     return !request->function || strstr(function_name(request->model, function), request->function);
-}
-
-void add_count_columns(const struct model *model, struct table *table)
-{
-    SCOPED char *list = model->counted_events ? copy_string(model->counted_events) : NULL;
-    char *rest = list;
-
-    for (int i = 0; rest && i < MAX_COUNTED_EVENTS; i++)
-        ADD_COLUMNS(table, {intern(&table->strings, strsep(&rest, ",")), COLUMN_COUNT});
-}
-
-void add_count_cells(const struct model *model, const struct counts_record *counts, struct table *table)
-{
-    const char *rest = model->counted_events;
-
-    for (int i = 0; rest && i < MAX_COUNTED_EVENTS;
-         i++, rest = strchr(rest, ',') ? strchr(rest, ',') + 1 : NULL)
-        ADD_CELLS(table, counts && !counts->has_gaps ? id_cell(counts->values[i]) : empty_cell);
 }

@@ -34,17 +34,28 @@ struct table build_view(const struct view *view, const struct view_request *requ
 
 view_function summary_view, functions_view, lines_view, addresses_view, modules_view, tree_view, callers_view,
     threads_view, processes_view, ranks_view, imbalance_view, mpi_view, mpi_sites_view, mpi_pairs_view,
-    mpi_sizes_view, mpi_site_sizes_view, openmp_view, openmp_threads_view, openmp_teams_view, trace_view;
+    mpi_sizes_view, mpi_site_sizes_view, openmp_view, openmp_threads_view, openmp_teams_view, trace_view,
+    timeline_view, counters_view, regions_view, region_times_view;
 
 bool request_wants(const struct view_request *request, uint32_t function);
 
-/* One column for each event of --count. `counts` is NULL where they were not measured. */
+/* One column for each event of --count, and for each metric that they yield. `counts` is NULL where they
+ * were not measured, and `time_s` is what a rate is per. */
 void add_count_columns(const struct model *model, struct table *table);
-void add_count_cells(const struct model *model, const struct counts_record *counts, struct table *table);
+void add_count_cells(const struct model *model, const struct counts_record *counts, double time_s,
+                     struct table *table);
+void add_function_counts(const struct model *model, const struct function *function, struct table *table);
+bool has_any_count(const struct counts_record *counts);
 
 static inline struct cell share_cell(const struct model *model, double weight)
 {
     return real_cell(model->total > 0 ? 100 * weight / model->total : NAN);
+}
+
+/* For a field of the file in which 0 means "not measured". */
+static inline struct cell measured_cell(uint64_t value)
+{
+    return value ? integer_cell(value) : empty_cell;
 }
 
 /* A row that comes from the clocks has no samples to count. */

@@ -8,6 +8,7 @@
 #include "preload/mpi/frees.h"
 #include "preload/mpi/mpi.h"
 #include "preload/mpi/requests.h"
+#include "preload/pause.h"
 #include "preload/process.h"
 
 /* MPI_ERR_OTHER is 15 in MPICH and 16 in Open MPI; either is an error under both. */
@@ -111,18 +112,18 @@ static void begin_phase(void)
     mpi_process.is_concurrent = thread_level == THREAD_MULTIPLE;
     process_set_rank(rank, size);
     mpi_process.record->initialised_at_ns = fast_age_ns();
+    mpi_note_pause(sampler.is_paused);
 }
 
-static void set_paused(bool is_paused)
+void mpi_note_pause(bool is_paused)
 {
     struct mpi_record *record = mpi_process.record;
 
-    if (is_paused == sampler.is_paused)
+    if (!record || !record->initialised_at_ns || record->finalising_at_ns)
         return;
-    if (!is_paused)
+    if (!is_paused && record->paused_at_ns)
         record->paused_ns += excess_u64(fast_age_ns(), record->paused_at_ns);
     record->paused_at_ns = is_paused ? fast_age_ns() : 0;
-    sampler.is_paused = is_paused;
 }
 
 static bool has_peer(const struct invocation *invocation, enum side side)
@@ -276,7 +277,7 @@ static __attribute__((noinline)) void before_rare_call(const struct invocation *
     case RULE_PCONTROL:
         /* Higher levels ask for a flush, and the file is always current. */
         if (int_argument(invocation, 1) == 0 || int_argument(invocation, 1) == 1)
-            set_paused(int_argument(invocation, 1) == 0);
+            pause_set(int_argument(invocation, 1) == 0);
         break;
     default:
         break;
@@ -296,6 +297,9 @@ static ALWAYS_INLINE int time_call(struct mpi_thread *thread, struct site site, 
     site.record->time_ns += time_ns;
     site.record->min_ns = min_u64(site.record->min_ns, time_ns);
     site.record->max_ns = max_u64(site.record->max_ns, time_ns);
+    if (UNLIKELY(sampler.traces_calls) && site.number)
+        trace_add(current_thread,
+                  (struct trace_record){entered_at_ns + time_ns, time_ns, TRACE_MPI_CALL, site.record->call});
     return result;
 }
 

@@ -6,6 +6,7 @@
 /* In a forked child, which is no rank. */
 void mpi_forget(void);
 
+void mpi_note_pause(bool is_paused);
 void mpi_thread_free(struct thread *thread);
 
 /* What the wrapper adds to a send. Only for a probe, since it takes the place of the real MPI. */

@@ -104,16 +104,10 @@ static void begin_counting(const struct openmp_thread *self, struct construct *c
 
 static void end_counting(const struct openmp_thread *self, struct construct *construct)
 {
-    struct counts_record *counts = &construct->record->counts;
-    int64_t now[MAX_COUNTED_EVENTS];
-
     if (LIKELY(!construct->is_counting))
         return;
     construct->is_counting = false;
-    bool is_read = counters_read(&self->thread->counters, now);
-    counts->has_gaps |= !is_read;
-    for (uint32_t event = 0; is_read && event < counter_plan.event_count; event++)
-        counts->values[event] += now[event] - construct->counts_before[event];
+    counters_add_since(&self->thread->counters, construct->counts_before, &construct->record->counts);
 }
 
 static void account_construct(struct openmp_thread *self, struct construct *construct)
@@ -263,6 +257,8 @@ struct construct *team_open(struct openmp_thread *self, enum openmp_kind kind, u
     team->first_member = NULL;
     team->origin.opener = opener;
     team->origin.opener_stack = thread->stack;
+    team->origin.regions = thread->regions.labels;
+    team->origin.region_depth = thread->regions.depth;
     team->origin.outer = thread->team.link;
     __atomic_store_n(&team->origin.execution, ++self->executions, __ATOMIC_RELEASE);
     if (UNLIKELY(is_tracing))

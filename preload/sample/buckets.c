@@ -81,7 +81,7 @@ static uint64_t count_through_papi(struct thread *thread, uintptr_t pc, const vo
     return (after - before) & (UINT64_MAX >> (64 - sampler.record->bucket_bits));
 }
 
-bool buckets_count(struct thread *thread, uintptr_t pc, uint64_t periods)
+struct tree_node buckets_count(struct thread *thread, uintptr_t pc, uint64_t periods)
 {
     struct bucket bucket;
     uint64_t samples = 1;
@@ -91,16 +91,16 @@ bool buckets_count(struct thread *thread, uintptr_t pc, uint64_t periods)
                                  thread->buckets ? &thread->buckets->outside : NULL};
         pc = ADDRESS_OUTSIDE;
     }
-    struct node_record *node = tree_child(&thread->tree, 0, bucket.frame).record;
-    if (!node)
-        return false;
+    struct tree_node node = tree_child(&thread->tree, thread->tree.root, bucket.frame);
+    if (!node.record)
+        return node;
     if (bucket.counter) {
         samples = count_through_papi(thread, pc, bucket.counter);
         periods *= samples;
     }
-    node->samples += samples;
-    node->periods += periods;
-    return true;
+    node.record->samples += samples;
+    node.record->periods += periods;
+    return node;
 }
 
 void buckets_free(struct thread *thread)

@@ -20,5 +20,5 @@ struct bucket_set {
 void bucket_set_init(struct bucket_set *set, void (*deliver)(struct thread *, uintptr_t));
 
 /* Without `thread->buckets`, as on a timer, it counts in buckets of the same size itself. */
-bool buckets_count(struct thread *thread, uintptr_t pc, uint64_t periods);
+struct tree_node buckets_count(struct thread *thread, uintptr_t pc, uint64_t periods);
 void buckets_free(struct thread *thread);

@@ -1,6 +1,6 @@
 #include "preload/sample/counters.h"
 
-#include "preload/sample/system.h"
+#include "preload/sample/thread.h"
 
 struct counter_plan counter_plan;
 
@@ -11,36 +11,115 @@ static bool is_still_ours(const struct counters *counters, uint32_t index)
     return SYSTEM(ioctl, counters->fds[index], PERF_EVENT_IOC_ID, &id) == 0 && id == counters->ids[index];
 }
 
+static void add_group(const struct group_reading *group, uint32_t leader, int64_t *values)
+{
+    bool is_scaled = group->running_ns < group->enabled_ns;
+    double scale = (double)group->enabled_ns / (double)max_u64(group->running_ns, 1);
+
+    if (is_scaled)
+        sampler.record->counts_are_scaled = true;
+    for (uint32_t i = 0; i < group->count; i++) {
+        int64_t count = is_scaled ? (int64_t)((double)group->values[i] * scale) : group->values[i];
+        for (uint32_t event = 0; event < counter_plan.event_count; event++)
+            values[event] += counter_plan.weights[event][leader + i] * count;
+    }
+}
+
+/* `all_ran` becomes false if a group has not had its turn yet, so that its 0 means nothing. */
+static bool read_groups(const struct counters *counters, int64_t *values, bool *all_ran)
+{
+    struct group_reading group = {0};
+
+    for (uint32_t event = 0; event < MAX_COUNTED_EVENTS; event++)
+        values[event] = 0;
+    for (uint32_t leader = 0; leader < counters->open_count; leader += group.count) {
+        if (!is_still_ours(counters, leader) ||
+            SYSTEM(read, counters->fds[leader], &group, sizeof group) <= 0 || !group.count ||
+            group.count > counters->open_count - leader)
+            return false;
+        *all_ran &= group.running_ns || !group.enabled_ns;
+        add_group(&group, leader, values);
+    }
+    return counters->open_count;
+}
+
 bool counters_read(const struct counters *counters, int64_t values[MAX_COUNTED_EVENTS])
 {
-    struct {
-        uint64_t count;
-        int64_t values[MAX_NATIVE_EVENTS];
-    } group = {0};
-
-    if (!counters->open_count || !is_still_ours(counters, 0) ||
-        SYSTEM(read, counters->fds[0], &group, sizeof group) <= 0 || group.count != counters->open_count)
-        return false;
-    for (uint32_t event = 0; event < counter_plan.event_count; event++) {
-        values[event] = 0;
-        for (uint32_t native = 0; native < counters->open_count; native++)
-            values[event] += counter_plan.weights[event][native] * group.values[native];
-    }
-    return true;
+    return read_groups(counters, values, &(bool){true});
 }
 
 void counters_save(struct counters *counters)
 {
     int64_t values[MAX_COUNTED_EVENTS];
+    bool all_ran = true;
 
     if (!counters->open_count)
         return;
-    if (!counters_read(counters, values)) {
-        counters->record->has_gaps = true;
-        return;
-    }
-    for (uint32_t event = 0; event < counter_plan.event_count; event++)
+    bool is_read = read_groups(counters, values, &all_ran);
+    counters->record->has_gaps = counters->of_earlier_threads.has_gaps || !is_read || !all_ran;
+    for (uint32_t event = 0; is_read && event < counter_plan.event_count; event++)
         counters->record->values[event] = counters->of_earlier_threads.values[event] + values[event];
+}
+
+static struct node_counts_record *find_node_counts(struct counters *counters, uint32_t owner, uint32_t node)
+{
+    const struct index_entry *known = index_find(&counters->node_index, node, 0);
+    const struct node_counts_record fresh = {node};
+
+    if (known)
+        return known->record;
+    void *record =
+        index_reserve(&counters->node_index)
+            ? record_list_add(&counters->node_counts, BLOCK_NODE_COUNTS, owner, &fresh, sizeof fresh)
+            : NULL;
+    if (record)
+        index_insert(&counters->node_index, (struct index_entry){{node, 0}, record});
+    return record;
+}
+
+/* A stretch went to the sample at its end, though the program may have stayed long in the function at its
+ * start; a function that is mostly in the kernel has few samples, and would lose much to the next one. The
+ * stretches on either side show which of the two causes such events, so it is shared as they compare. */
+static void share_with_start(const struct counted_stretch *before, const struct counted_stretch *stretch,
+                             const struct counted_stretch *after)
+{
+    for (uint32_t event = 0; before->last_node && stretch->last_node && event < counter_plan.event_count;
+         event++) {
+        double left = (double)before->counts[event], right = (double)after->counts[event];
+        int64_t moved =
+            left > 0 && right >= 0 ? (int64_t)((double)stretch->counts[event] * left / (left + right)) : 0;
+        stretch->last_node->values[event] -= moved;
+        before->last_node->values[event] += moved;
+    }
+}
+
+void counters_charge(struct counters *counters, uint32_t owner, uint32_t node)
+{
+    int64_t now[MAX_COUNTED_EVENTS];
+
+    if (!counters_read(counters, now))
+        return;
+    struct counted_stretch stretch = {node ? find_node_counts(counters, owner, node) : NULL};
+    for (uint32_t event = 0; event < counter_plan.event_count; event++) {
+        stretch.counts[event] = now[event] - counters->at_last_sample[event];
+        if (stretch.last_node)
+            stretch.last_node->values[event] += stretch.counts[event];
+        counters->at_last_sample[event] = now[event];
+        counters->record->values[event] = counters->of_earlier_threads.values[event] + now[event];
+    }
+    share_with_start(&counters->earlier, &counters->latest, &stretch);
+    counters->earlier = counters->latest;
+    counters->latest = stretch;
+}
+
+void counters_add_since(const struct counters *counters, const int64_t *before, struct counts_record *sum)
+{
+    int64_t now[MAX_COUNTED_EVENTS];
+    bool is_read = counters_read(counters, now);
+
+    sum->has_gaps |= !is_read;
+    for (uint32_t event = 0; is_read && event < counter_plan.event_count; event++)
+        sum->values[event] += now[event] - before[event];
 }
 
 void counters_close(struct counters *counters)
@@ -49,4 +128,14 @@ void counters_close(struct counters *counters)
         if (is_still_ours(counters, i))
             SYSTEM(close, counters->fds[i]);
     counters->open_count = 0;
+    counters->earlier.last_node = counters->latest.last_node = NULL;
+    for (uint32_t event = 0; event < MAX_COUNTED_EVENTS; event++)
+        counters->at_last_sample[event] = 0;
+}
+
+void counters_forget_records(struct counters *counters)
+{
+    index_free(&counters->node_index);
+    counters->node_counts = (struct record_list){0};
+    counters->record = NULL;
 }

@@ -1,4 +1,4 @@
-/* The events of --count: a group of perf events per thread, read with one system call.
+/* The events of --count: groups of perf events per thread, each read with one system call.
  *
  * Reading needs a descriptor, so these are the only ones that we keep. They have high numbers, and each
  * use first checks that the number is still ours. Safe in a signal handler. */
@@ -6,16 +6,33 @@
 
 #include <linux/perf_event.h>
 
-#include "common/format.h"
+#include "preload/sample/index.h"
+#include "preload/sample/store.h"
 
 enum { MAX_NATIVE_EVENTS = 16 };
 
-/* What PAPI made of the events' names. A preset may be a weighted sum of native events. */
+/* What PAPI made of the events' names. A preset may be a weighted sum of native events. Those that do not
+ * fit the hardware together are in several groups, which the kernel lets take turns. */
 extern struct counter_plan {
     uint32_t event_count, native_count;
+    uint32_t leaders; /* A bit for each native event that starts a group. */
     struct perf_event_attr natives[MAX_NATIVE_EVENTS];
     int64_t weights[MAX_COUNTED_EVENTS][MAX_NATIVE_EVENTS];
 } counter_plan;
+
+#define GROUP_READ_FORMAT \
+    (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct group_reading {
+    uint64_t count, enabled_ns, running_ns;
+    int64_t values[MAX_NATIVE_EVENTS];
+};
+
+/* The stretch between two samples. */
+struct counted_stretch {
+    struct node_counts_record *last_node; /* NULL if there was no such sample, or no room. */
+    int64_t counts[MAX_COUNTED_EVENTS];
+};
 
 struct counters {
     struct counts_record *record;
@@ -23,12 +40,25 @@ struct counters {
     uint32_t open_count; /* 0 unless the thread counts. */
     int fds[MAX_NATIVE_EVENTS];
     uint64_t ids[MAX_NATIVE_EVENTS];
+    int64_t at_last_sample[MAX_COUNTED_EVENTS];
+    struct counted_stretch earlier, latest;
+    struct record_list node_counts;
+    struct index node_index;
 };
 
-/* The totals since the thread began. Fails if the host has closed the group. */
+/* The totals since the thread began. Fails if the host has closed a group. */
 bool counters_read(const struct counters *counters, int64_t values[MAX_COUNTED_EVENTS]);
 
 /* Brings the record up to date; any thread may. */
 void counters_save(struct counters *counters);
 
+/* Gives a node of the thread's tree all that was counted since the last sample. */
+void counters_charge(struct counters *counters, uint32_t owner, uint32_t node);
+
+/* Adds what was counted since `before` was read. */
+void counters_add_since(const struct counters *counters, const int64_t *before, struct counts_record *sum);
+
 void counters_close(struct counters *counters);
+
+/* For a thread that starts a new tree. */
+void counters_forget_records(struct counters *counters);

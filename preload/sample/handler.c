@@ -1,6 +1,7 @@
 #include "preload/sample/handler.h"
 
 #include "preload/sample/buckets.h"
+#include "preload/sample/record.h"
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
 
@@ -36,7 +37,7 @@ static bool is_backlog(struct thread *thread, uint64_t now_ns)
     return stood_still;
 }
 
-static struct node_record *record_stack(struct thread *thread)
+static struct tree_node find_node(struct thread *thread)
 {
     struct call_stack *stack = &thread->call_stack;
     struct cursor cursor = cursor_from_context(thread->context);
@@ -47,25 +48,26 @@ static struct node_record *record_stack(struct thread *thread)
         cursor = cursor_from_frame(thread->call.frame);
         walk_out_of_bindings(&cursor, thread->stack);
     }
-    walk_stack(cursor, thread->stack, stack);
-    team_rewrite_stack(&thread->team, stack);
-    struct node_record *node = tree_add_stack(&thread->tree, stack).record;
+    struct tree_node node = record_stack(thread, cursor);
     thread->record->walks[stack->end]++;
     return node;
 }
 
-static bool count_sample(struct thread *thread, uint64_t periods)
+static bool count_sample(struct thread *thread, uint64_t periods, uint64_t now_ns)
 {
-    if (sampler.record->mode == MODE_PROFIL && !sampler.is_paused)
-        return buckets_count(thread, context_register(thread->context, REGISTER_PC), periods);
-    struct node_record *node =
-        sampler.is_paused ? tree_child(&thread->tree, 0, (struct frame){MARK_PAUSED, MODULE_MARK}).record
-                          : record_stack(thread);
-    if (!node)
-        return false;
-    node->samples++;
-    node->periods += periods;
-    return true;
+    struct tree_node node;
+
+    if (sampler.record->mode == MODE_PROFIL && !sampler.is_paused) {
+        record_regions(thread);
+        node = buckets_count(thread, context_register(thread->context, REGISTER_PC), periods);
+    } else if ((node = sampler.is_paused ? record_pause(thread) : find_node(thread)).record) {
+        node.record->samples++;
+        node.record->periods += periods;
+    }
+    record_time(thread, node, periods, now_ns);
+    if (UNLIKELY(thread->counters.open_count))
+        counters_charge(&thread->counters, thread->tree.owner, node.number);
+    return node.record;
 }
 
 /* A CPU timer is looked at once per kernel tick, and covers all periods since. More than a tick's
@@ -93,7 +95,7 @@ static void take_sample(void *argument)
     }
     uint64_t periods = 1 + (is_timer ? (uint64_t)thread->signal->si_overrun : 0);
     uint64_t counted = trustworthy_periods(thread, periods);
-    if ((!is_timer && is_backlog(thread, now_ns)) || !count_sample(thread, counted)) {
+    if ((!is_timer && is_backlog(thread, now_ns)) || !count_sample(thread, counted, now_ns)) {
         record->lost_samples++;
         counted = 0;
     }

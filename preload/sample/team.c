@@ -21,16 +21,33 @@ static bool holds(struct team_link link)
     return link.origin && __atomic_load_n(&link.origin->execution, __ATOMIC_ACQUIRE) == link.execution;
 }
 
+bool team_origin_borrow(struct team_link link, struct team_origin *copy)
+{
+    if (!holds(link))
+        return false;
+    __atomic_add_fetch(&link.origin->readers, 1, __ATOMIC_SEQ_CST);
+    *copy = *link.origin;
+    if (holds(link))
+        return true;
+    team_origin_return(link);
+    return false;
+}
+
+void team_origin_return(struct team_link link)
+{
+    __atomic_sub_fetch(&link.origin->readers, 1, __ATOMIC_RELEASE);
+}
+
 /* The openers' frames stay as they are while the region lasts; should it end meanwhile, they are dropped. */
 static void append_openers(struct team_link link, struct call_stack *stack)
 {
-    for (uint32_t own_depth = stack->depth; stack->end == WALK_COMPLETE && holds(link);) {
-        __atomic_add_fetch(&link.origin->readers, 1, __ATOMIC_SEQ_CST);
-        struct team_origin origin = *link.origin;
+    struct team_origin origin;
+
+    for (uint32_t own_depth = stack->depth;
+         stack->end == WALK_COMPLETE && team_origin_borrow(link, &origin);) {
         uint32_t first = stack->depth;
-        if (holds(link))
-            walk_stack(origin.opener, origin.opener_stack, stack);
-        __atomic_sub_fetch(&link.origin->readers, 1, __ATOMIC_RELEASE);
+        walk_stack(origin.opener, origin.opener_stack, stack);
+        team_origin_return(link);
         if (!holds(link)) {
             stack->depth = own_depth;
             stack->end = WALK_COMPLETE;

@@ -14,6 +14,8 @@ struct team_origin {
     uint64_t execution; /* 0 once the region has ended. */
     struct cursor opener;
     struct stack_bounds opener_stack;
+    const uint32_t *regions; /* The opener's open_regions. */
+    uint32_t region_depth;
     struct team_link outer; /* The opener may be a worker itself. */
     int32_t readers;        /* Workers that are walking the opener's stack. */
 };
@@ -22,6 +24,11 @@ struct team_view {
     struct team_link link;
     bool is_waiting;
 };
+
+/* Copies the origin, and keeps the opener's memory in place until it is returned. False if the region has
+ * ended; then there is nothing to return. */
+bool team_origin_borrow(struct team_link link, struct team_origin *copy);
+void team_origin_return(struct team_link link);
 
 void team_origin_await_readers(struct team_origin *origin);
 

@@ -2,17 +2,46 @@
 
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 struct sampler sampler;
 THREAD_LOCAL struct thread *current_thread;
+
+struct thread_usage own_usage(void)
+{
+    struct rusage usage = {0};
+
+    if (SYSTEM(getrusage, RUSAGE_THREAD, &usage) != 0)
+        return (struct thread_usage){0};
+    if ((uint64_t)usage.ru_maxrss > sampler.inherited_peak_kib)
+        sampler.record->peak_memory_bytes = usage.ru_maxrss * KIB;
+    return (struct thread_usage){usage.ru_minflt, usage.ru_majflt, usage.ru_nvcsw, usage.ru_nivcsw, 0, true};
+}
+
+void thread_save_usage(struct thread *thread, struct thread_usage usage)
+{
+    const struct thread_usage *offset = &thread->usage_offset;
+
+    if (usage.is_measured)
+        thread->record->usage =
+            (struct thread_usage){offset->minor_faults + usage.minor_faults,
+                                  offset->major_faults + usage.major_faults,
+                                  offset->voluntary_switches + usage.voluntary_switches,
+                                  offset->involuntary_switches + usage.involuntary_switches,
+                                  usage.run_queue_ns ? offset->run_queue_ns + usage.run_queue_ns
+                                                     : thread->record->usage.run_queue_ns,
+                                  true};
+}
 
 void thread_read_clocks(struct thread *thread)
 {
     const struct cpu_times *start = &thread->cpu_at_start, *earlier = &thread->cpu_of_earlier_threads;
     struct cpu_times now;
 
-    if (thread == current_thread)
+    if (thread == current_thread) {
         SYSTEM(prctl, PR_GET_NAME, thread->record->name);
+        thread_save_usage(thread, own_usage());
+    }
     counters_save(&thread->counters);
     if (!read_cpu_times(thread->tid, &now))
         return;
@@ -28,6 +57,18 @@ void process_read_clocks(void)
     sampler.record->cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     sampler.record->seen_at_ns = sampler.cpu_read_at_ns = process_age_ns();
     sampler.record->is_full = store_is_full();
+}
+
+void trace_add(struct thread *thread, struct trace_record record)
+{
+    /* A sample can come while a call is being added, so each has its own list. */
+    bool is_call = record.kind != TRACE_SAMPLE;
+    struct record_list *list = is_call ? &thread->traced_calls : &thread->traced_samples;
+
+    if (__atomic_add_fetch(&sampler.traced[is_call], 1, __ATOMIC_RELAXED) >
+            TRACE_LIMIT_BYTES / sizeof record ||
+        !record_list_add(list, BLOCK_TRACE, thread->tree.owner, &record, sizeof record))
+        __atomic_add_fetch(&sampler.record->dropped_trace_records, 1, __ATOMIC_RELAXED);
 }
 
 void note_add(enum note_level level, const char *sentence)

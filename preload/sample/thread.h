@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "common/region_format.h"
 #include "preload/sample/counters.h"
 #include "preload/sample/team.h"
 #include "preload/sample/tree.h"
@@ -12,6 +13,9 @@ struct sampler {
     struct process_record *record; /* NULL when this process is not profiled. */
     uint64_t start_monotonic_ns;
     uint64_t cpu_read_at_ns;
+    uint64_t inherited_peak_kib; /* getrusage remembers the peak of the image before exec. */
+    uint64_t traced[2];          /* Samples, and the rest. */
+    bool traces_samples, traces_calls;
     uint32_t label_count;
     uint32_t is_paused, is_finished;
 };
@@ -36,8 +40,14 @@ enum { NO_TIMER = -1 };
 /* Wall source: a blocking call, during which the timer rests. */
 struct wait {
     const void *frame;
-    struct node_record *node;
+    struct tree_node node;
     uint64_t time_to_sample_ns;
+};
+
+/* The regions of hotbin.h that a thread is in, outermost first. */
+struct open_regions {
+    uint32_t depth;
+    uint32_t labels[MAX_REGION_DEPTH]; /* 0 for a recursive execution. */
 };
 
 struct thread {
@@ -57,7 +67,9 @@ struct thread {
 
     struct cpu_times cpu_at_start, cpu_of_earlier_threads;
     uint64_t cpu_read_at_ns;
+    struct thread_usage usage_offset; /* From the kernel's figures to the record's. */
     struct counters counters;
+    struct record_list traced_samples;
 
     struct bucket_set *buckets; /* Set when PAPI_profil does the counting. */
     struct index bucket_ranges;
@@ -65,12 +77,15 @@ struct thread {
     /* The rest is not the handler's business. */
     struct mpi_thread *mpi;
     struct openmp_thread *openmp;
+    struct region_thread *region_state;
+    struct record_list traced_calls;
     struct thread *next, *previous;
     void *(*routine)(void *);
     void *argument;
     size_t stack_bytes;
     stack_t own_signal_stack, host_signal_stack;
 
+    struct open_regions regions;
     struct tree tree;
     struct call_stack call_stack;
 };
@@ -101,6 +116,13 @@ static inline uint64_t at_most_undisturbed(uint64_t wall_ns)
 /* These bring the records up to date. Any thread may read another's clocks. */
 void thread_read_clocks(struct thread *thread);
 void process_read_clocks(void);
+
+/* The kernel's figures for the calling thread, all but run_queue_ns. */
+struct thread_usage own_usage(void);
+void thread_save_usage(struct thread *thread, struct thread_usage usage);
+
+/* Keeps one event of the calling thread, if there is room. */
+void trace_add(struct thread *thread, struct trace_record record);
 
 void note_add(enum note_level level, const char *sentence);
 

@@ -7,7 +7,7 @@ void tree_reset(struct tree *tree, uint32_t owner)
     index_free(&tree->index);
     tree->owner = owner;
     tree->nodes = (struct record_list){0};
-    tree->path_depth = 0;
+    tree->root = tree->path_depth = 0;
 }
 
 static struct tree_node find_or_add(struct tree *tree, uint32_t parent, struct frame frame,
@@ -36,10 +36,15 @@ struct tree_node tree_child(struct tree *tree, uint32_t parent, struct frame fra
     return find_or_add(tree, parent, frame, MAX_TREE_NODES);
 }
 
+struct tree_node tree_stack_child(struct tree *tree, uint32_t parent, struct frame frame)
+{
+    return find_or_add(tree, parent, frame, MAX_STACK_NODES);
+}
+
 static struct tree_node add_path(struct tree *tree, const struct frame *frames, uint32_t depth)
 {
     const struct frame *frame = frames + depth - 1;
-    struct tree_node node = {0};
+    struct tree_node node = {NULL, tree->root};
     uint32_t level = 0;
 
     for (; level + 1 < depth && level < tree->path_depth; level++, frame--) {
@@ -48,7 +53,7 @@ static struct tree_node add_path(struct tree *tree, const struct frame *frames, 
         node.number = tree->path[level].number;
     }
     for (; level < depth; level++, frame--) {
-        node = find_or_add(tree, node.number, *frame, MAX_STACK_NODES);
+        node = tree_stack_child(tree, node.number, *frame);
         if (!node.record)
             break;
         tree->path[level].offset = frame->offset;
@@ -69,6 +74,6 @@ struct tree_node tree_add_stack(struct tree *tree, struct call_stack *stack)
     if (LIKELY(node.record))
         return node;
     stack->end = WALK_TABLE_FULL;
-    node = tree_child(tree, 0, partial_stack);
+    node = tree_child(tree, tree->root, partial_stack);
     return node.record ? tree_child(tree, node.number, stack->frames[0]) : node;
 }

@@ -16,6 +16,7 @@ struct tree_node {
 
 struct tree {
     uint32_t owner;
+    uint32_t root; /* The node below which stacks are added. */
     struct record_list nodes;
     struct index index;
     /* The last stack, outermost first. The next one mostly starts alike, and skips those look-ups. */
@@ -28,6 +29,16 @@ struct tree {
 
 void tree_reset(struct tree *tree, uint32_t owner);
 struct tree_node tree_child(struct tree *tree, uint32_t parent, struct frame frame);
+
+/* The same within the share of stacks. */
+struct tree_node tree_stack_child(struct tree *tree, uint32_t parent, struct frame frame);
+
+static inline void tree_set_root(struct tree *tree, uint32_t root)
+{
+    if (root != tree->root)
+        tree->path_depth = 0;
+    tree->root = root;
+}
 
 /* Returns the node of the innermost frame. Changes `stack->end` if only that frame had room. */
 struct tree_node tree_add_stack(struct tree *tree, struct call_stack *stack);

@@ -1,5 +1,6 @@
 #include "preload/sample/wait.h"
 
+#include "preload/sample/record.h"
 #include "preload/sample/trigger.h"
 
 static void open_wait(void *function)
@@ -18,12 +19,9 @@ static void open_wait(void *function)
         stack->frames[stack->depth++] = (struct frame){(uintptr_t)function - module.bias, module.number};
     lock_release(&lookup_lock);
     walk_out_of_bindings(&cursor, thread->stack);
-    walk_stack(cursor, thread->stack, stack);
-    team_rewrite_stack(&thread->team, stack);
-    struct tree_node node = tree_add_stack(&thread->tree, stack);
-    thread->wait.node = node.record;
+    thread->wait.node = sampler.is_paused ? record_pause(thread) : record_stack(thread, cursor);
     thread->record->waiting_since_at_ns = process_age_ns();
-    thread->record->waiting_node = node.number;
+    thread->record->waiting_node = thread->wait.node.number;
 }
 
 void wait_begin(struct thread *thread, const void *frame, const void *function)
@@ -50,9 +48,10 @@ void wait_end(struct thread *thread)
     uint64_t periods = since_sample_ns / period_ns;
 
     record->waiting_node = 0;
-    if (wait->node) {
-        wait->node->samples += periods;
-        wait->node->periods += periods;
+    record_time(thread, wait->node, periods, now_ns);
+    if (wait->node.record) {
+        wait->node.record->samples += periods;
+        wait->node.record->periods += periods;
     } else {
         record->lost_samples += periods;
         record->lost_periods += periods;

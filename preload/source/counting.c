@@ -4,80 +4,14 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "preload/private/papi_sandbox.h"
+#include "common/counted_events.h"
 #include "preload/setup_lock.h"
-#include "preload/source/papi.h"
-#include "preload/source/perf_event.h"
+#include "preload/source/counter_plan.h"
 
-static const char *event_list;
-
-static bool add_events(int eventset, const struct papi_view *view, struct text *reason)
-{
-    for (const char *name = event_list; name; name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
-        struct text event = TEXT(PAPI_MAX_STR_LEN);
-        size_t known = view->group_size;
-        int code;
-        text_add_bytes(&event, name, strcspn(name, ","));
-        text_cut(reason, 0);
-        TEXT_ADD(reason, event.chars, " cannot be counted: ");
-        if (!event_look_up(event.chars, &code, reason))
-            return false;
-        int result = papi.add_event(eventset, code);
-        if (result != PAPI_OK || view->group_size > MAX_NATIVE_EVENTS) {
-            TEXT_ADD(reason, result == PAPI_ECNFLCT || result == PAPI_OK
-                                 ? "it is named twice, or does not fit beside the others"
-                                 : papi.strerror(result));
-            return false;
-        }
-        for (; known < view->group_size; known++)
-            if (!perf_event_can_count(&counter_plan.natives[known], reason))
-                return false;
-        counter_plan.event_count++;
-    }
-    text_cut(reason, 0);
-    return true;
-}
-
-/* Reading made-up counts through PAPI shows how it combines them, so threads need not call it. */
-static bool learn_weights(int eventset, struct papi_view *view)
-{
-    const int64_t unit = 1 << 20;
-    long long results[MAX_COUNTED_EVENTS], expected[MAX_COUNTED_EVENTS] = {0};
-    int64_t *counts = view->made_up_counts;
-
-    for (uint32_t native = 0; native < view->group_size; native++) {
-        counts[native] += unit;
-        if (papi.read(eventset, results) != PAPI_OK)
-            return false;
-        for (uint32_t event = 0; event < counter_plan.event_count; event++) {
-            counter_plan.weights[event][native] = (results[event] - expected[event]) / unit;
-            expected[event] += counter_plan.weights[event][native] * unit;
-            if (results[event] != expected[event])
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool make_plan(struct text *reason)
-{
-    struct papi_view view;
-    int eventset = PAPI_NULL;
-    bool is_ready = papi_sandbox_enter(&view) && papi.create_eventset(&eventset) == PAPI_OK;
-
-    view.group = counter_plan.natives;
-    is_ready = is_ready && add_events(eventset, &view, reason) && papi.start(eventset) == PAPI_OK &&
-               learn_weights(eventset, &view);
-    counter_plan.native_count = view.group_size;
-    if (!is_ready && !reason->length)
-        TEXT_ADD(reason, event_list,
-                 " cannot be counted: PAPI does not give plain sums of perf events for it");
-    papi.stop(eventset, NULL);
-    papi.cleanup_eventset(eventset);
-    papi.destroy_eventset(&eventset);
-    papi_sandbox_leave(&view);
-    return is_ready;
-}
+static struct {
+    char events[EVENT_LIST_BYTES];
+    uint32_t uncounted;
+} list;
 
 /* Ours stay in the top quarter of the host's allowance, or above what nearly any host uses. */
 static long move_high(long fd)
@@ -92,21 +26,21 @@ static long move_high(long fd)
     return moved;
 }
 
-static bool open_group(struct counters *counters)
+static bool open_groups(struct counters *counters)
 {
-    int64_t unused[MAX_COUNTED_EVENTS];
+    bool works = true;
 
     own_descriptor_begins();
-    for (uint32_t i = 0; i < counter_plan.native_count && counters->open_count == i; i++) {
-        long fd = move_high(SYSTEM(perf_event_open, &counter_plan.natives[i], 0, -1,
-                                   i ? counters->fds[0] : -1, PERF_FLAG_FD_CLOEXEC));
-        if (fd >= 0 && SYSTEM(ioctl, fd, PERF_EVENT_IOC_ID, &counters->ids[i]) == 0)
+    for (uint32_t i = 0, leader = 0; i < counter_plan.native_count && works; i++) {
+        leader = counter_plan.leaders >> i & 1 ? i : leader;
+        long fd = move_high(open_native_event(i, leader == i ? -1 : counters->fds[leader]));
+        works = fd >= 0 && SYSTEM(ioctl, fd, PERF_EVENT_IOC_ID, &counters->ids[i]) == 0;
+        if (works)
             counters->fds[counters->open_count++] = (int)fd;
     }
-    /* A group that the hardware has no room for reads as empty. */
-    bool works = counters->open_count == counter_plan.native_count &&
-                 SYSTEM(ioctl, counters->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 &&
-                 counters_read(counters, unused);
+    for (uint32_t i = 0; i < counters->open_count && works; i++)
+        works = !(counter_plan.leaders >> i & 1) ||
+                SYSTEM(ioctl, counters->fds[i], PERF_EVENT_IOC_ENABLE, 0) == 0;
     if (!works)
         counters_close(counters);
     own_descriptor_ends();
@@ -118,12 +52,12 @@ void counting_start(struct thread *thread)
     struct counters *counters = &thread->counters;
     size_t bytes = sizeof *counters->record;
 
-    if (!counter_plan.event_count ||
+    if (!counter_plan.native_count ||
         (!counters->record &&
          !(counters->record = store_add(BLOCK_COUNTS, thread->tree.owner, bytes, bytes, bytes))))
         return;
     counters->of_earlier_threads = *counters->record;
-    if (!open_group(counters))
+    if (!open_groups(counters))
         counters->record->has_gaps = true;
 }
 
@@ -138,21 +72,21 @@ void counting_stop(struct thread *thread)
 
 void counting_inherit(void)
 {
-    if (counter_plan.event_count)
-        store_add_bytes(BLOCK_COUNTED_EVENTS, 0, event_list, strlen(event_list));
+    if (*list.events)
+        store_add_bytes(BLOCK_COUNTED_EVENTS, 0, list.events, strlen(list.events));
+    sampler.record->uncounted_events = list.uncounted;
 }
 
-bool counting_prepare(const char *events, struct thread *first, struct text *reason)
+bool counting_prepare(const char *wanted, struct thread *first, struct text *reason)
 {
-    event_list = events;
-    if (papi_load(reason) && make_plan(reason))
-        counting_start(first);
-    if (!first->counters.open_count) {
-        counter_plan.event_count = 0;
-        if (!reason->length)
-            TEXT_ADD(reason, events,
-                     " cannot be counted together: the hardware has too few counters, so drop some");
-    }
+    struct text events = text_over(list.events, sizeof list.events);
+
+    expand_event_list(wanted, &events);
+    list.uncounted = counter_plan_make(list.events, wanted, reason);
+    counting_start(first);
+    if (counter_plan.native_count && !first->counters.open_count)
+        TEXT_ADD(reason, reason->length ? " " : "", list.events,
+                 " cannot be counted: 'ulimit -n' leaves too few descriptors.");
     counting_inherit();
-    return first->counters.open_count;
+    return !reason->length;
 }

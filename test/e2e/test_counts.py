@@ -53,5 +53,5 @@ class Counts(TestCase):
             self.assertIn(message, result.stderr)
         output = self.new_output()
         result = self.execute(build("programs/split.c"), 0.2, env={"LD_PRELOAD": LIBRARY, "HOTBIN_COUNT": "NONE", "HOTBIN_OUTPUT": output})
-        self.assertRegex(result.stderr, r"^hotbin: NONE cannot be counted.*without counts\.\n$")
+        self.assertRegex(result.stderr, r"^hotbin: NONE cannot be counted.*without those counts\.\n$")
         self.assertIn("burn_60", Profile(output).functions())

@@ -1,0 +1,32 @@
+/* What --count takes: PAPI's events, and named groups of them with the metrics that they yield.
+ * Uses no heap, and is not for signal handlers. */
+#pragma once
+
+#include "common/text.h"
+
+#define PER_SECOND NULL
+enum { EVENT_LIST_BYTES = 2 * KIB };
+
+struct metric {
+    const char *name; /* NULL ends the list. */
+    const char *numerator, *denominator;
+    double factor;
+    bool takes_kernel_time; /* A function's time has none of that, so it has no such rate. */
+};
+
+struct event_group {
+    const char *name, *events;
+    struct metric metrics[3];
+};
+
+extern const struct event_group event_groups[];
+extern const size_t event_group_count;
+
+/* NULL for an event's name. */
+const struct event_group *find_event_group(const char *name);
+
+/* Adds the list with its groups spelt out and each event once. Returns the number of events. */
+size_t expand_event_list(const char *list, struct text *events);
+
+/* A generic event of the kernel's that may count where PAPI lacks a group's preset, or NULL. */
+const char *stand_in_for(const char *event);

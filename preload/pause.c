@@ -1,0 +1,20 @@
+#include "preload/pause.h"
+
+#include "preload/fast_clock.h"
+#include "preload/mpi/mpi.h"
+
+void pause_set(bool is_paused)
+{
+    if (!sampler.record)
+        return;
+    int64_t *state = &sampler.record->pause_state, before = __atomic_load_n(state, __ATOMIC_RELAXED);
+    if ((before < 0) == is_paused)
+        return;
+    uint64_t age_ns = fast_age_ns(), running_ns = unpaused_ns(before, age_ns);
+    int64_t after = (int64_t)(is_paused ? ~running_ns : excess_u64(age_ns, running_ns));
+    /* Of threads that ask at once, one does it. */
+    if (!__atomic_compare_exchange_n(state, &before, after, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return;
+    sampler.is_paused = is_paused;
+    mpi_note_pause(is_paused);
+}

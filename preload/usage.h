@@ -1,0 +1,15 @@
+/* What only /proc tells: other threads' names, faults and switches, the time without a CPU, and the peak
+ * of memory. Callers hold the set-up lock. */
+#pragma once
+
+#include "preload/sample/thread.h"
+
+/* For a thread that starts, on a new record or a shared one. */
+void usage_begin(struct thread *thread, bool counts_from_now);
+
+/* Brings the record up to date, after thread_read_clocks. Any thread may. */
+void usage_read(struct thread *thread);
+
+/* The process's CPUs, at its start; and its memory, at its end. */
+void usage_begin_process(void);
+void usage_read_process(void);
