@@ -20,13 +20,15 @@ static void *open_papi(void)
                : NULL;
 }
 
+/* Of component 0, perf_event. PAPI_enum_event would find no native event on a CPU without presets. */
 static void add_events(void *library, int code, int which, path_list *names)
 {
-    __typeof__(&PAPI_enum_event) enumerate = PAPI_FUNCTION(library, PAPI_enum_event);
+    __typeof__(&PAPI_enum_cmp_event) enumerate = PAPI_FUNCTION(library, PAPI_enum_cmp_event);
     __typeof__(&PAPI_event_code_to_name) name_of = PAPI_FUNCTION(library, PAPI_event_code_to_name);
     char name[PAPI_HUGE_STR_LEN];
 
-    for (int result = enumerate(&code, PAPI_ENUM_FIRST); result == PAPI_OK; result = enumerate(&code, which))
+    for (int result = enumerate(&code, PAPI_ENUM_FIRST, 0); result == PAPI_OK;
+         result = enumerate(&code, which, 0))
         if (name_of(code, name) == PAPI_OK)
             PUSH(*names, copy_string(name));
 }

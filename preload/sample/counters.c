@@ -11,7 +11,7 @@ static bool is_still_ours(const struct counters *counters, uint32_t index)
     return SYSTEM(ioctl, counters->fds[index], PERF_EVENT_IOC_ID, &id) == 0 && id == counters->ids[index];
 }
 
-static void add_group(const struct group_reading *group, uint32_t leader, int64_t *values)
+void counters_add_group(const struct group_reading *group, uint32_t leader, int64_t *values)
 {
     bool is_scaled = group->running_ns < group->enabled_ns;
     double scale = (double)group->enabled_ns / (double)max_u64(group->running_ns, 1);
@@ -38,7 +38,7 @@ static bool read_groups(const struct counters *counters, int64_t *values, bool *
             group.count > counters->open_count - leader)
             return false;
         *all_ran &= group.running_ns || !group.enabled_ns;
-        add_group(&group, leader, values);
+        counters_add_group(&group, leader, values);
     }
     return counters->open_count;
 }

@@ -46,6 +46,9 @@ struct counters {
     struct index node_index;
 };
 
+/* Adds to each event its part of a group's reading, scaled up if the group has not run all the time. */
+void counters_add_group(const struct group_reading *group, uint32_t leader, int64_t *values);
+
 /* The totals since the thread began. Fails if the host has closed a group. */
 bool counters_read(const struct counters *counters, int64_t values[MAX_COUNTED_EVENTS]);
 

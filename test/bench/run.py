@@ -103,6 +103,21 @@ def openmp():
         print(f"  hotbin adds {(ours - plain) / 2000:.2f} us per region and thread; {ours / plain:.2f}x")
 
 
+def regions():
+    marks, settings = build("bench/marks.c"), []
+
+    def profiled():
+        settings.append(hotbin())
+        return printed(marks, env=settings[-1])()
+
+    ours, plain, clocks = compare("A begin and an end of hotbin.h, 10^8 times", "ns", {
+        "hotbin": profiled, "without the profiler": printed(marks), "two calls of clock_gettime": printed(marks, "clock")}, rounds=3)
+    folder = settings[-1]["HOTBIN_OUTPUT"]
+    (row,) = Profile(folder).rows("regions")
+    print(f"  {ours - clocks:+.1f} ns beside the two clock reads, or {ours / clocks:.2f}x; the report says {float(row['overhead_s']) / int(row['count']) * 1e9:.1f} ns,"
+          f" and the profile has {sum(file.stat().st_size for file in folder.iterdir()) // 1024} KiB")
+
+
 def overhead():
     spin, reported = build("bench/gap.c", "-lpapi"), []
 
@@ -189,6 +204,6 @@ def many_ranks():
 
 
 if __name__ == "__main__":
-    for benchmark in (sample, overhead, start, mpi, openmp, lammps, memory, many_ranks):
+    for benchmark in (sample, overhead, start, mpi, openmp, regions, lammps, memory, many_ranks):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()

@@ -1,8 +1,10 @@
-"""--count totals events per thread and per OpenMP region."""
+"""--count totals events per thread, rank, region and function."""
 import re
+import unittest
 
-from harness import HOTBIN, LIBRARY, TEST, Profile, TestCase, build, needs_papi, papi_problem
+from harness import HOTBIN, LIBRARY, TEST, Profile, TestCase, build, needs, needs_papi, needs_root, papi_problem
 from test_cases import install
+from test_regions import planted
 
 FAULTS, CLOCK = "perf::PAGE-FAULTS", "perf::TASK-CLOCK"
 
@@ -23,11 +25,76 @@ class Counts(TestCase):
             self.assertAlmostEqual(regions["parallel"], 3525, delta=25)
             self.assertAlmostEqual(regions["critical"], 520, delta=20)
 
-    def test_a_derived_preset_is_the_sum_that_papi_defines(self):
+    def presets(self, **definitions):
+        """An environment in which PAPI defines these presets, and no others, for this CPU."""
         pmus = re.search(r"PMUs supported: (.*)", self.execute("papi_component_avail").stdout).group(1).split(", ")
         table = self.folder / "presets.csv"
-        table.write_text("".join(f"CPU,{pmu}\n" for pmu in pmus) + f"PRESET,PAPI_FP_OPS,DERIVED_POSTFIX,N0|N1|3|*|+|,{FAULTS},perf::MINOR-FAULTS\n")
-        profile = self.faults(options=["--source", "timer", "--count", f"perf::MINOR-FAULTS,PAPI_FP_OPS,{FAULTS}"], env={"PAPI_CSV_EVENT_FILE": table})
+        table.write_text("".join([f"CPU,{pmu}\n" for pmu in pmus] + [f"PRESET,{name},{how}\n" for name, how in definitions.items()]))
+        return {"PAPI_CSV_EVENT_FILE": table}
+
+    def test_planted_faults_land_on_their_function_and_marked_region(self):
+        for source in ("papi", "timer"):
+            profile = self.profile(planted(), "faults", options=["--count", "faults", "--source", source, "--rate", 1000])
+            by_function = profile.functions(FAULTS)
+            self.assertAlmostEqual(by_function["touch_pages"], 200_000, delta=10_000)
+            self.assertLess(by_function["in_setup"] + by_function["in_step"], 10_000)
+            self.assertEqual(sum(by_function.values()), int(profile.summary()[FAULTS]))
+            self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_020, delta=20)
+        self.assertRegex(profile.report(), FAULTS + r" +function\n.* touch_pages")
+
+    def test_groups_yield_their_metrics_from_hardware_presets(self):
+        clock = f"NOT_DERIVED,{CLOCK}"
+        env = self.presets(PAPI_TOT_CYC=clock, PAPI_TOT_INS=f"DERIVED_POSTFIX,N0|2|*|,{CLOCK}", PAPI_BR_MSP=clock,
+                           PAPI_BR_INS=f"DERIVED_POSTFIX,N0|20|*|,{CLOCK}", PAPI_DP_OPS=f"DERIVED_POSTFIX,N0|3|*|,{CLOCK}")
+        profile = self.profile(build("programs/split.c"), 0.3, options=["--count", "IPC, branch,flops"], env=env)
+        for row in (profile.rows("functions")[0], profile.rows("threads")[0], profile.summary()):
+            for metric, value in {"ipc": 2, "branch_miss_pct": 5, "flops_per_cycle": 3}.items():
+                self.assertAlmostEqual(float(row[metric]), value, delta=0.001)
+        self.assertIn("no PAPI_FP_OPS for this CPU, so that column holds PAPI_DP_OPS", profile.notes())
+        self.assertRegex(self.execute(HOTBIN, "doctor", env=env).stdout, r"(?s)ok +presets .*PAPI_TOT_CYC.*ok +--count ipc")
+
+    @unittest.skipIf(papi_problem("perf::INSTRUCTIONS"), "this machine has no hardware counters")
+    def test_real_counters_give_a_plausible_ipc(self):
+        row = self.profile(build("programs/split.c"), 0.3, options=["--count", "ipc,cache,branch"]).rows("functions")[0]
+        self.assertTrue(0.2 < float(row["ipc"]) < 10, row)
+
+    @unittest.skipUnless(papi_problem("perf::INSTRUCTIONS"), "this machine has hardware counters")
+    def test_what_a_group_cannot_count_is_named_and_empty(self):
+        profile = self.profile(planted(), "paused", options=["--count", "ipc,faults"])
+        for text in (profile.result.stderr, profile.notes()):
+            self.assertIn("PAPI_TOT_INS, PAPI_TOT_CYC cannot be counted: this machine exposes no hardware counters", text)
+        for view in ("functions", "threads", "regions"):
+            self.assertEqual({row[column] for row in profile.rows(view) for column in ("PAPI_TOT_INS", "PAPI_TOT_CYC", "ipc")}, {""})
+        self.assertGreater(int(profile.summary()[FAULTS]), 0)
+        self.assertEqual(self.profile("true", options=["--count", "ipc"]).summary()["ipc"], "")
+
+    def test_events_that_do_not_fit_together_are_counted_in_groups_of_their_own(self):
+        profile = self.faults(options=["--count", f"{FAULTS},{CLOCK},perf::MINOR-FAULTS"], prefix=[build("programs/deny_perf.c", "-DONLY_GROUPS")])
+        worker = next(row for row in profile.rows("threads") if row["tid"] != row["pid"])
+        for event in (FAULTS, "perf::MINOR-FAULTS"):
+            self.assertAlmostEqual(int(worker[event]), 2020, delta=25)
+        self.assertGreater(int(worker[CLOCK]), 100000)
+
+    @needs("mpirun.mpich")
+    def test_a_rank_has_the_sum_of_its_threads(self):
+        profile = self.profile("mpirun.mpich", "-n", 2, build("programs/openmp/faults.c", "-fopenmp", compiler="gcc"), options=["--count", FAULTS])
+        for rank in profile.rows("ranks"):
+            self.assertEqual(int(rank[FAULTS]), sum(int(row[FAULTS]) for row in profile.rows("threads", "--rank", rank["rank"])))
+            self.assertGreater(int(rank[FAULTS]), 3500)
+
+    @needs_root
+    def test_doctor_explains_a_hybrid_cpu(self):
+        for name, cpus in (("cpu_atom", "8-15"), ("cpu_core", "0-7")):
+            (self.folder / name).mkdir()
+            (self.folder / name / "cpus").write_text(cpus + "\n")
+        result = self.execute("unshare", "--mount", "sh", "-c", 'mount --bind . /sys/bus/event_source/devices && exec "$0" doctor', HOTBIN)
+        if not result.stdout:
+            self.skipTest("needs a mount namespace")
+        self.assertRegex(result.stdout, r"hybrid CPU +cpu_atom on CPUs 8-15, cpu_core on CPUs 0-7")
+
+    def test_a_derived_preset_is_the_sum_that_papi_defines(self):
+        env = self.presets(PAPI_FP_OPS=f"DERIVED_POSTFIX,N0|N1|3|*|+|,{FAULTS},perf::MINOR-FAULTS")
+        profile = self.faults(options=["--source", "timer", "--count", f"perf::MINOR-FAULTS,PAPI_FP_OPS,{FAULTS}"], env=env)
         for row in profile.rows("threads"):
             self.assertGreater(int(row[FAULTS]), 1500)
             self.assertEqual(int(row["PAPI_FP_OPS"]), int(row[FAULTS]) + 3 * int(row["perf::MINOR-FAULTS"]))
@@ -44,7 +111,7 @@ class Counts(TestCase):
                 self.assertGreater(sum(int(row[CLOCK]) for row in profile.rows("threads")), 0.2e9)
 
     def test_an_event_that_cannot_count_is_an_error_or_one_warning(self):
-        mistakes = {f"{CLOCK},perf::PAGE-FAULT": f"Did you mean '{FAULTS}'", "perf::CONTEXT-SWITCHES": "only inside the kernel", ",".join([CLOCK] * 9): "at most 8"}
+        mistakes = {f"{CLOCK},perf::PAGE-FAULT": f"Did you mean '{FAULTS}'", "perf::CONTEXT-SWITCHES": "only inside the kernel", "ipc,cache,branch,flops,faults,perf::MAJOR-FAULTS": "at most 8", "ipx": "Did you mean 'ipc'"}
         if papi_problem("perf::CYCLES"):
             mistakes[f"{CLOCK},PAPI_TOT_INS"] = "PAPI_TOT_INS cannot be counted: this machine exposes no hardware counters"
         for events, message in mistakes.items():
@@ -55,3 +122,21 @@ class Counts(TestCase):
         result = self.execute(build("programs/split.c"), 0.2, env={"LD_PRELOAD": LIBRARY, "HOTBIN_COUNT": "NONE", "HOTBIN_OUTPUT": output})
         self.assertRegex(result.stderr, r"^hotbin: NONE cannot be counted.*without those counts\.\n$")
         self.assertIn("burn_60", Profile(output).functions())
+
+
+class Usage(TestCase):
+    def test_faults_switches_and_memory_need_no_counters(self):
+        profile = self.profile(build("programs/usage.c"), prefix=[build("programs/deny_perf.c")])
+        threads = {row["name"]: row for row in profile.rows("threads")}
+        for row in (threads["ends"], threads["stays) 1 2"]):
+            self.assertAlmostEqual(int(row["page_faults"]), 5030, delta=30)
+            self.assertAlmostEqual(int(row["context_switches"]) - int(row["involuntary_switches"]), 120, delta=25)
+            self.assertAlmostEqual(float(row["user_s"]) + float(row["system_s"]), float(row["cpu_s"]), delta=1e-6)
+        self.assertLess(int(threads["usage"]["page_faults"]), 200)
+        self.assertAlmostEqual(int(profile.summary()["peak_memory_bytes"]), 10000 * 4096 + 7e6, delta=7e6)
+
+    def test_the_peak_of_memory_is_not_that_of_the_program_before_exec(self):
+        profile = self.profile("python3", "-c", "import os; big = b'x' * 100_000_000; os.execvp('true', ['true'])")
+        peaks = {row["command"] == "true": int(row["peak_memory_bytes"]) for row in reversed(profile.rows("processes"))}
+        self.assertGreater(int(profile.summary()["peak_memory_bytes"]), 100e6)
+        self.assertLess(peaks[True], 20e6)

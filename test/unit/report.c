@@ -8,6 +8,7 @@
 #include "cli/load/notes.h"
 #include "cli/symbols/demangle.h"
 #include "cli/symbols/perf_map.h"
+#include "cli/views/views.h"
 #include "test/unit/random.h"
 
 static void assert_text(char *text, const char *expected)
@@ -108,4 +109,17 @@ Test(perf_map, the_latest_line_wins_and_bad_lines_are_skipped)
     cr_assert_str_eq(perf_map_find(map, 0x1050), "old code");
     cr_assert_null(perf_map_find(map, 0x1100));
     perf_map_free(map);
+}
+
+Test(counters, scaled_counts_are_called_estimates_in_every_row)
+{
+    const struct model model = {
+        .counted = {.count = 2, .names = {"PAPI_TOT_INS", "PAPI_TOT_CYC"}, .are_scaled = true}};
+    struct table table = {0};
+
+    add_count_columns(&model, &table);
+    add_count_cells(&model, &(struct counts_record){{300, 200}}, 1, &table);
+    cr_assert_float_eq(table.cells.items[table_column(&table, "ipc")].real, 1.5, 1e-12);
+    cr_assert_str_eq(table.cells.items[table_column(&table, "counts")].text, "estimated");
+    table_free(&table);
 }
