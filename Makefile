@@ -28,7 +28,7 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/library/%.o)
 HANDLER_OBJECTS := $(filter $(BUILD)/library/preload/sample/% %/common/text.o,$(LIBRARY_OBJECTS))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/command/%.o)
 
-.PHONY: all install clean help
+.PHONY: all clean help
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun $(BUILD)/lib/libhotbin.so ## Build; installs nothing
@@ -63,15 +63,11 @@ $(BUILD)/bin/hotbin: $(CLI_OBJECTS)
 $(BUILD)/bin/hotbin-mpirun: scripts/hotbin-mpirun
 	install -D $< $@
 
-install: all ## Install under PREFIX (default /usr/local); the tree can be moved afterwards
-	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib' $(BUILD)/lib/libhotbin.so
-
 clean: ## Remove build/
 	rm -rf $(BUILD)
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile test/checks.mk | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile packaging/packaging.mk test/checks.mk | expand -t 14
 
-include test/checks.mk
+include packaging/packaging.mk test/checks.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)
