@@ -30,13 +30,32 @@ static size_t print_character(const char *text, FILE *stream)
     return bytes ? bytes : 1;
 }
 
+char *valid_utf8(const char *text)
+{
+    char *valid = allocate(strlen(text) + 1, strlen(REPLACEMENT_CHARACTER)), *end = valid;
+
+    for (size_t bytes; *text; text += bytes ? bytes : 1) {
+        bytes = utf8_length(text);
+        end = bytes ? mempcpy(end, text, bytes) : stpcpy(end, REPLACEMENT_CHARACTER);
+    }
+    return valid;
+}
+
+/* Spreadsheets may trim white space before they look for a formula. */
+static bool could_be_formula(const char *text)
+{
+    char first = text[strspn(text, " \t\r\n")];
+
+    return *text == '\t' || *text == '\r' || (first && strchr("=+-@", first));
+}
+
 static void print_csv_text(const char *text, FILE *stream)
 {
-    bool needs_quotes = strpbrk(text, ",\"\r\n");
+    /* Some spreadsheets also split at semicolons and tabs, which would start a cell past the guard. */
+    bool needs_quotes = strpbrk(text, ",\"\r\n;\t");
 
     fputs(needs_quotes ? "\"" : "", stream);
-    /* A spreadsheet would run it as a formula. */
-    if (*text && strchr("=+-@\t\r", *text))
+    if (could_be_formula(text))
         fputc('\'', stream);
     while (*text) {
         if (*text == '"')
@@ -67,13 +86,14 @@ void render_csv(const struct table *table, FILE *stream)
             print_csv_cell(table_row(table, row)[i], i + 1 == columns, stream);
 }
 
-static void print_json_text(const char *text, FILE *stream)
+void write_json_string(FILE *stream, const char *text)
 {
     fputc('"', stream);
     while (*text) {
         if (*text == '"' || *text == '\\')
             fputc('\\', stream);
-        if ((unsigned char)*text < ' ')
+        /* Without '<', nothing can end a script element or open a comment in it. */
+        if ((unsigned char)*text < ' ' || *text == '<' || *text == '\x7f')
             fprintf(stream, "\\u%04x", *text++);
         else
             text += print_character(text, stream);
@@ -89,10 +109,10 @@ void render_json(const struct table *table, FILE *stream)
         for (size_t i = 0; i < table->columns.count; i++) {
             struct cell cell = table_row(table, row)[i];
             fputs(i ? ", " : "", stream);
-            print_json_text(table->columns.items[i].name, stream);
+            write_json_string(stream, table->columns.items[i].name);
             fputs(": ", stream);
             if (cell.kind == CELL_TEXT)
-                print_json_text(cell.text, stream);
+                write_json_string(stream, cell.text);
             else if (cell.kind == CELL_EMPTY)
                 fputs("null", stream);
             else
