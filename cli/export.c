@@ -1,58 +1,247 @@
 /* hotbin export: a profile in another tool's format. */
-#include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/files.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
-#include "cli/render/graphml.h"
+#include "cli/export/formats.h"
+#include "cli/export/output.h"
+#include "cli/export/words.h"
 #include "cli/render/screen.h"
+#include "common/text.h"
 
-enum { FORMAT, OUTPUT };
+enum { FORMAT, OUTPUT, RANK, PID, THREAD, NO_INLINE, SYMBOLS };
 
 static const struct option_spec options[] = {
-    [FORMAT] = {"format", "FORMAT", "graphml: the OpenMP trace of a run with --trace"},
-    [OUTPUT] = {"output", "FILE", "where to write it"},
+    [FORMAT] = {"format", "FORMAT",
+                "one of the formats below; by default, the one that the file's name suggests"},
+    [OUTPUT] = {"output", "FILE", "where to write it; - for stdout"},
+    [RANK] = {"rank", "N", "only this MPI rank"},
+    [PID] = {"pid", "PID", "only this process"},
+    [THREAD] = {"thread", "TID", "only this thread"},
+    [NO_INLINE] = {"no-inline", NULL, "count inlined code for the function that it was inlined into"},
+    [SYMBOLS] = {"symbols", "DIR", "also look here for binaries and debug files"},
 };
 
-static const struct usage usage = {
-    "export", "[DIR] --format FORMAT --output FILE",
-    "Writes a profile in another tool's format. Without DIR, the newest one in this folder.", options,
-    COUNT_OF(options)};
+struct exporter {
+    const char *name, *help;
+    const char *patterns[3]; /* File names that imply the format. */
 
-static const struct exporter {
-    const char *name;
+    /* One of these three. The second fills an empty file, and returns 0 or an errno value. The third gets
+     * --output as it is, and makes the folder and its files itself. */
     void (*render)(const struct model *model, FILE *stream);
-    bool needs_trace;
-} exporters[] = {{"graphml", render_graphml, true}};
+    int (*write_file)(const struct model *model, const char *path);
+    void (*write_folder)(const struct model *model, const char *path);
+
+    bool reads_trace, keeps_charges;
+    bool is_binary, has_whole_weights;
+    void (*check)(const struct model *model);   /* Fails if the profile lacks what the format needs. */
+    void (*explain)(const struct model *model); /* Says what the format's readers would not. */
+    const char *reader;                         /* What opens the file, whose name follows. */
+};
+
+static void require_trace(const struct model *model)
+{
+    if (!model->trace.events.count && !model->openmp.spans.count)
+        fail("%s has no trace%s. Run the program again with 'hotbin run --trace'.", model->folder,
+             is_filtered(model) ? " that passes the filters" : "");
+}
+
+static void require_openmp_trace(const struct model *model)
+{
+    if (!model->openmp.spans.count)
+        fail("%s has no OpenMP trace. Run an OpenMP program with 'hotbin run --trace'.", model->folder);
+}
+
+static void explain_graphs(const struct model *model)
+{
+    warn_user(
+        model->openmp.spans.count
+            ? "there are two graphs, OpenMP's and the calls'. For a tool that reads only the first, use "
+              "--format graphml-calls."
+            : "this is the call graph. An OpenMP program that is run with --trace also has a graph of "
+              "its regions.");
+}
+
+static void explain_call_counts(const struct model *model)
+{
+    if (model->method.mode == MODE_STACKS)
+        warn_user("sampling does not count calls. The format needs a count, so every call has 1.");
+}
+
+static const struct exporter exporters[] = {
+    {"folded",
+     "one line per call stack, for flamegraph.pl and speedscope",
+     {"*.folded", "*.collapsed"},
+     render_folded,
+     .has_whole_weights = true,
+     .reader = "flamegraph.pl"},
+    {"pprof",
+     "for pprof, with ranks and threads as labels",
+     {"*.pb.gz", "*.pprof"},
+     render_pprof,
+     .keeps_charges = true,
+     .is_binary = true,
+     .reader = "go tool pprof -top"},
+    {"callgrind",
+     "for KCachegrind and callgrind_annotate",
+     {"callgrind.out*", "*.callgrind"},
+     render_callgrind,
+     .has_whole_weights = true,
+     .explain = explain_call_counts,
+     .reader = "callgrind_annotate"},
+    {"trace",
+     "the timeline of a run with --trace, as Chrome's JSON, for Perfetto",
+     {"*.json"},
+     render_chrome_trace,
+     .reads_trace = true,
+     .check = require_trace,
+     .reader = "https://ui.perfetto.dev, from"},
+    {"graphml",
+     "the OpenMP graph of a run with --trace, and the call graph",
+     {"*.graphml"},
+     render_graphml,
+     .reads_trace = true,
+     .explain = explain_graphs},
+    {"graphml-calls", "only the call graph", .render = render_call_graphml},
+    {"graphml-openmp", "only the OpenMP graph", .render = render_openmp_graphml, .reads_trace = true,
+     .check = require_openmp_trace},
+    {"sqlite",
+     "a database with each view of 'hotbin report' as a table",
+     {"*.sqlite", "*.sqlite3", "*.db"},
+     .write_file = write_sqlite,
+     .reads_trace = true,
+     .reader = "sqlite3"},
+};
+
+static void print_formats(void)
+{
+    puts("\nFormats:");
+    for (const struct exporter *exporter = exporters; exporter < exporters + COUNT_OF(exporters);
+         exporter++) {
+        SCOPED char *help = copy_string(exporter->help);
+        if (exporter->patterns[0])
+            append_string(&help, " (%s)", exporter->patterns[0]);
+        print_help_line(exporter->name, help);
+    }
+}
+
+static const struct usage usage = {
+    "export",
+    "[DIR] --output FILE [OPTIONS]",
+    "Writes a profile in another tool's format. Without DIR, the newest one in this folder.",
+    options,
+    COUNT_OF(options),
+    .print_more_help = print_formats};
+
+static char *list_formats(void)
+{
+    char *names = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(exporters); i++)
+        append_string(&names, "%s%s", i ? ", " : "", exporters[i].name);
+    return names;
+}
 
 static const struct exporter *find_exporter(const char *name)
 {
+    struct suggestion suggestion = {.typed = name};
+
     for (size_t i = 0; i < COUNT_OF(exporters); i++)
         if (strcasecmp(name, exporters[i].name) == 0)
             return &exporters[i];
-    fail("export has no format '%s'. See 'hotbin export --help'; for CSV and JSON, use 'hotbin report'.",
-         name);
+    for (size_t i = 0; i < COUNT_OF(exporters); i++)
+        suggestion_consider(&suggestion, exporters[i].name);
+    fail("export has no format '%s'.%s The formats are %s; for CSV and JSON, use 'hotbin report'.", name,
+         suggestion_sentence(&suggestion, ""), list_formats());
+}
+
+static const struct exporter *infer_exporter(const char *output)
+{
+    for (const struct exporter *exporter = exporters; exporter < exporters + COUNT_OF(exporters); exporter++)
+        for (size_t i = 0; i < COUNT_OF(exporter->patterns) && exporter->patterns[i]; i++)
+            if (fnmatch(exporter->patterns[i], base_name(output), FNM_CASEFOLD) == 0)
+                return exporter;
+    fail("the name '%s' suggests no format. Give --format with one of %s.", output, list_formats());
+}
+
+static long parse_filter(const struct arguments *arguments, int option)
+{
+    const char *value = arguments->values[option];
+
+    return value ? (long)parse_whole_number(options[option].name, value, 0, INT32_MAX) : ANY;
+}
+
+static struct output open_output(const struct exporter *exporter, const char *name, const char *profile)
+{
+    struct output output = output_open(name, profile);
+
+    if (exporter->write_file && !output.path)
+        fail("the %s format needs a regular file, not stdout, a pipe or a device. Give --output a file's "
+             "name.",
+             exporter->name);
+    if (exporter->is_binary && isatty(fileno(output.stream)))
+        fail("the %s format is binary, and would garble the terminal. Give --output a file's name.",
+             exporter->name);
+    return output;
+}
+
+static void explain_export(const struct exporter *exporter, const struct model *model, const char *file)
+{
+    render_notes(model, false, stderr);
+    if (exporter->has_whole_weights) {
+        SCOPED char *unit = describe_whole_weights(model);
+        warn_user("the weights are %s.", unit);
+    }
+    if (model->method.mode == MODE_PROFIL && exporter->render)
+        warn_user("profil mode keeps no call stacks, so the export has no callers.");
+    if (exporter->explain)
+        exporter->explain(model);
+    if (file && exporter->reader && isatty(STDERR_FILENO)) {
+        SCOPED char *typed = typed_path(file);
+        warn_user("open it with: %s %s", exporter->reader, typed);
+    }
 }
 
 int export_main(char **words)
 {
     struct arguments arguments = parse_arguments(&usage, words);
-    const char *output = arguments.values[OUTPUT];
+    const char **values = arguments.values;
+    const struct exporter *exporter = values[FORMAT] ? find_exporter(values[FORMAT]) : NULL;
 
-    if (!arguments.values[FORMAT] || !output || arguments.operands.count > 1)
-        fail("export needs --format, --output and at most one folder. See 'hotbin export --help'.");
-    const struct exporter *exporter = find_exporter(arguments.values[FORMAT]);
-    struct model *model = load_profile(
-        arguments.operands.items[0],
-        &(struct load_options){ANY, ANY, ANY, DETAIL_INLINED, .reads_trace = exporter->needs_trace});
-    if (exporter->needs_trace && !model->openmp.spans.count)
-        fail("%s has no OpenMP trace. Run an OpenMP program with 'hotbin run --trace'.", model->folder);
-    FILE *file = fopen(output, "we");
-    if (file)
-        exporter->render(model, file);
-    if (!file || ferror(file) || fclose(file) != 0)
-        fail("cannot write %s: %s. Give --output a file that you can write to.", output, strerror(errno));
-    render_notes(model, false, stderr);
+    if (!values[OUTPUT])
+        fail("export needs --output FILE, or '--output -' for stdout. See 'hotbin export --help'.");
+    if (arguments.operands.count > 1)
+        fail("export takes one profile, and %zu were given. Name the file to write with --output.",
+             arguments.operands.count);
+    exporter = exporter ? exporter : infer_exporter(values[OUTPUT]);
+    struct load_options load_options = {parse_filter(&arguments, RANK),
+                                        parse_filter(&arguments, PID),
+                                        parse_filter(&arguments, THREAD),
+                                        values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED,
+                                        values[SYMBOLS],
+                                        exporter->reads_trace,
+                                        exporter->keeps_charges};
+    SCOPED char *profile = choose_profile(arguments.operands.items[0]);
+    /* Before loading, which can take minutes, so that a bad name is refused at once. */
+    struct output output =
+        exporter->write_folder ? (struct output){0} : open_output(exporter, values[OUTPUT], profile);
+    struct model *model = load_profile(profile, &load_options);
+    bool is_file = exporter->write_folder || output.path;
+
+    if (exporter->check)
+        exporter->check(model);
+    if (exporter->write_folder) {
+        exporter->write_folder(model, values[OUTPUT]);
+    } else if (exporter->write_file) {
+        output_close(&output, exporter->write_file(model, output.temporary));
+    } else {
+        exporter->render(model, output.stream);
+        output_close(&output, 0);
+    }
+    explain_export(exporter, model, is_file ? values[OUTPUT] : NULL);
     return 0;
 }
