@@ -25,6 +25,15 @@ static uint64_t sample_begin(const struct model *model, const struct trace_event
                                                                                             : begin_unix_ns;
 }
 
+static size_t deepest_stack(const struct model *model, const struct trace_event *events, size_t count)
+{
+    size_t deepest = 0;
+
+    for (size_t i = 0; i < count; i++)
+        deepest = max_u64(deepest, model->nodes.items[events[i].node].depth);
+    return deepest;
+}
+
 slice_list slices_of_samples(const struct model *model, const struct trace_event *events, size_t count,
                              const char *const *function_names, uint64_t origin_unix_ns)
 {
@@ -34,7 +43,8 @@ slice_list slices_of_samples(const struct model *model, const struct trace_event
         whole_us(model->processes.items[thread->process].record.start_unix_ns +
                      (thread->record.thread_count == 1 ? thread->record.started_at_ns : 0),
                  origin_unix_ns);
-    VECTOR(struct open_frame) open = {0};
+    SCOPED struct open_frame *open = allocate(deepest_stack(model, events, count), sizeof *open);
+    size_t depth = 0;
     slice_list slices = {0};
 
     for (const struct trace_event *event = events; event < events + count; event++) {
@@ -43,24 +53,20 @@ slice_list slices_of_samples(const struct model *model, const struct trace_event
         uint64_t begin =
             whole_us(sample_begin(model, event, previous_unix_ns, !slices.count), origin_unix_ns);
         uint64_t end = max_u64(whole_us(event->end_unix_ns, origin_unix_ns), begin);
-        size_t shared = begin == previous_unix_ns ? open.count : 0, depth = nodes[event->node].depth;
+        size_t shared = begin == previous_unix_ns ? depth : 0;
         uint32_t at = event->node;
-        while (open.count < depth)
-            PUSH(open, {0});
-        open.count = depth;
-        for (; at && (nodes[at].depth > shared || open.items[nodes[at].depth - 1].node != at);
+        depth = nodes[at].depth;
+        for (; at && (nodes[at].depth > shared || open[nodes[at].depth - 1].node != at);
              at = nodes[at].parent)
-            open.items[nodes[at].depth - 1].node = at;
+            open[nodes[at].depth - 1].node = at;
         for (size_t i = nodes[at].depth; i < depth; i++)
-            open.items[i].slice =
-                PUSH(slices, {begin, .name = function_names[nodes[open.items[i].node].function]});
-        FOR_EACH (frame, open) {
+            open[i].slice = PUSH(slices, {begin, .name = function_names[nodes[open[i].node].function]});
+        for (const struct open_frame *frame = open; frame < open + depth; frame++) {
             slices.items[frame->slice].end_unix_ns = end;
             slices.items[frame->slice].samples++;
         }
         previous_unix_ns = end;
     }
-    free(open.items);
     return slices;
 }
 

@@ -6,12 +6,13 @@
 
 #include "cli/base/terminal.h"
 #include "cli/load/names.h"
+#include "cli/load/notes.h"
 #include "common/text.h"
 
 uint64_t whole_weight(const struct model *model, double weight)
 {
     /* A damaged file can claim any weight. */
-    return llround(fmin(fmax(weight * (model->method.event_is_clock ? NS_PER_S : 1), 0), 0x1p62));
+    return llround(fmin(fmax(weight * (model->method.event_is_clock ? 1e9 : 1), 0), 0x1p62));
 }
 
 const char *measured_quantity(const struct model *model)
@@ -54,8 +55,8 @@ struct string_pool list_remarks(const struct model *model)
 {
     struct string_pool remarks = {0};
 
-    intern_and_free(&remarks, format_string("Estimated from %" PRIu64 " samples of %s.", model->samples,
-                                            measured_quantity(model)));
+    intern_and_free(&remarks, format_string("Estimated from %" PRIu64 " sample%s of %s.", model->samples,
+                                            plural(model->samples, "s"), measured_quantity(model)));
     if (model->method.mode == MODE_PROFIL)
         intern(&remarks, "Profil mode keeps no call stacks, so callers and inclusive totals are unknown.");
     if (is_filtered(model))
