@@ -10,21 +10,17 @@
 #include "cli/export/formats.h"
 #include "cli/export/output.h"
 #include "cli/export/words.h"
+#include "cli/filters.h"
 #include "cli/render/screen.h"
 #include "common/text.h"
 
-enum { FORMAT, OUTPUT, RANK, PID, THREAD, NO_INLINE, SYMBOLS };
+enum { FORMAT, OUTPUT, FILTERS };
 
 static const struct option_spec options[] = {
     [FORMAT] = {"format", "FORMAT",
                 "one of the formats below; by default, the one that the file's name suggests"},
     [OUTPUT] = {"output", "FILE", "where to write it; - for stdout"},
-    [RANK] = {"rank", "N", "only this MPI rank"},
-    [PID] = {"pid", "PID", "only this process"},
-    [THREAD] = {"thread", "TID", "only this thread"},
-    [NO_INLINE] = {"no-inline", NULL, "count inlined code for the function that it was inlined into"},
-    [SYMBOLS] = {"symbols", "DIR", "also look here for binaries and debug files"},
-};
+    FILTER_OPTIONS};
 
 struct exporter {
     const char *name, *help;
@@ -168,13 +164,6 @@ static const struct exporter *infer_exporter(const char *output)
     fail("the name '%s' suggests no format. Give --format with one of %s.", output, list_formats());
 }
 
-static long parse_filter(const struct arguments *arguments, int option)
-{
-    const char *value = arguments->values[option];
-
-    return value ? (long)parse_whole_number(options[option].name, value, 0, INT32_MAX) : ANY;
-}
-
 static struct output open_output(const struct exporter *exporter, const char *name, const char *profile)
 {
     struct output output = output_open(name, profile);
@@ -218,13 +207,9 @@ int export_main(char **words)
         fail("export takes one profile, and %zu were given. Name the file to write with --output.",
              arguments.operands.count);
     exporter = exporter ? exporter : infer_exporter(values[OUTPUT]);
-    struct load_options load_options = {parse_filter(&arguments, RANK),
-                                        parse_filter(&arguments, PID),
-                                        parse_filter(&arguments, THREAD),
-                                        values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED,
-                                        values[SYMBOLS],
-                                        exporter->reads_trace,
-                                        exporter->keeps_charges};
+    struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
+    load_options.reads_trace = exporter->reads_trace;
+    load_options.keeps_charges = exporter->keeps_charges;
     SCOPED char *profile = choose_profile(arguments.operands.items[0]);
     /* Before loading, which can take minutes, so that a bad name is refused at once. */
     struct output output =

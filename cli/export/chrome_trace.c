@@ -31,7 +31,6 @@ struct writer {
     const struct model *model;
     FILE *stream;
     struct labels labels;
-    uint64_t origin_unix_ns;
     bool has_events;
     uint32_t pid, tid;
 };
@@ -79,7 +78,7 @@ static void print_slice(struct writer *writer, const struct track *track, const 
 
     begin_event(writer, "X", slice->name, writer->tid);
     fprintf(stream, ",\"cat\":\"%s\"", track->category);
-    print_microseconds(stream, "ts", excess_u64(slice->begin_unix_ns, writer->origin_unix_ns));
+    print_microseconds(stream, "ts", excess_u64(slice->begin_unix_ns, writer->model->start_unix_ns));
     print_microseconds(stream, "dur", excess_u64(slice->end_unix_ns, slice->begin_unix_ns));
     if (slice->samples)
         fprintf(stream, ",\"args\":{\"samples\":%" PRIu64 "}", slice->samples);
@@ -108,7 +107,7 @@ static slice_list list_slices(const struct writer *writer, const struct thread_t
 
     if (kind == TRACE_SAMPLE)
         return trace->event_count ? slices_of_samples(writer->model, trace->events, trace->event_count,
-                                                      writer->labels.of_function, writer->origin_unix_ns)
+                                                      writer->labels.of_function)
                                   : slices;
     for (size_t i = 0; i < trace->event_count; i++) {
         const struct trace_event *event = &trace->events[i];
@@ -218,7 +217,7 @@ static void print_metadata(const struct writer *writer)
 
     fputs("\"otherData\":{\"creator\":\"hotbin " HOTBIN_VERSION "\",\"command\":", stream);
     write_json_string(stream, command ? command : "");
-    fprintf(stream, ",\"start_unix_ns\":\"%" PRIu64 "\",\"notes\":[", writer->origin_unix_ns);
+    fprintf(stream, ",\"start_unix_ns\":\"%" PRIu64 "\",\"notes\":[", writer->model->start_unix_ns);
     FOR_EACH (remark, remarks.strings) {
         fputs(remark == remarks.strings.items ? "" : ",", stream);
         write_json_string(stream, *remark);
@@ -230,8 +229,7 @@ static void print_metadata(const struct writer *writer)
 void render_chrome_trace(const struct model *model, FILE *stream)
 {
     /* Perfetto takes a tid that equals a pid for that process's main thread. */
-    struct writer writer = {model, stream, labels_new(model), first_start_unix_ns(model),
-                            .tid = model->processes.count};
+    struct writer writer = {model, stream, labels_new(model), .tid = model->processes.count};
 
     fputs("{\"traceEvents\":[", stream);
     print_events(&writer);

@@ -98,7 +98,7 @@ static void put_header(struct writer *writer)
     put_type(writer, PROFILE_SAMPLE_TYPE, name, unit);
     put_type(writer, PROFILE_PERIOD_TYPE, name, unit);
     put_number(&writer->profile, PROFILE_PERIOD, model->method.period);
-    put_number(&writer->profile, PROFILE_TIME_NS, first_start_unix_ns(model));
+    put_number(&writer->profile, PROFILE_TIME_NS, model->start_unix_ns);
     put_number(&writer->profile, PROFILE_DURATION_NS, (uint64_t)(model->wall_s * 1e6) * NS_PER_US);
     put_number(&writer->profile, PROFILE_COMMENT, string_number(writer, run_command(model)));
     FOR_EACH (remark, remarks.strings)

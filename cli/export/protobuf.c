@@ -21,8 +21,7 @@ void put_bytes(message *to, unsigned field, const void *bytes, size_t count)
 {
     put_varint(to, field << WIRE_BITS | WIRE_BYTES);
     put_varint(to, count);
-    while (to->count + count > to->capacity)
-        to->items = vector_grow(to->items, &to->capacity, to->capacity, 1);
+    RESERVE(*to, count);
     if (count)
         memcpy(to->items + to->count, bytes, count);
     to->count += count;

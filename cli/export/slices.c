@@ -8,9 +8,9 @@ struct open_frame {
 };
 
 /* Viewers add `ts` and `dur` as doubles, and only whole microseconds are sure to end together. */
-static uint64_t whole_us(uint64_t unix_ns, uint64_t origin_unix_ns)
+static uint64_t whole_us(const struct model *model, uint64_t unix_ns)
 {
-    return origin_unix_ns + excess_u64(unix_ns, origin_unix_ns) / NS_PER_US * NS_PER_US;
+    return model->start_unix_ns + excess_u64(unix_ns, model->start_unix_ns) / NS_PER_US * NS_PER_US;
 }
 
 /* Samples jitter, so a gap of under one period is no pause. A sample of an event has no length of its own,
@@ -25,6 +25,12 @@ static uint64_t sample_begin(const struct model *model, const struct trace_event
                                                                                             : begin_unix_ns;
 }
 
+/* On the wall source a whole wait is one event, which the report counts as a sample per period. */
+static uint64_t sample_count(const struct model *model, const struct trace_event *sample)
+{
+    return measures_wall_time(model) ? max_u64(sample->duration_ns / max_u64(model->method.period, 1), 1) : 1;
+}
+
 static size_t deepest_stack(const struct model *model, const struct trace_event *events, size_t count)
 {
     size_t deepest = 0;
@@ -35,14 +41,13 @@ static size_t deepest_stack(const struct model *model, const struct trace_event 
 }
 
 slice_list slices_of_samples(const struct model *model, const struct trace_event *events, size_t count,
-                             const char *const *function_names, uint64_t origin_unix_ns)
+                             const char *const *function_names)
 {
     const struct node *nodes = model->nodes.items;
     const struct thread *thread = &model->threads.items[events->thread];
     uint64_t previous_unix_ns =
-        whole_us(model->processes.items[thread->process].record.start_unix_ns +
-                     (thread->record.thread_count == 1 ? thread->record.started_at_ns : 0),
-                 origin_unix_ns);
+        whole_us(model, model->processes.items[thread->process].record.start_unix_ns +
+                            (thread->record.thread_count == 1 ? thread->record.started_at_ns : 0));
     SCOPED struct open_frame *open = allocate(deepest_stack(model, events, count), sizeof *open);
     size_t depth = 0;
     slice_list slices = {0};
@@ -50,9 +55,8 @@ slice_list slices_of_samples(const struct model *model, const struct trace_event
     for (const struct trace_event *event = events; event < events + count; event++) {
         if (event->kind != TRACE_SAMPLE || !event->node)
             continue;
-        uint64_t begin =
-            whole_us(sample_begin(model, event, previous_unix_ns, !slices.count), origin_unix_ns);
-        uint64_t end = max_u64(whole_us(event->end_unix_ns, origin_unix_ns), begin);
+        uint64_t begin = whole_us(model, sample_begin(model, event, previous_unix_ns, !slices.count));
+        uint64_t end = max_u64(whole_us(model, event->end_unix_ns), begin);
         size_t shared = begin == previous_unix_ns ? depth : 0;
         uint32_t at = event->node;
         depth = nodes[at].depth;
@@ -63,7 +67,7 @@ slice_list slices_of_samples(const struct model *model, const struct trace_event
             open[i].slice = PUSH(slices, {begin, .name = function_names[nodes[open[i].node].function]});
         for (const struct open_frame *frame = open; frame < open + depth; frame++) {
             slices.items[frame->slice].end_unix_ns = end;
-            slices.items[frame->slice].samples++;
+            slices.items[frame->slice].samples += sample_count(model, event);
         }
         previous_unix_ns = end;
     }

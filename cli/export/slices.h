@@ -14,9 +14,9 @@ struct slice {
 typedef VECTOR(struct slice) slice_list;
 
 /* Joins the frames that consecutive samples share. The events are one thread's, and of any kind. A caller
- * precedes its callees, all are in lane 0, and times are whole microseconds from the origin. */
+ * precedes its callees, all are in lane 0, and times are whole microseconds from the run's start. */
 slice_list slices_of_samples(const struct model *model, const struct trace_event *events, size_t count,
-                             const char *const *function_names, uint64_t origin_unix_ns);
+                             const char *const *function_names);
 
 /* Sorts by lane and then by time, with a slice before those inside it. */
 void arrange_in_lanes(slice_list *slices);

@@ -28,15 +28,6 @@ char *describe_whole_weights(const struct model *model)
                          measured_quantity(model));
 }
 
-uint64_t first_start_unix_ns(const struct model *model)
-{
-    uint64_t first = UINT64_MAX;
-
-    FOR_EACH (process, model->processes)
-        first = min_u64(first, process->record.start_unix_ns);
-    return first;
-}
-
 static char *describe_filters(const struct load_options *options)
 {
     char *sentence = copy_string("Filtered by");
@@ -47,6 +38,8 @@ static char *describe_filters(const struct load_options *options)
         append_string(&sentence, " --pid %ld", options->pid);
     if (options->tid != ANY)
         append_string(&sentence, " --thread %ld", options->tid);
+    if (options->region)
+        append_string(&sentence, " --region '%s'", options->region);
     append_string(&sentence, ".");
     return sentence;
 }

@@ -12,9 +12,6 @@ const char *measured_quantity(const struct model *model);
 /* Such as "nanoseconds of CPU time", for the results of whole_weight. */
 char *describe_whole_weights(const struct model *model);
 
-/* When the first process started. */
-uint64_t first_start_unix_ns(const struct model *model);
-
 /* Sentences on how the profile was taken and filtered, and then the report's warnings and notes. */
 struct string_pool list_remarks(const struct model *model);
 

@@ -327,6 +327,13 @@ class Trace(ExportCase):
         outer_end = tracks["regions"][0][1]
         self.assertEqual([item for item in tracks["samples"] if item[0] < outer_end + 150000 < item[1]], [])
 
+    def test_a_region_narrows_the_samples(self):
+        profile = recorded("--trace", words=("regions", NAMES[1][0]))
+        names = {event["name"] for slices in self.tracks(profile, "--region", "outer").values() for _, _, _, event in slices}
+        self.assertEqual(names & {"bottom", "twin"}, {"bottom"})
+        self.assertIn("Filtered by --region 'outer'.", (self.folder / "trace.json").read_text())
+        self.assertNotIn("twin", self.assert_folded_as_reported(profile, "--region", "outer"))
+
     @needs("mpirun.mpich", "mpicc.mpich")
     def test_ranks_are_processes_with_their_mpi_calls(self):
         app = build("programs/mpi/scenarios.c", compiler="mpicc.mpich")
@@ -368,11 +375,15 @@ class Units(ExportCase):
 
     @needs("go")
     def test_wall_time_is_not_called_cpu_time(self):
-        profile = self.profile("sleep", 0.2, options=["--source", "wall"])
+        profile = self.profile("sleep", 0.2, options=["--source", "wall", "--trace"])
         self.assertGreater(sum(self.assert_folded_as_reported(profile).values()), 0.19e9)
         self.assertIn("nanoseconds of wall time", self.messages)
         self.assertIn("Type: wall\n", self.pprof(self.export(profile, "wall.pb.gz"), "-top"))
         self.assertIn("events: wall_ns\n", self.export(profile, "wall.callgrind").read_text())
+        events = json.loads(self.export(profile, "wall.json").read_text())["traceEvents"]
+        longest = max(events, key=lambda event: event.get("dur", 0))
+        self.assertGreater(longest["dur"], 150000)
+        self.assertGreater(longest["args"]["samples"], 30)
 
     def test_profil_mode_invents_no_calls(self):
         profile = recorded("--mode", "profil")

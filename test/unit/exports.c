@@ -56,7 +56,7 @@ Test(exports, the_slices_over_each_sample_are_its_stack)
             now_ns += (1 + random_below(&state, 25)) * NS_PER_US;
             events[i] = (struct trace_event){TRACE_SAMPLE, 0, node, NULL, now_ns, PERIOD_NS};
         }
-        slice_list slices = slices_of_samples(model, events, SAMPLES, names, 0);
+        slice_list slices = slices_of_samples(model, events, SAMPLES, names);
         for (int i = 0; i < SAMPLES; i++) {
             uint32_t at = events[i].node;
             for (size_t j = slices.count; j-- > 0;) {
