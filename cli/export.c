@@ -36,7 +36,7 @@ struct exporter {
     bool is_binary, has_whole_weights;
     void (*check)(const struct model *model);   /* Fails if the profile lacks what the format needs. */
     void (*explain)(const struct model *model); /* Says what the format's readers would not. */
-    const char *reader;                         /* What opens the file, whose name follows. */
+    const char *hint;                           /* How to see the file, whose name follows. */
 };
 
 static void require_trace(const struct model *model)
@@ -74,28 +74,28 @@ static const struct exporter exporters[] = {
      {"*.folded", "*.collapsed"},
      render_folded,
      .has_whole_weights = true,
-     .reader = "flamegraph.pl"},
+     .hint = "run: flamegraph.pl > flame.svg <"},
     {"pprof",
      "for pprof, with ranks and threads as labels",
      {"*.pb.gz", "*.pprof"},
      render_pprof,
      .keeps_charges = true,
      .is_binary = true,
-     .reader = "go tool pprof -top"},
+     .hint = "run: go tool pprof -top"},
     {"callgrind",
      "for KCachegrind and callgrind_annotate",
      {"callgrind.out*", "*.callgrind"},
      render_callgrind,
      .has_whole_weights = true,
      .explain = explain_call_counts,
-     .reader = "callgrind_annotate"},
+     .hint = "run: callgrind_annotate"},
     {"trace",
      "the timeline of a run with --trace, as Chrome's JSON, for Perfetto",
      {"*.json"},
      render_chrome_trace,
      .reads_trace = true,
      .check = require_trace,
-     .reader = "https://ui.perfetto.dev, from"},
+     .hint = "go to https://ui.perfetto.dev and open"},
     {"graphml",
      "the OpenMP graph of a run with --trace, and the call graph",
      {"*.graphml"},
@@ -110,7 +110,7 @@ static const struct exporter exporters[] = {
      {"*.sqlite", "*.sqlite3", "*.db"},
      .write_file = write_sqlite,
      .reads_trace = true,
-     .reader = "sqlite3"},
+     .hint = "run: sqlite3"},
 };
 
 static void print_formats(void)
@@ -189,9 +189,9 @@ static void explain_export(const struct exporter *exporter, const struct model *
         warn_user("profil mode keeps no call stacks, so the export has no callers.");
     if (exporter->explain)
         exporter->explain(model);
-    if (file && exporter->reader && isatty(STDERR_FILENO)) {
+    if (file && exporter->hint && isatty(STDERR_FILENO)) {
         SCOPED char *typed = typed_path(file);
-        warn_user("open it with: %s %s", exporter->reader, typed);
+        warn_user("to see it, %s %s", exporter->hint, typed);
     }
 }
 
