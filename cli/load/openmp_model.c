@@ -333,8 +333,6 @@ void openmp_model_add(struct model *model, struct file_names *names, uint32_t pr
             block_read(block, 0, &thread, sizeof thread);
             *map_slot(&tids, block->owner, 0) = thread.tid;
         }
-        if (block->kind == BLOCK_OPENMP_SPANS && model->options.reads_trace)
-            add_spans(&local, block, map_find(&tids, block->owner, 0));
         for (size_t i = 0; block->kind == BLOCK_OPENMP_REGIONS && block->record_bytes >= sizeof record &&
                            i < block_count(block);
              i++) {
@@ -343,6 +341,10 @@ void openmp_model_add(struct model *model, struct file_names *names, uint32_t pr
             add_opener(&local, &record, block->owner);
         }
     }
+    /* Last, so that reading the trace does not renumber this process's regions. */
+    FOR_EACH (block, names->image->blocks)
+        if (block->kind == BLOCK_OPENMP_SPANS && model->options.reads_trace)
+            add_spans(&local, block, map_find(&tids, block->owner, 0));
     FOR_EACH (team, local.teams)
         add_team(&model->openmp, team);
     FOR_EACH (member, local.members)

@@ -1,8 +1,8 @@
 /* libFuzzer's entry: any bytes, as a profile file, through the merge, every view and every renderer. */
 #include <string.h>
 
+#include "cli/export/formats.h"
 #include "cli/load/image.h"
-#include "cli/render/graphml.h"
 #include "cli/render/render.h"
 #include "cli/render/screen.h"
 
@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
     struct image image = {.content = {memcpy(allocate(count + 1, 1), bytes, count), count}};
     /* Without names, the paths that the fuzzer invents are never opened. */
     struct model *model =
-        model_new("fuzz", &(struct load_options){ANY, ANY, ANY, DETAIL_NO_NAMES, NULL, true});
+        model_new("fuzz", &(struct load_options){ANY, ANY, ANY, DETAIL_NO_NAMES, NULL, true, true});
     const struct model *models[] = {model, model};
     struct view_request request = {model, models, 2, .function = count % 2 ? "[" : NULL};
 
@@ -33,6 +33,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
     if (model->processes.count)
         render_screen(&request, sink);
     render_graphml(model, sink);
+    if (model->processes.count) {
+        render_folded(model, sink);
+        render_pprof(model, sink);
+        render_callgrind(model, sink);
+        render_chrome_trace(model, sink);
+    }
     model_free(model);
     image_free(&image);
     return 0;
