@@ -108,7 +108,8 @@ static void add_sites(struct model *model, struct file_names *names, const struc
         if (!site.count)
             continue;
         uint32_t merged = add_site(model, names, &site, index);
-        thread->mpi_s += site.is_outside_phase ? 0 : seconds(site.time_ns);
+        PUSH(model->mpi.visits, {index, merged, (float)seconds(site.time_ns)});
+        *(site.is_outside_phase ? &process->mpi.outside_phase_s : &thread->mpi_s) += seconds(site.time_ns);
         if (is_open && seconds(open_ns) >= process->mpi.open_s) {
             process->mpi.open_site = merged + 1;
             process->mpi.open_s = seconds(open_ns);
@@ -329,6 +330,7 @@ void mpi_model_free(struct mpi_model *mpi)
 {
     free(mpi->calls.items);
     free(mpi->sites.items);
+    free(mpi->visits.items);
     free(mpi->pairs.items);
     map_free(&mpi->call_index);
     map_free(&mpi->site_index);

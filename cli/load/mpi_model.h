@@ -25,6 +25,12 @@ struct mpi_totals {
     uint32_t pending_process;
 };
 
+/* One thread's time at one site. */
+struct mpi_visit {
+    uint32_t process, site;
+    float time_s;
+};
+
 struct mpi_pair {
     int32_t from, to;
     uint64_t messages, bytes;
@@ -32,9 +38,10 @@ struct mpi_pair {
 
 struct mpi_process {
     bool is_initialised, is_finalised, is_paused;
-    double phase_s;     /* From MPI_Init to MPI_Finalize, less the pauses. */
-    double mpi_s;       /* In calls within that phase, on the thread that spent most there. */
-    uint32_t open_site; /* Counting from 1, the call that it was in at its end. */
+    double phase_s;         /* From MPI_Init to MPI_Finalize, less the pauses. */
+    double mpi_s;           /* In calls within that phase, on the thread that spent most there. */
+    double outside_phase_s; /* In MPI_Init and MPI_Finalize. */
+    uint32_t open_site;     /* Counting from 1, the call that it was in at its end. */
     double open_s;
 };
 
@@ -49,6 +56,7 @@ struct mpi_efficiency {
 struct mpi_model {
     const char *library;
     VECTOR(struct mpi_totals) calls, sites;
+    VECTOR(struct mpi_visit) visits;
     VECTOR(struct mpi_pair) pairs;
     struct map call_index, site_index, pair_index;
     struct mpi_efficiency efficiency;

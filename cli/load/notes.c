@@ -203,28 +203,41 @@ static void note_ranks(struct model *model)
                    : "They did not start, or their host does not share the output folder or the library.");
 }
 
+size_t count_runs(const struct model *model)
+{
+    struct map runs = {0};
+
+    FOR_EACH (process, model->processes)
+        *map_slot(&runs, process->record.run_id, 0) = 0;
+    size_t count = runs.count;
+    map_free(&runs);
+    return count;
+}
+
+bool repeats_a_rank(const struct model *model)
+{
+    struct map ranks = {0};
+
+    FOR_EACH (process, model->processes)
+        if (process->mpi.is_initialised)
+            *map_slot(&ranks, process->record.rank, 0) = 0;
+    bool repeats = ranks.count < model->mpi.efficiency.ranks;
+    map_free(&ranks);
+    return repeats;
+}
+
 static void note_mixed_runs(struct model *model)
 {
-    struct map runs = {0}, initialised_ranks = {0};
-    bool repeats_rank = false;
+    size_t runs = count_runs(model);
 
-    FOR_EACH (process, model->processes) {
-        *map_slot(&runs, process->record.run_id, 0) = 0;
-        if (!process->mpi.is_initialised)
-            continue;
-        repeats_rank |= map_find(&initialised_ranks, process->record.rank, 0) != NOT_FOUND;
-        *map_slot(&initialised_ranks, process->record.rank, 0) = 0;
-    }
-    if (runs.count > 1)
+    if (runs > 1)
         model_note(model, NOTE_WARNING,
                    "This folder holds %zu runs, and the report adds them up. Give each run its own folder, "
                    "or pick one with --pid.",
-                   runs.count);
-    else if (repeats_rank)
+                   runs);
+    else if (repeats_a_rank(model))
         model_note(model, NOTE_WARNING,
                    "This folder holds several MPI jobs, and the report adds up ranks of the same number.");
-    map_free(&runs);
-    map_free(&initialised_ranks);
 }
 
 static void note_names(struct model *model)
@@ -244,20 +257,22 @@ static void note_names(struct model *model)
                    module_name(model, worst));
 }
 
-static void note_sample_count(struct model *model)
+bool has_too_few_samples(const struct model *model)
 {
     enum { FEW_SAMPLES = 100 };
+
+    return model->method.source != SOURCE_NONE && model->samples < FEW_SAMPLES;
+}
+
+static void note_sample_count(struct model *model)
+{
     const struct process_record *method = &model->method;
     const uint64_t usual_tick_ns = 4 * NS_PER_MS;
     double unsampled = model->places.items[model->remainder_places[REMAINDER_UNSAMPLED]].self;
 
     if (method->source == SOURCE_NONE)
         return;
-    if (model->samples < FEW_SAMPLES)
-        model_note(model, NOTE_WARNING, "%" PRIu64 " sample%s too few to rank functions. Run longer, or %s.",
-                   model->samples, model->samples == 1 ? " is" : "s are",
-                   method->event_is_clock ? "raise --rate" : "lower --period");
-    else if (share_of(model, unsampled) > 0.1)
+    if (!has_too_few_samples(model) && share_of(model, unsampled) > 0.1)
         model_note(model, NOTE_WARNING,
                    "%.0f%% of the time has no samples, as with threads that live less than one period. It is "
                    "the row [unsampled]%s.",

@@ -11,6 +11,13 @@ void notes_add_all(struct model *model);
 /* The share of stacks that reached their root, from 0 to 100; NAN if none were walked. */
 double complete_stacks_pct(const struct model *model);
 
+/* Whether the run was sampled, but too thinly to rank its functions. */
+bool has_too_few_samples(const struct model *model);
+
+/* A folder should hold one run, and in it one process of each rank that calls MPI_Init. */
+size_t count_runs(const struct model *model);
+bool repeats_a_rank(const struct model *model);
+
 /* Writes "0,4-7" for the ranks that are marked, and gives up after a line's worth. */
 char *list_ranks(const bool *is_marked, size_t count);
 

@@ -17,7 +17,7 @@ struct local_team {
     uint32_t region, size;
     uint32_t nesting;
     uint64_t count;
-    double time_s, sum_work_s, max_work_s;
+    double time_s, sum_work_s, max_work_s, sum_wait_s, sum_lock_s;
 };
 
 struct local_member {
@@ -222,6 +222,8 @@ static void add_member(struct process_regions *local, struct local_member *membe
                   &member->times);
     }
     team->sum_work_s += spent_s[STATE_WORK];
+    team->sum_wait_s += waiting_s(&member->times);
+    team->sum_lock_s += spent_s[STATE_LOCK];
     team->max_work_s = fmax(team->max_work_s, spent_s[STATE_WORK]);
     if (is_counted_outside(team->nesting, member->number))
         memset(spent_s, 0, sizeof member->times.spent_s);
@@ -265,6 +267,16 @@ static uint32_t count_openers(const struct process_regions *local, double parall
     return fmin(overlap_s, parallel_s - longest_s) > negligible * run_s ? local->openers.count : 0;
 }
 
+static void add_losses(struct openmp_losses *losses, const struct local_team *team)
+{
+    losses->count += team->count;
+    losses->time_s += team->time_s;
+    losses->mean_work_s += team->sum_work_s / team->size;
+    losses->max_work_s += team->max_work_s;
+    losses->lock_s += team->sum_lock_s / team->size;
+    losses->barrier_s += (team->sum_wait_s - team->sum_lock_s) / team->size;
+}
+
 static void add_efficiency(const struct process_regions *local)
 {
     struct openmp_efficiency *sum = &local->model->openmp.efficiency;
@@ -277,6 +289,7 @@ static void add_efficiency(const struct process_regions *local)
             threads = max_u64(threads, 1);
         if (!is_outermost(local, team))
             continue;
+        add_losses(&local->model->openmp.regions.items[team->region].losses, team);
         parallel_s += team->time_s;
         work_s += team->sum_work_s;
         threads = max_u64(threads, team->size);
@@ -292,6 +305,7 @@ static void add_efficiency(const struct process_regions *local)
     sum->threads = max_u64(sum->threads, threads);
     sum->run_s += run_s;
     sum->serial_s += run_s - parallel_s;
+    sum->mpi_s += mpi->mpi_s;
     sum->useful_s += fmax(work_s + run_s - parallel_s - mpi->mpi_s, 0);
     sum->available_s += threads * fmax(run_s - mpi->mpi_s, 0);
 }

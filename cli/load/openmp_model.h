@@ -12,6 +12,14 @@ struct openmp_times {
     uint64_t tasks_created, tasks_run;
 };
 
+/* A parallel region's outermost executions by several threads. Times are those of one thread of the team,
+ * summed over processes. */
+struct openmp_losses {
+    uint64_t count;
+    double time_s, mean_work_s, max_work_s;
+    double lock_s, barrier_s; /* A mean thread's waiting: for locks, and all the rest. */
+};
+
 struct openmp_region {
     enum openmp_kind kind;
     uint32_t place;
@@ -22,6 +30,7 @@ struct openmp_region {
     double time_s, best_s, worst_s, latest_s;
     uint64_t latest_unix_ns;
     struct openmp_times times;
+    struct openmp_losses losses;
     uint32_t team_requested, team_actual;
     struct counts_record counts;
     double frequency_sum_mhz, frequency_readings;
@@ -53,7 +62,7 @@ struct openmp_efficiency {
     uint32_t processes, threads;
     uint32_t
         openers; /* The most threads of one process that open outermost regions; 0 if only one matters. */
-    double run_s, serial_s;
+    double run_s, serial_s, mpi_s;
     double mean_work_s, max_work_s; /* Per thread, summed over the outermost regions. */
     double useful_s, available_s;   /* Of all threads, outside MPI. */
 };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/base/files.h"
+#include "cli/findings/findings.h"
 #include "cli/load/endings.h"
 #include "cli/load/notes.h"
 #include "cli/render/render.h"
@@ -11,19 +11,67 @@
 
 enum { BAR_WIDTH = 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
 
-void render_notes(const struct model *model, bool all, FILE *stream)
+static void print_notes(const struct model *model, bool all, const struct terminal *terminal)
 {
     enum { MAX_NOTES = 20 };
-    struct terminal terminal = terminal_for(stream);
     size_t count = 0;
 
     for (int level = NOTE_WARNING; level >= (all ? NOTE_INFO : NOTE_WARNING); level--)
         FOR_EACH (note, model->notes)
             if ((int)note->level == level && ++count <= MAX_NOTES)
-                print_wrapped(&terminal, level == NOTE_WARNING ? STYLE_WARNING : STYLE_DIM,
+                print_wrapped(terminal, level == NOTE_WARNING ? STYLE_WARNING : STYLE_DIM,
                               level == NOTE_WARNING ? "warning: " : "note: ", note->sentence);
     if (count > MAX_NOTES)
-        fprintf(stream, "(%zu more in --view summary)\n", count - MAX_NOTES);
+        fprintf(terminal->stream, "(%zu more in --view summary)\n", count - MAX_NOTES);
+}
+
+void render_notes(const struct model *model, bool all, FILE *stream)
+{
+    struct terminal terminal = terminal_for(stream);
+
+    print_notes(model, all, &terminal);
+    if (!all && has_too_few_samples(model)) {
+        SCOPED char *sentence = describe_too_few_samples(model);
+        print_wrapped(&terminal, STYLE_WARNING, "warning: ", sentence);
+    }
+}
+
+/* A command is never wrapped, so that it can be pasted. */
+static void print_findings(const struct findings *findings, size_t count, const struct terminal *terminal)
+{
+    enum { STAKE_WIDTH = 8 };
+
+    set_style(terminal, STYLE_BOLD);
+    fputs("at stake  finding", terminal->stream);
+    set_style(terminal, STYLE_PLAIN);
+    fputc('\n', terminal->stream);
+    for (size_t i = 0; i < count; i++) {
+        const struct finding *finding = &findings->items[i];
+        SCOPED char *stake = format_duration(finding->at_stake_s);
+        SCOPED char *label = format_string("%*s  ", STAKE_WIDTH, isnan(finding->at_stake_s) ? "-" : stake);
+        SCOPED char *paragraph = format_string("%s %s", finding->sentence, finding->evidence);
+        print_wrapped(terminal, STYLE_BOLD, label, paragraph);
+        fprintf(terminal->stream, "%*s", display_width(label), "");
+        set_style(terminal, STYLE_BAR);
+        print_safely(terminal->stream, finding->command);
+        set_style(terminal, STYLE_PLAIN);
+        fputc('\n', terminal->stream);
+    }
+}
+
+void render_findings(const struct view_request *request, FILE *stream)
+{
+    struct terminal terminal = terminal_for(stream), errors = terminal_for(stderr);
+    struct findings findings = findings_of(request->model);
+
+    if (findings.count)
+        print_findings(&findings, request->top ? min_u64(request->top, findings.count) : findings.count,
+                       &terminal);
+    else
+        fputs("Nothing stands out. '--view tree' shows how the time divides.\n", stream);
+    fflush(stream);
+    print_notes(request->model, false, &errors);
+    findings_free(&findings);
 }
 
 static char *describe_run(const struct model *model)
@@ -176,26 +224,30 @@ static double drop_small_rows(const struct view_request *request, struct table *
     return rest_pct;
 }
 
-static void print_next_step(const struct model *model, const struct terminal *terminal)
+static void print_next_step(const struct model *model, const struct findings *findings,
+                            const struct terminal *terminal)
 {
-    SCOPED char *folder = typed_path(model->folder);
     const char *view = model->openmp.efficiency.threads > 1 ? "openmp"
                        : model->mpi.calls.count             ? "mpi-sites"
                        : model->method.mode == MODE_PROFIL  ? "addresses"
                                                             : "tree";
+    SCOPED char *command = report_command(model, view, NULL);
 
+    for (size_t i = 0; i < findings->count; i++)
+        if (strcmp(findings->items[i].command, command) == 0)
+            return;
     set_style(terminal, STYLE_BOLD);
     fputs("next: ", terminal->stream);
     set_style(terminal, STYLE_PLAIN);
-    fputs("hotbin report ", terminal->stream);
-    print_safely(terminal->stream, folder);
-    fprintf(terminal->stream, " --view %s\n", view);
+    print_safely(terminal->stream, command);
+    fputc('\n', terminal->stream);
 }
 
-void render_screen(const struct view_request *request, FILE *stream)
+static void print_screen(const struct view_request *request, const struct findings *findings,
+                         struct terminal terminal)
 {
     const struct model *model = request->model;
-    struct terminal terminal = terminal_for(stream);
+    FILE *stream = terminal.stream;
     struct table table =
         build_view(find_view("functions"), &(struct view_request){model, .function = request->function});
     double rest_pct = drop_small_rows(request, &table);
@@ -206,8 +258,12 @@ void render_screen(const struct view_request *request, FILE *stream)
     print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", command);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", run);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", method);
+    if (findings->count) {
+        fputc('\n', stream);
+        print_findings(findings, findings->count, &terminal);
+    }
     render_mpi_summary(model, &terminal);
-    render_openmp_summary(model, &terminal);
+    render_openmp_summary(model, !has_finding(findings, "serial"), &terminal);
     fputc('\n', stream);
     if (table_rows(&table))
         print_functions(&terminal, &table);
@@ -215,7 +271,46 @@ void render_screen(const struct view_request *request, FILE *stream)
         fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
     fputs(table_rows(&table) ? "\n" : "", stream);
     render_screen_tables(request, stream);
-    render_notes(model, true, stream);
-    print_next_step(model, &terminal);
+    print_notes(model, true, &terminal);
+    print_next_step(model, findings, &terminal);
     table_free(&table);
+}
+
+void render_screen(const struct view_request *request, FILE *stream)
+{
+    /* Who asks for certain functions wants their rows, and not the run's findings. */
+    struct findings findings = request->function ? (struct findings){0} : findings_of(request->model);
+
+    print_screen(request, &findings, terminal_for(stream));
+    findings_free(&findings);
+}
+
+static size_t count_screen_lines(const struct view_request *request, const struct findings *findings,
+                                 struct terminal terminal)
+{
+    SCOPED char *text = NULL;
+    size_t bytes = 0, lines = 0;
+
+    terminal.stream = open_memstream(&text, &bytes);
+    if (!terminal.stream)
+        return 0;
+    print_screen(request, findings, terminal);
+    fclose(terminal.stream);
+    for (size_t i = 0; i < bytes; i++)
+        lines += text[i] == '\n';
+    return lines;
+}
+
+void render_short_screen(const struct view_request *request, FILE *stream)
+{
+    enum { SCREEN_LINES = 24, MIN_ROWS = 5 };
+    struct terminal terminal = terminal_for(stream);
+    struct findings findings = findings_of(request->model);
+    struct view_request fitted = *request;
+
+    fitted.top = MIN_ROWS;
+    fitted.top = min_u64(
+        request->top, MIN_ROWS + excess_u64(SCREEN_LINES, count_screen_lines(&fitted, &findings, terminal)));
+    print_screen(&fitted, &findings, terminal);
+    findings_free(&findings);
 }

@@ -1,4 +1,5 @@
-/* The first screen: what ran, how it was measured, where the time went, and what to try next. */
+/* The first screen: what ran, how it was measured, the findings, where the time went, and what to try next.
+ */
 #pragma once
 
 #include "cli/base/terminal.h"
@@ -6,7 +7,14 @@
 
 void render_screen(const struct view_request *request, FILE *stream);
 
-/* The model's warnings, and with `all` its other notes too. */
+/* The same, with as many of the request's rows as fit a small terminal. */
+void render_short_screen(const struct view_request *request, FILE *stream);
+
+/* The findings view as text. Its warnings go to stderr. */
+void render_findings(const struct view_request *request, FILE *stream);
+
+/* The model's warnings, and with `all` its other notes too. Without `all` they stand in for the findings'
+ * doubt about the number of samples. */
 void render_notes(const struct model *model, bool all, FILE *stream);
 
 /* Counts and regions, where the profile has them. */
@@ -14,4 +22,5 @@ void render_screen_tables(const struct view_request *request, FILE *stream);
 
 /* The screen's paragraphs on MPI and OpenMP. */
 void render_mpi_summary(const struct model *model, const struct terminal *terminal);
-void render_openmp_summary(const struct model *model, const struct terminal *terminal);
+void render_openmp_summary(const struct model *model, bool tells_serial_share,
+                           const struct terminal *terminal);

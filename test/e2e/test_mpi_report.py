@@ -19,9 +19,9 @@ class Report:
         output = self.new_output()
         result = self.execute(HOTBIN, "run", "--output", output, "--", *self.mpirun(4, *self.scenario("imbalance")))
         profile = Profile(output)
-        self.assertRegex(screen(result), r"wait for rank 2\b.* more than they do in planted_slow_function \(")
         line = line_of("scenarios.c", "waits here")
-        self.assertIn(f"is in MPI_Barrier, called from synchronise (scenarios.c:{line})", screen(result))
+        self.assertRegex(screen(result), rf"Rank 2 arrives [\d.]+ s late at MPI_Barrier in synchronise "
+                                         rf"\(scenarios.c:{line}\).* in planted_slow_function\b")
         worst = next(row for row in profile.rows("imbalance") if not row["function"].startswith(("MPI_", "[")))
         self.assertEqual((worst["function"], worst["max_rank"]), ("planted_slow_function", "2"))
         self.assertAlmostEqual(float(worst["max"]), 0.6, delta=0.12)

@@ -223,7 +223,8 @@ class Times(TestCase):
             self.assertGreater(totals["[OpenMP wait]"], 0.05)
             self.assertEqual({row["module"] for row in profile.rows("tree", "--function", "main")} & {"libhotbin.so", "libgomp.so.1", "libomp.so.5"}, set())
             self.assertAlmostEqual(float(profile.summary()["serial_pct"]), 50, delta=10)
-            self.assertIn(f"most waiting: parallel in solve (planted.c:{line_of('planted.c', 'line of solve')})", profile.report())
+            self.assertIn(f"parallel region in solve (planted.c:{line_of('planted.c', 'line of solve')}) have unequal work",
+                          " ".join(profile.report().split()))
 
     def test_a_region_that_is_killed_keeps_its_time(self):
         for compiler in COMPILERS:

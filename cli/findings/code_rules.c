@@ -1,0 +1,287 @@
+/* The rules that read the samples: which code is hot, and whether there are enough to tell. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/statistics.h"
+#include "cli/findings/rules.h"
+#include "cli/load/names.h"
+#include "cli/load/notes.h"
+#include "cli/load/tree.h"
+#include "common/text.h"
+
+enum family { ORDINARY, ALLOCATOR, LOCKS };
+
+/* A name counts with any of the prefixes of glibc, jemalloc, tcmalloc and mimalloc. */
+static const char *const prefixes[] = {"__GI_", "___", "__libc_", "__", "je_", "tc_", "mi_"};
+
+static const struct member {
+    const char *name;
+    enum family family;
+    bool is_prefix;
+} members[] = {
+    {"malloc", ALLOCATOR},
+    {"calloc", ALLOCATOR},
+    {"realloc", ALLOCATOR},
+    {"free", ALLOCATOR},
+    {"cfree", ALLOCATOR},
+    {"memalign", ALLOCATOR},
+    {"posix_memalign", ALLOCATOR},
+    {"aligned_alloc", ALLOCATOR},
+    {"malloc_consolidate", ALLOCATOR},
+    {"_int_malloc", ALLOCATOR},
+    {"_int_realloc", ALLOCATOR},
+    {"_int_free", ALLOCATOR, true},
+    {"operator new", ALLOCATOR, true},
+    {"operator delete", ALLOCATOR, true},
+    {"pthread_mutex_", LOCKS, true},
+    {"pthread_rwlock_", LOCKS, true},
+    {"pthread_spin_", LOCKS, true},
+    {"lll_lock_", LOCKS, true},
+};
+
+static enum family family_of(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        name += starts_with(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
+    for (const struct member *member = members; member < members + COUNT_OF(members); member++)
+        if (member->is_prefix ? starts_with(name, member->name) : strcmp(name, member->name) == 0)
+            return member->family;
+    return ORDINARY;
+}
+
+/* The weight of each function of one family. The others count with all that they call, and an ordinary
+ * function without. */
+struct tally {
+    double *weights;
+    VECTOR(uint32_t) nodes;
+    double sum;
+    uint32_t heaviest;
+};
+
+static struct tally tally_family(const struct run *run, enum family wanted)
+{
+    const struct model *model = run->model;
+    struct tally tally = {allocate(model->functions.count, sizeof *tally.weights)};
+    SCOPED enum family *families = allocate(model->functions.count, sizeof *families);
+
+    for (uint32_t i = 0; i < model->functions.count; i++)
+        families[i] = family_of(function_name(model, i));
+    for (uint32_t at = tree_next(&model->nodes, 0, false); at;) {
+        const struct node *node = &model->nodes.items[at];
+        enum family family = families[node->function];
+        double weight = family == ORDINARY ? node->self : node->total;
+        bool is_idle = run->is_idle_routine[node->function];
+        if (family == wanted && weight > 0 && !is_idle && !is_pseudo_function(model, node->function)) {
+            PUSH(tally.nodes, at);
+            tally.sum += weight;
+            if ((tally.weights[node->function] += weight) > tally.weights[tally.heaviest])
+                tally.heaviest = node->function;
+        }
+        at = tree_next(&model->nodes, at, is_idle || family != ORDINARY);
+    }
+    return tally;
+}
+
+static void tally_free(struct tally *tally)
+{
+    free(tally->weights);
+    free(tally->nodes.items);
+}
+
+/* Code that the user calls, and does not change. */
+static bool is_system_code(const struct model *model, uint32_t function)
+{
+    static const char *const libraries[] = {"libc.so",        "libm.so",   "libstdc++.so", "libc++.so",
+                                            "libgfortran.so", "ld-linux-", VDSO_PATH};
+    const char *module = module_name(model, model->functions.items[function].module);
+
+    for (size_t i = 0; module && i < COUNT_OF(libraries); i++)
+        if (starts_with(module, libraries[i]))
+            return true;
+    return false;
+}
+
+/* Appends the program's function that most of the weight comes from: the family's, or one function's. */
+static void append_caller(const struct model *model, const struct tally *tally, uint32_t only, char **text)
+{
+    const struct node *nodes = model->nodes.items;
+    SCOPED double *weights = allocate(model->functions.count, sizeof *weights);
+    uint32_t heaviest = 0;
+    double all = 0;
+
+    FOR_EACH (at, tally->nodes) {
+        if (only != NOT_FOUND && nodes[*at].function != only)
+            continue;
+        double weight = only == NOT_FOUND ? nodes[*at].total : nodes[*at].self;
+        uint32_t caller = nodes[*at].parent;
+        while (caller && (is_system_code(model, nodes[caller].function) ||
+                          is_pseudo_function(model, nodes[caller].function)))
+            caller = nodes[caller].parent;
+        all += weight;
+        if (caller && (weights[nodes[caller].function] += weight) > weights[heaviest])
+            heaviest = nodes[caller].function;
+    }
+    if (weights[heaviest] < all / 5 || all <= 0)
+        return;
+    SCOPED char *name = brief_name(function_name(model, heaviest));
+    append_string(text, "; %.0f%% of it comes from %s", 100 * weights[heaviest] / all, name);
+}
+
+static char *describe_share(const struct run *run, double weight)
+{
+    const struct model *model = run->model;
+    double pct = fmin(100 * weight / run->weight, 100);
+
+    if (!model->method.event_is_clock)
+        return format_string("%.0f%% of the %s events", pct, model->method.event);
+    return format_string("%.0f%% of the %s", pct,
+                         !measures_wall_time(model)   ? "CPU time"
+                         : run->weight < model->total ? "active threads' wall time"
+                                                      : "wall time");
+}
+
+/* Whether the weight is at least that share, even at the low end of its 95% range. */
+static bool stands_out(const struct run *run, double weight, double share)
+{
+    const struct model *model = run->model;
+    struct interval range =
+        share_interval(fmin(weight / model->sampled_total, 1), (double)model->counted_samples);
+
+    return weight > 0 && range.low * model->sampled_total >= share * run->weight;
+}
+
+static char *describe_weight(const struct run *run, double weight)
+{
+    if (run->model->method.event_is_clock)
+        return format_string("That is %.2f of %.2f s%s", weight, run->weight,
+                             run->weight > 1.1 * run->wall_s ? " over all threads" : "");
+    return format_string("That is %.0f of %.0f", weight, run->weight);
+}
+
+/* Appends the function's heaviest source line, if one has a good part of its weight. */
+static void append_line(const struct model *model, uint32_t function, char **text)
+{
+    SCOPED double *weights = allocate(model->places.count, sizeof *weights);
+    struct map first_places = {0};
+    uint32_t heaviest = 0;
+
+    for (uint32_t i = 0; i < model->places.count; i++) {
+        if (model->places.items[i].self <= 0 || inner_function(model, i) != function)
+            continue;
+        struct source_line source = place_line(model, i);
+        if (!source.file || !source.line)
+            continue;
+        uint32_t *first = map_slot(&first_places, (uintptr_t)source.file, source.line);
+        *first = *first == NOT_FOUND ? i : *first;
+        if ((weights[*first] += model->places.items[i].self) > weights[heaviest])
+            heaviest = *first;
+    }
+    map_free(&first_places);
+    double share = weights[heaviest] / model->functions.items[function].self;
+    if (share >= 0.2) {
+        struct source_line source = place_line(model, heaviest);
+        append_string(text, "; %.0f%% of it is at %s:%d", 100 * share, base_name(source.file), source.line);
+    }
+}
+
+static void find_family(const struct run *run, enum family family, const char *subject,
+                        struct finding *finding)
+{
+    const struct model *model = run->model;
+    struct tally tally = tally_family(run, family);
+
+    if (stands_out(run, tally.sum, 0.1)) {
+        SCOPED char *share = describe_share(run, tally.sum);
+        finding->at_stake_s = weight_as_wall_s(run, tally.sum);
+        finding->sentence = format_string("%s takes %s.", subject, share);
+        finding->evidence = describe_weight(run, tally.sum);
+        append_caller(model, &tally, NOT_FOUND, &finding->evidence);
+        append_string(&finding->evidence, ".");
+        finding->command = model->method.mode == MODE_STACKS
+                               ? report_command(model, "callers", function_name(model, tally.heaviest))
+                               : rerun_command(model, "--mode stacks", "modules");
+    }
+    tally_free(&tally);
+}
+
+void find_allocator(const struct run *run, struct finding *finding)
+{
+    find_family(run, ALLOCATOR, "Allocating and freeing memory", finding);
+}
+
+void find_locks(const struct run *run, struct finding *finding)
+{
+    find_family(run, LOCKS, "Locking", finding);
+}
+
+void find_hot_spot(const struct run *run, struct finding *finding)
+{
+    const struct model *model = run->model;
+    struct tally tally = tally_family(run, ORDINARY);
+    uint32_t function = tally.heaviest;
+    double weight = tally.weights[function];
+
+    if (stands_out(run, weight, 0.15)) {
+        SCOPED char *name = brief_name(function_name(model, function)), *share = describe_share(run, weight);
+        bool asks_for_caller = is_system_code(model, function) && model->method.mode == MODE_STACKS;
+        finding->at_stake_s = weight_as_wall_s(run, weight);
+        finding->sentence = format_string("%s takes %s.", name, share);
+        finding->evidence = describe_weight(run, weight);
+        if (asks_for_caller)
+            append_caller(model, &tally, function, &finding->evidence);
+        else
+            append_line(model, function, &finding->evidence);
+        append_string(&finding->evidence, ".");
+        finding->command = asks_for_caller ? report_command(model, "callers", function_name(model, function))
+                                           : annotate_command(model, function);
+    }
+    tally_free(&tally);
+}
+
+char *describe_too_few_samples(const struct model *model)
+{
+    return format_string("%" PRIu64 " sample%s too few to rank functions.", model->samples,
+                         model->samples == 1 ? " is" : "s are");
+}
+
+/* The options that would give about a thousand samples, or NULL if only a longer run would give more. */
+static char *denser_options(const struct model *model)
+{
+    enum { WANTED_SAMPLES = 1000, MAX_RATE_HZ = 10000 };
+    const struct process_record *method = &model->method;
+    double factor = pow(10, ceil(log10(WANTED_SAMPLES / fmax((double)model->samples, 1)) - 0.5));
+    const char *mode = method->mode == MODE_PROFIL ? "--mode profil " : "";
+
+    if (!method->event_is_clock) {
+        SCOPED char *event = quote_command((char *[]){(char *)method->event, NULL});
+        return method->period > 1 ? format_string("%s--event %s --period %.0f", mode, event,
+                                                  ceil((double)method->period / factor))
+                                  : NULL;
+    }
+    double rate_hz = 1 / seconds(method->period), denser_hz = fmin(rate_hz * factor, MAX_RATE_HZ);
+    /* A CPU timer fires at most once per kernel tick. */
+    if (method->source == SOURCE_TIMER || denser_hz < 2 * rate_hz)
+        return NULL;
+    return format_string("%s%s--rate %.0f", mode, measures_wall_time(model) ? "--source wall " : "",
+                         denser_hz);
+}
+
+void find_few_samples(const struct run *run, struct finding *finding)
+{
+    const struct model *model = run->model;
+
+    if (!has_too_few_samples(model))
+        return;
+    SCOPED char *options = denser_options(model);
+    struct interval half = share_interval(0.5, (double)model->samples);
+    finding->sentence = describe_too_few_samples(model);
+    if (model->samples)
+        finding->evidence =
+            format_string("A share of 50%% could be %.0f to %.0f. ", 100 * half.low, 100 * half.high);
+    append_string(&finding->evidence, "Run longer%s.",
+                  !options                       ? ""
+                  : model->method.event_is_clock ? ", or raise --rate"
+                                                 : ", or lower --period");
+    finding->command =
+        options ? rerun_command(model, options, "summary") : report_command(model, "summary", NULL);
+}

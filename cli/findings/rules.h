@@ -1,0 +1,56 @@
+/* The rules, and what they share. */
+#pragma once
+
+#include <math.h>
+
+#include "cli/findings/findings.h"
+
+/* What every rule starts from. */
+struct run {
+    const struct model *model;
+    double wall_s;         /* While any process of the model lived. */
+    double busy_s;         /* While any thread ran or wanted a CPU, at most. */
+    double weight;         /* The model's total, less the idle helper threads of a wall profile. */
+    bool *is_idle_routine; /* For each function: it starts only such threads. */
+};
+
+/* Leaves the sentence NULL if the run shows no sign of the fault. The table decides if it is large enough. */
+typedef void rule_function(const struct run *run, struct finding *finding);
+
+rule_function find_late_rank, find_small_messages, find_mpi_time, find_mpi_startup, find_serial_part,
+    find_openmp_imbalance, find_openmp_barriers, find_openmp_locks, find_fine_regions, find_oversubscription,
+    find_cpu_contention, find_uneven_threads, find_kernel_time, find_waiting, find_overhead, find_allocator,
+    find_locks, find_hot_spot, find_few_samples;
+
+struct run run_of(const struct model *model);
+
+/* A part of the CPU time, or of the samples' weight, as wall time. The second is NAN for events. */
+double cpu_as_wall_s(const struct run *run, double cpu_s);
+double weight_as_wall_s(const struct run *run, double weight);
+
+/* Whether the function is a row such as [kernel], or stands for all that happens in an MPI call. */
+bool is_pseudo_function(const struct model *model, uint32_t function);
+
+/* How long the thread was ready to run, and had no CPU; 0 where that was not measured. */
+static inline double queue_s(const struct thread *thread)
+{
+    return seconds(thread->record.usage.run_queue_ns);
+}
+
+/* The same, or else an estimate. */
+double likely_queue_s(const struct thread *thread);
+
+/* How long the thread had a CPU or wanted one. */
+static inline double ready_s(const struct thread *thread)
+{
+    return thread->cpu_s + likely_queue_s(thread);
+}
+
+/* Short enough for a sentence. */
+char *brief_name(const char *name);
+char *brief_location(const char *function, struct source_line source);
+
+char *annotate_command(const struct model *model, uint32_t function);
+
+/* Profiles the program again with these options; where its command is not known whole, shows the view. */
+char *rerun_command(const struct model *model, const char *options, const char *fallback_view);

@@ -1,0 +1,124 @@
+/* The run as the rules see it: how long it took, and what a share of its samples is in wall time. */
+#include "cli/findings/rules.h"
+#include "cli/load/names.h"
+#include "cli/load/tree.h"
+
+struct lifetime {
+    uint64_t start_ns, length_ns;
+};
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct lifetime *a = left, *b = right;
+
+    return COMPARE(a->start_ns, b->start_ns);
+}
+
+typedef VECTOR(struct lifetime) lifetime_list;
+
+/* The time that any of them covers. Frees the list. */
+static double covered_s(lifetime_list lifetimes)
+{
+    uint64_t covered_ns = 0, until_ns = 0;
+
+    SORT(lifetimes, compare_starts);
+    FOR_EACH (lifetime, lifetimes) {
+        uint64_t end_ns = lifetime->start_ns + lifetime->length_ns;
+        covered_ns += excess_u64(end_ns, max_u64(lifetime->start_ns, until_ns));
+        until_ns = max_u64(until_ns, end_ns);
+    }
+    free(lifetimes.items);
+    return seconds(covered_ns);
+}
+
+/* A filter, or several runs in one folder, can leave gaps between the processes. */
+static double lived_s(const struct model *model)
+{
+    lifetime_list lifetimes = {0};
+
+    FOR_EACH (process, model->processes)
+        PUSH(lifetimes, {process->record.start_unix_ns, process->record.seen_at_ns});
+    return fmin(covered_s(lifetimes), model->wall_s);
+}
+
+/* Without schedstat: a thread that was preempted more often than it slept waited a few time slices each time.
+ */
+double likely_queue_s(const struct thread *thread)
+{
+    const double slices_s = 0.02;
+    const struct thread_usage *usage = &thread->record.usage;
+
+    if (usage->run_queue_ns || usage->involuntary_switches <= usage->voluntary_switches)
+        return queue_s(thread);
+    return fmin(fmax(thread->wall_s - thread->cpu_s, 0), slices_s * (double)usage->involuntary_switches);
+}
+
+/* Threads that were nearly always ready are known to overlap. The rest may have taken turns. */
+static double longest_busy_s(const struct model *model)
+{
+    lifetime_list lifetimes = {0};
+    double rest_s = 0;
+
+    FOR_EACH (process, model->processes)
+        rest_s += process->cpu_s - process->threads_cpu_s;
+    FOR_EACH (thread, model->threads) {
+        const struct thread_record *record = &thread->record;
+        const struct process_record *process = &model->processes.items[thread->process].record;
+        uint64_t length_ns = record->is_running ? excess_u64(process->seen_at_ns, record->started_at_ns)
+                                                : record->ended_wall_ns;
+        if (record->thread_count == 1 && ready_s(thread) > 0.8 * thread->wall_s)
+            PUSH(lifetimes, {process->start_unix_ns + record->started_at_ns, length_ns});
+        else
+            rest_s += ready_s(thread);
+    }
+    return covered_s(lifetimes) + rest_s;
+}
+
+/* A library's helper threads sleep through the run, and would lead every wall profile. */
+static void leave_out_idle_threads(struct run *run)
+{
+    const double idle_cpu_share = 0.02;
+    const struct model *model = run->model;
+    SCOPED double *spare_s = allocate(model->functions.count, sizeof *spare_s);
+
+    FOR_EACH (thread, model->threads)
+        if (thread->routine != NOT_FOUND &&
+            thread->record.tid != model->processes.items[thread->process].record.pid)
+            spare_s[thread->routine] += idle_cpu_share * thread->wall_s - thread->cpu_s;
+    for (size_t i = 0; i < model->functions.count; i++)
+        run->is_idle_routine[i] = spare_s[i] > 0;
+    for (uint32_t at = tree_next(&model->nodes, 0, false); at;) {
+        bool is_idle = run->is_idle_routine[model->nodes.items[at].function];
+        run->weight -= is_idle ? model->nodes.items[at].total : 0;
+        at = tree_next(&model->nodes, at, is_idle);
+    }
+}
+
+struct run run_of(const struct model *model)
+{
+    struct run run = {model, lived_s(model), .weight = model->total};
+
+    run.busy_s = fmin(longest_busy_s(model), run.wall_s);
+    run.is_idle_routine = allocate(model->functions.count, sizeof *run.is_idle_routine);
+    if (measures_wall_time(model) && model->options.tid == ANY)
+        leave_out_idle_threads(&run);
+    return run;
+}
+
+double cpu_as_wall_s(const struct run *run, double cpu_s)
+{
+    return run->model->cpu_s > 0 ? cpu_s / run->model->cpu_s * run->busy_s : 0;
+}
+
+double weight_as_wall_s(const struct run *run, double weight)
+{
+    if (measures_wall_time(run->model))
+        return weight / fmax(run->weight / run->wall_s, 1);
+    return run->model->method.event_is_clock ? cpu_as_wall_s(run, weight) : NAN;
+}
+
+bool is_pseudo_function(const struct model *model, uint32_t function)
+{
+    return function_name(model, function)[0] == '[' ||
+           model->modules.items[model->functions.items[function].module].type == MODULE_IS_NONE;
+}
