@@ -52,7 +52,7 @@ static uint32_t find_serial_function(const struct run *run, double serial_s, dou
         }
         at = tree_next(&model->nodes, at, is_skipped);
     }
-    return all_s<1.25 * serial_s && * self_s> fmax(0.1 * serial_s, 5 * seconds(model->method.period))
+    return all_s<1.25 * serial_s && * self_s> fmax(0.02 * serial_s, 5 * seconds(model->method.period))
                ? hottest
                : NOT_FOUND;
 }
@@ -75,8 +75,8 @@ void find_serial_part(const struct run *run, struct finding *finding)
         format_string("For %s no region keeps the %u threads busy", time, efficiency->threads);
     if (function != NOT_FOUND) {
         SCOPED char *name = brief_name(function_name(model, function));
-        append_string(&finding->evidence, "; %.0f%% of that is in %s", fmin(100 * self_s / serial_s, 100),
-                      name);
+        append_string(&finding->evidence, "; the hottest function there is %s, with %.2f s", name,
+                      self_s / side_by_side(run));
     }
     append_string(&finding->evidence, ".");
     finding->command = report_command(model, model->method.mode == MODE_STACKS ? "tree" : "openmp", NULL);

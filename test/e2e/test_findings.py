@@ -193,7 +193,7 @@ class FindingsInOpenmp(FindingsCase):
     def test_the_serial_part_is_named_once_with_its_function(self):
         profile = self.fault("serial")
         serial_s, whole_s = map(float, profile.result.stdout.split())
-        row = self.expect(profile, "serial", "of the run is serial.* in planted")
+        row = self.expect(profile, "serial", "of the run is serial.* there is planted")
         self.assertAlmostEqual(float(row["finding"].partition("%")[0]), 100 * serial_s / whole_s, delta=10)
         self.assert_stake(row, serial_s / 2)
         self.assertEqual(" ".join(profile.report().split()).count("is serial"), 1)
