@@ -106,7 +106,7 @@ void print_first_screen(const char *folder, FILE *stream)
     struct model *model = load(folder, &(struct load_options){ANY, ANY, ANY, DETAIL_INLINED, NULL});
 
     if (model->processes.count)
-        render_screen(&(struct view_request){model, .top = SCREEN_ROWS}, stream);
+        render_short_screen(&(struct view_request){model, .top = SCREEN_ROWS}, stream);
     else
         explain_emptiness(model);
     model_free(model);
@@ -119,6 +119,10 @@ static void print_view(const struct view *view, const struct format *format,
 
     if (is_text && view->build == functions_view) {
         render_screen(request, stdout);
+        return;
+    }
+    if (is_text && view->build == findings_view) {
+        render_findings(request, stdout);
         return;
     }
     struct table table = build_view(view, request);

@@ -13,6 +13,8 @@
 const struct view view_table[] = {
     {"functions", "where the time went, with callees (total) and without (self); the default", functions_view,
      DETAIL_INLINED, 20, .filters_by_function = true},
+    {"findings", "up to five conclusions, each with its evidence and the command that shows more",
+     findings_view, DETAIL_INLINED},
     {"summary", "what ran, how it was measured, and the totals", summary_view, DETAIL_FUNCTIONS},
     {"lines", "source lines, for code that was built with -g", lines_view, DETAIL_INLINED, 30,
      .filters_by_function = true},

@@ -35,7 +35,7 @@ struct table build_view(const struct view *view, const struct view_request *requ
 view_function summary_view, functions_view, lines_view, addresses_view, modules_view, tree_view, callers_view,
     threads_view, processes_view, ranks_view, imbalance_view, mpi_view, mpi_sites_view, mpi_pairs_view,
     mpi_sizes_view, mpi_site_sizes_view, openmp_view, openmp_threads_view, openmp_teams_view, trace_view,
-    timeline_view, counters_view, regions_view, region_times_view;
+    timeline_view, counters_view, regions_view, region_times_view, findings_view;
 
 bool request_wants(const struct view_request *request, uint32_t function);
 
