@@ -27,12 +27,14 @@ static void open_wait(void *function)
 void wait_begin(struct thread *thread, const void *frame, const void *function)
 {
     wait_end(thread);
+    uint64_t began_at_ns = process_age_ns();
     /* First, so that a signal on its way arrives now and not in the call. */
     thread->wait.time_to_sample_ns = trigger_set_timer(thread, 0);
     signal_mask mask = signals_block();
     thread->wait.frame = frame;
     call_on_stack(open_wait, (void *)function, thread->work_stack_top);
     signals_restore(mask);
+    thread->record->own_ns += at_most_undisturbed(process_age_ns() - began_at_ns);
 }
 
 void wait_end(struct thread *thread)
@@ -62,6 +64,7 @@ void wait_end(struct thread *thread)
     if (periods)
         sampler.record->seen_at_ns = now_ns;
     trigger_set_timer(thread, period_ns - since_sample_ns % period_ns);
+    record->own_ns += at_most_undisturbed(process_age_ns() - now_ns);
 }
 
 void wait_check_abandoned(struct thread *thread, uintptr_t sp)
