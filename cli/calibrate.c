@@ -1,11 +1,16 @@
 /* hotbin calibrate: measures the kernel's part of a sample on each source, with an empty handler, and
  * the calls that hotbin makes often. */
+#include "cli/calibrate.h"
+
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/base/fail.h"
@@ -116,6 +121,76 @@ static uint64_t measure_wall_timer(void)
     return cost_ns;
 }
 
+/* Changes this process's signals, and starts PAPI in it. */
+static struct costs measure_costs(void)
+{
+    sigset_t none;
+
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGIO, count_signal);
+    /* A CPU timer rides on a tick that comes anyway, so it costs only the signal. */
+    struct costs costs = {measure_perf_event(), measure_step(signal_self), measure_wall_timer(),
+                          measure_step(read_clock), probe_mpi_wrapper_ns()};
+    if (papi_trial_open()) {
+        costs.papi_read_ns = measure_step(papi_trial_read);
+        costs.papi_start_stop_ns = measure_step(papi_trial_restart);
+    }
+    return costs;
+}
+
+/* Returns 0 or an errno value. */
+static int keep_costs(const char *path, const struct costs *costs)
+{
+    SCOPED char *folder = copy_bytes_as_string(path, base_name(path) - path);
+    int error = make_folders(folder);
+
+    return error ? error : costs_save(path, costs);
+}
+
+static struct costs measure_costs_apart(void)
+{
+    struct costs costs = {0};
+    int ends[2];
+    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+
+    if (child < 0)
+        fail("cannot start a process: %s. Check 'ulimit -u' and 'ulimit -n'.", strerror(errno));
+    if (child == 0) {
+        /* Should our parent be killed, its locks must not live on here. */
+        dup2(ends[1], STDOUT_FILENO);
+        closefrom(STDERR_FILENO + 1);
+        costs = measure_costs();
+        _exit(write(STDOUT_FILENO, &costs, sizeof costs) != sizeof costs);
+    }
+    close(ends[1]);
+    if (read(ends[0], &costs, sizeof costs) != sizeof costs)
+        warn_user("the calibration failed, so overheads are estimates. Try 'hotbin calibrate'.");
+    close(ends[0]);
+    waitpid(child, NULL, 0);
+    return costs;
+}
+
+struct calibration recent_calibration(void)
+{
+    const uint64_t max_age_s = 3600, now_s = now_ns(CLOCK_REALTIME) / NS_PER_S;
+    SCOPED char *path = costs_path(this_host());
+    struct calibration calibration = {0};
+    struct stat status;
+
+    if (path && stat(path, &status) == 0 && now_s - (uint64_t)status.st_mtime < max_age_s) {
+        keys_read(path, cost_keys, &calibration.costs);
+        calibration.measured_unix_s = status.st_mtime;
+    }
+    if (calibration.costs.clock_read_ns)
+        return calibration;
+    calibration = (struct calibration){measure_costs_apart(), now_s};
+    if (calibration.costs.clock_read_ns && (!path || keep_costs(path, &calibration.costs) != 0))
+        warn_user("cannot keep the calibration, so overheads are estimates. Set XDG_CACHE_HOME to a folder "
+                  "that you can write to.");
+    return calibration;
+}
+
 static void print_cost(const char *what, uint64_t cost_ns)
 {
     if (cost_ns)
@@ -131,22 +206,12 @@ int calibrate_main(char **words)
                                        "you.\nReports of runs on this host then base their overhead on it."};
     struct arguments arguments = parse_arguments(&usage, words);
     SCOPED char *path = costs_path(this_host());
-    sigset_t none;
 
     if (arguments.operands.count)
         fail("calibrate takes no arguments.");
     if (!path)
         fail("there is nowhere to keep the result. Set HOME or XDG_CACHE_HOME.");
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGIO, count_signal);
-    /* A CPU timer rides on a tick that comes anyway, so it costs only the signal. */
-    struct costs costs = {measure_perf_event(), measure_step(signal_self), measure_wall_timer(),
-                          measure_step(read_clock), probe_mpi_wrapper_ns()};
-    if (papi_trial_open()) {
-        costs.papi_read_ns = measure_step(papi_trial_read);
-        costs.papi_start_stop_ns = measure_step(papi_trial_restart);
-    }
+    struct costs costs = measure_costs();
     print_cost("a PAPI sample's interrupt and signal", costs.papi_signal_ns);
     print_cost("a CPU timer's signal", costs.timer_signal_ns);
     print_cost("a wall timer's interrupt and signal", costs.wall_signal_ns);
@@ -154,9 +219,8 @@ int calibrate_main(char **words)
     print_cost("an MPI wrapper", costs.mpi_wrapper_ns);
     print_cost("PAPI_read", costs.papi_read_ns);
     print_cost("PAPI_stop and PAPI_start", costs.papi_start_stop_ns);
-    SCOPED char *folder = copy_bytes_as_string(path, base_name(path) - path);
-    int error = make_folders(folder);
-    if (error || (error = costs_save(path, &costs)))
+    int error = keep_costs(path, &costs);
+    if (error)
         fail("cannot write %s: %s. Set XDG_CACHE_HOME to a folder that you can write to.", path,
              strerror(error));
     printf("Kept in %s.\n", path);
