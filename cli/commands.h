@@ -8,6 +8,7 @@
 int run_main(char **words);
 int report_main(char **words);
 int export_main(char **words);
+int experiment_main(char **words);
 int calibrate_main(char **words);
 int merge_main(char **words);
 int collect_main(char **words);

@@ -16,6 +16,7 @@ static const struct {
     {"report", "show a profile, as text, CSV or JSON", report_main},
     {"export", "write a profile in another tool's format", export_main},
     {"merge", "pack a profile with its names, to read it where the binaries are not", merge_main},
+    {"experiment", "repeat and sweep the commands of an INI file, and analyse the runs", experiment_main},
     {"doctor", "say what works on this machine, and how to get the rest", doctor_main},
     {"calibrate", "measure what a sample costs on this machine, for the reports' overhead", calibrate_main},
     {"collect", "after a kill, move this host's live files from --scratch to the profile", collect_main},

@@ -24,10 +24,7 @@ static const struct option_spec options[] = {
                   "give the share of the run in functions that match, as in 'solve_*'"},
     FILTER_OPTIONS};
 
-static const struct format {
-    const char *name;
-    void (*render)(const struct table *table, FILE *stream);
-} formats[] = {{"text", render_text}, {"csv", render_csv}, {"json", render_json}};
+static const struct format formats[] = {{"text", render_text}, {"csv", render_csv}, {"json", render_json}};
 
 static void print_views(void)
 {
@@ -44,7 +41,7 @@ static const struct usage usage = {
     COUNT_OF(options),
     .print_more_help = print_views};
 
-static const struct format *find_format(const char *name)
+const struct format *find_format(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (strcasecmp(name, formats[i].name) == 0)

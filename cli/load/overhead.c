@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "cli/base/keys.h"
 #include "cli/load/model.h"
 #include "common/text.h"
 
@@ -10,7 +9,7 @@
     { \
 #name, offsetof(struct costs, name) \
     }
-static const struct key keys[] = {
+const struct key cost_keys[] = {
     COST(papi_signal_ns), COST(timer_signal_ns), COST(wall_signal_ns),     COST(clock_read_ns),
     COST(mpi_wrapper_ns), COST(papi_read_ns),    COST(papi_start_stop_ns), {0}};
 
@@ -31,7 +30,7 @@ char *costs_path(const char *host)
 
 int costs_save(const char *path, const struct costs *costs)
 {
-    return keys_write(path, keys, costs, false);
+    return keys_write(path, cost_keys, costs, false);
 }
 
 static uint64_t signal_ns(const struct costs *costs, uint32_t source)
@@ -62,7 +61,7 @@ struct overhead overhead_of(const struct model *model)
     double own_s = 0, signals = 0;
 
     if (path)
-        keys_read(path, keys, &measured);
+        keys_read(path, cost_keys, &measured);
     FOR_EACH (call, model->mpi.calls)
         add_cost(&tally, (double)call->count, measured.mpi_wrapper_ns, usual.mpi_wrapper_ns);
     FOR_EACH (region, model->openmp.regions) {

@@ -2,7 +2,7 @@
  * sample and the wrappers, is a count times a cost. */
 #pragma once
 
-#include "common/basics.h"
+#include "cli/base/keys.h"
 
 struct model;
 
@@ -12,6 +12,8 @@ struct costs {
     uint64_t clock_read_ns, mpi_wrapper_ns;
     uint64_t papi_read_ns, papi_start_stop_ns;
 };
+
+extern const struct key cost_keys[];
 
 /* In the user's cache folder, under the host's name. NULL without a home. */
 char *costs_path(const char *host);

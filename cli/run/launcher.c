@@ -27,7 +27,11 @@ static bool is_open_mpi(const char *path)
 
 static bool is_ours(const char *entry)
 {
-    return starts_with(entry, SETTING_PREFIX) || starts_with(entry, "LD_PRELOAD=");
+    const char *names = getenv(FORWARD_VARIABLE);
+    SCOPED char *list = format_string(",LD_PRELOAD,%s,", names ? names : ""),
+                *name = format_string(",%.*s,", (int)strcspn(entry, "="), entry);
+
+    return starts_with(entry, SETTING_PREFIX) || strstr(list, name);
 }
 
 static char *extend_list(const char *list)
