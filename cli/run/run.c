@@ -12,6 +12,7 @@
 #include "cli/base/options.h"
 #include "cli/commands.h"
 #include "cli/run/child.h"
+#include "cli/run/energy.h"
 #include "cli/run/events.h"
 #include "cli/run/launcher.h"
 #include "cli/run/library.h"
@@ -218,6 +219,7 @@ int run_main(char **words)
         job = (struct job){.rank = NO_RANK};
     check_source(&settings);
     prepare_folders(&settings, launches ? launched_program(command) : *command, &job, &folder);
+    export_powercap_folder(&settings);
     if (job.rank != NO_RANK) {
         const char *inherited = getenv(RUN_ID_VARIABLE);
         SCOPED char *typed = typed_path(folder.chars);
@@ -229,7 +231,9 @@ int run_main(char **words)
     struct run_info run = {quote_command(command), new_run_id(), .is_launcher = launches};
     claim_folder(folder.chars, &run);
     export_run(run.run_id, launches);
+    struct run_energy energy = run_energy_begin(&settings, folder.chars, launches);
     run_child(path.chars, launches ? command_for_launcher(path.chars, command) : command, &run);
+    run_energy_end(&energy);
     finish_profile(folder.chars, &run, settings.quiet);
     end_as(&run);
 }
