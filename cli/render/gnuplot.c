@@ -1,0 +1,122 @@
+#include "cli/render/gnuplot.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/files.h"
+#include "common/folder.h"
+
+#define SCRIPT_NAME "power.gp"
+
+static _Noreturn void fail_to_write(const char *path, int error)
+{
+    fail("cannot write %s: %s. Give --output a folder that you can write to.", path, strerror(error));
+}
+
+static FILE *create_file(const char *path)
+{
+    FILE *file = fopen(path, "we");
+
+    if (!file)
+        fail_to_write(path, errno);
+    return file;
+}
+
+static void close_file(FILE *file, const char *path)
+{
+    if (ferror(file) || fclose(file) != 0)
+        fail_to_write(path, errno);
+}
+
+/* Only letters, digits and "._+-", so that it is safe in a path and in the script. */
+static char *name_series(const struct energy_host *host, const struct energy_series *series)
+{
+    struct text name = TEXT(256);
+
+    if (host->name) {
+        text_add_file_name(&name, host->name);
+        TEXT_ADD(&name, ".");
+    }
+    text_add_file_name(&name, series->domain);
+    return copy_string(name.chars);
+}
+
+/* gnuplot breaks a line at NaN. */
+static void print_value(FILE *file, double value, char after)
+{
+    if (isfinite(value))
+        fprintf(file, "%.6f%c", value, after);
+    else
+        fprintf(file, "NaN%c", after);
+}
+
+static void write_series(const struct energy_model *energy, const struct energy_host *host,
+                         const struct energy_series *series, const char *path)
+{
+    FILE *file = create_file(path);
+
+    fputs("# time_s\tjoules\twatts\n", file);
+    for (size_t i = 0; i < host->times.count; i++) {
+        print_value(file, energy_time_s(energy, host->times.items[i]), '\t');
+        print_value(file, series->points[i].joules, '\t');
+        print_value(file, series->points[i].watts, '\n');
+    }
+    close_file(file, path);
+}
+
+struct export
+{
+    const struct energy_model *energy;
+    const char *folder;
+    char *plotted; /* Names, separated by spaces. */
+};
+
+static void add_series(struct export *export, const struct energy_host *host,
+                       const struct energy_series *series, bool is_plotted)
+{
+    SCOPED char *name = name_series(host, series), *path = format_string("%s/%s.dat", export->folder, name);
+
+    write_series(export->energy, host, series, path);
+    if (is_plotted && !isnan(series->joules))
+        append_string(&export->plotted, " %s", name);
+}
+
+static void write_script(const struct export *export)
+{
+    SCOPED char *path = format_string("%s/" SCRIPT_NAME, export->folder);
+    FILE *file = create_file(path);
+
+    fprintf(file,
+            "# In this folder: gnuplot -p " SCRIPT_NAME "\n"
+            "# For energy instead of power, use column 2.\n"
+            "set xlabel 'seconds'\nset ylabel 'watts'\nset yrange [0:*]\nset key outside noenhanced\n"
+            "plot for [name in '%s'] './'.name.'.dat' using 1:3 with lines title name\n",
+            export->plotted + 1);
+    close_file(file, path);
+}
+
+void export_gnuplot(const struct model *model, const char *folder)
+{
+    const struct energy_model *energy = &model->energy;
+    struct export export = {energy, folder};
+
+    if (isnan(energy->job.total.joules))
+        fail("%s has no energy to plot. %s", model->folder,
+             energy->used_hosts ? "'hotbin report' says why."
+                                : "Run the program with 'hotbin run --energy'.");
+    int error = *folder ? make_folders(folder) : ENOENT;
+    if (error)
+        fail_to_write(folder, error);
+    add_series(&export, &energy->job, &energy->job.total, true);
+    FOR_EACH (host, energy->hosts) {
+        if (has_several_hosts(energy))
+            add_series(&export, host, &host->total, true);
+        FOR_EACH (series, host->domains)
+            add_series(&export, host, series, !has_several_hosts(energy));
+    }
+    write_script(&export);
+    free(export.plotted);
+}

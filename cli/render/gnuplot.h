@@ -1,0 +1,7 @@
+/* Energy for gnuplot: a file of time, joules and watts for each domain, and a script that plots them. */
+#pragma once
+
+#include "cli/load/model.h"
+
+/* Makes the folder. Fails if it cannot, or if the profile has no energy. */
+void export_gnuplot(const struct model *model, const char *folder);
