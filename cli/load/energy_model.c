@@ -64,6 +64,7 @@ bool energy_model_add(struct model *model, const struct image *image)
                        "The energy readings of %s are damaged, and only those before the damage count.",
                        log.process.host);
     }
+    model->energy.poller_cpu_s += log.process.cpu_ns ? seconds(log.process.cpu_ns) : NAN;
     PUSH(model->energy.logs, log);
     return true;
 }

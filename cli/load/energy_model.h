@@ -40,6 +40,7 @@ struct energy_model {
     VECTOR(struct energy_host) hosts; /* By name; only those with readings. */
     struct energy_host job;           /* It has no domains. */
     uint64_t start_unix_ns;           /* Of the run: its first process or reading. */
+    double poller_cpu_s;              /* Of all pollers together. */
     size_t used_hosts;                /* Where the program ran. */
     size_t hosts_without;             /* Those of them that have no total. */
 };

@@ -161,4 +161,6 @@ void add_energy_summary(const struct model *model, struct table *table)
     ADD_CELLS(table, text_cell("peak_watts"), real_cell(job->total.peak_watts));
     ADD_CELLS(table, text_cell("energy_measured_pct"),
               real_cell(isnan(job->total.joules) ? NAN : 100 * measured_share(job, &job->total)));
+    ADD_CELLS(table, text_cell("energy_poller_cpu_s"),
+              real_cell(model->energy.used_hosts ? model->energy.poller_cpu_s : NAN));
 }
