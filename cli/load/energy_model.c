@@ -239,7 +239,7 @@ static void add_used_hosts(struct model *model, struct used_hosts *used)
         uint32_t at = map_find(&used->by_name, (uintptr_t)name, 0);
         while (end < model->energy.logs.count && strcmp(logs[end].process.host, name) == 0)
             end++;
-        if (at != NOT_FOUND)
+        if (at < used->list.count)
             used->list.items[at].problem =
                 add_host(model, &logs[first], end - first, used->list.items[at].end_unix_ns);
         else if (!is_filtered(model) && logs[first].count)

@@ -216,6 +216,14 @@ class Obstacles(EnergyCase):
         (self.tree / P0 / "energy_uj").chmod(0)
         self.check_unknown(self.measure(prefix=user), "RAPL is there, but since Linux 5.10 only root.*administrator")
 
+    def test_a_released_energy_file_keeps_its_figures(self):
+        folder = shutil.copytree(TEST / "fixtures/format-1", self.folder / "old")
+        before = Profile(folder).rows("processes")
+        shutil.copytree(TEST / "fixtures/energy", folder, dirs_exist_ok=True)
+        self.assertEqual(joules(Profile(folder)), {"total": 275, "package-0": 250, "package-0/core": 30,
+                                                   "package-0/dram": 5, "package-1": 20})
+        self.assertEqual(Profile(folder).rows("processes"), before)
+
     def test_a_profile_without_energy_says_how_to_get_it(self):
         profile = Profile(TEST / "fixtures/format-1")
         self.assertIn("--energy", profile.report("--view", "power"))

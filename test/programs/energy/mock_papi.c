@@ -71,7 +71,9 @@ static void define_zone(const struct zone *zone)
 
 int PAPI_library_init(int version)
 {
-    mode = getenv("PAPI_MOCK") ? getenv("PAPI_MOCK") : "";
+    mode = getenv("PAPI_MOCK");
+    if (!mode)
+        return PAPI_EINVAL;
     is_rapl = strncmp(mode, "rapl", 4) == 0;
     if (is_rapl)
         strcpy(define(zones, OTHER, "THERMAL_SPEC:%s", "PACKAGE0")->units, "W");
@@ -94,7 +96,7 @@ const PAPI_hw_info_t *PAPI_get_hardware_info(void)
 
 int PAPI_enum_cmp_event(int *code, int modifier, int component)
 {
-    int next = modifier == PAPI_ENUM_FIRST ? 0 : (*code & PAPI_NATIVE_AND_MASK) + 1;
+    int next = modifier == PAPI_ENUM_FIRST ? 0 : (int)(*code & PAPI_NATIVE_AND_MASK) + 1;
 
     if (component != COMPONENT || !(*code & PAPI_NATIVE_MASK) || next >= event_count)
         return PAPI_ENOEVNT;
