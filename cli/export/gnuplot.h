@@ -4,4 +4,4 @@
 #include "cli/load/model.h"
 
 /* Makes the folder. Fails if it cannot, or if the profile has no energy. */
-void export_gnuplot(const struct model *model, const char *folder);
+void write_gnuplot(const struct model *model, const char *folder);

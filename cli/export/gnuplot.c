@@ -1,4 +1,4 @@
-#include "cli/render/gnuplot.h"
+#include "cli/export/gnuplot.h"
 
 #include <errno.h>
 #include <math.h>
@@ -98,7 +98,7 @@ static void write_script(const struct export *export)
     close_file(file, path);
 }
 
-void export_gnuplot(const struct model *model, const char *folder)
+void write_gnuplot(const struct model *model, const char *folder)
 {
     const struct energy_model *energy = &model->energy;
     struct export export = {energy, folder};
@@ -107,6 +107,9 @@ void export_gnuplot(const struct model *model, const char *folder)
         fail("%s has no energy to plot. %s", model->folder,
              energy->used_hosts ? "'hotbin report' says why."
                                 : "Run the program with 'hotbin run --energy'.");
+    if (strcmp(folder, "-") == 0)
+        fail(
+            "the gnuplot format is several files, so it cannot go to stdout. Give --output a folder's name.");
     int error = *folder ? make_folders(folder) : ENOENT;
     if (error)
         fail_to_write(folder, error);
