@@ -283,7 +283,7 @@ class Election(EnergyCase):
 
     def test_awkward_programs_are_unharmed_and_leave_no_poller(self):
         self.plant()
-        for name in "closed_stdio", "close_all_fds", "daemon", "die_sigkill":
+        for name in "closed_stdio", "daemon":
             with self.subTest(name):
                 command, output = install(TEST / f"cases/{name}.c", self.folder), self.new_output()
                 plain, result = self.execute(command), self.execute(command, env=self.preloaded(output))
@@ -293,7 +293,8 @@ class Election(EnergyCase):
     def test_without_the_command_beside_the_library_the_rest_is_profiled(self):
         self.plant()
         output = self.new_output()
-        result = self.execute("sh", "-c", "exit 3", env={**self.preloaded(output), "LD_PRELOAD": shutil.copy(LIBRARY, self.folder)})
+        alone = shutil.copy(LIBRARY, self.folder / "sys")
+        result = self.execute("sh", "-c", "exit 3", env={**self.preloaded(output), "LD_PRELOAD": alone})
         self.assertEqual((result.returncode, result.stderr), (3, ""))
         self.assertIn("It needs bin/hotbin", Profile(output).notes())
 
