@@ -10,6 +10,7 @@
 #include "cli/base/options.h"
 #include "cli/base/terminal.h"
 #include "cli/commands.h"
+#include "cli/energy/source.h"
 #include "cli/run/events.h"
 #include "cli/run/library.h"
 #include "common/counted_events.h"
@@ -196,6 +197,9 @@ int doctor_main(char **words)
         check_kinds_of_core();
         check_groups();
     }
+    bool has_energy;
+    char *energy = describe_energy_sources(getenv("HOTBIN_POWERCAP_DIR"), &has_energy);
+    tell(has_energy ? VERDICT_OK : VERDICT_NO, "--energy", energy);
     tell_limit("ulimit -l", RLIMIT_MEMLOCK, KIB,
                "each live thread on PAPI takes 4 KiB, and those that do not fit get a timer");
     tell_limit("ulimit -i", RLIMIT_SIGPENDING, 1, "PAPI needs 4096, and a timer one per thread");

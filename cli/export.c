@@ -8,6 +8,7 @@
 #include "cli/base/options.h"
 #include "cli/commands.h"
 #include "cli/export/formats.h"
+#include "cli/export/gnuplot.h"
 #include "cli/export/output.h"
 #include "cli/export/words.h"
 #include "cli/filters.h"
@@ -111,6 +112,8 @@ static const struct exporter exporters[] = {
      .write_file = write_sqlite,
      .reads_trace = true,
      .hint = "run: sqlite3"},
+    {"gnuplot", "a folder with each energy domain's joules and watts over time",
+     .write_folder = write_gnuplot},
 };
 
 static void print_formats(void)

@@ -7,6 +7,8 @@
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/energy/poller.h"
+#include "common/energy_meeting.h"
 
 static const struct {
     const char *name, *help;
@@ -42,6 +44,8 @@ static int dispatch(const char *name, char **words)
         return dispatch(*words, (char *[]){"--help", NULL});
     if (strcmp(name, "--version") == 0)
         return puts("hotbin " HOTBIN_VERSION) == EOF;
+    if (strcmp(name, POLLER_COMMAND) == 0)
+        return poll_energy_main(words);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].main(words);

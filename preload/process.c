@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/folder.h"
+#include "preload/energy/energy.h"
 #include "preload/environment.h"
 #include "preload/fast_clock.h"
 #include "preload/histogram.h"
@@ -117,6 +118,7 @@ static void restart_in_child(void *unused)
     modules_reset();
     mpi_forget();
     openmp_forget();
+    energy_join_after_fork();
     if (open_profile(&reason)) {
         source_inherit();
         counting_inherit();
@@ -292,7 +294,14 @@ static void start(void)
                profile_file_choose_folders(&process.settings, program ? program : "program", &job, &reason);
     environment_publish(run_id, is_valid ? profile_folder() : NULL, is_valid ? profile_scratch() : NULL,
                         is_a_launcher);
-    if (is_valid && !is_wanted(&job, is_a_launcher))
+    bool is_left_out = is_valid && !is_wanted(&job, is_a_launcher);
+    /* A rank that --ranks leaves out uses energy too. */
+    bool uses_energy =
+        is_valid && process.settings.energy && (!is_left_out || (job.rank != NO_RANK && !is_a_launcher));
+    const char *energy_problem = uses_energy ? energy_join(process.template.host) : NULL;
+    if (is_left_out && uses_energy)
+        on_exit(after_exit_handlers, NULL);
+    if (is_left_out)
         return;
     process.command_bytes =
         read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
@@ -301,6 +310,8 @@ static void start(void)
         say(reason.chars, unprofiled);
         return;
     }
+    if (energy_problem)
+        note_add(NOTE_WARNING, energy_problem);
     pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork_in_child);
     /* Registered before libc's and the host's own, so it runs after every destructor. */
     on_exit(after_exit_handlers, NULL);
@@ -377,7 +388,7 @@ void process_expect_ending(enum ending ending, int code)
     sampler.record->ending_code = code & 0xff;
 }
 
-void process_finish(enum ending ending, int code)
+static void finish_profile(enum ending ending, int code)
 {
     if (!sampler.record || SYSTEM(getpid, 0) != process.pid)
         return;
@@ -390,6 +401,12 @@ void process_finish(enum ending ending, int code)
         on_lifecycle_stack(write_final_files);
     }
     setup_leave(mask);
+}
+
+void process_finish(enum ending ending, int code)
+{
+    finish_profile(ending, code);
+    energy_leave();
 }
 
 static void save_before_exec(void *unused)

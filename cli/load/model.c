@@ -69,7 +69,7 @@ void model_add_image(struct model *model, const char *path, const struct image *
     model->file_count++;
     if (image->problem)
         model_note(model, NOTE_WARNING, "%s %s.", base_name(path), image->problem);
-    if (!image->is_usable)
+    if (!image->is_usable || energy_model_add(model, image))
         return;
     endings_collect(model, image);
     if ((options->rank != ANY && options->rank != process->rank) ||
@@ -108,6 +108,7 @@ void model_finish(struct model *model)
     counts_finish(model);
     model->overhead = overhead_of(model);
     notes_add_all(model);
+    energy_model_finish(model);
 }
 
 struct model *model_load(const char *path, const struct load_options *options)
@@ -147,6 +148,7 @@ void model_free(struct model *model)
         free(arrays[i]);
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
+    energy_model_free(&model->energy);
     mpi_model_free(&model->mpi);
     openmp_model_free(&model->openmp);
     region_model_free(&model->regions);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/load/counts.h"
+#include "cli/load/energy_model.h"
 #include "cli/load/mpi_model.h"
 #include "cli/load/openmp_model.h"
 #include "cli/load/overhead.h"
@@ -147,6 +148,7 @@ struct model {
     VECTOR(struct child_end) child_ends;
     VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
     struct trace_model trace;
+    struct energy_model energy;
     struct mpi_model mpi;
     struct openmp_model openmp;
     struct region_model regions;

@@ -86,5 +86,5 @@ struct overhead overhead_of(const struct model *model)
            run_s = measures_wall_time(model) ? fmax(model->cpu_s, model->wall_s) : model->cpu_s;
     return (struct overhead){run_s > cost_s ? 100 * cost_s / (run_s - cost_s) : NAN,
                              measured.clock_read_ns && tally.guessed_s <= small_share * cost_s,
-                             signals > 0 ? own_s / signals * 1e6 : NAN};
+                             signals > 0 ? own_s / signals * 1e6 : NAN, cost_s};
 }

@@ -23,6 +23,7 @@ struct overhead {
     double pct; /* Of the time that the run would have taken without; NAN if unknown. */
     bool is_calibrated;
     double own_us_per_sample;
+    double cost_s;
 };
 
 struct overhead overhead_of(const struct model *model);

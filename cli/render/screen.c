@@ -109,9 +109,12 @@ static char *describe_method(const struct model *model)
                       plural(method->bucket_bytes, "s"));
     else if (!isnan(complete_stacks_pct(model)))
         append_string(&line, "; %.4g%% of stacks complete", floor(complete_stacks_pct(model) * 10) / 10);
-    if (!isnan(model->overhead.pct))
-        append_string(&line, "; %soverhead %.1f%%", model->overhead.is_calibrated ? "" : "estimated ",
-                      model->overhead.pct);
+    /* Beside next to no CPU time, as in `sleep`, our start alone would be hundreds of percent. */
+    const char *basis = model->overhead.is_calibrated ? "" : "estimated ";
+    if (model->cpu_s < 0.1)
+        append_string(&line, "; %soverhead %.0f ms", basis, model->overhead.cost_s * 1000);
+    else if (!isnan(model->overhead.pct))
+        append_string(&line, "; %soverhead %.1f%%", basis, model->overhead.pct);
     return line;
 }
 
@@ -227,10 +230,11 @@ static double drop_small_rows(const struct view_request *request, struct table *
 static void print_next_step(const struct model *model, const struct findings *findings,
                             const struct terminal *terminal)
 {
-    const char *view = model->openmp.efficiency.threads > 1 ? "openmp"
-                       : model->mpi.calls.count             ? "mpi-sites"
-                       : model->method.mode == MODE_PROFIL  ? "addresses"
-                                                            : "tree";
+    const char *view = model->energy.job.total.joules > 0     ? "power"
+                       : model->openmp.efficiency.threads > 1 ? "openmp"
+                       : model->mpi.calls.count               ? "mpi-sites"
+                       : model->method.mode == MODE_PROFIL    ? "addresses"
+                                                              : "tree";
     SCOPED char *command = report_command(model, view, NULL);
 
     for (size_t i = 0; i < findings->count; i++)
@@ -264,6 +268,7 @@ static void print_screen(const struct view_request *request, const struct findin
     }
     render_mpi_summary(model, &terminal);
     render_openmp_summary(model, !has_finding(findings, "serial"), &terminal);
+    render_energy_summary(model, &terminal);
     fputc('\n', stream);
     if (table_rows(&table))
         print_functions(&terminal, &table);

@@ -20,7 +20,8 @@ void render_notes(const struct model *model, bool all, FILE *stream);
 /* Counts and regions, where the profile has them. */
 void render_screen_tables(const struct view_request *request, FILE *stream);
 
-/* The screen's paragraphs on MPI and OpenMP. */
+/* The screen's paragraphs on energy, MPI and OpenMP. */
+void render_energy_summary(const struct model *model, const struct terminal *terminal);
 void render_mpi_summary(const struct model *model, const struct terminal *terminal);
 void render_openmp_summary(const struct model *model, bool tells_serial_share,
                            const struct terminal *terminal);

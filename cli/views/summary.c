@@ -96,6 +96,7 @@ void summary_view(const struct view_request *request, struct table *table)
     add(table, "region_coverage_of", text_cell(model->regions.coverage_of));
     add_memory(model, table);
     add_counts(model, table);
+    add_energy_summary(model, table);
     FOR_EACH (note, model->notes)
         ADD_CELLS(table,
                   owned_cell(table, format_string("%s_%zu", note->level == NOTE_INFO ? "note" : "warning",

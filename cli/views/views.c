@@ -5,6 +5,7 @@
 #include "cli/base/fail.h"
 #include "cli/load/names.h"
 
+#define NO_ENERGY "This profile has no energy. That needs a run with --energy, on a host with RAPL."
 #define NO_MPI "This profile has no MPI calls of that kind."
 #define NO_OPENMP "This profile has no OpenMP regions."
 #define NO_REGIONS "This profile has no regions. Mark some with hotbin_region_begin and hotbin_region_end."
@@ -56,6 +57,10 @@ const struct view view_table[] = {
      DETAIL_INLINED, 50, .reads_trace = true, .if_empty = "This profile has no trace. Run with --trace."},
     {"trace", "each execution of an OpenMP region, from a run with --trace", trace_view, DETAIL_INLINED, 50,
      .reads_trace = true, .if_empty = "This profile has no trace. Run an OpenMP program with --trace."},
+    {"energy", "each domain's joules and watts, from a run with --energy", energy_view, DETAIL_NO_NAMES, 50,
+     .if_empty = NO_ENERGY},
+    {"power", "watts over time, and the function that ran most in each interval", power_view, DETAIL_INLINED,
+     100, .reads_trace = true, .if_empty = NO_ENERGY},
 };
 const size_t view_count = COUNT_OF(view_table);
 

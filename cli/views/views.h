@@ -37,6 +37,9 @@ view_function summary_view, functions_view, lines_view, addresses_view, modules_
     mpi_sizes_view, mpi_site_sizes_view, openmp_view, openmp_threads_view, openmp_teams_view, trace_view,
     timeline_view, counters_view, regions_view, region_times_view, findings_view;
 
+view_function energy_view, power_view;
+void add_energy_summary(const struct model *model, struct table *table);
+
 bool request_wants(const struct view_request *request, uint32_t function);
 
 /* One column for each event of --count, and for each metric that they yield. `counts` is NULL where they
