@@ -11,7 +11,7 @@
 
 enum graph { OPENMP_GRAPH = 1, CALL_GRAPH = 2 };
 
-static const struct key {
+static const struct graph_key {
     unsigned graphs;
     const char *owner, *name, *type;
 } keys[] = {
@@ -160,7 +160,7 @@ static void print_graphs(const struct model *model, unsigned graphs, FILE *strea
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<graphml "
           "xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n",
           stream);
-    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++)
+    for (const struct graph_key *key = keys; key < keys + COUNT_OF(keys); key++)
         if (key->graphs & graphs)
             fprintf(stream, "<key id=\"%s\" for=\"%s\" attr.name=\"%s\" attr.type=\"%s\"/>\n", key->name,
                     key->owner, key->name, key->type);
