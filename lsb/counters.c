@@ -1,0 +1,247 @@
+#include "lsb/counters.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <papi.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lsb/descriptor.h"
+#include "lsb/session.h"
+#include "lsb/words.h"
+
+/* clang-format off */
+#define PAPI_FUNCTIONS(X) \
+    X(library_init) X(strerror) X(create_eventset) X(assign_eventset_component) X(get_event_component) \
+    X(event_name_to_code) X(attach) X(add_event) X(start) X(read) X(stop) X(cleanup_eventset) \
+    X(destroy_eventset)
+/* clang-format on */
+#define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name;
+
+/* A preset may take several. They are looked for among the free numbers that were next in turn. */
+enum { MAX_DESCRIPTORS = 16 };
+
+struct eventset {
+    pid_t thread;
+    int id; /* PAPI_NULL if the thread has no counters. */
+    struct descriptor descriptors[MAX_DESCRIPTORS];
+    size_t descriptor_count;
+};
+
+static struct {
+    PAPI_FUNCTIONS(PAPI_MEMBER)
+    __typeof__(uselocale) *uselocale;
+} papi;
+
+static struct {
+    size_t count;
+    int codes[MAX_COUNTERS];
+    const char *names[MAX_COUNTERS];
+    ARRAY(struct eventset) sets;
+} counters;
+
+/* Returns why PAPI cannot be used, or NULL. */
+static const char *load_papi(void)
+{
+    /* A thread has one running eventset, and PAPI_shutdown ends them all: hence a namespace of its own. */
+    void *library = dlmopen(LM_ID_NEWLM, PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    bool found_all = library && (papi.uselocale = dlsym(library, "uselocale"));
+
+#define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));
+    PAPI_FUNCTIONS(FIND)
+    dlerror();
+    if (!found_all)
+        return PAPI_LIBRARY " could not be loaded";
+    return papi.library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT ? NULL : "PAPI could not be started";
+}
+
+/* The private libc never hears of new threads, and sets up their ctype tables only in here. */
+static void introduce_thread(void)
+{
+    papi.uselocale(LC_GLOBAL_LOCALE);
+}
+
+/* Fails rather than go into the upper half of the program's allowance. */
+static bool list_free_descriptors(int numbers[MAX_DESCRIPTORS])
+{
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    for (int number = 0, found = 0; found < MAX_DESCRIPTORS; number++) {
+        if (!found && (rlim_t)number >= limit.rlim_cur / 2)
+            return false;
+        if (fcntl(number, F_GETFD) < 0)
+            numbers[found++] = number;
+    }
+    return true;
+}
+
+/* Attached, so that PAPI needs to know nothing of threads or forks. */
+static int start_counting(struct eventset *set)
+{
+    int numbers[MAX_DESCRIPTORS];
+
+    if (!list_free_descriptors(numbers))
+        return PAPI_ECOUNT;
+    introduce_thread();
+    int result = papi.create_eventset(&set->id);
+    if (result == PAPI_OK)
+        result = papi.assign_eventset_component(set->id, papi.get_event_component(counters.codes[0]));
+    if (result == PAPI_OK)
+        result = papi.attach(set->id, set->thread);
+    for (size_t i = 0; i < counters.count && result == PAPI_OK; i++)
+        result = papi.add_event(set->id, counters.codes[i]);
+    if (result == PAPI_OK)
+        result = papi.start(set->id);
+    for (size_t i = 0; i < MAX_DESCRIPTORS && result == PAPI_OK; i++) {
+        struct descriptor event = event_descriptor(numbers[i]);
+        if (event.identity && fcntl(event.number, F_SETFD, FD_CLOEXEC) == 0)
+            set->descriptors[set->descriptor_count++] = event;
+    }
+    return result;
+}
+
+static void abandon(struct eventset *set)
+{
+    for (size_t i = 0; i < set->descriptor_count; i++)
+        if (event_is_ours(set->descriptors[i]))
+            close(set->descriptors[i].number);
+    *set = (struct eventset){set->thread, PAPI_NULL};
+}
+
+static void stop_counting(struct eventset *set)
+{
+    bool is_intact = set->id != PAPI_NULL;
+
+    for (size_t i = 0; i < set->descriptor_count; i++)
+        is_intact &= event_is_ours(set->descriptors[i]);
+    if (is_intact) {
+        introduce_thread();
+        papi.stop(set->id, NULL);
+        papi.cleanup_eventset(set->id);
+        papi.destroy_eventset(&set->id);
+    }
+    abandon(set);
+}
+
+/* Only starting an event shows that it can be counted, and beside those before it. */
+static const char *try_adding(const char *event)
+{
+    static const char *papi_problem;
+    static bool has_tried_papi;
+    struct eventset trial = {gettid(), PAPI_NULL};
+
+    if (!has_tried_papi)
+        papi_problem = load_papi();
+    has_tried_papi = true;
+    if (papi_problem)
+        return papi_problem;
+    if (counters.count && strcmp(event, counters.names[0]) == 0)
+        return "it is the first counter already";
+    introduce_thread();
+    int result = papi.event_name_to_code(event, &counters.codes[counters.count]);
+    counters.names[counters.count++] = event;
+    if (result == PAPI_OK)
+        result = start_counting(&trial);
+    stop_counting(&trial);
+    if (result == PAPI_OK)
+        return NULL;
+    counters.count--;
+    return papi.strerror(result) ?: "PAPI refused it";
+}
+
+void counters_choose(const struct event_choice events[MAX_COUNTERS], bool complains)
+{
+    for (const struct event_choice *event = events; event < events + MAX_COUNTERS; event++) {
+        const char *problem = *event->name ? try_adding(event->name) : NULL;
+        if (!problem)
+            continue;
+        struct text note = TEXT(2 * MAX_EVENT_BYTES);
+        TEXT_ADD(&note, event->name, " (", problem, ")");
+        session_add_header("Not counted", note.chars);
+        if (complains && !event->is_default)
+            warn_user(
+                "%s: cannot count %s, so it has no column. papi_avail and papi_native_avail list events.",
+                event->variable, note.chars);
+    }
+}
+
+size_t counter_count(void)
+{
+    return counters.count;
+}
+
+const char *counter_name(size_t counter)
+{
+    return counters.names[counter];
+}
+
+static struct eventset *find_set(pid_t thread)
+{
+    for (size_t i = 0; i < counters.sets.count; i++)
+        if (counters.sets.items[i].thread == thread)
+            return &counters.sets.items[i];
+    return NULL;
+}
+
+static struct eventset *add_set(pid_t thread)
+{
+    if (!APPEND(counters.sets, (struct eventset){thread, PAPI_NULL}))
+        return NULL;
+    struct eventset *set = &counters.sets.items[counters.sets.count - 1];
+    if (start_counting(set) != PAPI_OK) {
+        WARN_ONCE("a thread got no counters, so its counts are NA. Each takes descriptors: see 'ulimit -n'.");
+        stop_counting(set);
+    }
+    return set;
+}
+
+struct counts counters_read(pid_t thread)
+{
+    struct eventset *set = counters.count ? find_set(thread) ?: add_set(thread) : NULL;
+    long long values[MAX_COUNTERS] = {UNKNOWN_COUNT, UNKNOWN_COUNT};
+
+    /* PAPI reads the group through its first descriptor, whoever's that is by now. */
+    if (set && set->descriptor_count && !event_is_ours(set->descriptors[0])) {
+        WARN_ONCE("the program has closed the counters' descriptors, so the counts from here on are NA.");
+        abandon(set);
+    }
+    if (!set || set->id == PAPI_NULL || papi.read(set->id, values) != PAPI_OK)
+        return (struct counts){{UNKNOWN_COUNT, UNKNOWN_COUNT}};
+    return (struct counts){{values[0], values[1]}};
+}
+
+struct counts counts_between(struct counts start, struct counts end)
+{
+    for (size_t i = 0; i < MAX_COUNTERS; i++)
+        if (end.of[i] != UNKNOWN_COUNT)
+            end.of[i] = start.of[i] == UNKNOWN_COUNT ? UNKNOWN_COUNT : end.of[i] - start.of[i];
+    return end;
+}
+
+void counters_end_thread(pid_t thread)
+{
+    struct eventset *set = find_set(thread);
+
+    if (!set)
+        return;
+    stop_counting(set);
+    *set = counters.sets.items[--counters.sets.count];
+}
+
+void counters_end(void)
+{
+    for (size_t i = 0; i < counters.sets.count; i++)
+        stop_counting(&counters.sets.items[i]);
+    RELEASE(counters.sets);
+    counters.count = 0;
+}
+
+void counters_disown(void)
+{
+    for (size_t i = 0; i < counters.sets.count; i++)
+        abandon(&counters.sets.items[i]);
+    RELEASE(counters.sets);
+}

@@ -1,0 +1,9 @@
+/* The file lsb.NAME.rRANK. It holds no descriptor between writes, and R can load it after each.
+ * Needs the session's lock. */
+#pragma once
+
+#include "lsb/table.h"
+
+/* Brings the file up to date with the table. After the final write, the next one starts a new file. */
+void file_write(const struct table *table, bool is_final);
+void file_forget(void);

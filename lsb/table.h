@@ -1,0 +1,24 @@
+/* What a file shows, as rows of cells; and the table of this process's records. Needs the session's lock. */
+#pragma once
+
+#include "lsb/session.h"
+#include "lsb/words.h"
+
+/* Time, overhead and the counters. */
+enum { MAX_MEASURES = 2 + MAX_COUNTERS, MAX_COLUMNS = MAX_PARAMETERS + 3 * MAX_MEASURES + 3 };
+
+struct table {
+    size_t row_count, column_count;
+    size_t parameter_count; /* They are the first columns. */
+    const char *names[MAX_COLUMNS];
+    bool ends_with_stack;
+    uint64_t lost_records;
+    /* A number is printed into the empty text. */
+    const char *(*cell)(size_t row, size_t column, struct text *number);
+    /* Whether a row may yet change, and whether any has; NULL for a table that is written once. */
+    bool (*is_open)(size_t row);
+    bool (*was_revised)(void);
+};
+
+const struct table *table_of_records(void);
+const char *stack_cell(const struct record *record);

@@ -1,0 +1,119 @@
+#include "lsb/words.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void add_integer(struct text *text, int64_t number)
+{
+    if (number < 0)
+        TEXT_ADD(text, "-");
+    text_add_number(text, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+void add_thousandths(struct text *text, uint64_t thousandths)
+{
+    const char fraction[] = {'.', (char)('0' + thousandths / 100 % 10), (char)('0' + thousandths / 10 % 10),
+                             (char)('0' + thousandths % 10)};
+
+    text_add_number(text, thousandths / 1000);
+    text_add_bytes(text, fraction, sizeof fraction);
+}
+
+void add_real(struct text *text, double number)
+{
+    char digits[NUMBER_BYTES];
+
+    if (!isfinite(number)) {
+        TEXT_ADD(text, isnan(number) ? "NaN" : number < 0 ? "-Inf" : "Inf");
+        return;
+    }
+    /* glibc answers this with a static object, so it cannot fail. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), programs = uselocale(plain);
+    snprintf(digits, sizeof digits, "%.15g", number);
+    if (strtod(digits, NULL) != number)
+        snprintf(digits, sizeof digits, "%.17g", number);
+    uselocale(programs);
+    freelocale(plain);
+    TEXT_ADD(text, digits);
+}
+
+/* The length of the printable UTF-8 character here, or 0. */
+static size_t printable_bytes(const unsigned char *bytes)
+{
+    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+
+    if (*bytes < 0xc0 || *bytes >= 0xf8)
+        return *bytes >= ' ' && *bytes < 0x7f;
+    size_t length = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
+    uint32_t code = *bytes & (0x7f >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+}
+
+static char *escape(const char *string, const char *quote)
+{
+    size_t capacity = 4 * strnlen(string, MAX_STRING_BYTES) + sizeof "\"...\"" + 4, done = 0;
+    char *escaped = malloc(capacity);
+
+    if (!escaped)
+        return NULL;
+    struct text text = text_over(escaped, capacity);
+    TEXT_ADD(&text, quote);
+    while (string[done] && done < MAX_STRING_BYTES) {
+        const unsigned char *here = (const unsigned char *)string + done;
+        size_t length = printable_bytes(here);
+        if (*quote && (*here == '"' || *here == '\\'))
+            TEXT_ADD(&text, "\\");
+        if (length) {
+            text_add_bytes(&text, string + done, length);
+        } else if (*here == '\n' || *here == '\t') {
+            TEXT_ADD(&text, *here == '\n' ? "\\n" : "\\t");
+        } else {
+            TEXT_ADD(&text, *here < 0x10 ? "\\x0" : "\\x");
+            text_add_hex(&text, *here);
+        }
+        done += max_u64(length, 1);
+    }
+    TEXT_ADD(&text, string[done] ? "..." : "", quote);
+    return escaped;
+}
+
+char *string_as_cell(const char *string)
+{
+    bool is_bare = *string && strcmp(string, UNKNOWN_CELL) != 0;
+
+    for (const unsigned char *c = (const unsigned char *)string; *c && is_bare; c++)
+        is_bare = *c > ' ' && *c < 0x7f && *c != '"' && *c != '\'' && *c != '#' && *c != '\\';
+    return escape(string, is_bare ? "" : "\"");
+}
+
+char *string_as_comment(const char *string)
+{
+    return escape(string, "");
+}
+
+void warn_user(const char *format, ...)
+{
+    int saved_errno = errno;
+    char message[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    char *printable = string_as_comment(message);
+    dprintf(STDERR_FILENO, "liblsb: %s\n", printable ? printable : "memory has run out.");
+    free(printable);
+    errno = saved_errno;
+}
