@@ -14,9 +14,8 @@
 
 /* clang-format off */
 #define PAPI_FUNCTIONS(X) \
-    X(library_init) X(strerror) X(create_eventset) X(assign_eventset_component) X(get_event_component) \
-    X(event_name_to_code) X(attach) X(add_event) X(start) X(read) X(stop) X(cleanup_eventset) \
-    X(destroy_eventset)
+    X(library_init) X(thread_init) X(unregister_thread) X(get_component_info) X(strerror) X(create_eventset) \
+    X(add_named_event) X(start) X(read) X(stop) X(cleanup_eventset) X(destroy_eventset)
 /* clang-format on */
 #define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name;
 
@@ -37,13 +36,11 @@ static struct {
 
 static struct {
     size_t count;
-    int codes[MAX_COUNTERS];
     const char *names[MAX_COUNTERS];
     ARRAY(struct eventset) sets;
 } counters;
 
-/* Returns why PAPI cannot be used, or NULL. */
-static const char *load_papi(void)
+static bool load_papi(void)
 {
     /* A thread has one running eventset, and PAPI_shutdown ends them all: hence a namespace of its own. */
     void *library = dlmopen(LM_ID_NEWLM, PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL);
@@ -52,15 +49,37 @@ static const char *load_papi(void)
 #define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));
     PAPI_FUNCTIONS(FIND)
     dlerror();
-    if (!found_all)
-        return PAPI_LIBRARY " could not be loaded";
-    return papi.library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT ? NULL : "PAPI could not be started";
+    return found_all;
 }
 
 /* The private libc never hears of new threads, and sets up their ctype tables only in here. */
 static void introduce_thread(void)
 {
     papi.uselocale(LC_GLOBAL_LOCALE);
+}
+
+static unsigned long identify_thread(void)
+{
+    return this_thread.id;
+}
+
+/* A forked child starts PAPI again without a shutdown, which would stop its parent's counters. */
+static int start_papi(void)
+{
+    static pid_t process;
+    static int result;
+
+    introduce_thread();
+    if (process == getpid())
+        return result;
+    process = getpid();
+    if (papi.library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
+        return result = PAPI_ENOINIT;
+    /* Reading a counter without the kernel gives that of whichever thread does it. */
+    PAPI_component_info_t *component = (PAPI_component_info_t *)papi.get_component_info(0);
+    if (component)
+        component->fast_counter_read = 0;
+    return result = papi.thread_init(identify_thread);
 }
 
 /* Fails rather than go into the upper half of the program's allowance. */
@@ -78,21 +97,16 @@ static bool list_free_descriptors(int numbers[MAX_DESCRIPTORS])
     return true;
 }
 
-/* Attached, so that PAPI needs to know nothing of threads or forks. */
+/* For the calling thread. */
 static int start_counting(struct eventset *set)
 {
     int numbers[MAX_DESCRIPTORS];
+    int result = list_free_descriptors(numbers) ? start_papi() : PAPI_ECOUNT;
 
-    if (!list_free_descriptors(numbers))
-        return PAPI_ECOUNT;
-    introduce_thread();
-    int result = papi.create_eventset(&set->id);
     if (result == PAPI_OK)
-        result = papi.assign_eventset_component(set->id, papi.get_event_component(counters.codes[0]));
-    if (result == PAPI_OK)
-        result = papi.attach(set->id, set->thread);
+        result = papi.create_eventset(&set->id);
     for (size_t i = 0; i < counters.count && result == PAPI_OK; i++)
-        result = papi.add_event(set->id, counters.codes[i]);
+        result = papi.add_named_event(set->id, counters.names[i]);
     if (result == PAPI_OK)
         result = papi.start(set->id);
     for (size_t i = 0; i < MAX_DESCRIPTORS && result == PAPI_OK; i++) {
@@ -129,22 +143,18 @@ static void stop_counting(struct eventset *set)
 /* Only starting an event shows that it can be counted, and beside those before it. */
 static const char *try_adding(const char *event)
 {
-    static const char *papi_problem;
-    static bool has_tried_papi;
-    struct eventset trial = {gettid(), PAPI_NULL};
+    static bool has_tried_papi, has_papi;
+    struct eventset trial = {this_thread.id, PAPI_NULL};
 
     if (!has_tried_papi)
-        papi_problem = load_papi();
+        has_papi = load_papi();
     has_tried_papi = true;
-    if (papi_problem)
-        return papi_problem;
+    if (!has_papi)
+        return PAPI_LIBRARY " could not be loaded";
     if (counters.count && strcmp(event, counters.names[0]) == 0)
         return "it is the first counter already";
-    introduce_thread();
-    int result = papi.event_name_to_code(event, &counters.codes[counters.count]);
     counters.names[counters.count++] = event;
-    if (result == PAPI_OK)
-        result = start_counting(&trial);
+    int result = start_counting(&trial);
     stop_counting(&trial);
     if (result == PAPI_OK)
         return NULL;
@@ -188,7 +198,7 @@ static struct eventset *find_set(pid_t thread)
 
 static struct eventset *add_set(pid_t thread)
 {
-    if (!APPEND(counters.sets, (struct eventset){thread, PAPI_NULL}))
+    if (thread != this_thread.id || !APPEND(counters.sets, (struct eventset){thread, PAPI_NULL}))
         return NULL;
     struct eventset *set = &counters.sets.items[counters.sets.count - 1];
     if (start_counting(set) != PAPI_OK) {
@@ -221,13 +231,14 @@ struct counts counts_between(struct counts start, struct counts end)
     return end;
 }
 
-void counters_end_thread(pid_t thread)
+void counters_end_thread(void)
 {
-    struct eventset *set = find_set(thread);
+    struct eventset *set = find_set(this_thread.id);
 
     if (!set)
         return;
     stop_counting(set);
+    papi.unregister_thread();
     *set = counters.sets.items[--counters.sets.count];
 }
 

@@ -17,11 +17,11 @@ void counters_choose(const struct event_choice events[MAX_COUNTERS], bool compla
 size_t counter_count(void);
 const char *counter_name(size_t counter);
 
-/* Any thread may read another's. The first reading starts them. */
+/* Any thread may read another's. A thread's own first reading starts them. */
 struct counts counters_read(pid_t thread);
 struct counts counts_between(struct counts start, struct counts end);
 
-void counters_end_thread(pid_t thread);
+void counters_end_thread(void);
 void counters_end(void);
 
 /* In a forked child, whose descriptors still count its parent. */

@@ -238,7 +238,7 @@ static void end_thread(void *thread)
     autoprofile_stop_if_watched();
     if (!session_enter())
         return;
-    counters_end_thread(this_thread.id);
+    counters_end_thread();
     this_thread.session_number = 0;
     session_leave();
 }

@@ -36,6 +36,18 @@ static struct {
 static struct snapshot by_signal, from_outside;
 static struct kernel_action libc_action;
 
+/* Not through libc's syscall, where libhotbin.so would take its own signal out of our mask. */
+static long signal_call(long number, long subject, const void *wanted, void *previous)
+{
+    register long mask_bytes __asm__("r10") = sizeof(uint64_t);
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(subject), "S"(wanted), "d"(previous), "r"(mask_bytes)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
 /* On a coroutine's stack, whose end is unknown, nothing is copied. A sanitizer would object to memcpy. */
 static void copy_stack(struct snapshot *snapshot)
 {
@@ -59,7 +71,7 @@ static void handle_signal(int number, siginfo_t *signal, void *argument)
     if (signal->si_code != SI_TIMER) {
         /* A cancellation does not return, and its clean-up must have the mask that libc gives it. */
         uint64_t mask = context->uc_sigmask.__val[0] | libc_action.mask | 1ULL << (CANCEL_SIGNAL - 1);
-        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+        signal_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL);
         libc_action.handler(number, signal, argument);
     } else if (__atomic_compare_exchange_n(&watch.state, &expected, TAKING, false, __ATOMIC_ACQUIRE,
                                            __ATOMIC_RELAXED)) {
@@ -81,13 +93,12 @@ static bool stand_in_for_libc(void)
     if (libc_action.handler)
         return true;
     if (backtrace(&frame, 1) < 1 || pthread_cancel(pthread_self()) != 0 ||
-        syscall(SYS_rt_sigaction, CANCEL_SIGNAL, NULL, &action, sizeof action.mask) != 0 ||
-        !(action.flags & SA_SIGINFO))
+        signal_call(SYS_rt_sigaction, CANCEL_SIGNAL, NULL, &action) != 0 || !(action.flags & SA_SIGINFO))
         return false;
     libc_action = action;
     action.handler = handle_signal;
     action.mask = UINT64_MAX; /* A profiler's sample at the same tick waits, and finds the program. */
-    return syscall(SYS_rt_sigaction, CANCEL_SIGNAL, &action, NULL, sizeof action.mask) == 0;
+    return signal_call(SYS_rt_sigaction, CANCEL_SIGNAL, &action, NULL) == 0;
 }
 
 void snapshots_watch_this_thread(void)

@@ -44,6 +44,7 @@ static struct {
     unsigned long long loader_changes;
     struct pool addresses, names; /* An address's value is 1 + the number of its name. */
     const struct snapshot *snapshot;
+    uintptr_t outermost_address; /* Of the thread that snapshots are of. */
     int saved_errno, saved_cancel_state;
 } stacks;
 
@@ -261,7 +262,14 @@ static char *join_names(const struct frames *frames)
 
 void stacks_prepare(void)
 {
-    free(stack_of_caller(__builtin_return_address(0)));
+    void *returns[MAX_FRAMES];
+
+    if (!stacks_lock())
+        return;
+    int count = backtrace(returns, MAX_FRAMES);
+    stacks.outermost_address = count > 0 ? (uintptr_t)returns[count - 1] - 1 : 0;
+    follow_loader();
+    stacks_unlock();
 }
 
 char *stack_of_caller(void *return_address)
@@ -303,9 +311,11 @@ char *stack_of_snapshot(const struct snapshot *snapshot)
         return NULL;
     follow_loader();
     stacks.snapshot = snapshot;
-    frames.is_partial =
-        !stacks.can_unwind || dw.dwfl_getthread_frames(stacks.modules, getpid(), add_frame, &frames) != 0;
+    if (stacks.can_unwind)
+        dw.dwfl_getthread_frames(stacks.modules, getpid(), add_frame, &frames);
     frames.count = max_u64(frames.count, 1);
+    /* libdw does not tell a frame that it cannot unwind from the last one. */
+    frames.is_partial = frames.addresses[frames.count - 1] != stacks.outermost_address;
     char *cell = join_names(&frames);
     stacks_unlock();
     return cell;

@@ -5,7 +5,7 @@
 
 #include "lsb/snapshot.h"
 
-/* Does the slow part of the first stack ahead of time. */
+/* Does the slow part of the first stack ahead of time. Snapshots are of the thread that calls it. */
 void stacks_prepare(void);
 
 /* These return a cell on the heap, or NULL. */
