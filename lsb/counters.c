@@ -109,9 +109,11 @@ static int start_counting(struct eventset *set)
         result = papi.add_named_event(set->id, counters.names[i]);
     if (result == PAPI_OK)
         result = papi.start(set->id);
+    /* The profiler opens events too, as other threads start; but its own are closed on exec already. */
     for (size_t i = 0; i < MAX_DESCRIPTORS && result == PAPI_OK; i++) {
         struct descriptor event = event_descriptor(numbers[i]);
-        if (event.identity && fcntl(event.number, F_SETFD, FD_CLOEXEC) == 0)
+        if (event.identity && fcntl(event.number, F_GETFD) == 0 && event_is_ours(event) &&
+            fcntl(event.number, F_SETFD, FD_CLOEXEC) == 0)
             set->descriptors[set->descriptor_count++] = event;
     }
     return result;
@@ -136,6 +138,7 @@ static void stop_counting(struct eventset *set)
         papi.stop(set->id, NULL);
         papi.cleanup_eventset(set->id);
         papi.destroy_eventset(&set->id);
+        set->descriptor_count = 0;
     }
     abandon(set);
 }

@@ -127,13 +127,13 @@ static void end_session(void)
 /* The last moment at which the ranks can still talk. */
 static void accumulate_early(void)
 {
-    if (!session_enter())
+    if (this_thread.is_inside || !session.is_running || session.options.format != FORMAT_ACCUMULATED)
         return;
-    if (session.is_running && session.options.format == FORMAT_ACCUMULATED) {
-        write_records(true, true);
-        session.has_accumulated = true;
-        session.accumulated_records = session.records.count;
-    }
+    autoprofile_stop();
+    session_enter();
+    write_records(true, true);
+    session.has_accumulated = true;
+    session.accumulated_records = session.records.count;
     session_leave();
 }
 

@@ -49,7 +49,7 @@ static long signal_call(long number, long subject, const void *wanted, void *pre
 }
 
 /* On a coroutine's stack, whose end is unknown, nothing is copied. A sanitizer would object to memcpy. */
-static void copy_stack(struct snapshot *snapshot)
+__attribute__((no_sanitize("address"))) static void copy_stack(struct snapshot *snapshot)
 {
     uintptr_t top = snapshot->registers[STACK_POINTER];
     bool is_known = top >= watch.stack_start && top < watch.stack_end;

@@ -243,6 +243,7 @@ static const char *name_of(uintptr_t address)
 /* If it does not fit, the outer frames go. */
 static char *join_names(const struct frames *frames)
 {
+    static const char gap[] = {'.', '.', '.', ';'};
     static char joined[MAX_STRING_BYTES];
     char *start = joined + sizeof joined;
     size_t count = 0;
@@ -250,13 +251,13 @@ static char *join_names(const struct frames *frames)
     for (; count < frames->count; count++) {
         const char *name = name_of(frames->addresses[count]);
         size_t length = strlen(name);
-        if (length + sizeof "...;" > (size_t)(start - joined))
+        if (length + 1 + sizeof gap > (size_t)(start - joined))
             break;
         *--start = count ? ';' : '\0';
-        start = memcpy(start - length, name, length);
+        start = memcpy(start - length, name, length); /* NOLINT: it is built from its end. */
     }
     if (count && (frames->is_partial || count < frames->count))
-        start = memcpy(start - strlen("...;"), "...;", strlen("...;"));
+        start = memcpy(start - sizeof gap, gap, sizeof gap);
     return count ? string_as_cell(start) : NULL;
 }
 

@@ -8,7 +8,7 @@
 #include "lsb/session.h"
 #include "lsb/words.h"
 
-enum { EXCHANGES = 32 };
+enum { EXCHANGES = 32, MIN_EXCHANGES = 3, PATIENCE_MS = 20 };
 
 #define MIN_LEAD_NS 100e3
 #define MIN_TOLERANCE_NS 10e3
@@ -27,8 +27,8 @@ static int64_t common_time_ns(void)
 
 static void tell_time(int rank)
 {
-    for (int i = 0; i < EXCHANGES; i++) {
-        mpi_receive(windows.communicator, rank, NULL, 0);
+    for (bool is_last = false; !is_last;) {
+        mpi_receive(windows.communicator, rank, &is_last, sizeof is_last);
         int64_t answer[] = {(int64_t)now_ns(CLOCK_MONOTONIC), windows.offset_ns};
         mpi_send(windows.communicator, rank, answer, sizeof answer);
     }
@@ -38,17 +38,21 @@ static void tell_time(int rank)
 static void ask_time(int rank)
 {
     int64_t low_ns = INT64_MIN, high_ns = INT64_MAX, answer[2] = {0};
+    int64_t deadline_ns = (int64_t)(now_ns(CLOCK_MONOTONIC) + PATIENCE_MS * NS_PER_MS);
+    bool is_same_clock = true, is_last = false;
 
-    for (int i = 0; i < EXCHANGES; i++) {
+    for (int count = 1; !is_last; count++) {
         int64_t asked_ns = (int64_t)now_ns(CLOCK_MONOTONIC);
-        mpi_send(windows.communicator, rank, NULL, 0);
+        /* Ranks that share a core need a time slice for each exchange. */
+        is_last = count == EXCHANGES || (is_same_clock && asked_ns > deadline_ns && count > MIN_EXCHANGES);
+        mpi_send(windows.communicator, rank, &is_last, sizeof is_last);
         mpi_receive(windows.communicator, rank, answer, sizeof answer);
         int64_t least_ns = answer[0] - (int64_t)now_ns(CLOCK_MONOTONIC), most_ns = answer[0] - asked_ns;
         low_ns = least_ns > low_ns ? least_ns : low_ns;
         high_ns = most_ns < high_ns ? most_ns : high_ns;
+        /* Clocks count from boot, so two that cannot be told apart are one host's. */
+        is_same_clock = low_ns <= 0 && high_ns >= 0;
     }
-    /* Clocks count from boot, so two that cannot be told apart are one host's. */
-    bool is_same_clock = low_ns <= 0 && high_ns >= 0;
     windows.offset_ns = answer[1] + (is_same_clock ? 0 : low_ns + (high_ns - low_ns) / 2);
 }
 
