@@ -16,7 +16,7 @@ stage: all
 	install -D -m 644 -t $(STAGE)/include include/*
 	install -D -m 644 -t $(STAGE)/share/doc/hotbin README.md
 	install -D -m 644 -t $(STAGE)/share/doc/hotbin/docs docs/*
-	install -D -m 644 -t $(STAGE)/share/doc/hotbin/examples $(wildcard examples/*.*)
+	for file in examples/*/*; do install -D -m 644 $$file $(STAGE)/share/doc/hotbin/$$file; done
 	for name in hotbin hotbin-mpirun; do \
 		install -D -m 644 packaging/completion.bash $(STAGE)/share/bash-completion/completions/$$name; done
 	mkdir -p $(STAGE)/lib/pkgconfig $(STAGE)/share/modulefiles/hotbin

@@ -8,7 +8,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 TESTED_OBJECTS := $(filter-out %/main.o,$(CLI_OBJECTS)) \
 	$(patsubst %.c,$(BUILD)/command/%.o,$(filter-out %/strings.c,$(wildcard preload/sample/*.c)))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(wildcard test/unit/*.c))
-C_FILES = $(shell find include common preload cli test -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include common preload lsb cli examples test -name '*.[ch]' -o -name '*.cpp')
 SHELL_FILES = .ci/run $(wildcard scripts/* packaging/make-*) packaging/completion.bash
 
 .PHONY: test unit e2e sanitize lint format fuzz soak bench
