@@ -11,7 +11,7 @@
 
 enum { RESTARTS = 1, MOVES_MARK = 2 };
 
-static void add_region(const struct record *record)
+static void add_region(unsigned id, uint64_t time_ns)
 {
     char name[MAX_NAME_BYTES + NUMBER_BYTES];
 
@@ -19,15 +19,14 @@ static void add_region(const struct record *record)
         return;
     struct text text = text_over(name, sizeof name);
     TEXT_ADD(&text, session.options.name, ":");
-    text_add_number(&text, record->id);
-    hotbin_region_add(name, (double)record->time_ns / NS_PER_S);
+    text_add_number(&text, id);
+    hotbin_region_add(name, (double)time_ns / NS_PER_S);
 }
 
 struct record *record_add(struct record record, const char *stack, bool moves_mark)
 {
     bool is_full = session.records.count == MAX_RECORDS;
 
-    add_region(&record);
     /* After one loss nothing more is kept, so that the file has no gaps. */
     if (session.lost_records || is_full || !RESERVE(session.records, 1) ||
         !parameters_for_record(moves_mark, &record.setting)) {
@@ -70,11 +69,13 @@ static double end_epoch(unsigned id, unsigned flags, void *caller)
         stack = stack_of_caller(caller);
         session_enter();
     }
-    if (session_is_recording())
+    if (session_is_recording()) {
+        add_region(id, time_ns);
         record =
             record_add((struct record){id, .time_ns = time_ns, .counts = counts}, stack, flags & MOVES_MARK);
-    else if (!session.is_running)
+    } else if (!session.is_running) {
         WARN_ONCE("an epoch is not recorded, since it ended before LSB_Init or after LSB_Finalize.");
+    }
     free(stack);
     if (flags & MOVES_MARK)
         parameters_move_mark();

@@ -1,10 +1,11 @@
-#!/usr/bin/env python3
 """What polling energy costs: the poller's CPU time on a tree of two sockets, whose counters keep moving."""
 import subprocess
 import time
 from pathlib import Path
 
-from run import HOTBIN, WORK, compare, folders
+from measure import compare, folders
+
+from harness import HOTBIN, WORK
 from test_energy import poller_of, wait_until, write_tree
 
 ZONES = {f"intel-rapl:{socket}{part}": name or f"package-{socket}"
@@ -57,7 +58,3 @@ def energy():
     ours, theirs = compare("Polling six energy counters every 100 ms: CPU time per reading", "us", {
         "hotbin": with_hotbin, "a bare loop in Python": with_python}, rounds=3)
     print(f"  hotbin takes {ours / 1000:.3f}% of a core, which is {ours / theirs:.2f}x the bare loop")
-
-
-if __name__ == "__main__":
-    energy()

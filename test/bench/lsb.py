@@ -1,6 +1,7 @@
-#!/usr/bin/env python3
 """What liblsb costs: a record beside a clock read, and writing it beside fprintf."""
-from run import WORK, build, compare, hotbin, printed
+from measure import compare, hotbin, printed
+
+from harness import WORK, build
 
 
 def lsb():
@@ -19,7 +20,3 @@ def lsb():
         "efficient": printed(program, "write", env={**plain, "LSB_OUTPUT_FORMAT": "efficient"}),
         "fprintf": printed(program, "printf")}, rounds=3)
     print(f"  pretty costs {pretty / theirs:.2f}x fprintf, and efficient {efficient / theirs:.2f}x")
-
-
-if __name__ == "__main__":
-    lsb()

@@ -12,42 +12,11 @@ import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import HOTBIN, HOTBIN_MPIRUN, LIBRARY, WORK, Profile, build, execute  # noqa: E402
+from measure import compare, gperftools, hotbin, printed, seconds, show
 
-GPERFTOOLS = subprocess.check_output(["gcc", "-print-file-name=libprofiler.so"], text=True).strip()
-folders = itertools.count()
-
-
-def hotbin(**settings):
-    """As under `hotbin run`, without the command's own start."""
-    return {"LD_PRELOAD": LIBRARY, "HOTBIN_OUTPUT": WORK / f"profile{next(folders)}", "HOTBIN_REPORTER": 1, **{f"HOTBIN_{name.upper()}": value for name, value in settings.items()}}
-
-
-def gperftools(rate):
-    return {"LD_PRELOAD": GPERFTOOLS, "CPUPROFILE": WORK / "gperftools.out", "CPUPROFILE_FREQUENCY": rate}
-
-
-def printed(*command, env=None):
-    """A candidate that prints its own figure."""
-    def measure():
-        result = execute(command, env=env)
-        assert result.returncode == 0, result.stderr
-        return float(result.stdout)
-    return measure
-
-
-def show(title, unit, figures):
-    """Prints a table, and returns the medians in its order."""
-    print(f"\n{title}")
-    for name, values in figures.items():
-        print(f"  {name:34}{statistics.median(values):9.2f} {unit}   ({min(values):.2f} to {max(values):.2f})")
-    return [statistics.median(values) for values in figures.values()]
-
-
-def compare(title, unit, candidates, rounds=5):
-    runs = [[measure() for measure in candidates.values()] for _ in range(rounds)]
-    return show(title, unit, dict(zip(candidates, zip(*runs))))
+from energy import energy
+from harness import HOTBIN, HOTBIN_MPIRUN, WORK, Profile, build, execute
+from lsb import lsb
 
 
 def sample():
@@ -133,14 +102,6 @@ def overhead():
     print(f"  the slowdown is {100 * ((100 - plain) / (100 - ours) - 1):.1f}%, and the report says {statistics.median(reported):.1f}%")
 
 
-def seconds(*command):
-    def measure():
-        began = time.perf_counter()
-        assert execute(command, timeout=600).returncode == 0
-        return time.perf_counter() - began
-    return measure
-
-
 def lammps():
     def job(steps, *prefix, env=None):
         script = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
@@ -204,6 +165,6 @@ def many_ranks():
 
 
 if __name__ == "__main__":
-    for benchmark in (sample, overhead, start, mpi, openmp, regions, lammps, memory, many_ranks):
+    for benchmark in (sample, overhead, start, mpi, openmp, regions, lsb, energy, lammps, memory, many_ranks):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()

@@ -1,5 +1,4 @@
 """Real runtimes give the same output, and the profile accounts for their CPU time."""
-import shutil
 
 from harness import ROOT, TEST, needs
 from hosts import HostTest
