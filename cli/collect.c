@@ -7,6 +7,7 @@
 #include "cli/base/options.h"
 #include "cli/commands.h"
 #include "cli/load/image.h"
+#include "cli/load/kept_names.h"
 #include "cli/load/notes.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
@@ -67,13 +68,15 @@ int collect_main(char **words)
     static const struct usage usage = {
         "collect", "[DIR]",
         "Moves the live files of this host's ended processes from their --scratch folder into the "
-        "profile.\nRun it on each host of a job that was killed."};
+        "profile.\nRun it on each host of a job that was killed. It also keeps the names of your own "
+        "binaries' functions,\nas 'hotbin run' does, so that the profile outlives a rebuild."};
     struct arguments arguments = parse_arguments(&usage, words);
 
     if (arguments.operands.count > 1)
         fail("collect takes one folder.");
     SCOPED char *folder = choose_profile(arguments.operands.items[0]);
     size_t moved = collect_folder(folder);
+    keep_names_of_folder(folder);
     printf("%zu file%s collected from this host's scratch folder.\n", moved, plural(moved, "s"));
     return 0;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/load/kept_names.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
 
@@ -93,22 +94,28 @@ static uint32_t generated_module(struct file_names *names)
                     {MODULE_IS_GENERATED, name, name, .perf_map = text ? perf_map_parse(text) : NULL});
 }
 
-static struct binary *open_binary(struct model *model, struct module *module)
+struct binary *module_binary(struct model *model, struct module *module, const char *profile_file)
 {
     enum binary_problem problem;
 
-    if (module->was_opened || model->options.detail == DETAIL_NO_NAMES)
+    if (module->was_opened)
         return module->binary;
     module->was_opened = true;
     module->binary =
         binary_open(module->path, module->identity, model->options.symbol_folder, &model->strings, &problem);
-    if (problem && strcmp(module->path, VDSO_PATH) != 0)
+    if (!problem || strcmp(module->path, VDSO_PATH) == 0)
+        return module->binary;
+    const char *state =
+        problem == BINARY_CHANGED ? "has been rebuilt or changed since the run" : "is missing or unreadable";
+    module->binary = kept_names_find(model, module, profile_file);
+    if (module->binary)
+        model_note(model, NOTE_INFO, "%s %s; its names are those that were kept with the profile.",
+                   module->path, state);
+    else
         model_note(model, NOTE_WARNING,
                    "%s %s, so its functions are not named. If you have the file that ran, give its folder "
                    "with --symbols.",
-                   module->path,
-                   problem == BINARY_CHANGED ? "has been rebuilt or changed since the run"
-                                             : "is missing or unreadable");
+                   module->path, state);
     return module->binary;
 }
 
@@ -120,9 +127,13 @@ static void add_unnamed_frame(struct model *model, uint32_t module, char *name)
     PUSH(model->frames, function);
 }
 
-static void add_code_frames(struct model *model, uint32_t module, uint64_t offset, uint32_t span_bytes)
+static void add_code_frames(const struct file_names *names, uint32_t module, uint64_t offset)
 {
-    struct binary *binary = open_binary(model, &model->modules.items[module]);
+    struct model *model = names->model;
+    uint32_t span_bytes = max_u64(names->image->process.bucket_bytes, 1);
+    struct binary *binary = model->options.detail == DETAIL_NO_NAMES
+                                ? model->modules.items[module].binary
+                                : module_binary(model, &model->modules.items[module], names->path);
     const char *inlined[MAX_INLINE_DEPTH];
     struct function_range range;
 
@@ -176,7 +187,7 @@ uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offse
     if (file_module == MODULE_GENERATED)
         add_generated_frame(model, module, offset);
     else
-        add_code_frames(model, module, offset, max_u64(names->image->process.bucket_bytes, 1));
+        add_code_frames(names, module, offset);
     return *slot = PUSH(model->places,
                         {module, offset, first_frame, .frame_count = model->frames.count - first_frame});
 }

@@ -21,6 +21,9 @@ void names_init(struct model *model);
 /* The model's module for a block of that kind. */
 uint32_t add_file_module(struct model *model, const struct block *block);
 
+/* Opens the file that ran, once; failing that, the names kept beside the profile's file. May be NULL. */
+struct binary *module_binary(struct model *model, struct module *module, const char *profile_file);
+
 struct file_names file_names_read(struct model *model, const char *path, const struct image *image);
 void file_names_free(struct file_names *names);
 

@@ -96,6 +96,30 @@ void pack_read_names(struct model *model, const struct image *file)
     }
 }
 
+static bool describes(const struct block *block, const struct module *module)
+{
+    const size_t record_bytes = sizeof *module->identity, path_bytes = strlen(module->path) + 1;
+
+    return block->bytes == record_bytes + path_bytes &&
+           memcmp(block->data, module->identity, record_bytes) == 0 &&
+           memcmp(block->data + record_bytes, module->path, path_bytes) == 0;
+}
+
+struct binary *pack_find_names(struct model *model, const struct image *file, const struct module *module)
+{
+    struct binary *binary = NULL;
+
+    FOR_EACH (block, file->blocks) {
+        if (block->kind == BLOCK_MODULE && binary)
+            break;
+        if (block->kind == BLOCK_MODULE && describes(block, module))
+            binary = binary_new_saved();
+        else if (block->kind == BLOCK_NAME && binary && block->bytes > sizeof(struct name_record))
+            read_name(model, block, binary);
+    }
+    return binary;
+}
+
 static char *reserve(struct pack *pack, size_t bytes)
 {
     while (pack->count + bytes > pack->capacity)
@@ -152,25 +176,28 @@ static void add_name(struct pack *pack, struct binary *binary, uint64_t address)
     end_block(pack, start, BLOCK_NAME);
 }
 
-void pack_add_names(struct pack *pack, struct model *model)
+void pack_add_module_names(struct pack *pack, const struct model *model, const struct module *module)
 {
     uint32_t span_bytes = model->method.bucket_bytes;
+    size_t start = begin_block(pack, module->identity, sizeof *module->identity);
 
-    FOR_EACH (module, model->modules) {
-        if (!module->binary)
+    add_string(pack, module->path);
+    end_block(pack, start, BLOCK_MODULE);
+    FOR_EACH (place, model->places) {
+        if (&model->modules.items[place->module] != module)
             continue;
-        size_t start = begin_block(pack, module->identity, sizeof *module->identity);
-        add_string(pack, module->path);
-        end_block(pack, start, BLOCK_MODULE);
-        FOR_EACH (place, model->places) {
-            if (&model->modules.items[place->module] != module)
-                continue;
-            add_name(pack, module->binary, place->offset);
-            /* A bucket is named by its end if its start is in no function. */
-            if (span_bytes > 1)
-                add_name(pack, module->binary, place->offset + span_bytes - 1);
-        }
+        add_name(pack, module->binary, place->offset);
+        /* A bucket is named by its end if its start is in no function. */
+        if (span_bytes > 1)
+            add_name(pack, module->binary, place->offset + span_bytes - 1);
     }
+}
+
+void pack_add_names(struct pack *pack, const struct model *model)
+{
+    FOR_EACH (module, model->modules)
+        if (module->binary)
+            pack_add_module_names(pack, model, module);
 }
 
 void pack_add_image(struct pack *pack, const char *name, const struct image *image)
