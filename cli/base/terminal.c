@@ -9,6 +9,13 @@
 #include "cli/base/memory.h"
 #include "common/text.h"
 
+static struct terminal imitated;
+
+void terminal_imitate(struct terminal terminal)
+{
+    imitated = terminal;
+}
+
 struct terminal terminal_for(FILE *stream)
 {
     enum { UNKNOWN_WIDTH = 120, MIN_WIDTH = 40, MAX_WIDTH = 1000 };
@@ -16,6 +23,8 @@ struct terminal terminal_for(FILE *stream)
     struct winsize size = {0};
     uint64_t width;
 
+    if (imitated.stream)
+        return (struct terminal){stream, imitated.width, imitated.has_colour, imitated.has_unicode};
     if (!columns || !scan_number(&columns, &width) || !width)
         width = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : UNKNOWN_WIDTH;
     return (struct terminal){
@@ -103,6 +112,32 @@ int display_width(const char *string)
     return width;
 }
 
+static int width_at(const char *string, int column)
+{
+    enum { TAB_WIDTH = 4 };
+
+    return *string == '\t' ? TAB_WIDTH - column % TAB_WIDTH : next_glyph(string).width;
+}
+
+void print_clipped(FILE *stream, const char *string, int width)
+{
+    int needed = 0;
+
+    for (const char *rest = string; *rest && needed <= width; rest += next_glyph(rest).bytes)
+        needed += width_at(rest, needed);
+    int room = needed > width ? width - 2 : width;
+    for (int column = 0; *string && column + width_at(string, column) <= room;) {
+        struct glyph glyph = next_glyph(string);
+        if (*string == '\t')
+            fprintf(stream, "%*s", width_at(string, column), "");
+        else
+            fwrite(glyph.is_safe ? string : "?", 1, glyph.is_safe ? glyph.bytes : 1, stream);
+        column += width_at(string, column);
+        string += glyph.bytes;
+    }
+    fputs(needed > width ? ".." : "", stream);
+}
+
 void print_padded(FILE *stream, const char *string, int width)
 {
     int padding = abs(width) - display_width(string);
@@ -134,8 +169,7 @@ void print_wrapped(const struct terminal *terminal, enum style label_style, cons
     fputc('\n', terminal->stream);
 }
 
-/* Empties each outermost pair of brackets, leaving `filler`. An operator's own brackets stay. */
-static char *collapse(const char *name, char open, char close, const char *filler)
+char *collapse_brackets(const char *name, char open, char close, const char *filler)
 {
     size_t room = strlen(name) * 3 + 1;
     struct text out = text_over(allocate(room, 1), room);
@@ -165,11 +199,11 @@ char *shorten_name(const char *name, int width)
 {
     if (display_width(name) <= width)
         return copy_string(name);
-    SCOPED char *bare = collapse(name, '(', ')', "");
+    SCOPED char *bare = collapse_brackets(name, '(', ')', "");
     const char *rest = starts_with(bare, "::") ? bare + 2 : bare;
     if (display_width(rest) <= width && *rest)
         return copy_string(rest);
-    SCOPED char *plain = collapse(rest, '<', '>', "<..>");
+    SCOPED char *plain = collapse_brackets(rest, '<', '>', "<..>");
     rest = *plain ? plain : name;
     int excess = display_width(rest) - width;
     if (excess <= 0)

@@ -26,7 +26,8 @@ struct symbol {
 struct binary {
     Dwfl *session;
     Dwfl_Module *module;
-    char *debug_path;
+    char *path, *debug_path;
+    struct stat status;
     Dwfl_Callbacks callbacks;
     struct string_pool *strings;
     struct eh_frame_table ranges;
@@ -66,20 +67,26 @@ static bool is_same_build(Dwfl_Module *module, const struct stat *status,
            status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec == identity->modified_unix_ns;
 }
 
+static int open_file(const char *path)
+{
+    return strcmp(path, VDSO_PATH) == 0 ? open_own_vdso() : open_regular_file(path);
+}
+
 static enum binary_problem try_file(struct binary *binary, const char *path,
                                     const struct module_record *identity)
 {
-    int fd = strcmp(path, VDSO_PATH) == 0 ? open_own_vdso() : open_regular_file(path);
-    struct stat status;
+    int fd = open_file(path);
 
-    if (fd < 0 || fstat(fd, &status) != 0)
+    if (fd < 0 || fstat(fd, &binary->status) != 0)
         return BINARY_MISSING;
+    free(binary->path);
+    binary->path = copy_string(path);
     binary->session = dwfl_begin(&binary->callbacks);
     binary->module = dwfl_report_elf(binary->session, base_name(path), path, fd, 0, true);
     if (!binary->module)
         close(fd);
     else if (dwfl_report_end(binary->session, NULL, NULL) == 0 &&
-             is_same_build(binary->module, &status, identity))
+             is_same_build(binary->module, &binary->status, identity))
         return BINARY_OK;
     dwfl_end(binary->session);
     binary->session = NULL;
@@ -168,7 +175,27 @@ void binary_close(struct binary *binary)
     free(binary->saved.items);
     free(binary->symbols.items);
     free(binary->debug_path);
+    free(binary->path);
     free(binary);
+}
+
+uint64_t binary_modified_unix_ns(const struct binary *binary)
+{
+    return binary->status.st_mtim.tv_sec * NS_PER_S + binary->status.st_mtim.tv_nsec;
+}
+
+int binary_reopen(const struct binary *binary)
+{
+    const struct stat *before = &binary->status;
+    int fd = binary->session ? open_file(binary->path) : -1;
+    struct stat now;
+
+    if (fd < 0 || strcmp(binary->path, VDSO_PATH) == 0 ||
+        (fstat(fd, &now) == 0 && now.st_ino == before->st_ino && now.st_size == before->st_size &&
+         now.st_mtim.tv_sec == before->st_mtim.tv_sec && now.st_mtim.tv_nsec == before->st_mtim.tv_nsec))
+        return fd;
+    close(fd);
+    return -1;
 }
 
 struct binary *binary_new_saved(void)
@@ -202,7 +229,7 @@ void prepare_for_symbols(void)
     unsetenv("DEBUGINFOD_URLS");
 }
 
-static bool is_in_plt(struct binary *binary, uint64_t address, uint64_t *start)
+static bool is_in_plt(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *bytes)
 {
     GElf_Addr unused;
     Elf *elf = dwfl_module_getelf(binary->module, &unused);
@@ -216,6 +243,7 @@ static bool is_in_plt(struct binary *binary, uint64_t address, uint64_t *start)
             continue;
         const char *name = elf_strptr(elf, names, header.sh_name);
         *start = header.sh_addr;
+        *bytes = header.sh_size;
         return name && starts_with(name, ".plt");
     }
     return false;
@@ -261,21 +289,22 @@ static bool find_in_file(struct binary *binary, uint64_t address, struct functio
     enum { MAX_NESTED_SYMBOLS = 16 };
     const struct symbol *symbols = binary->symbols.items;
     size_t after = COUNT_UP_TO(binary->symbols, address);
-    uint64_t range_start = 0;
-    bool has_range = eh_frame_find(&binary->ranges, address, &range_start);
+    uint64_t range_start = 0, range_bytes = 0;
+    bool has_range = eh_frame_find(&binary->ranges, address, &range_start, &range_bytes);
 
     for (size_t i = after; i > 0 && after - i < MAX_NESTED_SYMBOLS; i--) {
         const struct symbol *symbol = &symbols[i - 1];
         /* Assembly often gives no size; then its unwind entry does. */
         if (address - symbol->start < symbol->bytes ||
             (!symbol->bytes && has_range && symbol->start == range_start)) {
-            *function = (struct function_range){name_symbol(binary, symbol), symbol->start};
+            *function = (struct function_range){name_symbol(binary, symbol), symbol->start,
+                                                symbol->bytes ? symbol->bytes : range_bytes};
             return true;
         }
     }
-    *function = (struct function_range){NULL, range_start};
-    if (is_in_plt(binary, address, &range_start))
-        *function = (struct function_range){intern(binary->strings, "[plt]"), range_start};
+    *function = (struct function_range){NULL, range_start, range_bytes};
+    if (is_in_plt(binary, address, &range_start, &range_bytes))
+        *function = (struct function_range){intern(binary->strings, "[plt]"), range_start, range_bytes};
     return has_range || function->name;
 }
 
@@ -316,4 +345,10 @@ struct source_line binary_find_first_line(struct binary *binary, uint64_t addres
 {
     return binary->session ? debug_info_find_line(debug_info_of(binary), address, true)
                            : saved_at(binary, address)->first_line;
+}
+
+struct source_line binary_find_call_line(struct binary *binary, uint64_t address, size_t index)
+{
+    return binary->session ? debug_info_find_call_line(debug_info_of(binary), address, index)
+                           : (struct source_line){0};
 }

@@ -17,6 +17,7 @@ void binary_close(struct binary *binary);
 struct function_range {
     const char *name; /* NULL in stripped code. */
     uint64_t start;
+    uint64_t bytes; /* 0 if unknown, as in saved names. */
 };
 
 /* Fails where neither a symbol nor an unwind entry covers the address. It never takes a neighbour. */
@@ -37,7 +38,16 @@ struct source_line binary_find_line(struct binary *binary, uint64_t address);
 /* Where several lines share an address, the other takes the last, and this the first. */
 struct source_line binary_find_first_line(struct binary *binary, uint64_t address);
 
-/* The answers of the four functions above for one address. */
+/* The line that calls the inlined function at this index of binary_find_inlined. Saved names lack it. */
+struct source_line binary_find_call_line(struct binary *binary, uint64_t address, size_t index);
+
+/* When its file was last changed; 0 if it has only saved names. */
+uint64_t binary_modified_unix_ns(const struct binary *binary);
+
+/* A new descriptor for the very file that was checked, or -1 if that has changed since, or there is none. */
+int binary_reopen(const struct binary *binary);
+
+/* All that a profile needs to know of one address. */
 struct saved_name {
     bool is_in_function;
     struct function_range function;

@@ -143,7 +143,7 @@ static bool enter_scope_around(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
-size_t debug_info_find_inlined(struct debug_info *info, uint64_t address, const char *names[MAX_INLINE_DEPTH])
+static size_t find_inlined(struct debug_info *info, uint64_t address, const char **names, Dwarf_Die *entries)
 {
     const struct range *function = find_function(info, address - info->bias);
     size_t count = 0;
@@ -155,8 +155,43 @@ size_t debug_info_find_inlined(struct debug_info *info, uint64_t address, const 
          depth < MAX_NESTING && count < MAX_INLINE_DEPTH && enter_scope_around(&scope, address - info->bias);
          depth++)
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine && (names[count] = name_of(info, &scope)))
-            count++;
+            entries[count++] = scope;
     return count;
+}
+
+size_t debug_info_find_inlined(struct debug_info *info, uint64_t address, const char *names[MAX_INLINE_DEPTH])
+{
+    Dwarf_Die entries[MAX_INLINE_DEPTH];
+
+    return find_inlined(info, address, names, entries);
+}
+
+static const char *full_path(struct debug_info *info, Dwarf_Die *unit, const char *file)
+{
+    Dwarf_Attribute attribute;
+    const char *folder =
+        file[0] == '/' ? NULL : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+    return folder && folder[0] == '/' ? intern_and_free(info->strings, format_string("%s/%s", folder, file))
+                                      : intern(info->strings, file);
+}
+
+struct source_line debug_info_find_call_line(struct debug_info *info, uint64_t address, size_t index)
+{
+    struct range *unit = find_range(&info->unit_ranges, address - info->bias);
+    const char *names[MAX_INLINE_DEPTH], *file;
+    Dwarf_Die entries[MAX_INLINE_DEPTH], own_unit;
+    Dwarf_Word file_number, line;
+    Dwarf_Attribute attribute;
+    Dwarf_Files *files;
+
+    if (!unit || index >= find_inlined(info, address, names, entries) ||
+        dwarf_formudata(dwarf_attr(&entries[index], DW_AT_call_file, &attribute), &file_number) != 0 ||
+        dwarf_formudata(dwarf_attr(&entries[index], DW_AT_call_line, &attribute), &line) != 0 ||
+        dwarf_getsrcfiles(dwarf_diecu(&entries[index], &own_unit, NULL, NULL), &files, NULL) != 0 ||
+        !(file = dwarf_filesrc(files, file_number, NULL, NULL)))
+        return (struct source_line){0};
+    return (struct source_line){full_path(info, &unit->entry, file), (int)line};
 }
 
 static Dwarf_Line *first_row_at(Dwarf_Die *unit, uint64_t address)
@@ -183,14 +218,8 @@ struct source_line debug_info_find_line(struct debug_info *info, uint64_t addres
         unit ? (wants_first ? first_row_at : dwarf_getsrc_die)(&unit->entry, address - info->bias) : NULL;
     const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     struct source_line line = {0};
-    Dwarf_Attribute attribute;
 
-    if (!file || dwarf_lineno(row, &line.line) != 0)
-        return line;
-    const char *folder =
-        file[0] == '/' ? NULL : dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
-    line.file = folder && folder[0] == '/'
-                    ? intern_and_free(info->strings, format_string("%s/%s", folder, file))
-                    : intern(info->strings, file);
+    if (file && dwarf_lineno(row, &line.line) == 0)
+        line.file = full_path(info, &unit->entry, file);
     return line;
 }

@@ -12,3 +12,4 @@ void debug_info_free(struct debug_info *info);
 size_t debug_info_find_inlined(struct debug_info *info, uint64_t address,
                                const char *names[MAX_INLINE_DEPTH]);
 struct source_line debug_info_find_line(struct debug_info *info, uint64_t address, bool wants_first);
+struct source_line debug_info_find_call_line(struct debug_info *info, uint64_t address, size_t index);

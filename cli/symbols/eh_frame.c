@@ -53,7 +53,8 @@ struct eh_frame_table eh_frame_table_of(Elf *elf)
     return table;
 }
 
-bool eh_frame_find(const struct eh_frame_table *table, uint64_t address, uint64_t *function_start)
+bool eh_frame_find(const struct eh_frame_table *table, uint64_t address, uint64_t *function_start,
+                   uint64_t *function_bytes)
 {
     struct entry entry, best = {0, 0};
     struct description description;
@@ -77,5 +78,6 @@ bool eh_frame_find(const struct eh_frame_table *table, uint64_t address, uint64_
         address - start >= description.bytes)
         return false;
     *function_start = start;
+    *function_bytes = description.bytes;
     return true;
 }

@@ -13,4 +13,5 @@ struct eh_frame_table {
 };
 
 struct eh_frame_table eh_frame_table_of(Elf *elf);
-bool eh_frame_find(const struct eh_frame_table *table, uint64_t address, uint64_t *function_start);
+bool eh_frame_find(const struct eh_frame_table *table, uint64_t address, uint64_t *function_start,
+                   uint64_t *function_bytes);

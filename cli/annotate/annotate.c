@@ -1,0 +1,129 @@
+/* hotbin annotate */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/annotate/listing.h"
+#include "cli/base/fail.h"
+#include "cli/base/files.h"
+#include "cli/base/options.h"
+#include "cli/commands.h"
+#include "cli/load/names.h"
+#include "cli/render/output.h"
+#include "cli/symbols/source.h"
+#include "cli/views/views.h"
+
+enum { DEFAULT_CONTEXT = 3, MAX_CONTEXT = 1000000 };
+enum { FORMAT, CONTEXT, ASSEMBLY, SOURCE_MAP, MODULE, RANK, PID, THREAD, SYMBOLS };
+
+static const struct option_spec options[] = {
+    [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
+    [CONTEXT] = {"context", "N", "lines or instructions to show around each one with samples; by default 3"},
+    [ASSEMBLY] = {"asm", NULL, "show instructions even where there is source"},
+    [SOURCE_MAP] = SOURCE_MAP_OPTION,
+    [MODULE] = {"module", "NAME", "the function in this executable or library"},
+    [RANK] = {"rank", "N", "only this MPI rank"},
+    [PID] = {"pid", "PID", "only this process"},
+    [THREAD] = {"thread", "TID", "only this thread"},
+    [SYMBOLS] = {"symbols", "DIR", "also look here for binaries and debug files"},
+};
+
+static const struct usage usage = {
+    "annotate", "[DIR] FUNCTION [OPTIONS]",
+    "Shows where in one function the samples fell: by source line, or else by instruction.\nFUNCTION may "
+    "lack its arguments and scope, or be any part of a name that only one function has.",
+    options, COUNT_OF(options)};
+
+static long parse_filter(const char **values, int option)
+{
+    return values[option] ? (long)parse_whole_number(options[option].name, values[option], 0, INT32_MAX)
+                          : ANY;
+}
+
+static struct table listing_table(const struct listing *listing)
+{
+    const struct model *model = listing->model;
+    struct table table = {0};
+    bool knows_calls = true;
+
+    FOR_EACH (row, listing->rows)
+        knows_calls &= !row->has_address && listing->modules[row->module].was_tried ==
+                                                (listing->modules[row->module].binary != NULL);
+    ADD_COLUMNS(&table, {"function"}, {"module"}, {"file"}, {"line"}, {"offset"}, {"samples"}, {"self"},
+                {"self_pct"}, {"function_pct"}, {"inlined"}, {"text"});
+    FOR_EACH (row, listing->rows)
+        ADD_CELLS(&table, text_cell(row->function), text_cell(module_name(model, row->module)),
+                  text_cell(row->source.file), id_cell(row->source.line ? row->source.line : -1),
+                  owned_cell(&table, row->has_address ? format_string("0x%" PRIx64, row->address) : NULL),
+                  integer_cell(row->samples), real_cell(row->self), share_cell(model, row->self),
+                  real_cell(100 * row->self / listing->self),
+                  real_cell(knows_calls && row->function == listing->choice.name ? row->inlined : NAN),
+                  text_cell(row->text));
+    return table;
+}
+
+/* The model's warnings bear on the figures; of its other notes, only those of the listing do. */
+static void print_notes(const struct model *model, size_t first_own, FILE *stream)
+{
+    VECTOR(struct note) notes = {0};
+
+    for (size_t i = 0; i < model->notes.count; i++)
+        if (i >= first_own || model->notes.items[i].level == NOTE_WARNING)
+            PUSH(notes, model->notes.items[i]);
+    fputs(notes.count && stream == stdout ? "\n" : "", stream);
+    render_note_list(notes.items, notes.count, stream);
+    free(notes.items);
+}
+
+static void note_if_only_a_caller(const struct listing *listing)
+{
+    SCOPED char *folder = typed_path(listing->model->folder);
+    SCOPED char *word = quote_command((char *[]){(char *)listing->choice.name, NULL});
+
+    if (!listing->places.count)
+        model_note(listing->model, NOTE_INFO,
+                   "All its time is in what it calls. See: hotbin report %s --view tree --function %s",
+                   folder, word);
+}
+
+int annotate_main(char **words)
+{
+    struct arguments arguments = parse_arguments(&usage, words);
+    const char **values = arguments.values;
+    size_t count = arguments.operands.count;
+    table_renderer *render = find_renderer(values[FORMAT]);
+    const struct listing_options listing_options = {
+        values[SOURCE_MAP],
+        values[CONTEXT] ? parse_whole_number("context", values[CONTEXT], 0, MAX_CONTEXT) : DEFAULT_CONTEXT,
+        values[ASSEMBLY] != NULL};
+    const struct load_options load_options = {.rank = parse_filter(values, RANK),
+                                              .pid = parse_filter(values, PID),
+                                              .tid = parse_filter(values, THREAD),
+                                              .detail = DETAIL_INLINED,
+                                              .symbol_folder = values[SYMBOLS]};
+
+    if (count < 1 || count > 2 || !*arguments.operands.items[count - 1] ||
+        (count == 1 && folder_holds_profile(arguments.operands.items[0])))
+        fail("annotate needs a function's name, as in 'hotbin annotate main' or 'hotbin annotate DIR main'. "
+             "Quote a name with spaces.");
+    source_map_check(values[SOURCE_MAP]);
+    struct model *model = load_profile(count == 2 ? arguments.operands.items[0] : NULL, &load_options);
+    size_t first_own_note = model->notes.count;
+    struct choice choice = choose_function(model, arguments.operands.items[count - 1], values[MODULE]);
+    if (!choice.module)
+        fail("%s stands for time, not for code, so it has no lines. '--view callers' of 'hotbin report' "
+             "shows where it comes from.",
+             choice.name);
+    struct listing listing = list_function(model, choice, listing_options);
+    note_if_only_a_caller(&listing);
+    if (render == render_text) {
+        print_listing(&listing, stdout);
+    } else {
+        struct table table = listing_table(&listing);
+        render(&table, stdout);
+        table_free(&table);
+    }
+    fflush(stdout);
+    print_notes(model, first_own_note, render == render_text ? stdout : stderr);
+    listing_free(&listing);
+    return 0;
+}

@@ -1,0 +1,13 @@
+/* Which function a person means by a name. */
+#pragma once
+
+#include "cli/load/model.h"
+
+/* One function of the source. In the model it may be several: copies, pieces and OpenMP bodies. */
+struct choice {
+    const char *name, *module;
+    bool *is_chosen; /* By the model's function. */
+};
+
+/* `module` may be NULL. Fails with the candidates if there are several, and with a suggestion if none. */
+struct choice choose_function(struct model *model, const char *typed, const char *module);
