@@ -1,0 +1,268 @@
+/* hotbin diff */
+#include <math.h>
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/files.h"
+#include "cli/base/options.h"
+#include "cli/commands.h"
+#include "cli/diff/caveats.h"
+#include "cli/diff/tables.h"
+#include "cli/load/endings.h"
+#include "cli/render/output.h"
+
+enum { STATUS_GREW = 2 };
+enum { VIEW, FORMAT, TOP, FUNCTION, TOTAL, FAIL_ABOVE, RANK, NO_INLINE, SYMBOLS };
+
+static const struct option_spec options[] = {
+    [VIEW] = {"view", "VIEW",
+              "functions, mpi or regions; by default text has all three, and csv and json the first"},
+    [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
+    [TOP] = {"top", "N", "only the N largest changes; 0 for all, which is the default of csv and json"},
+    [FUNCTION] = {"function", "TEXT", "only functions with this in their name"},
+    [TOTAL] = {"total", NULL, "compare functions with their callees, instead of their own code"},
+    [FAIL_ABOVE] =
+        {"fail-above", "PCT",
+         "exit with 2 if the total, or that of --function or --view, grew by more than PCT percent "
+         "and the noise; errors exit with 1"},
+    [RANK] = {"rank", "N", "only this MPI rank of both"},
+    [NO_INLINE] = {"no-inline", NULL, "count inlined code for the function that it was inlined into"},
+    [SYMBOLS] = {"symbols", "DIR", "also look here for binaries and debug files"},
+};
+
+static const struct usage usage = {
+    "diff", "BEFORE AFTER [OPTIONS]",
+    "Shows what changed between two profiles, in seconds, with the largest change first.", options,
+    COUNT_OF(options)};
+
+static const struct section {
+    const char *name;
+    diff_function *build;
+    size_t text_rows;
+    const char *if_empty, *caption;
+} sections[] = {
+    {"functions", diff_functions, 15, "No function with samples has that in its name."},
+    {"mpi", diff_mpi, 8, "Neither profile has MPI calls.",
+     "Elapsed seconds in MPI calls, timed and summed over ranks:"},
+    {"regions", diff_regions, 8, "Neither profile has regions.",
+     "Elapsed seconds in regions, timed and summed over threads:"},
+};
+
+static const struct section *find_section(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (strcasecmp(name, sections[i].name) == 0)
+            return &sections[i];
+    fail("diff has no view '%s': give functions, mpi or regions.", name);
+}
+
+static double parse_percentage(const char *value)
+{
+    char *end;
+    double pct = strtod(value, &end);
+
+    if (end == value || end[*end == '%'] || !isfinite(pct) || pct < 0)
+        fail("--fail-above cannot be '%s': give a percentage of 0 or more, such as 5 or 2.5.", value);
+    return pct;
+}
+
+static char *format_signed(const struct table *table, enum column_type type, double value)
+{
+    SCOPED char *size = format_cell(table, type, real_cell(fabs(value)));
+
+    return format_string("%s%s", value == 0 || *size == '<' ? "" : value > 0 ? "+" : "-", size);
+}
+
+/* A person reads a change best with its sign. */
+static void add_signs(struct table *table)
+{
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const struct column *column = &table->columns.items[i % table->columns.count];
+        struct cell *cell = &table->cells.items[i];
+        if (cell->kind == CELL_REAL && strstr(column->name, "change"))
+            *cell = owned_cell(table, format_signed(table, column->type, cell->real));
+    }
+}
+
+static char *describe_growth(struct growth growth, bool is_time)
+{
+    const struct table style = {.weights_are_events = !is_time};
+    bool is_brief = is_time && growth.before + growth.after < 0.02;
+    double scale = is_brief ? 1e6 : 1;
+    const char *unit = is_brief ? " us" : is_time ? " s" : "";
+    SCOPED char *before = format_cell(&style, COLUMN_WEIGHT, real_cell(growth.before * scale));
+    SCOPED char *after = format_cell(&style, COLUMN_WEIGHT, real_cell(growth.after * scale));
+    SCOPED char *change = format_signed(&style, COLUMN_WEIGHT, (growth.after - growth.before) * scale);
+    char *text = format_string("%s%s -> %s%s (%s%s", before, unit, after, unit, change, unit);
+
+    if (growth.before > 0)
+        append_string(&text, ", %+.1f%%", 100 * (growth.after / growth.before - 1));
+    append_string(&text, ")");
+    return text;
+}
+
+static void print_heading(const struct match *match, const struct terminal *terminal)
+{
+    const struct model *before = match->models[BEFORE], *after = match->models[AFTER];
+    SCOPED char *total = describe_growth(total_growth(match), before->method.event_is_clock);
+    SCOPED char *wall = describe_growth((struct growth){NULL, before->wall_s, after->wall_s}, true);
+    SCOPED char *total_line = format_string("%s %s", measured_quantity(before), total);
+    SCOPED char *wall_line = format_string("elapsed %s", wall);
+
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct model *model = match->models[side];
+        SCOPED char *samples = format_count(model->samples);
+        SCOPED char *line = format_string("%s, %s samples of %.*s%s", model->folder, samples, terminal->width,
+                                          run_command(model),
+                                          strlen(run_command(model)) > (size_t)terminal->width ? "..." : "");
+        print_wrapped(terminal, STYLE_BOLD, side == BEFORE ? "before: " : "after:  ", line);
+    }
+    print_wrapped(terminal, STYLE_BOLD, "change: ", total_line);
+    print_wrapped(terminal, STYLE_BOLD, "        ", wall_line);
+}
+
+static void print_next_step(const struct match *match, const struct table *table)
+{
+    struct terminal terminal = terminal_for(stdout);
+
+    for (size_t i = 0; i < table_rows(table); i++) {
+        const struct cell *row = table_row(table, i);
+        const char *name = row[table_column(table, "function")].text;
+        if (name[0] == '[' || row[table_column(table, "module")].kind == CELL_EMPTY ||
+            row[table_column(table, "after")].real <= row[table_column(table, "before")].real ||
+            strcmp(row[table_column(table, "verdict")].text, "noise") == 0)
+            continue;
+        SCOPED char *folder = typed_path(match->models[AFTER]->folder);
+        SCOPED char *word = quote_command((char *[]){(char *)name, NULL});
+        set_style(&terminal, STYLE_BOLD);
+        fputs("next: ", stdout);
+        set_style(&terminal, STYLE_PLAIN);
+        SCOPED char *command = format_string("hotbin annotate %s %s", folder, word);
+        print_safely(stdout, command);
+        fputc('\n', stdout);
+        return;
+    }
+}
+
+static void print_text_section(const struct diff_request *request, const struct section *section,
+                               bool is_chosen, long top)
+{
+    const char *caption =
+        request->compares_totals && section == sections ? "With callees:" : section->caption;
+    struct table table = {0};
+
+    section->build(request, &table);
+    if (top)
+        table_keep_first(&table, top == ANY ? section->text_rows : (size_t)top);
+    add_signs(&table);
+    if (table_rows(&table)) {
+        printf("\n%s%s", caption ? caption : "", caption ? "\n" : "");
+        render_text(&table, stdout);
+    } else if (is_chosen) {
+        printf("\n%s\n", section->if_empty);
+    }
+    table_free(&table);
+}
+
+/* Returns the exit status. */
+static int judge(struct growth growth, double limit_pct, bool is_time, FILE *stream)
+{
+    struct terminal terminal = terminal_for(stream);
+    bool has_grown = certain_growth_pct(growth) > limit_pct;
+    SCOPED char *figures = describe_growth(growth, is_time);
+    SCOPED char *sentence =
+        format_string("%s went from %s, which %s %g%% and the noise.", growth.subject, figures,
+                      has_grown ? "is more growth than" : "is within", limit_pct);
+
+    print_wrapped(&terminal, has_grown ? STYLE_WARNING : STYLE_BOLD,
+                  has_grown ? "failed: " : "passed: ", sentence);
+    return has_grown ? STATUS_GREW : 0;
+}
+
+static long parse_count(const char **values, int option)
+{
+    return values[option] ? (long)parse_whole_number(options[option].name, values[option], 0, INT32_MAX)
+                          : ANY;
+}
+
+static struct match load_both(const struct arguments *arguments)
+{
+    const char **values = arguments->values;
+    const struct load_options load_options = {.rank = parse_count(values, RANK),
+                                              .pid = ANY,
+                                              .tid = ANY,
+                                              .detail = values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED,
+                                              .symbol_folder = values[SYMBOLS]};
+    const struct model *before = load_profile(arguments->operands.items[BEFORE], &load_options);
+    const struct model *after = load_profile(arguments->operands.items[AFTER], &load_options);
+
+    refuse_unlike(before, after);
+    if (values[TOTAL] && (before->method.mode == MODE_PROFIL || after->method.mode == MODE_PROFIL))
+        fail("--total needs call stacks, which --mode profil does not keep. Leave it out.");
+    struct match match = match_profiles(before, after);
+    if (!values[TOTAL])
+        match_fold_inlined(&match);
+    note_caveats(&match);
+    return match;
+}
+
+static void print_text(const struct diff_request *request, const struct section *chosen, bool shows_all,
+                       long top)
+{
+    struct terminal terminal = terminal_for(stdout);
+
+    print_heading(request->match, &terminal);
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections); section++)
+        if (shows_all || section == chosen)
+            print_text_section(request, section, section == chosen, top);
+    putchar('\n');
+    render_note_list(request->match->notes.items, request->match->notes.count, stdout);
+    print_wrapped(
+        &terminal, STYLE_DIM, "note: ",
+        chosen == sections
+            ? "Sampling alone gives a change up to 'noise' 19 times in 20. Noise between runs comes on "
+              "top: to see how much, compare two runs of one build."
+            : "These times are measured, not sampled. Noise between runs remains: to see how much, "
+              "compare two runs of one build.");
+}
+
+int diff_main(char **words)
+{
+    struct arguments arguments = parse_arguments(&usage, words);
+    const char **values = arguments.values;
+    const struct section *section = values[VIEW] ? find_section(values[VIEW]) : sections;
+    table_renderer *render = find_renderer(values[FORMAT]);
+    double limit_pct = values[FAIL_ABOVE] ? parse_percentage(values[FAIL_ABOVE]) : NAN;
+    long top = parse_count(values, TOP);
+    struct table table = {0};
+
+    if (arguments.operands.count != SIDES)
+        fail(
+            "diff needs two profiles, the earlier one first, as in 'hotbin diff hotbin-app-1 hotbin-app-2'.");
+    if (section != sections && (values[FUNCTION] || values[TOTAL]))
+        fail("the %s view has no rows of functions, so --function and --total do not apply to it.",
+             section->name);
+    struct match match = load_both(&arguments);
+    const struct diff_request request = {&match, values[FUNCTION], values[TOTAL] != NULL};
+    struct growth growth = section->build(&request, &table);
+    if (values[FAIL_ABOVE] && (!table_rows(&table) || !growth.subject))
+        fail("--fail-above has nothing to compare. %s",
+             table_rows(&table) ? "No region ran the 6 times on both sides that a median's range needs."
+                                : section->if_empty);
+    if (render == render_text) {
+        print_text(&request, section, !values[VIEW] && !values[FUNCTION], top);
+        if (section == sections && !values[TOTAL])
+            print_next_step(&match, &table);
+    } else {
+        table_keep_first(&table, top > 0 ? (size_t)top : SIZE_MAX);
+        render(&table, stdout);
+        fflush(stdout);
+        render_note_list(match.notes.items, match.notes.count, stderr);
+    }
+    int status = values[FAIL_ABOVE] ? judge(growth, limit_pct, !table.weights_are_events,
+                                            render == render_text ? stdout : stderr)
+                                    : 0;
+    table_free(&table);
+    match_free(&match);
+    return status;
+}
