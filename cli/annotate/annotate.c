@@ -7,13 +7,14 @@
 #include "cli/base/files.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/filters.h"
 #include "cli/load/names.h"
 #include "cli/render/output.h"
 #include "cli/symbols/source.h"
 #include "cli/views/views.h"
 
 enum { DEFAULT_CONTEXT = 3, MAX_CONTEXT = 1000000 };
-enum { FORMAT, CONTEXT, ASSEMBLY, SOURCE_MAP, MODULE, RANK, PID, THREAD, SYMBOLS };
+enum { FORMAT, CONTEXT, ASSEMBLY, SOURCE_MAP, MODULE, FILTERS };
 
 static const struct option_spec options[] = {
     [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
@@ -21,23 +22,13 @@ static const struct option_spec options[] = {
     [ASSEMBLY] = {"asm", NULL, "show instructions even where there is source"},
     [SOURCE_MAP] = SOURCE_MAP_OPTION,
     [MODULE] = {"module", "NAME", "the function in this executable or library"},
-    [RANK] = {"rank", "N", "only this MPI rank"},
-    [PID] = {"pid", "PID", "only this process"},
-    [THREAD] = {"thread", "TID", "only this thread"},
-    [SYMBOLS] = {"symbols", "DIR", "also look here for binaries and debug files"},
-};
+    FILTER_OPTIONS};
 
 static const struct usage usage = {
     "annotate", "[DIR] FUNCTION [OPTIONS]",
     "Shows where in one function the samples fell: by source line, or else by instruction.\nFUNCTION may "
     "lack its arguments and scope, or be any part of a name that only one function has.",
     options, COUNT_OF(options)};
-
-static long parse_filter(const char **values, int option)
-{
-    return values[option] ? (long)parse_whole_number(options[option].name, values[option], 0, INT32_MAX)
-                          : ANY;
-}
 
 static struct table listing_table(const struct listing *listing)
 {
@@ -95,11 +86,7 @@ int annotate_main(char **words)
         values[SOURCE_MAP],
         values[CONTEXT] ? parse_whole_number("context", values[CONTEXT], 0, MAX_CONTEXT) : DEFAULT_CONTEXT,
         values[ASSEMBLY] != NULL};
-    const struct load_options load_options = {.rank = parse_filter(values, RANK),
-                                              .pid = parse_filter(values, PID),
-                                              .tid = parse_filter(values, THREAD),
-                                              .detail = DETAIL_INLINED,
-                                              .symbol_folder = values[SYMBOLS]};
+    const struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
 
     if (count < 1 || count > 2 || !*arguments.operands.items[count - 1] ||
         (count == 1 && folder_holds_profile(arguments.operands.items[0])))

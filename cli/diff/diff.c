@@ -8,11 +8,12 @@
 #include "cli/commands.h"
 #include "cli/diff/caveats.h"
 #include "cli/diff/tables.h"
+#include "cli/filters.h"
 #include "cli/load/endings.h"
 #include "cli/render/output.h"
 
 enum { STATUS_GREW = 2 };
-enum { VIEW, FORMAT, TOP, FUNCTION, TOTAL, FAIL_ABOVE, RANK, NO_INLINE, SYMBOLS };
+enum { VIEW, FORMAT, TOP, FUNCTION, TOTAL, FAIL_ABOVE, FILTERS };
 
 static const struct option_spec options[] = {
     [VIEW] = {"view", "VIEW",
@@ -25,10 +26,7 @@ static const struct option_spec options[] = {
         {"fail-above", "PCT",
          "exit with 2 if the total, or that of --function or --view, grew by more than PCT percent "
          "and the noise; errors exit with 1"},
-    [RANK] = {"rank", "N", "only this MPI rank of both"},
-    [NO_INLINE] = {"no-inline", NULL, "count inlined code for the function that it was inlined into"},
-    [SYMBOLS] = {"symbols", "DIR", "also look here for binaries and debug files"},
-};
+    FILTER_OPTIONS};
 
 static const struct usage usage = {
     "diff", "BEFORE AFTER [OPTIONS]",
@@ -43,9 +41,9 @@ static const struct section {
 } sections[] = {
     {"functions", diff_functions, 15, "No function with samples has that in its name."},
     {"mpi", diff_mpi, 8, "Neither profile has MPI calls.",
-     "Elapsed seconds in MPI calls, timed and summed over ranks:"},
+     "Elapsed seconds in MPI calls, summed over ranks:"},
     {"regions", diff_regions, 8, "Neither profile has regions.",
-     "Elapsed seconds in regions, timed and summed over threads:"},
+     "Elapsed time in regions, summed over threads:"},
 };
 
 static const struct section *find_section(const char *name)
@@ -87,13 +85,11 @@ static void add_signs(struct table *table)
 static char *describe_growth(struct growth growth, bool is_time)
 {
     const struct table style = {.weights_are_events = !is_time};
-    bool is_brief = is_time && growth.before + growth.after < 0.02;
-    double scale = is_brief ? 1e6 : 1;
-    const char *unit = is_brief ? " us" : is_time ? " s" : "";
-    SCOPED char *before = format_cell(&style, COLUMN_WEIGHT, real_cell(growth.before * scale));
-    SCOPED char *after = format_cell(&style, COLUMN_WEIGHT, real_cell(growth.after * scale));
-    SCOPED char *change = format_signed(&style, COLUMN_WEIGHT, (growth.after - growth.before) * scale);
-    char *text = format_string("%s%s -> %s%s (%s%s", before, unit, after, unit, change, unit);
+    enum column_type type = is_time ? COLUMN_DURATION : COLUMN_WEIGHT;
+    SCOPED char *before = format_cell(&style, type, real_cell(growth.before));
+    SCOPED char *after = format_cell(&style, type, real_cell(growth.after));
+    SCOPED char *change = format_signed(&style, type, growth.after - growth.before);
+    char *text = format_string("%s -> %s (%s", before, after, change);
 
     if (growth.before > 0)
         append_string(&text, ", %+.1f%%", 100 * (growth.after / growth.before - 1));
@@ -106,7 +102,8 @@ static void print_heading(const struct match *match, const struct terminal *term
     const struct model *before = match->models[BEFORE], *after = match->models[AFTER];
     SCOPED char *total = describe_growth(total_growth(match), before->method.event_is_clock);
     SCOPED char *wall = describe_growth((struct growth){NULL, before->wall_s, after->wall_s}, true);
-    SCOPED char *total_line = format_string("%s %s", measured_quantity(before), total);
+    SCOPED char *total_line =
+        format_string("%s%s %s", measured_quantity(before), is_filtered(before) ? " (filtered)" : "", total);
     SCOPED char *wall_line = format_string("elapsed %s", wall);
 
     for (enum side side = BEFORE; side < SIDES; side++) {
@@ -171,28 +168,18 @@ static int judge(struct growth growth, double limit_pct, bool is_time, FILE *str
     bool has_grown = certain_growth_pct(growth) > limit_pct;
     SCOPED char *figures = describe_growth(growth, is_time);
     SCOPED char *sentence =
-        format_string("%s went from %s, which %s %g%% and the noise.", growth.subject, figures,
-                      has_grown ? "is more growth than" : "is within", limit_pct);
+        format_string("%s, %s, %s %g%% plus the noise.", growth.subject, figures,
+                      has_grown ? "grew by more than" : "did not grow by more than", limit_pct);
 
     print_wrapped(&terminal, has_grown ? STYLE_WARNING : STYLE_BOLD,
                   has_grown ? "failed: " : "passed: ", sentence);
     return has_grown ? STATUS_GREW : 0;
 }
 
-static long parse_count(const char **values, int option)
-{
-    return values[option] ? (long)parse_whole_number(options[option].name, values[option], 0, INT32_MAX)
-                          : ANY;
-}
-
 static struct match load_both(const struct arguments *arguments)
 {
     const char **values = arguments->values;
-    const struct load_options load_options = {.rank = parse_count(values, RANK),
-                                              .pid = ANY,
-                                              .tid = ANY,
-                                              .detail = values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED,
-                                              .symbol_folder = values[SYMBOLS]};
+    const struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
     const struct model *before = load_profile(arguments->operands.items[BEFORE], &load_options);
     const struct model *after = load_profile(arguments->operands.items[AFTER], &load_options);
 
@@ -233,7 +220,7 @@ int diff_main(char **words)
     const struct section *section = values[VIEW] ? find_section(values[VIEW]) : sections;
     table_renderer *render = find_renderer(values[FORMAT]);
     double limit_pct = values[FAIL_ABOVE] ? parse_percentage(values[FAIL_ABOVE]) : NAN;
-    long top = parse_count(values, TOP);
+    long top = values[TOP] ? (long)parse_whole_number("top", values[TOP], 0, INT32_MAX) : ANY;
     struct table table = {0};
 
     if (arguments.operands.count != SIDES)
@@ -250,7 +237,8 @@ int diff_main(char **words)
              table_rows(&table) ? "No region ran the 6 times on both sides that a median's range needs."
                                 : section->if_empty);
     if (render == render_text) {
-        print_text(&request, section, !values[VIEW] && !values[FUNCTION], top);
+        print_text(&request, section,
+                   !values[VIEW] && !values[FUNCTION] && !match.models[AFTER]->options.region, top);
         if (section == sections && !values[TOTAL])
             print_next_step(&match, &table);
     } else {

@@ -5,7 +5,8 @@
 
 /* A part of one profile, in its unit of weight. */
 struct estimate {
-    double value, whole;
+    double value;
+    double whole; /* Infinite where that is sampled too. */
     double per_sample;
     double rounded_threads; /* Threads whose total is known only to a sample, as with events. */
 };

@@ -11,8 +11,10 @@ static struct estimate estimate_of(const struct model *model, double value)
     double period = method->event_is_clock ? seconds(method->period) : (double)method->period;
     /* A timer that overruns, or a flag that thins buckets, makes one sample stand for several periods. */
     double mean = model->counted_samples ? model->sampled_total / (double)model->counted_samples : 0;
+    /* A region's share of the samples is itself a matter of chance. */
+    double whole = model->options.region ? INFINITY : model->total;
 
-    return (struct estimate){value, model->total, fmax(period, mean),
+    return (struct estimate){value, whole, fmax(period, mean),
                              method->event_is_clock ? 0 : (double)model->thread_count};
 }
 
@@ -29,6 +31,9 @@ struct growth total_growth(const struct match *match)
     struct estimate before = estimate_of(match->models[BEFORE], 0),
                     after = estimate_of(match->models[AFTER], 0);
 
+    if (match->models[BEFORE]->options.region)
+        return sampled_growth(match, "the total",
+                              (double[]){match->models[BEFORE]->total, match->models[AFTER]->total});
     return (struct growth){"the total", before.whole, after.whole, noise_of_wholes(before, after)};
 }
 
@@ -225,11 +230,11 @@ struct growth diff_regions(const struct diff_request *request, struct table *tab
     struct growth worst = {0};
 
     ADD_COLUMNS(table, {"name", COLUMN_NAME});
-    add_growth_columns(table, COLUMN_SECONDS);
+    add_growth_columns(table, COLUMN_DURATION);
     ADD_COLUMNS(table, {"count_before", COLUMN_COUNT, .is_optional = true},
-                {"count_after", COLUMN_COUNT, .is_optional = true}, {"median_before_s", COLUMN_SECONDS, true},
-                {"median_after_s", COLUMN_SECONDS, true}, {"median_change_pct", COLUMN_PERCENT},
-                {"median_verdict", COLUMN_TEXT});
+                {"count_after", COLUMN_COUNT, .is_optional = true},
+                {"median_before_s", COLUMN_DURATION, true}, {"median_after_s", COLUMN_DURATION, true},
+                {"median_change_pct", COLUMN_PERCENT}, {"median_verdict", COLUMN_TEXT});
     FOR_EACH (pair, pairing.pairs) {
         struct growth median = median_growth(&pairing, pair);
         ADD_CELLS(table, text_cell(pair->name));
