@@ -11,6 +11,7 @@
 #include "cli/load/names.h"
 #include "cli/render/output.h"
 #include "cli/symbols/source.h"
+#include "cli/symbols/spelling.h"
 #include "cli/views/views.h"
 
 enum { DEFAULT_CONTEXT = 3, MAX_CONTEXT = 1000000 };
@@ -65,15 +66,15 @@ static void print_notes(const struct model *model, size_t first_own, FILE *strea
     free(notes.items);
 }
 
-static void note_if_only_a_caller(const struct listing *listing)
+static void point_to_callees(const struct listing *listing, FILE *stream)
 {
-    SCOPED char *folder = typed_path(listing->model->folder);
-    SCOPED char *word = quote_command((char *[]){(char *)listing->choice.name, NULL});
+    SCOPED char *folder = typed_path(listing->model->folder),
+                *name = spell(listing->choice.name, SPELLING_NO_ARGUMENTS);
+    SCOPED char *word = quote_command((char *[]){name, NULL});
+    SCOPED char *command = format_string("hotbin report %s --view tree --function %s", folder, word);
 
-    if (!listing->places.count)
-        model_note(listing->model, NOTE_INFO,
-                   "All its time is in what it calls. See: hotbin report %s --view tree --function %s",
-                   folder, word);
+    fputs("All its time is in what it calls.\n", stream);
+    render_next_command(command, stream);
 }
 
 int annotate_main(char **words)
@@ -101,7 +102,6 @@ int annotate_main(char **words)
              "shows where it comes from.",
              choice.name);
     struct listing listing = list_function(model, choice, listing_options);
-    note_if_only_a_caller(&listing);
     if (render == render_text) {
         print_listing(&listing, stdout);
     } else {
@@ -111,6 +111,8 @@ int annotate_main(char **words)
     }
     fflush(stdout);
     print_notes(model, first_own_note, render == render_text ? stdout : stderr);
+    if (!listing.places.count)
+        point_to_callees(&listing, render == render_text ? stdout : stderr);
     listing_free(&listing);
     return 0;
 }

@@ -6,6 +6,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 #include "cli/base/terminal.h"
+#include "cli/load/full_names.h"
 #include "cli/load/names.h"
 #include "cli/symbols/spelling.h"
 #include "common/text.h"
@@ -61,8 +62,8 @@ static bool is_eligible(const struct model *model, const struct function *functi
                                 is_equal(model->modules.items[function->module].path, module))));
 }
 
-static candidate_list apply_rule(struct model *model, const struct rule *rule, const char *typed,
-                                 const char *module, bool *is_chosen)
+static candidate_list apply_rule(struct model *model, const char **names, const struct rule *rule,
+                                 const char *typed, const char *module, bool *is_chosen)
 {
     candidate_list candidates = {0};
     struct map index = {0};
@@ -70,8 +71,8 @@ static candidate_list apply_rule(struct model *model, const struct rule *rule, c
     FOR_EACH (function, model->functions) {
         if (!is_eligible(model, function, module))
             continue;
-        SCOPED char *owner =
-            rule->joins_pieces ? without_outlining(function->name) : copy_string(function->name);
+        const char *full = names[function - model->functions.items];
+        SCOPED char *owner = rule->joins_pieces ? without_outlining(full) : copy_string(full);
         SCOPED char *spelt = spell(owner, rule->spelling);
         if (!rule->accepts(spelt, typed))
             continue;
@@ -133,9 +134,10 @@ static _Noreturn void fail_as_unknown(const struct model *model, const char *typ
 struct choice choose_function(struct model *model, const char *typed, const char *module)
 {
     bool *is_chosen = allocate(model->functions.count, sizeof *is_chosen);
+    SCOPED const char **names = find_full_names(model, &model->strings);
 
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        candidate_list candidates = apply_rule(model, &rules[i], typed, module, is_chosen);
+        candidate_list candidates = apply_rule(model, names, &rules[i], typed, module, is_chosen);
         if (candidates.count > 1)
             fail_as_ambiguous(model, typed, candidates);
         if (!candidates.count)

@@ -85,7 +85,7 @@ static row_list list_code(struct listing *listing, const struct stretch *stretch
 {
     const struct model *model = listing->model;
     struct binary *binary = real_binary(listing, stretch->module);
-    row_list rows = {0};
+    row_list rows = {allocate(code.count, sizeof *rows.items), 0, code.count};
 
     FOR_EACH (instruction, code) {
         const char *inlined[MAX_INLINE_DEPTH];

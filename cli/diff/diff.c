@@ -11,6 +11,7 @@
 #include "cli/filters.h"
 #include "cli/load/endings.h"
 #include "cli/render/output.h"
+#include "common/text.h"
 
 enum { STATUS_GREW = 2 };
 enum { VIEW, FORMAT, TOP, FUNCTION, TOTAL, FAIL_ABOVE, FILTERS };
@@ -39,7 +40,7 @@ static const struct section {
     size_t text_rows;
     const char *if_empty, *caption;
 } sections[] = {
-    {"functions", diff_functions, 15, "No function with samples has that in its name."},
+    {"functions", diff_functions, 15, "Neither profile has samples that pass the filters."},
     {"mpi", diff_mpi, 8, "Neither profile has MPI calls.",
      "Elapsed seconds in MPI calls, summed over ranks:"},
     {"regions", diff_regions, 8, "Neither profile has regions.",
@@ -82,6 +83,26 @@ static void add_signs(struct table *table)
     }
 }
 
+/* A count on both sides takes one column, so that a narrow terminal never keeps only half of it. */
+static void join_pairs(struct table *table)
+{
+    for (size_t i = 0; i + 1 < table->columns.count; i++) {
+        struct column *column = &table->columns.items[i];
+        if (column->is_extra || !ends_with(column->name, "_before"))
+            continue;
+        for (size_t row = 0; row < table_rows(table); row++) {
+            struct cell *cells = table_row(table, row) + i;
+            SCOPED char *before = format_cell(table, column->type, cells[0]),
+                        *after = format_cell(table, column->type, cells[1]);
+            if (cells[0].integer != cells[1].integer)
+                cells[0] = owned_cell(table, format_string("%s -> %s", before, after));
+        }
+        column->name = intern_and_free(
+            &table->strings, copy_bytes_as_string(column->name, strlen(column->name) - strlen("_before")));
+        column[1].is_extra = true;
+    }
+}
+
 static char *describe_growth(struct growth growth, bool is_time)
 {
     const struct table style = {.weights_are_events = !is_time};
@@ -120,8 +141,6 @@ static void print_heading(const struct match *match, const struct terminal *term
 
 static void print_next_step(const struct match *match, const struct table *table)
 {
-    struct terminal terminal = terminal_for(stdout);
-
     for (size_t i = 0; i < table_rows(table); i++) {
         const struct cell *row = table_row(table, i);
         const char *name = row[table_column(table, "function")].text;
@@ -131,12 +150,8 @@ static void print_next_step(const struct match *match, const struct table *table
             continue;
         SCOPED char *folder = typed_path(match->models[AFTER]->folder);
         SCOPED char *word = quote_command((char *[]){(char *)name, NULL});
-        set_style(&terminal, STYLE_BOLD);
-        fputs("next: ", stdout);
-        set_style(&terminal, STYLE_PLAIN);
         SCOPED char *command = format_string("hotbin annotate %s %s", folder, word);
-        print_safely(stdout, command);
-        fputc('\n', stdout);
+        render_next_command(command, stdout);
         return;
     }
 }
@@ -152,6 +167,7 @@ static void print_text_section(const struct diff_request *request, const struct 
     if (top)
         table_keep_first(&table, top == ANY ? section->text_rows : (size_t)top);
     add_signs(&table);
+    join_pairs(&table);
     if (table_rows(&table)) {
         printf("\n%s%s", caption ? caption : "", caption ? "\n" : "");
         render_text(&table, stdout);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/load/full_names.h"
 #include "cli/load/names.h"
 #include "cli/load/tree.h"
 #include "cli/symbols/spelling.h"
@@ -27,7 +28,7 @@ static const char *stem_of(struct match *match, const char *name)
 
 static bool is_same_build(const struct module *a, const struct module *b)
 {
-    const struct module_record *x = a->identity, *y = b->identity;
+    const struct module_record *x = a ? a->identity : NULL, *y = b ? b->identity : NULL;
 
     if (!x || !y)
         return x == y;
@@ -57,7 +58,7 @@ static void join_renamed(struct match *match, bool wants_library)
     uint32_t old = find_lone_family(match, BEFORE, wants_library),
              new = find_lone_family(match, AFTER, wants_library);
 
-    if (old == NOT_FOUND || new == NOT_FOUND)
+    if (old >= match->families.count || new >= match->families.count)
         return;
     struct family *kept = &match->families.items[old], *dropped = &match->families.items[new];
     /* Two libraries may well be unrelated, unless they are one build. */
@@ -148,7 +149,8 @@ static void weigh_families(struct match *match)
 }
 
 /* The row that a function would have by itself. */
-static struct matched_function describe(struct match *match, enum side side, const struct function *function)
+static struct matched_function describe(struct match *match, enum side side, const struct function *function,
+                                        const char *full_name)
 {
     const struct family *family = family_of(match, side, function);
     struct matched_function row = {.module = family ? family_name(family) : NULL,
@@ -165,7 +167,7 @@ static struct matched_function describe(struct match *match, enum side side, con
         name =
             offset ? format_string("%s%s", row.module, offset) : format_string("[unknown in %s]", row.module);
     else
-        name = spell(function->name, SPELLING_SOURCE);
+        name = spell(full_name, SPELLING_SOURCE);
     row.is_made_up = !family || function->is_unnamed || name[0] == '[';
     row.name = intern_and_free(&match->strings, name);
     return row;
@@ -178,9 +180,11 @@ static void add_rows(struct match *match)
 
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct model *model = match->models[side];
+        SCOPED const char **names = find_full_names(model, &match->strings);
         match->row_of[side] = allocate(model->functions.count, sizeof(uint32_t));
         FOR_EACH (function, model->functions) {
-            struct matched_function row = describe(match, side, function);
+            struct matched_function row =
+                describe(match, side, function, names[function - model->functions.items]);
             uint32_t *slot = map_slot(&rows, (uintptr_t)row.name, row.family);
             if (*slot >= match->functions.count)
                 *slot = PUSH(match->functions, row);

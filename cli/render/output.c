@@ -31,3 +31,14 @@ void render_note_list(const struct note *notes, size_t count, FILE *stream)
     if (count > MAX_NOTES)
         fprintf(stream, "(%zu more notes)\n", count - MAX_NOTES);
 }
+
+void render_next_command(const char *command, FILE *stream)
+{
+    struct terminal terminal = terminal_for(stream);
+
+    set_style(&terminal, STYLE_BOLD);
+    fputs("next: ", stream);
+    set_style(&terminal, STYLE_PLAIN);
+    print_safely(stream, command);
+    fputc('\n', stream);
+}

@@ -11,3 +11,6 @@ table_renderer *find_renderer(const char *format);
 
 /* Warnings first, and at most a screenful. */
 void render_note_list(const struct note *notes, size_t count, FILE *stream);
+
+/* On one line, so that it can be copied. */
+void render_next_command(const char *command, FILE *stream);

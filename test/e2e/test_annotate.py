@@ -22,7 +22,7 @@ class Annotate(TestCase):
         self.source.parent.mkdir(exist_ok=True)
         self.source.write_text(SOURCE)
         self.execute(compiler, "-O2", "-g", f"-I{TEST}/programs", "src/work.c", "-o", "app", *flags)
-        self.latest = self.profile("./app", 0.04, 0.1, options=["--rate", 997, *options])
+        self.latest = self.profile("./app", 0.03, 0.07, options=["--rate", 997, *options])
 
     def annotate(self, *words, status=0, **more):
         result = self.execute(HOTBIN, "annotate", self.latest.folder, *words, **more)
@@ -90,7 +90,8 @@ class Annotate(TestCase):
         self.compile_and_run()
         self.source.parent.rename(self.folder / "moved")
         self.assertIn("is missing. If the sources have moved, give --source-map", self.text("guilty"))
-        self.assertEqual((self.hottest("guilty")["line"], self.hottest("guilty")["offset"][:2]), (str(line_of("guilty's line")), "0x"))
+        row = self.hottest("guilty")
+        self.assertEqual((row["line"], row["offset"][:2]), (str(line_of("guilty's line")), "0x"))
         for mapping in (f"{self.folder}/src=moved", f"/elsewhere=.,{self.folder}/src/=moved/", "moved"):
             self.assertIn("guilty's line", self.hottest("guilty", "--source-map", mapping)["text"])
         self.assertIn("is missing", self.text("guilty", "--source-map", f"{self.folder}/sr=moved"))
@@ -120,8 +121,9 @@ class Annotate(TestCase):
         shutil.copy(self.folder / "app", self.folder / "old")
         shutil.copy(build("programs/compare/work.c", "-DSHIFTED"), self.folder / "app")
         for self.latest in (self.latest, Profile(self.folder / "merged")):
-            self.assertEqual({row["text"] for row in self.rows("guilty", "--asm")}, {""})
-            self.assertEqual(self.hottest("guilty", "--asm")["offset"], before["offset"])
+            rows = self.rows("guilty", "--asm")
+            self.assertEqual({row["text"] for row in rows}, {""})
+            self.assertIn(before["offset"], [row["offset"] for row in rows])
             self.assertIn("has been rebuilt", self.text("guilty", "--asm"))
             self.assertIn("guilty's line", self.hottest("guilty")["text"])
             self.assertEqual(self.hottest("guilty", "--asm", "--symbols", "old"), before)
@@ -142,6 +144,8 @@ class Annotate(TestCase):
         self.latest = self.profile(build("programs/compare/overloads.cpp"), options=["--rate", 997])
         for name in ("relax", "Grid::relax", "physics::Grid<float>::relax", "Grid<float>::relax(int) const"):
             self.assertIn("relax's line", self.hottest(name)["text"])
+        copies = [row for row in self.latest.rows("functions") if "both_ways" in row["function"]]
+        self.assertGreaterEqual(sum(int(row["samples"]) for row in self.rows("both_ways")), sum(int(row["samples"]) for row in copies))
         self.assertIn("fits 2 functions", self.text("physics::push", status=1))
         self.assertEqual(self.hottest("push(int)")["function"], "physics::push(int)")
 

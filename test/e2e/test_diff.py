@@ -114,6 +114,7 @@ class Diff(TestCase):
         rows = self.rows(self.run_build(build(source)), self.run_build(build(source, "-DINLINE_HELPER", "-DCOUNT_TYPE=long")))
         for name in ("physics::helper(double)", "physics::Grid<float>::relax(long) const", "physics::push(int)", "physics::push(double)"):
             self.assertGreater(min(float(rows[name]["before"]), float(rows[name]["after"])), 0, name)
+        self.assertEqual([name for name in rows if "both_ways" in name], ["physics::both_ways(double)"])
 
     def test_unnamed_functions_match_only_within_one_build(self):
         before = self.run_build(build(WORK_C, "-s"), 0.05, 0.05, name="old")

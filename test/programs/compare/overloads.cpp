@@ -29,6 +29,14 @@ static NOT_MERGED
     BURN(seconds);
 }
 
+// Inlined in one place and called in another.
+static inline __attribute__((always_inline)) void both_ways(double seconds)
+{
+    BURN(seconds);
+}
+
+void (*volatile called)(double) = both_ways;
+
 template <typename Cell> struct Grid {
     NOT_MERGED void relax(COUNT_TYPE) const
     {
@@ -40,6 +48,8 @@ template <typename Cell> struct Grid {
 
 int main()
 {
+    physics::both_ways(0.03);
+    physics::called(0.03);
     physics::push(1);
     physics::push(1.0);
     physics::Grid<float>().relax(1);
