@@ -26,7 +26,11 @@ class Diff(TestCase):
 
     def rows(self, before, after, *options):
         rows = list(csv.DictReader(io.StringIO(self.diff(before, after, "--format", "csv", *options).stdout)))
-        by_name = {next(iter(row.values())): row for row in rows}
+        by_name = {}
+        for row in rows:
+            name = next(iter(row.values()))
+            # libc and the vDSO both have a clock_gettime.
+            by_name[f"{name} in {row['module']}" if name in by_name else name] = row
         self.assertEqual(len(by_name), len(rows))
         return by_name
 
@@ -43,7 +47,8 @@ class Diff(TestCase):
         self.assert_guilty(self.rows(after, before), "guilty", -0.155)
         for column, profile in (("before", before), ("after", after)):
             self.assertAlmostEqual(sum(float(row[column]) for row in rows.values()), float(profile.summary()["cpu_s"]), places=5)
-        self.assertEqual([row["function"] for row in json.loads(self.diff(before, after, "--format", "json").stdout)], list(rows))
+        self.assertEqual([row["function"] for row in json.loads(self.diff(before, after, "--format", "json").stdout)],
+                         [row["function"] for row in rows.values()])
         self.assertEqual(list(self.rows(before, after, "--top", 1)), ["guilty"])
         self.assertAlmostEqual(float(self.rows(before, after, "--total")["steady_caller"]["change"]), 0.155, delta=0.08)
         self.assertRegex(self.text(before, after), r"\+0\.\d+ .* slower app guilty .* between runs comes on top.* next: hotbin annotate \S+ guilty$")
