@@ -24,10 +24,7 @@ static const struct option_spec options[] = {
                   "give the share of the run in functions that match, as in 'solve_*'"},
     FILTER_OPTIONS};
 
-static const struct format {
-    const char *name;
-    void (*render)(const struct table *table, FILE *stream);
-} formats[] = {{"text", render_text}, {"csv", render_csv}, {"json", render_json}};
+static const struct format formats[] = {{"text", render_text}, {"csv", render_csv}, {"json", render_json}};
 
 static void print_views(void)
 {
@@ -44,7 +41,7 @@ static const struct usage usage = {
     COUNT_OF(options),
     .print_more_help = print_views};
 
-static const struct format *find_format(const char *name)
+const struct format *find_format(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (strcasecmp(name, formats[i].name) == 0)
@@ -106,7 +103,7 @@ void print_first_screen(const char *folder, FILE *stream)
     struct model *model = load(folder, &(struct load_options){ANY, ANY, ANY, DETAIL_INLINED, NULL});
 
     if (model->processes.count)
-        render_screen(&(struct view_request){model, .top = SCREEN_ROWS}, stream);
+        render_short_screen(&(struct view_request){model, .top = SCREEN_ROWS}, stream);
     else
         explain_emptiness(model);
     model_free(model);
@@ -119,6 +116,10 @@ static void print_view(const struct view *view, const struct format *format,
 
     if (is_text && view->build == functions_view) {
         render_screen(request, stdout);
+        return;
+    }
+    if (is_text && view->build == findings_view) {
+        render_findings(request, stdout);
         return;
     }
     struct table table = build_view(view, request);
