@@ -10,4 +10,4 @@ void refuse_unlike(const struct model *before, const struct model *after);
 void note_caveats(struct match *match);
 
 /* "CPU time", "wall time" or an event's name. */
-const char *measured_quantity(const struct model *model);
+const char *compared_quantity(const struct model *model);
