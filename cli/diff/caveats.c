@@ -4,14 +4,8 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
+#include "cli/export/words.h"
 #include "cli/load/endings.h"
-
-const char *compared_quantity(const struct model *model)
-{
-    return !model->method.event_is_clock ? model->method.event
-           : measures_wall_time(model)   ? "wall time"
-                                         : "CPU time";
-}
 
 /* PAPI takes an event's name in any case, and with or without its component. */
 static const char *short_name(const char *event)
@@ -24,11 +18,11 @@ static const char *short_name(const char *event)
 void refuse_unlike(const struct model *before, const struct model *after)
 {
     if (before->method.event_is_clock != after->method.event_is_clock ||
-        strcasecmp(short_name(compared_quantity(before)), short_name(compared_quantity(after))) != 0)
+        strcasecmp(short_name(measured_quantity(before)), short_name(measured_quantity(after))) != 0)
         fail(
             "%s measured %s and %s measured %s, which cannot be compared. Profile both with the same --event "
             "and --source.",
-            before->folder, compared_quantity(before), after->folder, compared_quantity(after));
+            before->folder, measured_quantity(before), after->folder, measured_quantity(after));
 }
 
 static void note_counts(struct match *match)

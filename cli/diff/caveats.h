@@ -8,6 +8,3 @@ void refuse_unlike(const struct model *before, const struct model *after);
 
 /* Adds notes on how the runs differ, and each profile's own warnings. */
 void note_caveats(struct match *match);
-
-/* "CPU time", "wall time" or an event's name. */
-const char *compared_quantity(const struct model *model);

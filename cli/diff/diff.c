@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/diff/caveats.h"
 #include "cli/diff/tables.h"
+#include "cli/export/words.h"
 #include "cli/filters.h"
 #include "cli/load/endings.h"
 #include "cli/render/output.h"
@@ -124,7 +125,7 @@ static void print_heading(const struct match *match, const struct terminal *term
     SCOPED char *total = describe_growth(total_growth(match), before->method.event_is_clock);
     SCOPED char *wall = describe_growth((struct growth){NULL, before->wall_s, after->wall_s}, true);
     SCOPED char *total_line =
-        format_string("%s%s %s", compared_quantity(before), is_filtered(before) ? " (filtered)" : "", total);
+        format_string("%s%s %s", measured_quantity(before), is_filtered(before) ? " (filtered)" : "", total);
     SCOPED char *wall_line = format_string("elapsed %s", wall);
 
     for (enum side side = BEFORE; side < SIDES; side++) {

@@ -1,5 +1,6 @@
 """diff finds the planted change, whatever happened to the binary in between."""
 import csv
+import functools
 import io
 import json
 import shutil
@@ -10,13 +11,24 @@ WORK_C = "programs/compare/work.c"
 FAST = ["--rate", 997]
 
 
+def without_dwarf(test):
+    """For tests to which inlining is nothing: reading libc's debug file takes most of their time."""
+    @functools.wraps(test)
+    def quicker(self):
+        self.always = ["--no-inline"]
+        test(self)
+    return quicker
+
+
 class Diff(TestCase):
+    always = []
+
     def run_build(self, program, *arguments, name="app", options=FAST):
         shutil.copy(program, self.folder / name)
         return self.profile(self.folder / name, *arguments, options=options)
 
     def diff(self, before, after, *options, status=0):
-        result = self.execute(HOTBIN, "diff", before.folder, after.folder, *options)
+        result = self.execute(HOTBIN, "diff", before.folder, after.folder, *self.always, *options)
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
         return result
 
@@ -54,6 +66,7 @@ class Diff(TestCase):
         self.assertRegex(self.text(before, after), r"\+0\.\d+ .* slower app guilty .* between runs comes on top.* next: hotbin annotate \S+ guilty$")
         self.assertEqual({(row["change"], row["verdict"]) for row in self.rows(after, after).values()}, {("0", "noise")})
 
+    @without_dwarf
     def test_fail_above_has_a_status_of_its_own(self):
         before, after = self.run_build(build(WORK_C), 0.1, 0.1), self.run_build(build(WORK_C), 0.1, 0.2)
         self.assertIn("failed: the total", self.text(before, after, "--fail-above", 20, status=2))
@@ -93,6 +106,7 @@ class Diff(TestCase):
             shutil.copy(build(WORK_C, "-s"), self.folder / "app")
             self.assertIn("guilty", profile.functions())
 
+    @without_dwarf
     def test_a_renamed_program_and_the_compilers_copies_match(self):
         before = self.run_build(build(WORK_C), 0.05, 0.05, name="old")
         self.execute("objcopy", "--redefine-sym", "guilty=guilty.constprop.0.isra.0", "--redefine-sym", "steady=steady.part.1.cold",
@@ -121,6 +135,7 @@ class Diff(TestCase):
             self.assertGreater(min(float(rows[name]["before"]), float(rows[name]["after"])), 0, name)
         self.assertEqual([name for name in rows if "both_ways" in name], ["physics::both_ways(double)"])
 
+    @without_dwarf
     def test_unnamed_functions_match_only_within_one_build(self):
         before = self.run_build(build(WORK_C, "-s"), 0.05, 0.05, name="old")
         self.assertRegex(next(iter(self.rows(before, self.run_build(build(WORK_C, "-s"), 0.05, 0.15)))), r"^app\+0x")
@@ -128,11 +143,13 @@ class Diff(TestCase):
         self.assert_guilty(rows, "[unnamed in app]", 0.1)
         self.assertFalse([name for name in rows if name.startswith(("app+", "old+"))])
 
+    @without_dwarf
     def test_wall_time_is_not_compared_with_cpu_time(self):
         cpu, wall = (self.run_build(build(WORK_C), 0, 0.01, options=["--source", source]) for source in ("timer", "wall"))
         self.assertRegex(self.text(cpu, wall, "--fail-above", 1, status=1), "measured CPU time and .* measured wall time")
 
     @needs_papi
+    @without_dwarf
     def test_events_are_compared_as_events_and_only_with_their_own_kind(self):
         def faults(mebibytes, period):
             return self.profile("python3", "-SIc", f"import mmap; m = mmap.mmap(-1, {mebibytes} << 20)\nfor i in range(0, len(m), 4096): m[i] = 1",
@@ -144,6 +161,7 @@ class Diff(TestCase):
         self.assertIn("cannot be compared", self.text(before, self.profile("true"), status=1))
 
     @needs("mpirun.mpich", "mpicc.mpich")
+    @without_dwarf
     def test_mpi_calls(self):
         program = build("programs/compare/calls.c", compiler="mpicc.mpich")
         before, after = (self.profile("mpirun.mpich", "-n", ranks, program, barriers) for ranks, barriers in ((1, 0), (2, 5)))
@@ -153,6 +171,7 @@ class Diff(TestCase):
         self.assertEqual(self.rows(before, after, "--view", "mpi", "--rank", 0)["MPI_Barrier"]["count_after"], "5")
         self.assertRegex(self.text(before, after), "MPI_Barrier .*ranks differs: 1 before and 2 after")
 
+    @without_dwarf
     def test_regions(self):
         before, after = (self.profile(build("programs/compare/steps.c"), milliseconds) for milliseconds in (0, 40))
         rows = self.rows(before, after, "--view", "regions")
