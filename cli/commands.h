@@ -7,6 +7,8 @@
 
 int run_main(char **words);
 int report_main(char **words);
+int diff_main(char **words);
+int annotate_main(char **words);
 int export_main(char **words);
 int experiment_main(char **words);
 int calibrate_main(char **words);
@@ -14,7 +16,7 @@ int merge_main(char **words);
 int collect_main(char **words);
 int doctor_main(char **words);
 
-/* The first screen of a folder, as `run` ends with it. */
+/* The first screen of a folder, as `run` ends with it. It also keeps the names. */
 void print_first_screen(const char *folder, FILE *stream);
 
 /* Brings this host's ended processes to their final form in the folder. Returns how many files moved. */

@@ -9,10 +9,12 @@
 #include "cli/base/options.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
+#include "cli/load/kept_names.h"
 #include "cli/render/render.h"
 #include "cli/render/screen.h"
+#include "cli/watch/watch.h"
 
-enum { VIEW, FORMAT, TOP, FUNCTION, COVERAGE, FILTERS };
+enum { VIEW, FORMAT, TOP, FUNCTION, COVERAGE, WATCH, INTERVAL, FILTERS };
 
 static const struct option_spec options[] = {
     [VIEW] = {"view", "VIEW", "one of the views below"},
@@ -22,6 +24,8 @@ static const struct option_spec options[] = {
                   "only functions with this in their name; in tree and callers, start from them"},
     [COVERAGE] = {"coverage", "PATTERN",
                   "give the share of the run in functions that match, as in 'solve_*'"},
+    [WATCH] = {"watch", NULL, "refresh until the job ends, and wait for it if it has not begun"},
+    [INTERVAL] = {"interval", "SECONDS", "between the refreshes of --watch, which it implies; by default 1"},
     FILTER_OPTIONS};
 
 static const struct format formats[] = {{"text", render_text}, {"csv", render_csv}, {"json", render_json}};
@@ -102,6 +106,7 @@ void print_first_screen(const char *folder, FILE *stream)
     enum { SCREEN_ROWS = 12 };
     struct model *model = load(folder, &(struct load_options){ANY, ANY, ANY, DETAIL_INLINED, NULL});
 
+    keep_names(model);
     if (model->processes.count)
         render_short_screen(&(struct view_request){model, .top = SCREEN_ROWS}, stream);
     else
@@ -157,6 +162,9 @@ int report_main(char **words)
              view->name, count);
     if (values[FUNCTION] && !view->filters_by_function)
         fail("the %s view has no rows of functions, so --function does not apply to it.", view->name);
+    if (values[WATCH] || values[INTERVAL])
+        arguments.operands.items[count - 1] =
+            watch_job(arguments.operands.items[count - 1], values[INTERVAL]);
     for (size_t i = 0; i < count; i++)
         models[i] = load_profile(arguments.operands.items[i], &load_options);
     print_view(view, format, &(struct view_request){models[0], models, count, top, values[FUNCTION]});

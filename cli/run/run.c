@@ -11,6 +11,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/load/kept_names.h"
 #include "cli/run/child.h"
 #include "cli/run/energy.h"
 #include "cli/run/events.h"
@@ -174,6 +175,8 @@ static void finish_profile(const char *folder, const struct run_info *run, bool 
         fputc('\n', stderr);
         print_first_screen(folder, stderr);
         fflush(stderr);
+    } else {
+        keep_names_of_folder(folder);
     }
     if (reporter == 0)
         _exit(0);

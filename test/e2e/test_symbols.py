@@ -53,6 +53,8 @@ class Symbols(TestCase):
             profile = self.profile(self.copy(build_id), 0.3)
             self.assertEqual(self.top(profile), "burn_60")
             self.copy(build_id, "-O0")
+            self.assertEqual(self.top(profile), "burn_60")
+            (profile.folder / "hotbin-run.names").unlink()
             self.assertEqual(self.top(profile), "[unknown in app]")
             self.assertIn("rebuilt", profile.notes())
 
