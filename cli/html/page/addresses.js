@@ -1,0 +1,231 @@
+/* The histogram of sampled addresses, one module at a time. */
+
+/** @type {string | null} */
+let addressModule = null;
+
+/** @type {Axis} */
+const addressAxis = {step: least => 2 ** Math.ceil(Math.log2(Math.max(least, 1))), format: formatOffset};
+
+/** @param {string} id @param {PlaceSum[]} places @param {number} total @param {number} rows */
+function addressTable(id, places, total, rows) {
+    const most = mostOf(places, place => place.self) / total,
+        isOneFunction = id !== "addresses";
+    return sortableTable(
+        id,
+        [
+            {
+                title: "offset",
+                kind: "text code",
+                value: place => place.offset,
+                cell: place => formatOffset(place.offset),
+            },
+            {
+                title: "function",
+                kind: "name",
+                value: place => (isOneFunction ? null : place.func.name),
+                cell: place => funcLink(place.func),
+            },
+            {
+                title: "source",
+                kind: "text quiet minor",
+                value: place => formatLine(place.file, place.line) || null,
+            },
+            {
+                title: "self",
+                kind: "bar",
+                value: place => place.self,
+                cell: place => shareBar(place.self / total, most, place.func.group.colour),
+            },
+            {
+                title: "samples",
+                kind: "number",
+                value: place => place.samples,
+                cell: place => formatCount(place.samples),
+            },
+        ],
+        [...places].sort((a, b) => b.self - a.self),
+        {rows},
+    );
+}
+
+/**
+ * Bars a few pixels wide, or one address each where that is wider.
+ * @param {PlaceSum[]} places
+ * @param {Viewport} view
+ */
+function binAddresses(places, view) {
+    const bytes = addressAxis.step(
+        Math.max(((view.to - view.from) * 4) / view.width, summary.bucket_bytes ?? 1),
+    );
+    const inView = places.filter(place => place.offset >= view.from && place.offset <= view.to);
+    return [...groupBy(inView, place => Math.floor(place.offset / bytes) * bytes)].map(([from, own]) => ({
+        from,
+        bytes,
+        samples: sumOf(own, place => place.samples),
+        top: own.reduce((a, b) => (b.samples > a.samples ? b : a)),
+    }));
+}
+
+/**
+ * Names the tallest bars, as far as the names do not collide.
+ * @param {Pen} pen
+ * @param {Viewport} view
+ * @param {{x: number, y: number, func: Func}[]} peaks
+ */
+function labelPeaks(pen, view, peaks) {
+    /** @type {{left: number, right: number, y: number, func: Func}[]} */
+    const placed = [];
+    pen.fillStyle = themeColour("text");
+    for (const {x, y, func} of peaks.sort((a, b) => a.y - b.y)) {
+        const name = fitName(func.shortName, 32),
+            width = pen.measureText(name).width;
+        const left = [x + 4, x - 10 - width].find(
+            start =>
+                start > view.left &&
+                start + width < view.left + view.width &&
+                peaks.every(peak => peak.y >= y || peak.x < start || peak.x > start + width + 6) &&
+                placed.every(
+                    other =>
+                        other.func !== func &&
+                        (Math.abs(other.y - y) > 14 || other.right < start || start + width < other.left),
+                ),
+        );
+        if (left && placed.length < 6) {
+            placed.push({left, right: left + width, y, func});
+            pen.fillText(name, left, y - 3);
+        }
+    }
+}
+
+/** @param {Chosen} chosen @param {PlaceSum[]} places All in one module. */
+function addressFigure(chosen, places) {
+    const height = 240,
+        holder = element("div"),
+        low = leastOf(places, place => place.offset),
+        high = mostOf(places, place => place.offset);
+    const margin = Math.max(16, (high - low) / 50);
+    /** @type {ReturnType<typeof binAddresses>} */
+    let bins = [];
+    /** @param {number} from @param {number} to */
+    const list = (from, to) =>
+        fill(
+            holder,
+            addressTable(
+                "addresses",
+                places.filter(place => place.offset >= from && place.offset <= to),
+                chosen.total,
+                15,
+            ),
+        );
+    const {figure} = zoomPlot({
+        label: "Samples by address",
+        height,
+        left: 52,
+        range: [Math.max(0, low - margin), high + margin],
+        leastSpan: 32,
+        axis: addressAxis,
+        onZoom: list,
+        paint(pen, view) {
+            bins = binAddresses(places, view);
+            const yOf = paintScale(
+                pen,
+                view,
+                Math.max(
+                    5,
+                    mostOf(bins, bin => bin.samples),
+                ),
+                height,
+                formatCount,
+            );
+            pen.fillStyle = themeColour("accent");
+            for (const {from, bytes, samples} of bins) {
+                const x = Math.max(view.xOf(from), view.left),
+                    y = Math.min(yOf(samples), height - 1);
+                pen.fillRect(x, y, Math.max(view.xOf(from + bytes) - x - 1, 1), height - y);
+            }
+            labelPeaks(
+                pen,
+                view,
+                bins
+                    .map(bin => ({
+                        x: view.xOf(bin.from + bin.bytes),
+                        y: yOf(bin.samples),
+                        func: bin.top.func,
+                    }))
+                    .filter(peak => peak.y < height - 4),
+            );
+        },
+        describe(x, _y, view) {
+            const bin = bins
+                .filter(({from, bytes}) => view.xOf(from) - 4 <= x && x <= view.xOf(from + bytes) + 4)
+                .sort((a, b) => b.samples - a.samples)[0];
+            return (
+                bin && [
+                    `${counted(bin.samples, "sample")} in ${formatBytes(bin.bytes)} from ` +
+                        `${formatOffset(bin.from)}`,
+                    `most at ${formatOffset(bin.top.offset)} in ${bin.top.func.shortName}`,
+                    formatLine(bin.top.file, bin.top.line),
+                ]
+            );
+        },
+    });
+    list(low, high);
+    return [figure, holder];
+}
+
+/** @type {Section} */
+const addressesSection = {
+    id: "addresses",
+    title: "Addresses",
+    hasData: sumPlaces([data.whole]).some(place => place.func.module && place.samples),
+    render(chosen) {
+        const all = sumPlaces(chosen.slices),
+            holder = element("div");
+        const modules = [
+            ...groupBy(
+                all.filter(place => place.func.module && place.samples),
+                place => place.func.module,
+            ),
+        ]
+            .map(([name, places]) => ({name, places, self: sumOf(places, place => place.self)}))
+            .sort((a, b) => b.self - a.self);
+        const menu = element(
+            "select",
+            {"aria-label": "Module"},
+            modules.map(({name, self}) =>
+                element(
+                    "option",
+                    {selected: name === addressModule},
+                    `${name} (${formatShare(self / chosen.total)})`,
+                ),
+            ),
+        );
+        const show = () =>
+            fill(
+                holder,
+                modules.length
+                    ? addressFigure(chosen, modules[menu.selectedIndex].places)
+                    : emptyNote("The chosen threads have no samples in any module."),
+            );
+        menu.addEventListener("change", () => {
+            addressModule = modules[menu.selectedIndex].name;
+            show();
+        });
+        show();
+        const about = "Samples by offset in the module. The table lists the addresses in view.";
+        return [
+            card(
+                chosen,
+                {
+                    id: "addresses",
+                    title: "Address histogram",
+                    scope: "both",
+                    about,
+                    tools: [modules.length > 0 && menu],
+                },
+                sliceNotice(chosen, all, "address"),
+                holder,
+            ),
+        ];
+    },
+};

@@ -1,0 +1,184 @@
+/* The pieces that sections are made of. */
+
+/**
+ * Which filters a card obeys.
+ * @typedef {"both" | "ranks" | "none"} Scope
+ */
+
+/** @param {Chosen} chosen @param {Scope} scope */
+function scopeBadge(chosen, scope) {
+    if (!chosen.isFiltered) return null;
+    const obeys = scope === "both" || (scope === "ranks" && chosen.rankRanges.length > 0);
+    const text = !obeys
+        ? "whole run, not filtered"
+        : scope === "ranks" && chosen.route.thread
+          ? "filtered by rank only"
+          : "filtered";
+    return element("span", {class: obeys ? "badge filtered" : "badge"}, text);
+}
+
+/**
+ * @param {Chosen} chosen
+ * @param {{id: string, title: string, scope: Scope, about?: string, tools?: Child[]}} heading
+ * @param {...(Child | Child[])} body
+ */
+function card(chosen, {id, title, scope, about, tools}, ...body) {
+    return element(
+        "section",
+        {class: "card", id: `${id}-card`, tabindex: -1, "aria-label": title},
+        element(
+            "div",
+            {class: "card-head"},
+            element(
+                "div",
+                {},
+                element("h2", {}, title, scopeBadge(chosen, scope)),
+                about && element("p", {class: "about"}, about),
+            ),
+            tools && element("div", {class: "tools"}, tools),
+        ),
+        ...body,
+    );
+}
+
+/**
+ * Cards side by side, where there is room.
+ * @param {string} kind
+ * @param {...Child} cards
+ */
+function cardRow(kind, ...cards) {
+    return cards.some(Boolean) && element("div", {class: `row ${kind}`}, cards);
+}
+
+/** @param {"warning" | "note" | "pruned"} level @param {string} sentence */
+function notice(level, sentence) {
+    return element("p", {class: `notice ${level}`}, element("b", {}, level), element("span", {}, sentence));
+}
+
+/** @param {string} section */
+function pruningNotices(section) {
+    return data.prunings.filter(([of]) => of === section).map(([, sentence]) => notice("pruned", sentence));
+}
+
+/**
+ * Says what a list of the slices lacks, if anything.
+ * @param {Chosen} chosen @param {{self: number}[]} sums @param {"function" | "address"} noun
+ */
+function sliceNotice(chosen, sums, noun) {
+    const [lacks, plural, view, countAt] =
+        noun === "function"
+            ? [lacksFunctions, "functions", "functions", 3]
+            : [lacksPlaces, "addresses", "addresses", 4];
+    if (!chosen.slices.some(lacks)) return null;
+    const rest = formatWeightAndShare(Math.max(0, chosen.total - sumOf(sums, sum => sum.self)), chosen.total);
+    const what =
+        chosen.slices.length > 1
+            ? `Each thread or rank keeps only its heaviest ${plural}, so these sums can be too low.`
+            : `These are the heaviest ${formatCount(sums.length)} of ` +
+              `${formatCount(Number(chosen.slices[0][countAt]))} ${plural}.`;
+    return notice(
+        "pruned",
+        `${what} The self weight left out is ${rest}. 'hotbin report --view ${view}' has all.`,
+    );
+}
+
+/** @param {string} sentence */
+function emptyNote(sentence) {
+    return element("p", {class: "empty"}, sentence);
+}
+
+/** @param {string} keys */
+function keyHelp(keys) {
+    return element("p", {class: "help"}, keys);
+}
+
+/** @param {string} colour */
+function swatch(colour) {
+    return element("i", {class: `swatch ${colour}`});
+}
+
+/** @param {(Group & {value?: string})[]} entries */
+function legend(entries) {
+    return element(
+        "ul",
+        {class: "legend"},
+        entries.map(({name, colour, value}) =>
+            element("li", {}, swatch(colour), element("span", {}, name), value && element("b", {}, value)),
+        ),
+    );
+}
+
+/** @param {Iterable<Func>} shown */
+function groupLegend(shown) {
+    const used = new Set([...shown].filter(func => func !== rootFunc).map(func => func.group));
+    return legend(allGroups.filter(group => used.has(group)));
+}
+
+/**
+ * Parts of a whole, side by side.
+ * @param {(Group & {amount: number})[]} parts @param {number} whole @param {(amount: number) => string} format
+ */
+function stackedBar(parts, whole, format) {
+    const shown = parts.filter(part => part.amount > 0),
+        sum = sumOf(shown, part => part.amount);
+    const tips = new Map(
+        shown.map(({name, colour, amount}) => [
+            element("span", {class: colour, style: `width: ${cssPercent(amount / whole)}`}),
+            [name, `${format(amount)} (${formatShare(amount / sum)})`],
+        ]),
+    );
+    const label = [...tips.values()].map(lines => lines.join(" ")).join(", ");
+    return makeExplorable(
+        element("div", {class: "stacked", role: "img", "aria-label": label}, [...tips.keys()]),
+        tips,
+    );
+}
+
+/**
+ * A share beside its bar.
+ * @param {number} share
+ * @param {number} most
+ * @param {string} colour
+ * @param {[number, number] | null} range
+ */
+function shareBar(share, most, colour, range = null) {
+    return element(
+        "span",
+        {class: "share"},
+        element("b", {}, formatShare(share)),
+        element(
+            "span",
+            {class: "track"},
+            element("i", {class: colour, style: `width: ${cssPercent(share / most)}`}),
+            range &&
+                element("u", {
+                    style:
+                        `left: ${cssPercent(range[0] / most)}; ` +
+                        `width: ${cssPercent((range[1] - range[0]) / most)}`,
+                }),
+        ),
+    );
+}
+
+/** @param {Func} func @param {number} room Its share of a wide window. */
+function funcLink(func, room = 1 / 3) {
+    const letters = (innerWidth * (innerWidth > 1000 ? room : 1 / 3)) / 7;
+    return func.id < 0
+        ? element("span", {}, func.name)
+        : element(
+              "a",
+              {href: linkTo({section: "functions", func: String(func.id)}), title: func.name},
+              fitName(func.shortName, letters),
+          );
+}
+
+/** @param {string} label @param {string} value @param {string} detail */
+function tile(label, value, detail = "") {
+    return element(
+        "div",
+        {class: "tile"},
+        element("dt", {}, label),
+        element("dd", {}, value),
+        element("dd", {class: "detail"}, detail),
+    );
+}

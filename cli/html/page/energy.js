@@ -1,0 +1,124 @@
+/* Energy, and power over time. */
+
+/** Colour and dashes both tell the curves apart. The first is the whole job. */
+const curveStyles = ["text", "accent", "orange", "mint", "pink", "muted", "blue"].map((colour, at) => ({
+    colour,
+    dashes: [[], [], [6, 3], [2, 2], [8, 3, 2, 3], [4, 4], [1, 3]][at],
+}));
+
+/** @param {CurveData} curve */
+function curveName({domain, host}) {
+    return host && new Set(data.power.map(curve => curve.host).filter(Boolean)).size > 1
+        ? `${domain} on ${host}`
+        : domain;
+}
+
+/**
+ * Steps, since a reading is a mean over its interval; and gaps where nothing was measured.
+ * @param {Pen} pen
+ * @param {Viewport} view
+ * @param {PowerPoint[]} points
+ * @param {(watts: number) => number} yOf
+ */
+function paintCurve(pen, view, points, yOf) {
+    pen.beginPath();
+    pen.globalAlpha = 0.15;
+    points.forEach(([fromS, toS, watts, least, most], at) => {
+        const from = view.xOf(fromS),
+            to = view.xOf(toS);
+        if (at && fromS - points[at - 1][1] > (toS - fromS) / 10) pen.moveTo(from, yOf(watts));
+        pen.fillRect(from, yOf(most), to - from, yOf(least) - yOf(most));
+        pen.lineTo(from, yOf(watts));
+        pen.lineTo(to, yOf(watts));
+    });
+    pen.globalAlpha = 1;
+    pen.stroke();
+}
+
+function powerFigure() {
+    const height = 280,
+        points = data.power.flatMap(curve => curve.points),
+        endS = mostOf(points, point => point[1]) || 1;
+    return zoomPlot({
+        label: "Power over time",
+        height,
+        left: 60,
+        range: [0, endS],
+        leastSpan: endS / 500,
+        axis: timeAxis,
+        paint(pen, view) {
+            const yOf = paintScale(
+                pen,
+                view,
+                mostOf(points, point => point[4]),
+                height,
+                watts => `${watts} W`,
+            );
+            pen.rect(view.left, 0, view.width, height + 1);
+            pen.clip();
+            data.power.forEach((curve, at) => {
+                pen.fillStyle = pen.strokeStyle = themeColour(curveStyles[at].colour);
+                pen.lineWidth = at ? 1.5 : 2;
+                pen.setLineDash(curveStyles[at].dashes);
+                paintCurve(pen, view, curve.points, yOf);
+            });
+        },
+        describe(x, _y, view) {
+            const found = data.power.map(curve =>
+                curve.points.find(point => view.xOf(point[0]) <= x && x <= view.xOf(point[1])),
+            );
+            return (
+                found[0] && [
+                    `${found[0][0].toFixed(3)} s to ${found[0][1].toFixed(3)} s`,
+                    ...found.map((point, at) =>
+                        point ? `${curveName(data.power[at])} ${formatWatts(point[2])}` : "",
+                    ),
+                    found[0][5] ? `most samples in ${found[0][5]}` : "",
+                ]
+            );
+        },
+    }).figure;
+}
+
+function curveLegend() {
+    return element(
+        "ul",
+        {class: "legend"},
+        data.power.map((curve, at) => {
+            const {colour, dashes} = curveStyles[at],
+                style = !dashes.length ? "solid" : dashes[0] > 2 ? "dashed" : "dotted";
+            return element(
+                "li",
+                {},
+                element("i", {class: "stroke", style: `border-top: 2px ${style} var(--${colour})`}),
+                curveName(curve),
+            );
+        }),
+    );
+}
+
+/** @type {Section} */
+const energySection = {
+    id: "energy",
+    title: "Energy",
+    hasData: rowsOf("energy").length > 0,
+    render: chosen => [
+        data.power.length > 0 &&
+            card(
+                chosen,
+                {
+                    id: "power",
+                    title: "Power",
+                    scope: "none",
+                    about: "Of the whole domain, including whatever else ran there. A gap was not measured.",
+                    tools: [curveLegend()],
+                },
+                powerFigure(),
+            ),
+        card(
+            chosen,
+            {id: "energy", title: "Energy by domain", scope: "none"},
+            sortableTable("energy", viewColumns("energy"), rowsOf("energy")),
+        ),
+    ],
+};

@@ -1,0 +1,133 @@
+/* The bar that chooses ranks and threads. */
+
+/**
+ * @param {string} label
+ * @param {Map<string, Lane[]>} lanesByKey
+ * @param {(lane: Lane) => string} describe
+ * @param {string} current
+ */
+function threadOptions(label, lanesByKey, describe, current) {
+    const mostOptions = 200;
+    const all = [...lanesByKey].map(([key, lanes]) => ({
+        key,
+        lane: lanes[0],
+        weight: sumOf(lanes, lane => lane.slice[0]),
+    }));
+    const heaviest = new Set([...all].sort((a, b) => b.weight - a.weight).slice(0, mostOptions));
+    return (
+        all.length > 1 &&
+        element(
+            "optgroup",
+            {label: all.length > mostOptions ? `${label}: the ${mostOptions} heaviest` : label},
+            all
+                .filter(option => heaviest.has(option) || option.key === current)
+                .map(({key, lane, weight}) =>
+                    element(
+                        "option",
+                        {value: key, selected: key === current},
+                        `${describe(lane)} · ${formatWeight(weight)}`,
+                    ),
+                ),
+        )
+    );
+}
+
+/** @param {Chosen} chosen */
+function threadMenu(chosen) {
+    const lanes = allLanes.filter(lane => lane.pid && chosen.hasRanks(lane.firstRank)),
+        threads = lanes.filter(lane => lane.tid);
+    const processes = groupBy(lanes, lane => threadKeys.process(lane, lane.firstRank)),
+        current = chosen.route.thread;
+    /** @param {Lane} lane */
+    const owner = lane =>
+        processes.size < 2 ? "" : lane.firstRank >= 0 ? `rank ${lane.firstRank}, ` : `pid ${lane.pid}, `;
+    const menu = element(
+        "select",
+        {id: "thread-filter"},
+        element("option", {value: ""}, "all"),
+        processes.size > 1 &&
+            threadOptions(
+                "In every process",
+                groupBy(threads, threadKeys.number),
+                lane => (lane.number ? `thread ${lane.number}` : "main threads"),
+                current,
+            ),
+        processes.size > new Set(lanes.map(lane => lane.firstRank)).size &&
+            threadOptions("One process", processes, lane => `pid ${lane.pid} ${lane.name ?? ""}`, current),
+        threadOptions(
+            "One thread",
+            groupBy(threads, lane => threadKeys.thread(lane, lane.firstRank)),
+            lane => `${owner(lane)}thread ${lane.number}: ${lane.name} (tid ${lane.tid})`,
+            current,
+        ),
+    );
+    if (menu.value !== current)
+        menu.append(
+            element(
+                "option",
+                {value: current, selected: true},
+                current.startsWith("n") ? `thread ${current.slice(1)}` : "one outside these ranks",
+            ),
+        );
+    menu.addEventListener("change", () => goTo({thread: menu.value}));
+    return menu.length > 1 && element("label", {}, "Threads", menu);
+}
+
+/** @param {Chosen} chosen */
+function rankBox(chosen) {
+    const box = element("input", {
+        id: "rank-filter",
+        type: "text",
+        value: chosen.route.ranks,
+        size: 16,
+        autocomplete: "off",
+        placeholder: "all, or as in 0,4-7",
+        "aria-invalid": String(!parseRanks(chosen.route.ranks)),
+    });
+    box.addEventListener("change", () => goTo({ranks: box.value.trim()}));
+    return element("label", {}, "Ranks", box);
+}
+
+/** @param {Chosen} chosen */
+function describeChoice(chosen) {
+    if (!parseRanks(chosen.route.ranks))
+        return element(
+            "span",
+            {class: "problem", role: "alert"},
+            "That is no list of ranks, so all are shown. Write it as 0,4-7.",
+        );
+    const widened = [
+        ...new Set(
+            chosen.lanes
+                .filter(lane => lane.firstRank < lane.lastRank)
+                .map(lane => formatRange(lane.firstRank, lane.lastRank)),
+        ),
+    ];
+    return (
+        chosen.isFiltered &&
+        element(
+            "span",
+            {role: "status"},
+            `${formatWeightAndShare(chosen.total, data.whole[0])} of the run's ${measure}, ` +
+                `${counted(chosen.samples, "sample")}` +
+                (widened.length
+                    ? `; as whole groups: ${widened.slice(0, 4).join(", ")}${widened.length > 4 ? ", …" : ""}`
+                    : ""),
+        )
+    );
+}
+
+/** @param {Chosen} chosen */
+function renderFilters(chosen) {
+    const controls = [hasRanks && rankBox(chosen), threadMenu(chosen)],
+        isSet = chosen.route.ranks || chosen.route.thread;
+    const notices = pruningNotices("filters");
+    byId("filters").hidden = !controls.some(Boolean) && !isSet && !notices.length;
+    fill(
+        byId("filters"),
+        controls,
+        isSet && button("Clear", () => goTo({ranks: "", thread: ""})),
+        describeChoice(chosen),
+        notices,
+    );
+}

@@ -1,0 +1,309 @@
+/* The table of functions, and one function's source lines, callers and callees. */
+
+let functionSearch = "";
+
+/** @param {Chosen} chosen @param {FuncSum[]} sums @param {number} [nameRoom] @returns {Column<FuncSum>[]} */
+function funcColumns(chosen, sums, nameRoom) {
+    const most = mostOf(sums, sum => chosen.interval(sum)?.[1] ?? sum.self / chosen.total);
+    /** @param {FuncSum} sum */
+    const rangeOf = sum => (sum.self ? chosen.interval(sum) : null);
+    return [
+        {
+            title: "function",
+            kind: "name",
+            value: sum => sum.func.name,
+            cell: sum => [
+                funcLink(sum.func, nameRoom),
+                element("small", {}, explanations.get(sum.func.name)),
+            ],
+        },
+        {
+            title: "self",
+            kind: "bar",
+            hint: "In the function's own code",
+            value: sum => sum.self,
+            cell: sum => shareBar(sum.self / chosen.total, most, sum.func.group.colour, rangeOf(sum)),
+        },
+        {
+            title: "95% range",
+            kind: "number quiet",
+            hint: "Of the self share, from the chance of sampling alone",
+            value: sum => rangeOf(sum)?.[1] ?? null,
+            cell: sum =>
+                `${rangeOf(sum)
+                    ?.map(share => (100 * share).toFixed(1))
+                    .join("–")}%`,
+        },
+        {
+            title: isClock ? "self time" : "self events",
+            kind: "number minor",
+            value: sum => sum.self,
+            cell: sum => (isClock ? formatWeight(sum.self) : formatCount(sum.self)),
+        },
+        {
+            title: "total",
+            kind: "number minor",
+            hint: "With its callees",
+            value: sum => (hasStacks ? sum.total : null),
+            cell: sum => formatShare(sum.total / chosen.total),
+        },
+        {
+            title: "samples",
+            kind: "number minor spare",
+            value: sum => (sum.func.isFromClocks ? null : sum.samples),
+            cell: sum => formatCount(sum.samples),
+        },
+        {title: "module", kind: "text quiet minor spare", value: sum => sum.func.module},
+    ];
+}
+
+/** @param {string} file @param {PlaceSum[]} places @param {number} self */
+function sourceListing(file, places, self) {
+    const context = 3,
+        source = data.sources.find(other => other.file === file);
+    const weights = new Map(
+        [...groupBy(places, place => place.line)].map(([line, own]) => [
+            line,
+            sumOf(own, place => place.self),
+        ]),
+    );
+    const most = mostOf([...weights.values()], weight => weight),
+        numbers = new Set(weights.keys());
+    for (const line of weights.keys())
+        for (let near = line - context; near <= line + context; near++)
+            if (source?.lines[near] !== undefined) numbers.add(near);
+    const rows = [...numbers]
+        .sort((a, b) => a - b)
+        .map(line => {
+            const weight = weights.get(line);
+            return element(
+                "tr",
+                {
+                    class: [weight && "hot", !numbers.has(line - 1) && "after-gap"].filter(Boolean).join(" "),
+                    style: weight && `--strength: ${(weight / most).toFixed(2)}`,
+                },
+                element("td", {class: "number"}, weight ? formatShare(weight / self) : ""),
+                element("td", {class: "number quiet"}, weight ? formatWeight(weight) : ""),
+                element("td", {class: "number quiet line"}, line ? String(line) : "?"),
+                element("td", {class: "code"}, source?.lines[line] ?? ""),
+            );
+        });
+    return [
+        element("p", {class: "file"}, file),
+        source?.problem ? notice("warning", source.problem) : null,
+        element(
+            "div",
+            {class: "scroller source", tabindex: 0},
+            element("table", {}, element("tbody", {}, rows)),
+        ),
+    ];
+}
+
+/**
+ * Source lines, or addresses where there is no line table.
+ * @param {Chosen} chosen
+ * @param {FuncSum} sum
+ */
+function linesOfFunction(chosen, {func, self}) {
+    const places = sumPlaces(chosen.slices).filter(place => place.func === func);
+    const files = [...groupBy(places, place => place.file)].sort(
+        (a, b) => sumOf(b[1], place => place.self) - sumOf(a[1], place => place.self),
+    );
+    const missing = self - sumOf(places, place => place.self);
+    if (!func.module || !self) return [];
+    return [
+        element(
+            "h3",
+            {},
+            files.some(([file]) => file) ? "Source lines" : "Addresses",
+            element("small", {}, "as shares of its self weight"),
+        ),
+        ...files.flatMap(([file, own]) =>
+            file
+                ? sourceListing(file, own, self)
+                : [
+                      element(
+                          "p",
+                          {class: "about"},
+                          "These addresses have no line table. Build with -g to see source lines.",
+                      ),
+                      addressTable("function-addresses", own, self, 8),
+                  ],
+        ),
+        chosen.slices.some(lacksPlaces) &&
+            missing > places.length + 1 &&
+            notice(
+                "pruned",
+                `${formatWeightAndShare(missing, self)} is at addresses too light to keep. ` +
+                    `'hotbin annotate' has all.`,
+            ),
+    ];
+}
+
+/** @param {string} title @param {[Func, number][]} calls @param {number} total */
+function neighbourTable(title, calls, total) {
+    const rows = [...groupBy(calls, ([func]) => func)].map(([func, own]) => ({
+        func,
+        weight: sumOf(own, call => call[1]),
+    }));
+    return (
+        rows.length > 0 &&
+        sortableTable(
+            title,
+            [
+                {title, kind: "name", value: row => row.func.name, cell: row => funcLink(row.func)},
+                {
+                    title: "of its total",
+                    kind: "bar",
+                    value: row => row.weight,
+                    cell: row => shareBar(row.weight / total, 1, row.func.group.colour),
+                },
+            ],
+            rows.sort((a, b) => b.weight - a.weight),
+            {rows: 8},
+        )
+    );
+}
+
+/**
+ * Recursion counts once: callers are those of the outermost calls, and callees those of the innermost.
+ * @param {Chosen} chosen @param {Func} func
+ */
+function callersAndCallees(chosen, func) {
+    const frames = sumFrames(chosen.slices),
+        outermost = outermostFrames(frames, other => other === func);
+    const total = sumOf(outermost, frame => frame.total);
+    /**
+     * The part of each frame's total that lies in further calls of the function.
+     * @type {Map<Frame | null, number>}
+     */
+    const recursive = new Map();
+    for (const frame of [...frames].reverse())
+        recursive.set(
+            frame.parent,
+            (recursive.get(frame.parent) ?? 0) +
+                (frame.func === func ? frame.total : (recursive.get(frame) ?? 0)),
+        );
+    /** @type {[Func, number][]} */
+    const callees = frames
+        .filter(frame => frame.parent?.func === func && frame.func !== func)
+        .map(frame => [frame.func, frame.total - (recursive.get(frame) ?? 0)]);
+    return [
+        neighbourTable(
+            "callers",
+            outermost.map(frame => [frame.parent?.func ?? rootFunc, frame.total]),
+            total,
+        ),
+        neighbourTable(
+            "callees",
+            callees.filter(([, weight]) => weight > 0),
+            total,
+        ),
+        prunedPathsNotice(chosen, frames),
+    ];
+}
+
+/** @param {Chosen} chosen @param {FuncSum[]} sums @param {Func} func */
+function functionCard(chosen, sums, func) {
+    const sum = sums.find(other => other.func === func),
+        range = sum?.self ? chosen.interval(sum) : null;
+    const showInFlame = () => {
+        Object.assign(flameState, {
+            search: `/^${func.name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$/`,
+            zoomPath: [],
+        });
+        goTo({section: "flame"});
+    };
+    const tools = [
+        flameSection.hasData && button("Show in flame graph", showInFlame),
+        button("Close", () => goTo({func: ""})),
+    ];
+    return card(
+        chosen,
+        {id: "function", title: func.name, scope: "both", about: func.module ?? explain(func), tools},
+        !sum
+            ? emptyNote("This page has no figures for it in the chosen ranks and threads.")
+            : [
+                  element(
+                      "dl",
+                      {class: "tiles"},
+                      tile(
+                          "Self",
+                          formatWeightAndShare(sum.self, chosen.total),
+                          range ? `95% range ${range.map(formatShare).join(" to ")}` : "",
+                      ),
+                      hasStacks &&
+                          tile("Total", formatWeightAndShare(sum.total, chosen.total), "with its callees"),
+                  ),
+                  ...linesOfFunction(chosen, sum),
+                  ...(hasStacks ? callersAndCallees(chosen, func) : []),
+              ],
+    );
+}
+
+/** @param {Chosen} chosen */
+function countsCard(chosen) {
+    const added = countedNames("functions", "total_pct"),
+        rows = rowsOf("functions").filter(row => added.some(name => row[name]));
+    return (
+        added.length > 0 &&
+        card(
+            chosen,
+            {
+                id: "counts",
+                title: "Counted events",
+                scope: "none",
+                about: "The events of --count, by function.",
+            },
+            sortableTable("counts", viewColumns("functions", ["function", "self_pct", ...added]), rows),
+        )
+    );
+}
+
+/** @type {Section} */
+const functionsSection = {
+    id: "functions",
+    title: "Functions",
+    hasData: data.whole[0] > 0,
+    render(chosen) {
+        const sums = sumFunctions(chosen.slices).filter(sum => hasStacks || sum.self);
+        const current = /^\d+$/.test(chosen.route.func) ? funcs[Number(chosen.route.func)] : undefined,
+            holder = element("div");
+        const columns = funcColumns(chosen, sums, current && 0.16);
+        /** @param {string} text */
+        const search = text => {
+            functionSearch = text;
+            const isMatch = nameMatcher(text);
+            fill(
+                holder,
+                sortableTable(
+                    "functions",
+                    columns,
+                    sums.filter(sum => isMatch(sum.func)),
+                    {rows: 50, isCurrent: sum => sum.func === current},
+                ),
+            );
+        };
+        search(functionSearch);
+        const about = `Shares of ${measure}. Choose a function for its source lines, callers and callees.`;
+        return [
+            cardRow(
+                current ? "with-detail" : "",
+                card(
+                    chosen,
+                    {
+                        id: "functions",
+                        title: "Functions",
+                        scope: "both",
+                        about,
+                        tools: [searchBox("Search functions", functionSearch, search)],
+                    },
+                    sliceNotice(chosen, sums, "function"),
+                    holder,
+                ),
+                current && functionCard(chosen, sums, current),
+            ),
+            countsCard(chosen),
+        ];
+    },
+};

@@ -1,0 +1,96 @@
+/* Shows the section that the address names. */
+
+const sections = [
+    overviewSection,
+    flameSection,
+    functionsSection,
+    addressesSection,
+    ranksSection,
+    mpiSection,
+    openmpSection,
+    regionsSection,
+    energySection,
+    timelineSection,
+    runSection,
+].filter(section => section.hasData);
+
+/** @type {Section | undefined} */
+let shownSection;
+
+/** @param {Section} current */
+function renderNavigation(current) {
+    const warnings = remarks("warning").length;
+    for (const {id} of sections) {
+        byId(`${id}-tab`).setAttribute("href", linkTo({section: id}));
+        byId(`${id}-tab`).setAttribute("aria-current", id === current.id ? "page" : "false");
+    }
+    byId("warnings").hidden = !warnings;
+    byId("warnings").textContent = counted(warnings, "warning");
+    byId("warnings").setAttribute("href", linkTo({section: "run"}));
+}
+
+/** Rendering replaces the elements, so the focus is found again by its id. */
+function render() {
+    const chosen = new Chosen(readRoute()),
+        focused = document.activeElement;
+    const section = sections.find(({id}) => id === chosen.route.section) ?? sections[0];
+    const isEmpty = chosen.isFiltered && !chosen.lanes.length;
+    hideTip();
+    renderNavigation(section);
+    renderFilters(chosen);
+    fill(
+        byId("main"),
+        isEmpty ? emptyNote("No thread of this run matches the filters.") : section.render(chosen),
+        section !== runSection && pruningNotices(section.id),
+    );
+    if (section !== shownSection) scrollTo(0, 0);
+    shownSection = section;
+    if (focused && !focused.isConnected)
+        (document.getElementById(focused.id) ?? byId("function-card") ?? byId("main")).focus({
+            preventScroll: true,
+        });
+    document.getElementById("function-card")?.scrollIntoView({block: "nearest"});
+}
+
+/** @param {boolean} isDark */
+function setTheme(isDark) {
+    document.documentElement.dataset.theme = isDark ? "dark" : "light";
+    byId("theme").textContent = isDark ? "Light theme" : "Dark theme";
+    render();
+}
+
+/** @param {KeyboardEvent} event */
+function handleShortcut(event) {
+    const search = /** @type {HTMLInputElement | null} */ (document.querySelector("input[type=search]"));
+    const step = {"[": -1, "]": 1}[event.key];
+    if (event.key === "Escape") hideTip();
+    if (
+        event.metaKey ||
+        (event.ctrlKey && !event.altKey) ||
+        /** @type {Element} */ (event.target).matches("input, select")
+    )
+        return;
+    if (event.key === "/" && search) {
+        event.preventDefault();
+        search.focus();
+        search.select();
+    } else if (step && shownSection) {
+        goTo({
+            section: sections[(sections.indexOf(shownSection) + step + sections.length) % sections.length].id,
+        });
+    }
+}
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+document.title = `${summary.command} · hotbin`;
+byId("command").textContent = byId("command").title = summary.command;
+fill(
+    byId("sections"),
+    sections.map(({id, title}) => element("a", {id: `${id}-tab`}, title)),
+);
+byId("theme").addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
+prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
+addEventListener("hashchange", render);
+addEventListener("keydown", handleShortcut);
+setTheme(prefersDark.matches);

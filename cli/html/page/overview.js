@@ -1,0 +1,191 @@
+/* The first screen: where the time went, and what to do about it. */
+
+function overviewTiles() {
+    const workers = [
+        summary.ranks && counted(summary.ranks, "rank"),
+        summary.processes !== (summary.ranks ?? 1) && counted(summary.processes, "process", "es"),
+        counted(summary.threads, "thread"),
+    ].filter(Boolean);
+    const rate = isClock
+        ? `${measure} at ${formatNumber(summary.rate_hz)} Hz`
+        : `one per ${formatCount(summary.period)} ${measure}`;
+    return element(
+        "dl",
+        {class: "tiles", "aria-label": "The whole run"},
+        tile("Wall time", formatSeconds(summary.wall_s), summary.ending),
+        tile("CPU time", formatSeconds(summary.cpu_s), workers.join(", ")),
+        tile(
+            "Samples",
+            formatCount(summary.samples),
+            !summary.source
+                ? "not sampled"
+                : rate + (summary.lost_samples ? `; ${formatCount(summary.lost_samples)} lost` : ""),
+        ),
+        summary.parallel_efficiency !== null &&
+            tile(
+                "MPI efficiency",
+                formatRatio(summary.parallel_efficiency),
+                `balance ${formatRatio(summary.load_balance)} × communication ` +
+                    `${formatRatio(summary.communication_efficiency)}`,
+            ),
+        summary.openmp_efficiency !== null &&
+            tile(
+                "OpenMP efficiency",
+                formatRatio(summary.openmp_efficiency),
+                `${formatShare(summary.serial_pct / 100)} of the run is serial`,
+            ),
+        rowsOf("energy")
+            .filter(row => row.domain === "total" && !row.host && row.joules !== null)
+            .map(row =>
+                tile(
+                    "Energy",
+                    formatJoules(row.joules),
+                    row.measured_pct < 99.95
+                        ? "incomplete; see the warnings"
+                        : row.mean_watts === null
+                          ? ""
+                          : `${formatWatts(row.mean_watts)} on average`,
+                ),
+            ),
+        summary.overhead_pct !== null &&
+            tile("Profiling overhead", formatShare(summary.overhead_pct / 100), summary.overhead_basis),
+    );
+}
+
+/** @param {Chosen} chosen */
+function findingsCard(chosen) {
+    const findings = rowsOf("findings");
+    return (
+        findings.length > 0 &&
+        card(
+            chosen,
+            {id: "findings", title: "Findings", scope: "none", about: "Ranked by the wall time at stake."},
+            element(
+                "ol",
+                {class: "findings"},
+                findings.map(row =>
+                    element(
+                        "li",
+                        {},
+                        element(
+                            "b",
+                            {class: "stake"},
+                            row.at_stake_s === null ? "" : formatSeconds(row.at_stake_s),
+                        ),
+                        element(
+                            "div",
+                            {},
+                            element("p", {class: "finding"}, row.finding),
+                            element("p", {class: "about"}, row.evidence),
+                            row.command && element("code", {}, row.command),
+                        ),
+                    ),
+                ),
+            ),
+        )
+    );
+}
+
+/**
+ * @param {(Group & {amount: number})[]} parts
+ * @param {(amount: number) => string} format
+ * @param {string} caption
+ */
+function splitFigure(parts, format, caption) {
+    const whole = sumOf(parts, part => part.amount);
+    return (
+        whole > 0 &&
+        element(
+            "div",
+            {class: "split"},
+            element("p", {class: "caption"}, caption, element("b", {}, format(whole))),
+            stackedBar(parts, whole, format),
+            legend(
+                parts
+                    .filter(part => part.amount > 0)
+                    .map(part => ({...part, value: formatShare(part.amount / whole)})),
+            ),
+        )
+    );
+}
+
+/** @param {Chosen} chosen @param {FuncSum[]} sums */
+function splitCard(chosen, sums) {
+    const byGroup = groupBy(sums, sum => sum.func.group);
+    const pruned = chosen.slices.some(lacksFunctions) ? chosen.total - sumOf(sums, sum => sum.self) : 0;
+    const parts = allGroups.map(group => ({
+        ...group,
+        amount: group === groups.pruned ? pruned : sumOf(byGroup.get(group) ?? [], sum => sum.self),
+    }));
+    return card(
+        chosen,
+        {id: "split", title: `Where the ${isClock ? "time" : "events"} went`, scope: "both"},
+        splitFigure(parts, formatWeight, `${measure}, summed over threads`) ||
+            emptyNote("Nothing was measured."),
+        !chosen.route.thread && rankSplit(chosen),
+        !chosen.isFiltered && openmpSplit(),
+    );
+}
+
+/** @param {Chosen} chosen @param {FuncSum[]} sums */
+function heaviestCard(chosen, sums) {
+    const shown = sums.filter(sum => sum.self > 0).slice(0, 10),
+        rest = chosen.total - sumOf(shown, sum => sum.self);
+    const columns = funcColumns(chosen, shown, 0.245).filter(
+        column => !["samples", "module"].includes(column.title),
+    );
+    const tools = [element("a", {href: linkTo({section: "functions", func: ""})}, "All functions")];
+    return (
+        shown.length > 0 &&
+        card(
+            chosen,
+            {
+                id: "heaviest",
+                title: "Heaviest functions",
+                scope: "both",
+                about: `Share of ${measure} in the function's own code.`,
+                tools,
+            },
+            sortableTable("heaviest", columns, shown),
+            rest / chosen.total >= 0.0005 &&
+                element("p", {class: "help"}, `${formatShare(rest / chosen.total)} is in other functions.`),
+            chosen.slices.length > 1 && sliceNotice(chosen, sums, "function"),
+        )
+    );
+}
+
+/** @param {Chosen} chosen */
+function remarksCard(chosen) {
+    const notices = [
+        ...remarks("warning").map(text => notice("warning", text)),
+        ...remarks("note").map(text => notice("note", text)),
+    ];
+    return (
+        notices.length > 0 &&
+        card(chosen, {id: "remarks", title: "Warnings and notes", scope: "none"}, notices)
+    );
+}
+
+/** @type {Section} */
+const overviewSection = {
+    id: "overview",
+    title: "Overview",
+    hasData: true,
+    render(chosen) {
+        const sums = sumFunctions(chosen.slices),
+            findings = findingsCard(chosen),
+            notes = remarksCard(chosen);
+        const isShort = remarks("warning").length + remarks("note").length <= 3;
+        const side = [findings, isShort && notes].filter(Boolean);
+        return [
+            chosen.isFiltered && element("p", {class: "tiles-scope"}, scopeBadge(chosen, "none")),
+            overviewTiles(),
+            cardRow(
+                "uneven",
+                element("div", {class: "pile"}, splitCard(chosen, sums), heaviestCard(chosen, sums)),
+                side.length > 0 && element("div", {class: "pile"}, side),
+            ),
+            !isShort && notes,
+        ];
+    },
+};

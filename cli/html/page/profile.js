@@ -1,0 +1,146 @@
+/* The embedded data, as objects. */
+
+/**
+ * @typedef {{name: string, colour: string}} Group What a function's colour stands for.
+ * @typedef {{id: number, name: string, shortName: string, module: string | null, isFromClocks: boolean,
+ *     group: Group}} Func
+ * @typedef {{func: Func, offset: number, file: string | null, line: number}} Place
+ * @typedef {{firstRank: number, lastRank: number, pid: number, tid: number, number: number,
+ *     name: string | null, slice: SliceData}} Lane
+ * @typedef {Record<string, any>} Row A view's row, by the names of its columns.
+ */
+
+/** @type {PageData} */
+const data = JSON.parse(byId("data").textContent ?? "");
+
+/**
+ * None if the page lacks that view.
+ * @param {string} view
+ * @returns {Row[]}
+ */
+function rowsOf(view) {
+    const {columns, rows} = data.tables[view] ?? {columns: [], rows: []};
+    return rows.map(row => Object.fromEntries(columns.map(([name], at) => [name, row[at]])));
+}
+
+/** @type {Row} */
+const summary = Object.fromEntries(rowsOf("summary").map(row => [row.key, row.value]));
+
+/** @param {"warning" | "note"} level @returns {string[]} */
+function remarks(level) {
+    return Object.keys(summary)
+        .filter(key => key.startsWith(`${level}_`))
+        .map(key => summary[key]);
+}
+
+const isClock = summary.unit === "seconds";
+const hasStacks = summary.mode === "stacks";
+
+/**
+ * What the samples measure.
+ * @type {string}
+ */
+const measure = !isClock ? summary.event : summary.source === "wall" ? "thread wall time" : "CPU time";
+
+const groups = {
+    libraries: {name: "other modules", colour: "cyan"},
+    mpi: {name: "MPI", colour: "orange"},
+    openmp: {name: "OpenMP wait and runtime", colour: "pink"},
+    kernel: {name: "kernel", colour: "yellow"},
+    rest: {name: "not in a function", colour: "grey"},
+    narrow: {name: "too narrow to draw", colour: "striped"},
+    pruned: {name: "pruned from this page", colour: "hatched"},
+};
+
+/**
+ * The two heaviest modules have colours of their own.
+ * @returns {Map<string | null, Group>}
+ */
+function groupModules() {
+    const sums = data.whole[6];
+    /** @type {Map<string, number>} */
+    const weights = new Map();
+    for (let at = 0; at < sums.length; at += 4) {
+        const module = data.modules[data.functions[sums[at]][0]];
+        if (module !== null) weights.set(module, (weights.get(module) ?? 0) + sums[at + 2]);
+    }
+    const heaviest = [...weights].sort((a, b) => b[1] - a[1]).slice(0, 2);
+    return new Map(heaviest.map(([name], at) => [name, {name, colour: ["blue", "mint"][at]}]));
+}
+
+const moduleGroups = groupModules();
+const allGroups = [...moduleGroups.values(), ...Object.values(groups)];
+
+/** @param {string} name @param {string | null} module */
+function groupOf(name, module) {
+    return module !== null
+        ? (moduleGroups.get(module) ?? groups.libraries)
+        : name.startsWith("MPI_")
+          ? groups.mpi
+          : name.startsWith("[OpenMP")
+            ? groups.openmp
+            : name === "[kernel]"
+              ? groups.kernel
+              : groups.rest;
+}
+
+/** @type {Func[]} */
+const funcs = data.functions.map(([moduleNumber, isFromClocks, name, shortName = name], id) => {
+    const module = data.modules[moduleNumber];
+    return {id, name, shortName, module, isFromClocks: Boolean(isFromClocks), group: groupOf(name, module)};
+});
+
+/** @param {string} name @param {Group} group @returns {Func} */
+function pseudoFunc(name, group) {
+    return {id: -1, name, shortName: name, module: null, isFromClocks: false, group};
+}
+
+const rootFunc = pseudoFunc("all", groups.rest);
+const prunedFunc = pseudoFunc("[pruned]", groups.pruned);
+
+/** @type {Map<string, string>} */
+const explanations = new Map([
+    ["[kernel]", "System calls and page faults"],
+    ["[unsampled]", "Thread time that no sample covers"],
+    ["[lost]", "Samples that came late, had no room or were damaged"],
+    ["[startup]", "CPU time before sampling began"],
+    ["[untracked]", "CPU time of the process that no thread's record covers"],
+    ["[partial stack]", "Stacks that were cut short; outer totals are too low"],
+    ["[hotbin]", "The profiler's own wrappers"],
+    ["[paused]", "Samples while the program had paused the profile"],
+    ["[OpenMP wait]", "Spinning in the OpenMP runtime"],
+    ["[OpenMP runtime]", "The OpenMP runtime's other work"],
+    ["[pruned]", "Call paths that were too light to keep in this page"],
+]);
+
+/**
+ * What a row that is no function stands for.
+ * @param {Func} func
+ */
+function explain(func) {
+    return (
+        explanations.get(func.name) ??
+        (func.group === groups.mpi ? "All that is inside the call, spinning included" : "")
+    );
+}
+
+/** @param {number} id @returns {Place} */
+function placeAt(id) {
+    const [func, offset, file, line] = data.places.slice(4 * id, 4 * id + 4);
+    return {func: funcs[func], offset, file: data.files[file], line};
+}
+
+/** @type {Lane[]} */
+const allLanes = data.lanes
+    .map(([firstRank, lastRank, pid, tid, number, name, slice]) => ({
+        firstRank,
+        lastRank,
+        pid,
+        tid,
+        number,
+        name,
+        slice,
+    }))
+    .sort((a, b) => a.firstRank - b.firstRank || a.pid - b.pid || a.number - b.number);
+
+const hasRanks = new Set(allLanes.map(lane => lane.firstRank).filter(rank => rank >= 0)).size > 1;

@@ -1,0 +1,230 @@
+/* How the ranks differ: in each function, and in their time in MPI. */
+
+const outsideMpi = {name: "outside MPI", colour: "blue"};
+let heatMapShowsDifference = false;
+
+/** @param {Chosen} chosen */
+function chosenRankRows(chosen) {
+    return rowsOf("ranks").filter(row => chosen.hasRanks(row.rank));
+}
+
+/**
+ * For the overview.
+ * @param {Chosen} chosen
+ */
+function rankSplit(chosen) {
+    const rows = chosenRankRows(chosen).filter(row => row.mpi_s !== null);
+    const which =
+        rowsOf("ranks").length < summary.ranks
+            ? ` among the first ${formatCount(rowsOf("ranks").length)}`
+            : "";
+    return splitFigure(
+        [
+            {...outsideMpi, amount: sumOf(rows, row => row.compute_s) / rows.length},
+            {...groups.mpi, name: "in MPI", amount: sumOf(rows, row => row.mpi_s) / rows.length},
+        ],
+        formatSeconds,
+        `Wall time of a mean rank${which}, between MPI_Init and MPI_Finalize`,
+    );
+}
+
+/**
+ * A weight is null where the function may have been pruned.
+ * @param {Chosen} chosen
+ */
+function heatMapData(chosen) {
+    const ranks = [
+        ...groupBy(
+            chosen.lanes.filter(lane => lane.firstRank >= 0),
+            lane => lane.firstRank,
+        ).values(),
+    ].map(lanes => {
+        const slices = lanes.map(lane => lane.slice),
+            {firstRank: first, lastRank: last} = lanes[0];
+        return {
+            first,
+            last,
+            isPruned: slices.some(lacksFunctions),
+            weights: new Map(sumFunctions(slices).map(sum => [sum.func, sum.self / (last - first + 1)])),
+        };
+    });
+    /** @type {Map<Func, number>} */
+    const peaks = new Map();
+    for (const {weights} of ranks)
+        weights.forEach((weight, func) => peaks.set(func, Math.max(peaks.get(func) ?? 0, weight)));
+    const rows = [...peaks]
+        .filter(([, peak]) => peak > 0)
+        .sort((a, b) => b[1] - a[1])
+        .slice(0, 20)
+        .map(([func]) => {
+            const weights = ranks.map(rank => rank.weights.get(func) ?? (rank.isPruned ? null : 0));
+            return {func, weights, mean: sumOf(weights, weight => weight ?? 0) / ranks.length};
+        });
+    return {ranks, rows};
+}
+
+/** @param {ReturnType<typeof heatMapData>} map */
+function heatMap({ranks, rows}) {
+    const heat = colourRamp("heat"),
+        cool = colourRamp("cool");
+    const values = rows.flatMap(({weights, mean}, row) =>
+        weights.flatMap((weight, column) =>
+            weight === null ? [] : [{row, column, value: heatMapShowsDifference ? weight - mean : weight}],
+        ),
+    );
+    const most = mostOf(values, ({value}) => Math.abs(value)) || 1;
+    /** @param {number} value */
+    const signed = value => (value < 0 ? "−" : "+") + formatWeight(Math.abs(value));
+    const cells = values.map(({row, column, value}) => {
+        const strength = Math.sqrt(Math.abs(value) / most);
+        return {
+            row,
+            column,
+            strength,
+            colour: (value < 0 ? cool : heat)(strength),
+            text: !value ? "" : heatMapShowsDifference ? signed(value) : formatWeight(value),
+        };
+    });
+    return [
+        gridPlot({
+            label: "Self weight by function and rank",
+            cells,
+            rowHeight: 22,
+            rows: rows.map(row => funcLink(row.func)),
+            columns: ranks.map(rank => String(rank.first)),
+            describe(row, column) {
+                const {func, weights, mean} = rows[row],
+                    weight = weights[column],
+                    {first, last} = ranks[column];
+                return [
+                    func.shortName,
+                    `${formatRanks(first, last)}: ` +
+                        (weight === null
+                            ? "none, or too little to keep"
+                            : `${formatWeight(weight)}${first < last ? " each" : ""}, ` +
+                              `${signed(weight - mean)} from the mean`),
+                ];
+            },
+            pick: (_row, column) => goTo({ranks: formatRange(ranks[column].first, ranks[column].last)}),
+        }),
+        element(
+            "div",
+            {class: "plot-foot"},
+            keyHelp(
+                "Ranks run from left to right. Click or Enter filters to one." +
+                    (values.length < rows.length * ranks.length ? " Blank cells are zero or pruned." : ""),
+            ),
+            heatMapShowsDifference
+                ? rampLegend(signed(-most), `${signed(most)}, square-root scale`, true)
+                : rampLegend("0", `${formatWeight(most)}, square-root scale`),
+        ),
+    ];
+}
+
+/** @param {Chosen} chosen */
+function heatMapCard(chosen) {
+    const map = heatMapData(chosen),
+        holder = element("div");
+    const show = () =>
+        fill(holder, map.rows.length ? heatMap(map) : emptyNote("The chosen ranks have no samples."));
+    const tools = [
+        switcher("Values", ["Self", "Difference from mean"], Number(heatMapShowsDifference), index => {
+            heatMapShowsDifference = index === 1;
+            show();
+        }),
+    ];
+    show();
+    const about =
+        `Self ${measure} of the ${map.rows.length} functions that weigh most on any rank. ` +
+        `Small differences may be sampling noise.`;
+    return card(chosen, {id: "heat-map", title: "Functions by rank", scope: "both", about, tools}, holder);
+}
+
+/** @param {Chosen} chosen @param {Row[]} rows */
+function rankTimeCard(chosen, rows) {
+    const most = mostOf(rows, row => row.mpi_phase_s),
+        colours = [outsideMpi, groups.mpi].map(group => themeColour(group.colour));
+    /** @type {GridCell[]} */
+    const cells = rows.flatMap(({compute_s: outside, mpi_s: inside}, column) => [
+        {
+            row: 0,
+            column,
+            strength: 0,
+            colour: colours[1],
+            span: [outside / most, (outside + inside) / most],
+            text: formatSeconds(inside),
+        },
+        {
+            row: 0,
+            column,
+            strength: outside / most,
+            colour: colours[0],
+            span: [0, outside / most],
+            text: formatSeconds(outside),
+        },
+    ]);
+    const about =
+        `Wall time between MPI_Init and MPI_Finalize, up to ${formatSeconds(most)}. ` +
+        `A rank with little MPI time may be keeping the others waiting.`;
+    return (
+        most > 0 &&
+        card(
+            chosen,
+            {
+                id: "rank-time",
+                title: "Time in MPI by rank",
+                scope: "ranks",
+                about,
+                tools: [legend([outsideMpi, {...groups.mpi, name: "in MPI"}])],
+            },
+            gridPlot({
+                label: "Wall time in and outside MPI by rank",
+                cells,
+                rowHeight: 120,
+                rows: [""],
+                columns: rows.map(row => String(row.rank)),
+                describe: (_row, column) => [
+                    `rank ${rows[column].rank} on ${rows[column].host}`,
+                    `outside MPI ${formatSeconds(rows[column].compute_s)}`,
+                    `in MPI ${formatSeconds(rows[column].mpi_s)} ` +
+                        `(${formatShare(rows[column].mpi_pct / 100)})`,
+                ],
+                pick: (_row, column) => goTo({ranks: String(rows[column].rank)}),
+            }),
+        )
+    );
+}
+
+/** @type {Section} */
+const ranksSection = {
+    id: "ranks",
+    title: "Ranks",
+    hasData: hasRanks,
+    render(chosen) {
+        const rows = chosenRankRows(chosen);
+        const columns = viewColumns("ranks", [
+            "rank",
+            "host",
+            "wall_s",
+            "cpu_s",
+            "compute_s",
+            "mpi_s",
+            "mpi_pct",
+            "ending",
+            "in_call",
+            "called_from",
+        ]);
+        return [
+            heatMapCard(chosen),
+            rankTimeCard(
+                chosen,
+                rows.filter(row => row.mpi_s !== null),
+            ),
+            card(
+                chosen,
+                {id: "ranks", title: "Ranks", scope: "ranks"},
+                sortableTable("ranks", columns, rows, {rows: 16}),
+            ),
+        ];
+    },
+};

@@ -1,0 +1,125 @@
+/* The regions that the program marked, and how their times are spread. */
+
+/**
+ * At powers of ten, and at 2 and 5 times those on a short axis.
+ * @param {number} low
+ * @param {number} high
+ */
+function timeTicks(low, high) {
+    const decades = Math.log10(high / low);
+    /** @type {[number, string][]} */
+    const ticks = [];
+    for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power += Math.ceil(decades / 6))
+        for (const seconds of (decades < 2 ? [1, 2, 5] : [1]).map(factor => factor * 10 ** power))
+            if (seconds >= low && seconds <= high)
+                ticks.push([
+                    seconds,
+                    `${Math.round(seconds / timeUnit(seconds)[0])} ${timeUnit(seconds)[1]}`,
+                ]);
+    return ticks;
+}
+
+/** @param {Row} region */
+function medianRange(region) {
+    return region.median_low_s === null
+        ? null
+        : `${formatSeconds(region.median_low_s)} to ${formatSeconds(region.median_high_s)}`;
+}
+
+/** @param {Row} region @param {Row[]} rows Of region-times. */
+function distributionFigure(region, rows) {
+    const nanosecond = 1e-9,
+        count = sumOf(rows, row => row.count);
+    const bins = rows.map(row => ({
+        from: Math.max(row.from_s, nanosecond / 2),
+        to: Math.max(row.to_s, nanosecond),
+        count: row.count,
+        tip: [
+            `${formatSeconds(row.from_s)} to ${formatSeconds(row.to_s)}`,
+            `${counted(row.count, "execution")} (${formatShare(row.count / count)})`,
+        ],
+    }));
+    const low = leastOf(bins, bin => bin.from) / 1.6,
+        high = mostOf(bins, bin => bin.to) * 1.6;
+    const marks = [
+        {from: region.median_low_s, to: region.median_high_s, kind: "band"},
+        {from: region.median_s, to: region.median_s, kind: "median"},
+    ];
+    return element(
+        "div",
+        {class: "multiple"},
+        element(
+            "div",
+            {},
+            element("b", {title: region.name}, region.name),
+            element("p", {class: "about"}, counted(region.count, "execution")),
+            region.median_s !== null &&
+                element("p", {class: "about"}, `median ${formatSeconds(region.median_s)}`),
+        ),
+        logHistogram({
+            bins,
+            range: [low, high],
+            ticks: timeTicks(low, high),
+            colour: "mint",
+            marks: marks.filter(mark => mark.from !== null),
+        }),
+    );
+}
+
+/** @type {Section} */
+const regionsSection = {
+    id: "regions",
+    title: "Regions",
+    hasData: rowsOf("regions").length > 0,
+    render(chosen) {
+        const regions = rowsOf("regions"),
+            times = groupBy(rowsOf("region-times"), row => row.name);
+        const figures = regions
+            .filter(region => times.has(region.name))
+            .map(region => distributionFigure(region, times.get(region.name) ?? []));
+        /** @type {Column<Row>} */
+        const range = {
+            title: "95% range of the median",
+            kind: "number quiet",
+            value: row => row.median_low_s,
+            cell: medianRange,
+        };
+        const about =
+            "Executions by duration, each region on its own log scale. The line is the median, " +
+            "and the band its 95% range.";
+        return [
+            card(
+                chosen,
+                {
+                    id: "regions",
+                    title: "Regions",
+                    scope: "none",
+                    about: "Wall time, summed over threads and ranks.",
+                },
+                sortableTable(
+                    "regions",
+                    [
+                        ...viewColumns("regions", ["name", "count", "time_s", "median_s"]),
+                        range,
+                        ...viewColumns("regions", [
+                            "min_s",
+                            "mean_s",
+                            "p90_s",
+                            "p99_s",
+                            "max_s",
+                            ...countedNames("regions", "unmatched_ends"),
+                        ]),
+                    ],
+                    regions,
+                    {rows: 12},
+                ),
+            ),
+            figures.length > 0 &&
+                card(
+                    chosen,
+                    {id: "distributions", title: "Distributions", scope: "none", about},
+                    element("div", {class: "multiples wide"}, figures),
+                ),
+        ];
+    },
+};

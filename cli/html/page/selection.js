@@ -1,0 +1,211 @@
+/* What the reader has chosen, and the sums over it. The choice lives in the address's fragment, so the
+ * back button and bookmarks work. */
+
+/**
+ * @typedef {{section: string, ranks: string, thread: string, func: string}} Route
+ * @typedef {{func: Func, samples: number, self: number, total: number}} FuncSum
+ * @typedef {Place & {samples: number, self: number}} PlaceSum
+ * @typedef {{func: Func, parent: Frame | null, children: Frame[], self: number, total: number}} Frame
+ */
+
+/** @returns {Route} */
+function readRoute() {
+    const [section, query] = location.hash.slice(1).split("?"),
+        values = new URLSearchParams(query);
+    const [ranks, thread, func] = ["ranks", "thread", "func"].map(key => values.get(key) ?? "");
+    return {section, ranks, thread, func};
+}
+
+/** @param {Partial<Route>} changes */
+function linkTo(changes) {
+    const {section, ...values} = {...readRoute(), ...changes};
+    const query = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
+    return `#${section}${query && "?"}${query}`;
+}
+
+/** @param {Partial<Route>} changes */
+function goTo(changes) {
+    location.hash = linkTo(changes);
+}
+
+/**
+ * Null if the text is no list such as "0,4-7".
+ * @param {string} text
+ * @returns {[number, number][] | null}
+ */
+function parseRanks(text) {
+    const parts = text
+        .split(",")
+        .filter(part => part.trim())
+        .map(part => /^\s*(\d+)\s*(?:-\s*(\d+)\s*)?$/.exec(part));
+    /** @type {[number, number][]} */
+    const ranges = parts.map(part => (part ? [Number(part[1]), Number(part[2] ?? part[1])] : [1, 0]));
+    return ranges.every(([first, last]) => first <= last) ? ranges : null;
+}
+
+/** @typedef {{pid: number, tid: number, number: number}} ThreadIdentity */
+
+/** The values of the thread filter. A pid may recur on another host, so the rank is part of the key. */
+const threadKeys = {
+    /** @param {ThreadIdentity} thread */
+    number: thread => (thread.tid ? `n${thread.number}` : ""),
+    /** @param {ThreadIdentity} thread @param {number} rank */
+    process: (thread, rank) => `p${rank}.${thread.pid}`,
+    /** @param {ThreadIdentity} thread @param {number} rank */
+    thread: (thread, rank) => `t${rank}.${thread.pid}.${thread.tid}`,
+};
+
+class Chosen {
+    /** @param {Route} route */
+    constructor(route) {
+        this.route = route;
+        this.rankRanges = parseRanks(route.ranks) ?? [];
+        this.isFiltered = this.rankRanges.length > 0 || route.thread !== "";
+        this.lanes = allLanes.filter(
+            lane => this.hasRanks(lane.firstRank, lane.lastRank) && this.hasThread(lane, lane.firstRank),
+        );
+        /** The whole run's own slice is pruned less than its lanes are. */
+        this.slices =
+            this.lanes.length === allLanes.length ? [data.whole] : this.lanes.map(lane => lane.slice);
+        this.total = sumOf(this.slices, slice => slice[0]);
+        this.sampledTotal = sumOf(this.slices, slice => slice[1]);
+        this.samples = sumOf(this.slices, slice => slice[2]);
+    }
+
+    /**
+     * Whether any rank of the range is chosen.
+     * @param {number} first
+     * @param {number} last
+     */
+    hasRanks(first, last = first) {
+        return !this.rankRanges.length || this.rankRanges.some(([low, high]) => low <= last && first <= high);
+    }
+
+    /** @param {ThreadIdentity} thread @param {number} rank */
+    hasThread(thread, rank) {
+        return (
+            !this.route.thread ||
+            Object.values(threadKeys).some(key => key(thread, rank) === this.route.thread)
+        );
+    }
+
+    /**
+     * Wilson's 95% interval for the self share, as the functions view has it; null for a row from the clocks.
+     * @param {FuncSum} sum @returns {[number, number] | null}
+     */
+    interval(sum) {
+        if (sum.func.isFromClocks || !this.samples || !this.sampledTotal) return null;
+        const z = 1.959963985,
+            share = Math.min(sum.self / this.sampledTotal, 1),
+            pull = (z * z) / this.samples;
+        const centre = (share + pull / 2) / (1 + pull),
+            scale = this.sampledTotal / this.total;
+        const half = (z * Math.sqrt((share * (1 - share) + pull / 4) / this.samples)) / (1 + pull);
+        return [scale * clamp(centre - half, 0, share), scale * clamp(centre + half, share, 1)];
+    }
+}
+
+/**
+ * By falling self weight.
+ * @param {SliceData[]} slices
+ */
+function sumFunctions(slices) {
+    /** @type {Map<number, FuncSum>} */
+    const sums = new Map();
+    for (const {6: list} of slices) {
+        for (let at = 0; at < list.length; at += 4) {
+            const sum = entryOf(sums, list[at], () => ({
+                func: funcs[list[at]],
+                samples: 0,
+                self: 0,
+                total: 0,
+            }));
+            sum.samples += list[at + 1];
+            sum.self += list[at + 2];
+            sum.total += list[at + 3];
+        }
+    }
+    return [...sums.values()].sort((a, b) => b.self - a.self || b.total - a.total);
+}
+
+/** @param {SliceData[]} slices */
+function sumPlaces(slices) {
+    /** @type {Map<number, PlaceSum>} */
+    const sums = new Map();
+    for (const {7: list} of slices) {
+        for (let at = 0; at < list.length; at += 3) {
+            const sum = entryOf(sums, list[at], () => ({...placeAt(list[at]), samples: 0, self: 0}));
+            sum.samples += list[at + 1];
+            sum.self += list[at + 2];
+        }
+    }
+    return [...sums.values()];
+}
+
+/** @param {SliceData} slice */
+function lacksFunctions(slice) {
+    return slice[6].length / 4 < slice[3];
+}
+
+/** @param {SliceData} slice */
+function lacksPlaces(slice) {
+    return slice[7].length / 3 < slice[4];
+}
+
+/**
+ * The call tree's frames: the root first, and parents before children.
+ * @param {SliceData[]} slices
+ */
+function sumFrames(slices) {
+    /** @type {Frame[]} */
+    const frames = [{func: rootFunc, parent: null, children: [], self: 0, total: 0}];
+    for (let at = 0; at < data.nodes.length; at += 2)
+        frames.push({
+            func: funcs[data.nodes[at + 1]],
+            parent: frames[data.nodes[at]],
+            children: [],
+            self: 0,
+            total: 0,
+        });
+    /** @type {Map<Frame, Frame>} */
+    const stumps = new Map();
+    for (const {5: list} of slices) {
+        for (let at = 0; at < list.length; at += 3) {
+            const parent = frames[list[at]];
+            parent.self += list[at + 1];
+            if (list[at + 2])
+                entryOf(stumps, parent, () => ({
+                    func: prunedFunc,
+                    parent,
+                    children: [],
+                    self: 0,
+                    total: 0,
+                })).self += list[at + 2];
+        }
+    }
+    const all = frames.concat([...stumps.values()]);
+    for (const frame of [...all].reverse()) {
+        frame.total += frame.self;
+        if (frame.parent && frame.total) {
+            frame.parent.total += frame.total;
+            frame.parent.children.push(frame);
+        }
+    }
+    return all.filter(frame => frame.total || !frame.parent);
+}
+
+/**
+ * The frames that pass the test and have no ancestor that does.
+ * @param {Frame[]} frames
+ * @param {(func: Func) => boolean} test
+ */
+function outermostFrames(frames, test) {
+    /** @type {Set<Frame | null>} */
+    const inside = new Set();
+    return frames.filter(frame => {
+        const isInside = inside.has(frame.parent),
+            passes = frame.parent !== null && test(frame.func);
+        if (isInside || passes) inside.add(frame);
+        return passes && !isInside;
+    });
+}

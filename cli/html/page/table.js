@@ -1,0 +1,162 @@
+/* Sortable tables. */
+
+/**
+ * @template Item
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} kind "number", "bar", "text", or "name" for text that gives way; then "minor" if it does.
+ * @property {(item: Item) => string | number | null} value What it sorts by; null if not measured.
+ * @property {(item: Item) => Child | Child[]} [cell]
+ * @property {string} [hint]
+ */
+
+/** @typedef {{column: number, isRising: boolean}} Order */
+
+/**
+ * By table, so that a new filter keeps the order.
+ * @type {Map<string, Order>}
+ */
+const tableOrders = new Map();
+
+/**
+ * By table: how many rows the reader has asked for.
+ * @type {Map<string, number>}
+ */
+const tableLengths = new Map();
+
+/** @template Item @param {Item[]} items @param {Column<Item>} column @param {boolean} isRising */
+function sortedBy(items, column, isRising) {
+    return items
+        .map(item => ({item, key: column.value(item)}))
+        .sort(({key: a}, {key: b}) =>
+            a === null || b === null
+                ? Number(a === null) - Number(b === null)
+                : (isRising ? 1 : -1) * (Number(a > b) - Number(a < b)),
+        )
+        .map(({item}) => item);
+}
+
+/** @template Item @param {Column<Item>} column @param {Item} item */
+function tableCell(column, item) {
+    const value = column.value(item),
+        content = value === null ? "" : (column.cell?.(item) ?? String(value));
+    return element("td", {class: column.kind, title: column.kind.startsWith("name") ? value : null}, content);
+}
+
+/**
+ * Columns with nothing in them are left out.
+ * @template Item
+ * @param {string} id @param {Column<Item>[]} allColumns @param {Item[]} items
+ * @param {{rows?: number, isCurrent?: (item: Item) => boolean}} options
+ */
+function sortableTable(id, allColumns, items, {rows = 25, isCurrent} = {}) {
+    const body = element("tbody"),
+        more = element("div", {class: "more"}),
+        step = 200;
+    const columns = allColumns.filter(column => items.some(item => column.value(item) !== null));
+    const heads = columns.map(column =>
+        element(
+            "th",
+            {class: column.kind, scope: "col", title: column.hint},
+            button(column.title, () => {
+                const order = tableOrders.get(id),
+                    at = allColumns.indexOf(column);
+                const isRising = order?.column === at ? !order.isRising : /^(name|text)/.test(column.kind);
+                tableOrders.set(id, {column: at, isRising});
+                update();
+            }),
+        ),
+    );
+    const moreButton = button("Show more", () => {
+        tableLengths.set(id, (rows += step));
+        update();
+    });
+    const count = element("span");
+
+    function update() {
+        const order = tableOrders.get(id),
+            by = order && allColumns[order.column];
+        const sorted = order && by ? sortedBy(items, by, order.isRising) : items;
+        heads.forEach((head, at) =>
+            head.setAttribute(
+                "aria-sort",
+                columns[at] !== by ? "none" : order?.isRising ? "ascending" : "descending",
+            ),
+        );
+        fill(
+            body,
+            sorted.slice(0, rows).map(item =>
+                element(
+                    "tr",
+                    {class: isCurrent?.(item) && "current"},
+                    columns.map(column => tableCell(column, item)),
+                ),
+            ),
+        );
+        count.textContent = `${formatCount(rows)} of ${formatCount(items.length)} rows`;
+        more.hidden = items.length <= rows;
+    }
+
+    rows = tableLengths.get(id) ?? rows;
+    if (!items.length) return emptyNote("Nothing matches.");
+    fill(more, count, moreButton);
+    update();
+    return element(
+        "div",
+        {},
+        element(
+            "div",
+            {class: "scroller"},
+            element("table", {id: `${id}-table`}, element("thead", {}, element("tr", {}, heads)), body),
+        ),
+        more,
+    );
+}
+
+/**
+ * Columns of a view: the names given, or all. A heading is the name less its unit, which the cells carry.
+ * @param {string} view @param {string[]} [names] @returns {Column<Row>[]}
+ */
+function viewColumns(view, names) {
+    const types = new Map(data.tables[view].columns);
+    return (names ?? [...types.keys()])
+        .filter(name => types.has(name))
+        .map(name => {
+            const type = types.get(name) ?? "",
+                format = formatsByName[name] ?? cellFormats[type];
+            return {
+                title: /[A-Z]/.test(name)
+                    ? name
+                    : name
+                          .replace(/_(s|bytes|watts)$/, "")
+                          .replace(/_pct$/, " share")
+                          .replaceAll("_", " ")
+                          .replace(/\b(cpu|mpi)\b/, word => word.toUpperCase()),
+                hint: `The column ${name} of 'hotbin report --view ${view}'`,
+                kind: format ? "number" : type === "text" ? "text" : "name",
+                value: row => row[name],
+                cell: row =>
+                    format && typeof row[name] === "number" ? format(row[name]) : String(row[name]),
+            };
+        });
+}
+
+/**
+ * For a view with `file` and `line`.
+ * @type {Column<Row>}
+ */
+const sourceColumn = {
+    title: "source",
+    kind: "text",
+    value: row => formatLine(row.file, row.line) || (row.address ?? null),
+    cell: row => element("span", {title: row.file}, formatLine(row.file, row.line) || row.address),
+};
+
+/**
+ * The columns of --count, which follow a view's own.
+ * @param {string} view @param {string} lastOwn
+ */
+function countedNames(view, lastOwn) {
+    const names = (data.tables[view]?.columns ?? []).map(([name]) => name);
+    return names.slice(names.indexOf(lastOwn) + 1);
+}

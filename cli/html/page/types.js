@@ -1,0 +1,59 @@
+/* The data as the C code writes it. This file is for tsc and for readers, and is not part of the page.
+ * Weights are whole multiples of weightUnit. A "flat" list repeats its fields, record after record. */
+
+/**
+ * @typedef {object} PageData
+ * @property {string} version
+ * @property {number} weightUnit
+ * @property {SliceData} whole
+ * @property {LaneData[]} lanes
+ * @property {number[]} nodes Flat: parent, function. The first is node 1, and parents come first.
+ * @property {number[]} places Flat: function, offset, file, line.
+ * @property {[module: number, isFromClocks: number, name: string, shortName?: string][]} functions
+ * @property {(string | null)[]} modules
+ * @property {(string | null)[]} files
+ * @property {SourceData[]} sources
+ * @property {Record<string, TableData>} tables
+ * @property {{blockRanks: number, jobSize: number, cells: MatrixCell[]}} matrix
+ * @property {CurveData[]} power
+ * @property {{lengthNs: number, isJoined: boolean, tracks: TrackData[], labels: string[]}} timeline
+ * @property {[section: string, sentence: string][]} prunings
+ */
+
+/**
+ * The counts are those before pruning. The lists are flat: `paths` has node, self, pruned; `functions` has
+ * function, samples, self, total; `places` has place, samples, self.
+ * @typedef {[total: number, sampledTotal: number, samples: number, functionCount: number,
+ *     placeCount: number, paths: number[], functions: number[], places: number[]]} SliceData
+ */
+
+/**
+ * A rank is -1, and a pid or tid 0, where there is none or no single one.
+ * @typedef {[firstRank: number, lastRank: number, pid: number, tid: number, threadNumber: number,
+ *     name: string | null, slice: SliceData]} LaneData
+ */
+
+/** @typedef {{file: string, problem: string | null, lines: Record<number, string>}} SourceData */
+
+/** @typedef {{columns: [name: string, type: string][], rows: (string | number | null)[][]}} TableData */
+
+/** @typedef {[fromBlock: number, toBlock: number, messages: number, bytes: number]} MatrixCell */
+
+/**
+ * @typedef {[fromS: number, toS: number, watts: number, least: number, most: number,
+ *     busiest: string | null]} PowerPoint
+ * @typedef {{domain: string, host: string | null, points: PowerPoint[]}} CurveData
+ */
+
+/**
+ * @typedef {object} TrackData
+ * @property {number} rank
+ * @property {number} pid
+ * @property {number} tid
+ * @property {number} number The thread's, in its process.
+ * @property {"samples" | "mpi" | "regions" | "openmp"} kind
+ * @property {number[]} blocks Flat: gap since the last block, length, idle part, all in nanoseconds; then the
+ *     number of events, and a function or a label.
+ */
+
+/** @typedef {{id: string, title: string, hasData: boolean, render: (chosen: Chosen) => Child[]}} Section */
