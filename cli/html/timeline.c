@@ -142,7 +142,7 @@ static void thin_threads(struct timeline *timeline)
             ordinals[event->thread] = ++threads;
     if (threads <= limit)
         return;
-    size_t step = (threads - 1) / limit + 1;
+    size_t step = (threads - 1) / max_u64(limit, 1) + 1;
     FOR_EACH (event, timeline->events)
         if ((ordinals[event->thread] - 1) % step == 0)
             timeline->events.items[kept++] = *event;
@@ -156,7 +156,7 @@ static void thin_threads(struct timeline *timeline)
 /* An event goes into the first track of its kind that is free. Samples only touch, so they need one. */
 static void stack_events(struct timeline *timeline)
 {
-    uint64_t busy_until_ns[MAX_NESTING];
+    uint64_t busy_until_ns[MAX_NESTING] = {0};
     struct event track = {.thread = NOT_FOUND};
     size_t kept = 0;
 

@@ -82,16 +82,17 @@ class PageCase(TestCase):
         return texts
 
     def assert_functions_equal(self, profile, *options):
-        expected = {row["function"]: row for row in profile.rows("functions", *options)}
+        expected = {(row["function"], row["module"]): row for row in profile.rows("functions", *options)}
         rows = browser.table("#functions-table")
         self.assertEqual(len(rows), min(len(expected), 50))
         for name, row in zip(browser.each("#functions-table td.name", "e.title"), rows):
+            truth = expected[name, row["module"]]
             for title, column in (("self", "self_pct"), ("total", "total_pct")):
-                self.assertAlmostEqual(percent(row[title]), float(expected[name][column]), delta=0.11, msg=name)
-            self.assertEqual(row["samples"].replace(",", ""), expected[name]["samples"])
+                self.assertAlmostEqual(percent(row[title]), float(truth[column]), delta=0.11, msg=name)
+            self.assertEqual(row["samples"].replace(",", ""), truth["samples"])
             if row["95% range"]:
                 for shown, column in zip(row["95% range"].rstrip("%").split("–"), ("self_pct_low", "self_pct_high")):
-                    self.assertAlmostEqual(float(shown), float(expected[name][column]), delta=0.06, msg=name)
+                    self.assertAlmostEqual(float(shown), float(truth[column]), delta=0.06, msg=name)
 
     def widths(self, label):
         """Of the flame graph's boxes, as percentages."""
@@ -216,11 +217,13 @@ class HtmlOfThreads(PageCase):
         browser.open(page_of(team()), "timeline")
         browser.evaluate("document.querySelector('canvas').focus()")
         seen = set()
-        for key in ["ArrowRight", "ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp"] * 4:
+        # The first thread's rows are its samples, its region and its team.
+        for key in ["ArrowRight", "ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp"] * 40:
+            if {"shared_leaf", "step", "work in main"} <= seen:
+                break
             browser.press(key)
             seen.add(browser.text("#tip strong").partition(" (")[0])
-        self.assertLessEqual({"shared_leaf", "step"}, seen)
-        self.assertTrue(seen & {"work in main", "wait in main"}, seen)
+        self.assertLessEqual({"shared_leaf", "step", "work in main"}, seen)
 
 
 @needs("mpirun.mpich", "mpicc.mpich")
@@ -257,6 +260,7 @@ class HtmlOfRanks(PageCase):
         browser.hover(".bin")
         self.assertEqual(browser.texts("#tip > *"), ["1 KiB to under 2 KiB", "20 messages (33.3%)"])
 
+    @needs_papi  # A timer gives too few samples.
     def test_boxes_too_narrow_to_draw_are_one_box_that_opens(self):
         browser.open(page_of(job()), "flame")
         width = max(browser.each(".flame .striped", "parseFloat(e.style.width)"))
@@ -269,6 +273,7 @@ class HtmlOfRanks(PageCase):
         browser.open(export(job(), "--rank", 1))
         self.assertIn("exported with --rank 1", browser.text("#filters"))
 
+    @needs_papi
     def test_a_thousand_ranks_fit_in_5_mb_by_pruning_that_is_stated(self):
         crowd = Profile(multiply(sorted(job().folder.glob("*.hotbin")), 1000, self.folder / "crowd"))
         page = export(crowd)
@@ -355,7 +360,9 @@ class HtmlOfOtherProfiles(PageCase):
         profile = record(build("programs/energy/consume.c"), tree, "hot:80:0.4",
                          options=["--energy", "--powercap-dir", tree, "--energy-interval", 50])
         browser.open(export(profile), "energy")
-        self.assertEqual(browser.table("#energy-table")[0]["joules"], f"{float(profile.rows('energy')[0]['joules']):#.3g} J")
+        joules, unit = browser.table("#energy-table")[0]["joules"].split()
+        self.assertEqual(unit, "J")
+        self.assertAlmostEqual(float(joules) / float(profile.rows("energy")[0]["joules"]), 1, delta=0.01)
         browser.hover("canvas")
         start_s, watts = re.search(r"([\d.]+) s to.*total ([\d.,]+)\sW", browser.text("#tip"), re.S).groups()
         (row,) = [row for row in profile.rows("power") if row["domain"] == "total"

@@ -191,7 +191,7 @@ function callersAndCallees(chosen, func) {
     return [
         neighbourTable(
             "callers",
-            outermost.map(frame => [frame.parent?.func ?? rootFunc, frame.total]),
+            outermost.flatMap(({parent, total: weight}) => (parent?.parent ? [[parent.func, weight]] : [])),
             total,
         ),
         neighbourTable(

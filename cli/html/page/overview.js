@@ -131,7 +131,7 @@ function splitCard(chosen, sums) {
 function heaviestCard(chosen, sums) {
     const shown = sums.filter(sum => sum.self > 0).slice(0, 10),
         rest = chosen.total - sumOf(shown, sum => sum.self);
-    const columns = funcColumns(chosen, shown, 0.245).filter(
+    const columns = funcColumns(chosen, shown, 0.23).filter(
         column => !["samples", "module"].includes(column.title),
     );
     const tools = [element("a", {href: linkTo({section: "functions", func: ""})}, "All functions")];
