@@ -9,6 +9,7 @@
 #include "cli/load/image.h"
 #include "cli/load/kept_names.h"
 #include "cli/load/notes.h"
+#include "cli/profile.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
 

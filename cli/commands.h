@@ -16,14 +16,5 @@ int merge_main(char **words);
 int collect_main(char **words);
 int doctor_main(char **words);
 
-/* The first screen of a folder, as `run` ends with it. It also keeps the names. */
-void print_first_screen(const char *folder, FILE *stream);
-
 /* Brings this host's ended processes to their final form in the folder. Returns how many files moved. */
 size_t collect_folder(const char *folder);
-
-/* The operand, or else the newest profile here. Fails if that is no profile. */
-char *choose_profile(const char *operand);
-
-/* Loads the chosen profile. Fails if nothing in it can be read, or passes the filters. */
-struct model *load_profile(const char *operand, const struct load_options *options);

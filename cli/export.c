@@ -12,6 +12,7 @@
 #include "cli/export/output.h"
 #include "cli/export/words.h"
 #include "cli/filters.h"
+#include "cli/profile.h"
 #include "cli/render/screen.h"
 #include "common/text.h"
 
@@ -183,7 +184,7 @@ static struct output open_output(const struct exporter *exporter, const char *na
 
 static void explain_export(const struct exporter *exporter, const struct model *model, const char *file)
 {
-    render_notes(model, false, stderr);
+    render_warnings(model);
     if (exporter->has_whole_weights) {
         SCOPED char *unit = describe_whole_weights(model);
         warn_user("the weights are %s.", unit);

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/load/notes.h"
 #include "cli/load/pack.h"
+#include "cli/profile.h"
 #include "cli/symbols/perf_map.h"
 #include "common/folder.h"
 

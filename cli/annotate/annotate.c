@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/filters.h"
 #include "cli/load/names.h"
+#include "cli/profile.h"
 #include "cli/render/output.h"
 #include "cli/symbols/source.h"
 #include "cli/symbols/spelling.h"
@@ -62,7 +63,8 @@ static void print_notes(const struct model *model, size_t first_own, FILE *strea
         if (i >= first_own || model->notes.items[i].level == NOTE_WARNING)
             PUSH(notes, model->notes.items[i]);
     fputs(notes.count && stream == stdout ? "\n" : "", stream);
-    render_note_list(notes.items, notes.count, stream);
+    struct terminal terminal = terminal_for(stream);
+    print_note_list(notes.items, notes.count, NOTE_INFO, &terminal);
     free(notes.items);
 }
 
@@ -74,7 +76,8 @@ static void point_to_callees(const struct listing *listing, FILE *stream)
     SCOPED char *command = format_string("hotbin report %s --view tree --function %s", folder, word);
 
     fputs("All its time is in what it calls.\n", stream);
-    render_next_command(command, stream);
+    struct terminal terminal = terminal_for(stream);
+    print_next_command(command, &terminal);
 }
 
 int annotate_main(char **words)

@@ -11,6 +11,7 @@
 #include "cli/export/words.h"
 #include "cli/filters.h"
 #include "cli/load/endings.h"
+#include "cli/profile.h"
 #include "cli/render/output.h"
 #include "common/text.h"
 
@@ -152,7 +153,8 @@ static void print_next_step(const struct match *match, const struct table *table
         SCOPED char *folder = typed_path(match->models[AFTER]->folder);
         SCOPED char *word = quote_command((char *[]){(char *)name, NULL});
         SCOPED char *command = format_string("hotbin annotate %s %s", folder, word);
-        render_next_command(command, stdout);
+        struct terminal terminal = terminal_for(stdout);
+        print_next_command(command, &terminal);
         return;
     }
 }
@@ -220,7 +222,7 @@ static void print_text(const struct diff_request *request, const struct section 
         if (shows_all || section == chosen)
             print_text_section(request, section, section == chosen, top);
     putchar('\n');
-    render_note_list(request->match->notes.items, request->match->notes.count, stdout);
+    print_note_list(request->match->notes.items, request->match->notes.count, NOTE_INFO, &terminal);
     print_wrapped(
         &terminal, STYLE_DIM, "note: ",
         chosen == sections
@@ -262,7 +264,8 @@ int diff_main(char **words)
         table_keep_first(&table, top > 0 ? (size_t)top : SIZE_MAX);
         render(&table, stdout);
         fflush(stdout);
-        render_note_list(match.notes.items, match.notes.count, stderr);
+        struct terminal errors = terminal_for(stderr);
+        print_note_list(match.notes.items, match.notes.count, NOTE_INFO, &errors);
     }
     int status = values[FAIL_ABOVE] ? judge(growth, limit_pct, !table.weights_are_events,
                                             render == render_text ? stdout : stderr)

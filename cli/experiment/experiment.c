@@ -10,7 +10,7 @@
 #include "cli/experiment/machine.h"
 #include "cli/experiment/overview.h"
 #include "cli/experiment/schedule.h"
-#include "cli/render/render.h"
+#include "cli/render/output.h"
 #include "common/text.h"
 
 enum { OUTPUT, DRY_RUN, SHOW, VIEW, FORMAT, TOP, RETRY, REDO, MIX, QUIET };
@@ -56,15 +56,15 @@ static const struct usage usage = {
 
 struct display {
     const struct analysis *analysis; /* NULL for the overview. */
-    const struct format *format;
+    table_renderer *render;
     size_t top;
 };
 
 static struct display choose_display(const char **values)
 {
     struct display display = {values[VIEW] ? find_analysis(values[VIEW]) : NULL,
-                              find_format(values[FORMAT] ? values[FORMAT] : "text")};
-    bool is_text = display.format->render == render_text;
+                              find_renderer(values[FORMAT])};
+    bool is_text = display.render == render_text;
 
     if (!display.analysis && !is_text)
         display.analysis = find_analysis(values[DRY_RUN] ? "cases" : "times");
@@ -82,8 +82,8 @@ static void print_view(const struct database *results, const struct display *dis
 {
     SCOPED_TABLE table = build_analysis(results, display->analysis, display->top);
 
-    if (display->format->render != render_text)
-        display->format->render(&table, stdout);
+    if (display->render != render_text)
+        display->render(&table, stdout);
     else if (table_rows(&table))
         render_analysis(&table, stdout);
     else

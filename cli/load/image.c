@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -133,30 +134,33 @@ void image_free(struct image *image)
 }
 
 /* Fields of /proc/PID/stat count from 1; the name, which may hold anything, is the second. */
-static const char *status_field(const char *status, int number)
+static bool read_status_field(const char *status, int number, uint64_t *value)
 {
     const char *field = status ? strrchr(status, ')') : NULL;
 
     for (int at = 2; field && at < number; at++)
         field = (field = strchr(field, ' ')) ? field + 1 : NULL;
-    return field ? field : "";
+    return field && scan_number(&field, value);
 }
 
 bool process_exists(const struct process_record *process)
 {
-    enum { STATE = 3, THREADS = 20, START_TIME = 22 };
+    enum { FLAGS = 9, THREADS = 20, START_TIME = 22, PENDING = 31, PF_EXITING = 4 };
     const uint64_t clock_drift_ns = 600 * NS_PER_S;
-    uint64_t booted_ns = now_ns(CLOCK_REALTIME) - now_ns(CLOCK_BOOTTIME), start_ticks, threads;
+    uint64_t booted_ns = now_ns(CLOCK_REALTIME) - now_ns(CLOCK_BOOTTIME), start_ticks, threads, flags,
+             pending;
 
     if (strcmp(process->host, this_host()) != 0 ||
         booted_ns > process->start_unix_ns - process->start_boot_ns + clock_drift_ns)
         return false;
     SCOPED char *path = format_string("/proc/%u/stat", process->pid);
     SCOPED char *status = read_text_file(path, 4 * KIB);
-    const char *start = status_field(status, START_TIME), *count = status_field(status, THREADS);
-    if (!scan_number(&start, &start_ticks) || !scan_number(&count, &threads))
+    if (!read_status_field(status, START_TIME, &start_ticks) ||
+        !read_status_field(status, THREADS, &threads) || !read_status_field(status, FLAGS, &flags) ||
+        !read_status_field(status, PENDING, &pending))
         return false;
-    /* A later start means that the number has been reused. A main thread may end before the others. */
+    /* A later start means that the number has been reused. One that was just killed is as good as gone, but
+     * a main thread may end before the others. */
     return start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK)) <= process->start_boot_ns &&
-           (*status_field(status, STATE) != 'Z' || threads > 1);
+           !(pending & 1U << (SIGKILL - 1)) && (!(flags & PF_EXITING) || threads > 1);
 }

@@ -17,28 +17,26 @@ table_renderer *find_renderer(const char *format)
     fail("there is no format '%s': give text, csv or json.", format);
 }
 
-void render_note_list(const struct note *notes, size_t count, FILE *stream)
+void print_note_list(const struct note *notes, size_t count, enum note_level lowest,
+                     const struct terminal *terminal)
 {
     enum { MAX_NOTES = 20 };
-    struct terminal terminal = terminal_for(stream);
-    size_t shown = 0;
+    size_t wanted = 0;
 
-    for (int level = NOTE_WARNING; level >= NOTE_INFO; level--)
+    for (int level = NOTE_WARNING; level >= (int)lowest; level--)
         for (size_t i = 0; i < count; i++)
-            if ((int)notes[i].level == level && shown++ < MAX_NOTES)
-                print_wrapped(&terminal, level == NOTE_WARNING ? STYLE_WARNING : STYLE_DIM,
+            if ((int)notes[i].level == level && wanted++ < MAX_NOTES)
+                print_wrapped(terminal, level == NOTE_WARNING ? STYLE_WARNING : STYLE_DIM,
                               level == NOTE_WARNING ? "warning: " : "note: ", notes[i].sentence);
-    if (count > MAX_NOTES)
-        fprintf(stream, "(%zu more notes)\n", count - MAX_NOTES);
+    if (wanted > MAX_NOTES)
+        fprintf(terminal->stream, "(%zu more; a profile's are all in --view summary)\n", wanted - MAX_NOTES);
 }
 
-void render_next_command(const char *command, FILE *stream)
+void print_next_command(const char *command, const struct terminal *terminal)
 {
-    struct terminal terminal = terminal_for(stream);
-
-    set_style(&terminal, STYLE_BOLD);
-    fputs("next: ", stream);
-    set_style(&terminal, STYLE_PLAIN);
-    print_safely(stream, command);
-    fputc('\n', stream);
+    set_style(terminal, STYLE_BOLD);
+    fputs("next: ", terminal->stream);
+    set_style(terminal, STYLE_PLAIN);
+    print_safely(terminal->stream, command);
+    fputc('\n', terminal->stream);
 }

@@ -1,4 +1,4 @@
-/* What the commands that print a table of their own share: choosing its format, and their notes. */
+/* What the commands that print a table share: choosing its format, and what follows it. */
 #pragma once
 
 #include "cli/load/model.h"
@@ -10,7 +10,8 @@ typedef void table_renderer(const struct table *table, FILE *stream);
 table_renderer *find_renderer(const char *format);
 
 /* Warnings first, and at most a screenful. */
-void render_note_list(const struct note *notes, size_t count, FILE *stream);
+void print_note_list(const struct note *notes, size_t count, enum note_level lowest,
+                     const struct terminal *terminal);
 
 /* On one line, so that it can be copied. */
-void render_next_command(const char *command, FILE *stream);
+void print_next_command(const char *command, const struct terminal *terminal);

@@ -14,14 +14,6 @@ void write_json_string(FILE *stream, const char *text);
 /* A copy with U+FFFD for each stray byte, as in CSV and JSON. */
 char *valid_utf8(const char *text);
 
-struct format {
-    const char *name;
-    void (*render)(const struct table *table, FILE *stream);
-};
-
-/* By its name in --format. Fails if there is none. */
-const struct format *find_format(const char *name);
-
 /* A cell as a person reads it. */
 char *format_cell(const struct table *table, enum column_type type, struct cell cell);
 

@@ -6,31 +6,22 @@
 #include "cli/findings/findings.h"
 #include "cli/load/endings.h"
 #include "cli/load/notes.h"
-#include "cli/render/render.h"
+#include "cli/render/output.h"
 #include "common/settings.h"
 
 enum { BAR_WIDTH = 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
 
-static void print_notes(const struct model *model, bool all, const struct terminal *terminal)
+static void print_notes(const struct model *model, enum note_level lowest, const struct terminal *terminal)
 {
-    enum { MAX_NOTES = 20 };
-    size_t count = 0;
-
-    for (int level = NOTE_WARNING; level >= (all ? NOTE_INFO : NOTE_WARNING); level--)
-        FOR_EACH (note, model->notes)
-            if ((int)note->level == level && ++count <= MAX_NOTES)
-                print_wrapped(terminal, level == NOTE_WARNING ? STYLE_WARNING : STYLE_DIM,
-                              level == NOTE_WARNING ? "warning: " : "note: ", note->sentence);
-    if (count > MAX_NOTES)
-        fprintf(terminal->stream, "(%zu more in --view summary)\n", count - MAX_NOTES);
+    print_note_list(model->notes.items, model->notes.count, lowest, terminal);
 }
 
-void render_notes(const struct model *model, bool all, FILE *stream)
+void render_warnings(const struct model *model)
 {
-    struct terminal terminal = terminal_for(stream);
+    struct terminal terminal = terminal_for(stderr);
 
-    print_notes(model, all, &terminal);
-    if (!all && has_too_few_samples(model)) {
+    print_notes(model, NOTE_WARNING, &terminal);
+    if (has_too_few_samples(model)) {
         SCOPED char *sentence = describe_too_few_samples(model);
         print_wrapped(&terminal, STYLE_WARNING, "warning: ", sentence);
     }
@@ -70,7 +61,7 @@ void render_findings(const struct view_request *request, FILE *stream)
     else
         fputs("Nothing stands out. '--view tree' shows how the time divides.\n", stream);
     fflush(stream);
-    print_notes(request->model, false, &errors);
+    print_notes(request->model, NOTE_WARNING, &errors);
     findings_free(&findings);
 }
 
@@ -240,11 +231,7 @@ static void print_next_step(const struct model *model, const struct findings *fi
     for (size_t i = 0; i < findings->count; i++)
         if (strcmp(findings->items[i].command, command) == 0)
             return;
-    set_style(terminal, STYLE_BOLD);
-    fputs("next: ", terminal->stream);
-    set_style(terminal, STYLE_PLAIN);
-    print_safely(terminal->stream, command);
-    fputc('\n', terminal->stream);
+    print_next_command(command, terminal);
 }
 
 static void print_screen(const struct view_request *request, const struct findings *findings,
@@ -276,7 +263,7 @@ static void print_screen(const struct view_request *request, const struct findin
         fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
     fputs(table_rows(&table) ? "\n" : "", stream);
     render_screen_tables(request, stream);
-    print_notes(model, true, &terminal);
+    print_notes(model, NOTE_INFO, &terminal);
     print_next_step(model, findings, &terminal);
     table_free(&table);
 }

@@ -13,9 +13,8 @@ void render_short_screen(const struct view_request *request, FILE *stream);
 /* The findings view as text. Its warnings go to stderr. */
 void render_findings(const struct view_request *request, FILE *stream);
 
-/* The model's warnings, and with `all` its other notes too. Without `all` they stand in for the findings'
- * doubt about the number of samples. */
-void render_notes(const struct model *model, bool all, FILE *stream);
+/* On stderr, for output that has no room for them. */
+void render_warnings(const struct model *model);
 
 /* Counts and regions, where the profile has them. */
 void render_screen_tables(const struct view_request *request, FILE *stream);

@@ -28,7 +28,7 @@ static char *format_bytes(uint64_t bytes)
     return format_string("%.*f %s", unit ? 1 : 0, amount, units[unit]);
 }
 
-static char *format_duration(double amount)
+static char *format_in_fitting_unit(double amount)
 {
     static const char *const units[] = {"s", "ms", "us", "ns"};
     size_t unit = 0;
@@ -52,7 +52,7 @@ char *format_cell(const struct table *table, enum column_type type, struct cell 
                : type == COLUMN_COUNT ? format_count(cell.integer)
                                       : format_string("%" PRIu64, cell.integer);
     if (type == COLUMN_DURATION)
-        return format_duration(cell.real);
+        return format_in_fitting_unit(cell.real);
     if (type == COLUMN_RATIO && cell.real >= 1000 && cell.real < 0x1p63)
         return format_count((uint64_t)round(cell.real));
     if (type == COLUMN_PERCENT)

@@ -12,6 +12,7 @@
 #include "cli/base/options.h"
 #include "cli/commands.h"
 #include "cli/load/kept_names.h"
+#include "cli/profile.h"
 #include "cli/run/child.h"
 #include "cli/run/energy.h"
 #include "cli/run/events.h"

@@ -1,0 +1,46 @@
+"""The tutorials' commands work as they are written, and show what the text says."""
+import re
+import shutil
+
+from harness import ENVIRONMENT, HOTBIN, ROOT, TestCase, needs
+
+SECTIONS = {section.partition("\n")[0]: re.findall(r"(?m)^    \$ (.*)", section)
+            for section in (ROOT / "docs/tutorials.md").read_text().split("\n## ")[1:]}
+
+
+class Tutorials(TestCase):
+    def follow(self, title):
+        """What each command of a section prints, with its lines joined."""
+        shutil.copytree(ROOT / "examples/tutorials", self.folder, dirs_exist_ok=True)
+        results = [self.execute("sh", "-c", command, env={"PATH": f"{HOTBIN.parent}:{ENVIRONMENT['PATH']}"}) for command in SECTIONS[title]]
+        for result in results:
+            self.assertEqual(result.returncode, 0, f"{result.args}: {result.stderr}")
+        return [" ".join((result.stdout + result.stderr).split()) for result in results]
+
+    def assert_balance_is_mended(self, before, after):
+        uneven, even = (float(re.search(r"load balance ([\d.]*\d)", screen).group(1)) for screen in (before, after))
+        self.assertGreater(even, uneven + 0.05, after)
+
+    def test_the_hot_line_its_optimisation_and_the_killed_job(self):
+        self.assertEqual(len(SECTIONS), 5)
+        _, screen, listing, _ = self.follow("Find the hot line of a C program")
+        self.assertRegex(screen, r"sum_columns takes .* hotbin annotate slow sum_columns")
+        self.assertRegex(listing, r"% [\d.]+ 2[23] (for \(int row|sums\[column\] =)")
+        self.assertIn("sum_columns", (self.folder / "slow.html").read_text())
+        _, _, table, _ = self.follow("Check an optimisation")
+        self.assertRegex(table, r"module function [^a-z]* faster smooth sum_columns")
+        _, screen = self.follow("Read the profile of a job that was killed")
+        self.assertRegex(screen, r"no recorded end;.* sum_columns")
+
+    @needs("mpicc", "mpirun")
+    def test_the_mpi_job(self):
+        _, before, table, after = self.follow("Find why an MPI job does not scale")
+        self.assertRegex(before, r"Rank 0 arrives [\d.]+ s late at MPI_Allreduce in main \(pairs.c:32\)")
+        self.assertRegex(table, r" 0 [\d.]+ [\d.]+ count_close")
+        self.assert_balance_is_mended(before, after)
+
+    def test_the_openmp_region(self):
+        _, before, table, after = self.follow("Find the wasteful OpenMP region")
+        self.assertIn("The threads of the parallel region in draw (fractal.c:22) have unequal work", before)
+        self.assertRegex(table, r"line parallel 1 [\d. ]+ draw")
+        self.assert_balance_is_mended(before, after)
