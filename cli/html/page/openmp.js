@@ -5,7 +5,7 @@ const openmpStates = [
     {column: "implicit_s", name: "implicit barrier", colour: "pink"},
     {column: "barrier_s", name: "explicit barrier", colour: "orange"},
     {column: "taskwait_s", name: "task wait", colour: "yellow"},
-    {column: "lock_s", name: "lock", colour: "cyan"},
+    {column: "lock_s", name: "lock", colour: "mint"},
 ];
 
 /** @param {Row[]} rows */
