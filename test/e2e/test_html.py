@@ -107,6 +107,7 @@ class HtmlOfThreads(PageCase):
         self.assertAlmostEqual(seconds(first["self time"]), team().functions("self")["shared_leaf"], delta=0.001)
         self.assertLess(browser.each("#heaviest-table tbody tr", "e.getBoundingClientRect().bottom")[2], 800)
         self.assertAlmostEqual(sum(map(percent, browser.texts(".split:nth-child(2) .legend b"))), 100, delta=0.5)
+        self.assertEqual(browser.texts("#stack-table td.name")[-2:], ["first_only", "shared_leaf"])
         self.assertEqual(browser.texts(".finding"), [row["finding"] for row in team().rows("findings")])
 
     def test_sections_without_data_are_left_out_and_the_rest_fit_a_phone(self):

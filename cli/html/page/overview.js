@@ -155,6 +155,44 @@ function heaviestCard(chosen, sums) {
 }
 
 /** @param {Chosen} chosen */
+function stackCard(chosen) {
+    const mostFrames = 10;
+    const leaves = hasStacks
+        ? sumFrames(chosen.slices).filter(({func, self}) => self && func.id >= 0 && !func.isFromClocks)
+        : [];
+    if (!leaves.length) return null;
+    /** @type {Frame[]} */
+    const stack = [];
+    for (let frame = leaves.reduce((a, b) => (b.self > a.self ? b : a)); frame.parent; frame = frame.parent)
+        stack.push(frame);
+    const about =
+        stack.length > mostFrames
+            ? `Its innermost ${mostFrames} frames of ${formatCount(stack.length)}.`
+            : "From the outermost frame in.";
+    const tools = [element("a", {href: linkTo({section: "flame"})}, "Flame graph")];
+    /** @type {Column<Frame>[]} */
+    const columns = [
+        {
+            title: "frame",
+            kind: "name",
+            value: frame => frame.func.name,
+            cell: frame => funcLink(frame.func, 0.18),
+        },
+        {
+            title: "total by this path",
+            kind: "bar",
+            value: frame => frame.total,
+            cell: frame => shareBar(frame.total / chosen.total, 1, frame.func.group.colour),
+        },
+    ];
+    return card(
+        chosen,
+        {id: "stack", title: "Heaviest call stack", scope: "both", about, tools},
+        sortableTable("stack", columns, stack.slice(0, mostFrames).reverse()),
+    );
+}
+
+/** @param {Chosen} chosen */
 function remarksCard(chosen) {
     const notices = [
         ...remarks("warning").map(text => notice("warning", text)),
@@ -176,7 +214,7 @@ const overviewSection = {
             findings = findingsCard(chosen),
             notes = remarksCard(chosen);
         const isShort = remarks("warning").length + remarks("note").length <= 3;
-        const side = [findings, isShort && notes].filter(Boolean);
+        const side = [findings, isShort && notes, stackCard(chosen)].filter(Boolean);
         return [
             chosen.isFiltered && element("p", {class: "tiles-scope"}, scopeBadge(chosen, "none")),
             overviewTiles(),
