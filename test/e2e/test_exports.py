@@ -265,7 +265,8 @@ class Sqlite(ExportCase):
                 for view in views:
                     cursor = database.execute(f"select * from {view.replace('-', '_')} order by rowid")
                     rows = [{column[0]: round(value, 9) if isinstance(value, float) else value for column, value in zip(cursor.description, row)} for row in cursor]
-                    self.assertEqual(rows, json_rows(profile, view), view)
+                    # A finding's command names the profile as seen from the current folder.
+                    self.assertEqual(rows, json.loads(self.execute(HOTBIN, "report", profile.folder, "--view", view, "--format", "json").stdout), view)
 
     @needs("sqlite3")
     def test_the_shell_reads_it(self):

@@ -86,7 +86,7 @@ class FindingsInCode(FindingsCase):
     # A CPU timer is no faster than the kernel's tick, so a short run has too few samples without PAPI.
     @needs_papi
     def test_a_flat_profile_has_no_finding(self):
-        profile = self.fault("flat", options=("--rate", 2000))
+        profile = self.fault("flat", options=DENSE)
         self.expect_only(profile)
         if not self.findings(profile):
             self.assertIn("Nothing stands out", profile.report("--view", "findings"))
