@@ -69,5 +69,5 @@ clean: ## Remove build/
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile packaging/packaging.mk test/checks.mk | expand -t 14
 
-include lsb/lsb.mk packaging/packaging.mk test/checks.mk
+include cli/html/html.mk lsb/lsb.mk packaging/packaging.mk test/checks.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)

@@ -12,16 +12,19 @@
 #include "cli/export/output.h"
 #include "cli/export/words.h"
 #include "cli/filters.h"
+#include "cli/html/html.h"
 #include "cli/profile.h"
 #include "cli/render/screen.h"
+#include "cli/symbols/source.h"
 #include "common/text.h"
 
-enum { FORMAT, OUTPUT, FILTERS };
+enum { FORMAT, OUTPUT, SOURCE_MAP, FILTERS };
 
 static const struct option_spec options[] = {
     [FORMAT] = {"format", "FORMAT",
                 "one of the formats below; by default, the one that the file's name suggests"},
     [OUTPUT] = {"output", "FILE", "where to write it; - for stdout"},
+    [SOURCE_MAP] = SOURCE_MAP_OPTION,
     FILTER_OPTIONS};
 
 struct exporter {
@@ -71,6 +74,13 @@ static void explain_call_counts(const struct model *model)
 }
 
 static const struct exporter exporters[] = {
+    {"html",
+     "the whole report as one page that opens offline",
+     {"*.html", "*.htm"},
+     render_html,
+     .reads_trace = true,
+     .keeps_charges = true,
+     .hint = "point a browser at"},
     {"folded",
      "one line per call stack, for flamegraph.pl and speedscope",
      {"*.folded", "*.collapsed"},
@@ -214,6 +224,8 @@ int export_main(char **words)
     struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
     load_options.reads_trace = exporter->reads_trace;
     load_options.keeps_charges = exporter->keeps_charges;
+    load_options.source_map = values[SOURCE_MAP];
+    source_map_check(values[SOURCE_MAP]);
     SCOPED char *profile = choose_profile(arguments.operands.items[0]);
     /* Before loading, which can take minutes, so that a bad name is refused at once. */
     struct output output =

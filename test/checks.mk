@@ -27,9 +27,10 @@ e2e: all ## Run the end-to-end tests; ONLY=WORD picks some
 sanitize: ## Run the unit tests under AddressSanitizer and UBSan
 	$(MAKE) unit BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)'
 
-lint: ## Check the layout, run clang-tidy and shellcheck, and build with -Werror
+lint: ## Check the layout, run clang-tidy, shellcheck and tsc, and build with -Werror
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
+	tsc --checkJs --project cli/html
 	$(MAKE) all BUILD=$(BUILD)/strict WERROR=-Werror
 	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" sh -c 'clang-tidy --quiet "$$@" -- $$0' \
 		"$(subst ",\",$(subst ',,$(filter-out -std=%,$(LANGUAGE)))) -Itest/programs -fopenmp $$(pkg-config --cflags mpich | sed 's/-I/-isystem/g')"

@@ -17,6 +17,7 @@ from measure import compare, gperftools, hotbin, printed, seconds, show
 from energy import energy
 from harness import HOTBIN, HOTBIN_MPIRUN, WORK, Profile, build, execute
 from lsb import lsb
+from page import html
 
 
 def sample():
@@ -165,6 +166,6 @@ def many_ranks():
 
 
 if __name__ == "__main__":
-    for benchmark in (sample, overhead, start, mpi, openmp, regions, lsb, energy, lammps, memory, many_ranks):
+    for benchmark in (sample, overhead, start, mpi, openmp, regions, lsb, energy, lammps, memory, many_ranks, html):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/export/formats.h"
+#include "cli/html/html.h"
 #include "cli/load/image.h"
 #include "cli/render/render.h"
 #include "cli/render/screen.h"
@@ -38,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
         render_pprof(model, sink);
         render_callgrind(model, sink);
         render_chrome_trace(model, sink);
+        render_html(model, sink);
     }
     model_free(model);
     image_free(&image);
