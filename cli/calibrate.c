@@ -142,7 +142,7 @@ static struct costs measure_costs(void)
 /* Returns 0 or an errno value. */
 static int keep_costs(const char *path, const struct costs *costs)
 {
-    SCOPED char *folder = copy_bytes_as_string(path, base_name(path) - path);
+    SCOPED char *folder = sibling_path(path, "");
     int error = make_folders(folder);
 
     return error ? error : costs_save(path, costs);
@@ -152,10 +152,10 @@ static struct costs measure_costs_apart(void)
 {
     struct costs costs = {0};
     int ends[2];
-    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
 
-    if (child < 0)
-        fail("cannot start a process: %s. Check 'ulimit -u' and 'ulimit -n'.", strerror(errno));
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        fail("cannot make a pipe: %s. Raise 'ulimit -n'.", strerror(errno));
+    pid_t child = fork_or_fail();
     if (child == 0) {
         /* Should our parent be killed, its locks must not live on here. */
         dup2(ends[1], STDOUT_FILENO);

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/numbers.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/load/folder.h"
 #include "cli/load/image.h"
 #include "cli/load/kept_names.h"
 #include "cli/load/notes.h"
@@ -53,13 +55,11 @@ static bool collect_file(const char *path)
 
 size_t collect_folder(const char *folder)
 {
-    struct text own_prefix = TEXT(128);
     path_list files = list_files(folder, FILE_SUFFIX);
     size_t moved = 0;
 
-    text_add_file_name(&own_prefix, this_host());
     FOR_EACH (path, files)
-        moved += starts_with(base_name(*path), own_prefix.chars) && collect_file(*path);
+        moved += is_named_after_this_host(*path) && collect_file(*path);
     path_list_free(&files);
     return moved;
 }

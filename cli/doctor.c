@@ -115,7 +115,7 @@ static void check_groups(void)
         SCOPED char *topic = format_string("--count %s", group->name), *metrics = NULL;
         char *problem = probe_sampling("timer", NULL, group->name);
         for (const struct metric *metric = group->metrics; metric->name; metric++)
-            append_string(&metrics, "%s%s", metrics ? " and " : "", metric->name);
+            append_item(&metrics, " and ", metric->name);
         tell(problem ? VERDICT_NO : VERDICT_OK, topic,
              problem ? problem : format_string("%s, from %s", metrics, group->events));
     }
@@ -159,7 +159,7 @@ static void check_launchers(void)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct text path = TEXT(PATH_MAX);
         if (program_find(names[i], getenv("PATH"), &path) == 0)
-            append_string(&found, "%s%s", found ? ", " : "", names[i]);
+            append_item(&found, ", ", names[i]);
     }
     if (found)
         append_string(&found, "; hotbin-mpirun takes the first, or HOTBIN_LAUNCHER");

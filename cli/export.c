@@ -6,6 +6,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 #include "cli/base/options.h"
+#include "cli/base/shell.h"
 #include "cli/commands.h"
 #include "cli/export/formats.h"
 #include "cli/export/gnuplot.h"
@@ -139,35 +140,13 @@ static void print_formats(void)
     }
 }
 
-static const struct usage usage = {
-    "export",
-    "[DIR] --output FILE [OPTIONS]",
-    "Writes a profile in another tool's format. Without DIR, the newest one in this folder.",
-    options,
-    COUNT_OF(options),
-    .print_more_help = print_formats};
-
-static char *list_formats(void)
-{
-    char *names = NULL;
-
-    for (size_t i = 0; i < COUNT_OF(exporters); i++)
-        append_string(&names, "%s%s", i ? ", " : "", exporters[i].name);
-    return names;
-}
-
-static const struct exporter *find_exporter(const char *name)
-{
-    struct suggestion suggestion = {.typed = name};
-
-    for (size_t i = 0; i < COUNT_OF(exporters); i++)
-        if (strcasecmp(name, exporters[i].name) == 0)
-            return &exporters[i];
-    for (size_t i = 0; i < COUNT_OF(exporters); i++)
-        suggestion_consider(&suggestion, exporters[i].name);
-    fail("export has no format '%s'.%s The formats are %s; for CSV and JSON, use 'hotbin report'.", name,
-         suggestion_sentence(&suggestion, ""), list_formats());
-}
+static const struct usage usage = {"export",
+                                   "[DIR] --output FILE [OPTIONS]",
+                                   "Writes a profile in another tool's format. Without DIR, the newest one "
+                                   "in this folder.\nFor CSV and JSON, use 'hotbin report'.",
+                                   options,
+                                   COUNT_OF(options),
+                                   .print_more_help = print_formats};
 
 static const struct exporter *infer_exporter(const char *output)
 {
@@ -175,7 +154,8 @@ static const struct exporter *infer_exporter(const char *output)
         for (size_t i = 0; i < COUNT_OF(exporter->patterns) && exporter->patterns[i]; i++)
             if (fnmatch(exporter->patterns[i], base_name(output), FNM_CASEFOLD) == 0)
                 return exporter;
-    fail("the name '%s' suggests no format. Give --format with one of %s.", output, list_formats());
+    fail("the name '%s' suggests no format. Give --format with one of %s.", output,
+         list_row_names(NAMED_ROWS(exporters)));
 }
 
 static struct output open_output(const struct exporter *exporter, const char *name, const char *profile)
@@ -213,7 +193,8 @@ int export_main(char **words)
 {
     struct arguments arguments = parse_arguments(&usage, words);
     const char **values = arguments.values;
-    const struct exporter *exporter = values[FORMAT] ? find_exporter(values[FORMAT]) : NULL;
+    const struct exporter *exporter =
+        values[FORMAT] ? find_named_row(NAMED_ROWS(exporters), "export format", values[FORMAT]) : NULL;
 
     if (!values[OUTPUT])
         fail("export needs --output FILE, or '--output -' for stdout. See 'hotbin export --help'.");

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/numbers.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/load/folder.h"
 #include "cli/load/notes.h"
 #include "cli/load/pack.h"
 #include "cli/profile.h"

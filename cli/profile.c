@@ -8,6 +8,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 #include "cli/filters.h"
+#include "cli/load/folder.h"
 #include "cli/load/kept_names.h"
 #include "cli/render/screen.h"
 

@@ -49,7 +49,7 @@ static void print_view(const struct view *view, table_renderer *render, const st
         render_findings(request, stdout);
         return;
     }
-    struct table table = build_view(view, request);
+    SCOPED_TABLE table = build_view(view, request);
     if (table_rows(&table) || !is_text)
         render(&table, stdout);
     else
@@ -59,7 +59,6 @@ static void print_view(const struct view *view, table_renderer *render, const st
     fflush(stdout);
     for (size_t i = 0; i < request->compared_count && view->build != summary_view; i++)
         render_warnings(request->compared[i]);
-    table_free(&table);
 }
 
 int report_main(char **words)

@@ -6,8 +6,10 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 #include "cli/base/options.h"
+#include "cli/base/shell.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
+#include "cli/load/folder.h"
 #include "cli/load/names.h"
 #include "cli/profile.h"
 #include "cli/render/output.h"
@@ -108,9 +110,8 @@ int annotate_main(char **words)
     if (render == render_text) {
         print_listing(&listing, stdout);
     } else {
-        struct table table = listing_table(&listing);
+        SCOPED_TABLE table = listing_table(&listing);
         render(&table, stdout);
-        table_free(&table);
     }
     fflush(stdout);
     print_notes(model, first_own_note, render == render_text ? stdout : stderr);

@@ -5,6 +5,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
+#include "cli/base/shell.h"
 #include "cli/base/terminal.h"
 #include "cli/load/full_names.h"
 #include "cli/load/names.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/annotate/listing.h"
+#include "cli/base/numbers.h"
 #include "cli/load/notes.h"
 #include "cli/render/render.h"
 #include "common/text.h"

@@ -1,9 +1,11 @@
 #include "cli/base/fail.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/base/memory.h"
 #include "cli/base/terminal.h"
@@ -37,6 +39,15 @@ void fail(const char *format, ...)
     print_message(format, arguments);
     va_end(arguments);
     exit(failure_status);
+}
+
+pid_t fork_or_fail(void)
+{
+    pid_t child = fork();
+
+    if (child < 0)
+        fail("cannot start a process: %s. Check 'ulimit -u'.", strerror(errno));
+    return child;
 }
 
 enum { MAX_WORD_BYTES = 128 };
@@ -75,4 +86,31 @@ char *suggestion_sentence(const struct suggestion *suggestion, const char *prefi
 {
     return suggestion->best ? format_string(" Did you mean '%s%s'?", prefix, suggestion->best)
                             : copy_string("");
+}
+
+static const char *const *row_at(struct named_rows rows, size_t index)
+{
+    return (const void *)((const char *)rows.first + index * rows.row_bytes);
+}
+
+char *list_row_names(struct named_rows rows)
+{
+    char *names = NULL;
+
+    for (size_t i = 0; i < rows.count; i++)
+        append_item(&names, ", ", *row_at(rows, i));
+    return names;
+}
+
+const void *find_named_row(struct named_rows rows, const char *kind, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    for (size_t i = 0; i < rows.count; i++)
+        if (strcasecmp(name, *row_at(rows, i)) == 0)
+            return row_at(rows, i);
+    for (size_t i = 0; i < rows.count; i++)
+        suggestion_consider(&suggestion, *row_at(rows, i));
+    fail("there is no %s '%s'.%s The choices are %s.", kind, name, suggestion_sentence(&suggestion, ""),
+         list_row_names(rows));
 }

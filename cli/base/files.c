@@ -3,15 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "cli/load/run_info.h"
-#include "common/format.h"
 #include "common/text.h"
 
 int open_regular_file(const char *path)
@@ -44,18 +41,30 @@ int read_descriptor(int fd, size_t limit, struct file_content *content)
     return 0;
 }
 
-char *read_text_file(const char *path, size_t limit)
+int read_file(const char *path, size_t limit, struct file_content *content)
 {
-    struct file_content content = {0};
+    struct stat status;
     int fd = open_regular_file(path);
 
+    *content = (struct file_content){0};
     if (fd < 0)
-        return NULL;
-    if (read_descriptor(fd, limit + 1, &content) != 0 || content.count > limit) {
-        free(content.bytes);
-        content.bytes = NULL;
-    }
+        return errno;
+    int error = fstat(fd, &status) == 0 && (size_t)status.st_size > limit
+                    ? EFBIG
+                    : read_descriptor(fd, limit, content);
     close(fd);
+    if (error) {
+        free(content->bytes);
+        *content = (struct file_content){0};
+    }
+    return error;
+}
+
+char *read_text_file(const char *path, size_t limit)
+{
+    struct file_content content;
+
+    read_file(path, limit, &content);
     return content.bytes;
 }
 
@@ -102,49 +111,16 @@ void path_list_free(path_list *paths)
     free(paths->items);
 }
 
-bool folder_holds_profile(const char *folder)
+char *sibling_path(const char *path, const char *name)
 {
-    SCOPED char *info = format_string("%s/" RUN_INFO_NAME, folder);
-
-    if (access(info, F_OK) == 0)
-        return true;
-    path_list files = list_files(folder, FILE_SUFFIX);
-    bool holds = files.count > 0;
-    path_list_free(&files);
-    return holds;
+    return format_string("%.*s%s", *name == '/' ? 0 : (int)(base_name(path) - path), path, name);
 }
 
-char *find_newest_profile(void)
+bool is_folder(const char *path)
 {
-    path_list paths = list_files(".", "");
-    const char *newest = NULL;
-    uint64_t newest_ns = 0;
+    struct stat status;
 
-    FOR_EACH (path, paths) {
-        struct stat status;
-        if (stat(*path, &status) != 0 || !S_ISDIR(status.st_mode))
-            continue;
-        uint64_t changed_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
-        if (changed_ns >= newest_ns && folder_holds_profile(*path)) {
-            newest = *path;
-            newest_ns = changed_ns;
-        }
-    }
-    char *found = newest ? copy_string(newest + strlen("./")) : NULL;
-    path_list_free(&paths);
-    return found;
-}
-
-char *typed_path(const char *path)
-{
-    SCOPED char *here = getcwd(NULL, 0);
-    struct text word = TEXT(2 * PATH_MAX);
-
-    if (here && starts_with(path, here) && path[strlen(here)] == '/')
-        path += strlen(here) + 1;
-    TEXT_ADD(&word, path[0] == '-' ? "./" : "");
-    text_add_shell_word(&word, path);
-    return copy_string(word.chars);
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 const char *this_host(void)

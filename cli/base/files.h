@@ -1,5 +1,7 @@
-/* Reading files that may be anything, and finding profiles. */
+/* Reading, writing and listing files, which may be anything. */
 #pragma once
+
+#include <time.h>
 
 #include "cli/base/memory.h"
 
@@ -14,6 +16,10 @@ int open_regular_file(const char *path);
 /* Reads up to `limit` bytes from the start. Returns 0 or an errno value. */
 int read_descriptor(int fd, size_t limit, struct file_content *content);
 
+/* A whole regular file. Returns 0 or an errno value, which is EFBIG over the limit; then there are no bytes.
+ */
+int read_file(const char *path, size_t limit, struct file_content *content);
+
 /* The whole file, or NULL if it is unreadable or over the limit. */
 char *read_text_file(const char *path, size_t limit);
 
@@ -26,12 +32,14 @@ typedef VECTOR(char *) path_list;
 path_list list_files(const char *folder, const char *suffix);
 void path_list_free(path_list *paths);
 
-bool folder_holds_profile(const char *folder);
+/* The path of `name` in the folder of `path`. */
+char *sibling_path(const char *path, const char *name);
 
-/* The newest profile in the current folder, or NULL. */
-char *find_newest_profile(void);
+bool is_folder(const char *path);
 
-/* The path as a person would type it from here. */
-char *typed_path(const char *path);
+static inline uint64_t timespec_ns(struct timespec time)
+{
+    return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
 
 const char *this_host(void);

@@ -63,6 +63,11 @@ void append_string(char **string, const char *format, ...)
     *string = whole;
 }
 
+void append_item(char **list, const char *joint, const char *item)
+{
+    append_string(list, "%s%s", *list ? joint : "", item);
+}
+
 void *vector_grow(void *items, size_t *capacity, size_t count, size_t item_bytes)
 {
     if (count < *capacity)
@@ -117,15 +122,22 @@ void map_free(struct map *map)
     *map = (struct map){0};
 }
 
-const char *intern(struct string_pool *pool, const char *string)
+uint32_t intern_index(struct string_pool *pool, const char *string)
 {
     for (uint64_t hash = hash_string(0, string), collisions = 0;; collisions++) {
         uint32_t *slot = map_slot(&pool->by_hash, hash, collisions);
         if (*slot == NOT_FOUND)
             *slot = PUSH(pool->strings, copy_string(string));
         if (strcmp(pool->strings.items[*slot], string) == 0)
-            return pool->strings.items[*slot];
+            return *slot;
     }
+}
+
+const char *intern(struct string_pool *pool, const char *string)
+{
+    uint32_t index = intern_index(pool, string);
+
+    return pool->strings.items[index];
 }
 
 const char *intern_and_free(struct string_pool *pool, char *string)

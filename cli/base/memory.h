@@ -13,6 +13,9 @@ char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2)
 /* Appends to a string on the heap, which may start as NULL. */
 void append_string(char **string, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* The same for an item of a list, behind `joint` unless it is the first. */
+void append_item(char **list, const char *joint, const char *item);
+
 #define VECTOR(type) \
     struct { \
         type *items; \
@@ -85,6 +88,7 @@ struct string_pool {
     VECTOR(char *) strings;
 };
 
+uint32_t intern_index(struct string_pool *pool, const char *string); /* Its place in `strings`. */
 const char *intern(struct string_pool *pool, const char *string);
 const char *intern_and_free(struct string_pool *pool, char *string);
 void string_pool_free(struct string_pool *pool);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define Z_95 1.959963985
-
 struct interval share_interval(double share, double samples)
 {
     const double z = Z_95;

@@ -3,6 +3,9 @@
 
 #include "common/basics.h"
 
+/* 95% of a normal distribution lies within this many standard deviations. */
+#define Z_95 1.959963985
+
 struct interval {
     double low, high;
 };

@@ -4,7 +4,9 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
+#include "cli/base/numbers.h"
 #include "cli/base/options.h"
+#include "cli/base/shell.h"
 #include "cli/commands.h"
 #include "cli/diff/caveats.h"
 #include "cli/diff/tables.h"
@@ -48,14 +50,6 @@ static const struct section {
     {"regions", diff_regions, 8, "Neither profile has regions.",
      "Elapsed time in regions, summed over threads:"},
 };
-
-static const struct section *find_section(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (strcasecmp(name, sections[i].name) == 0)
-            return &sections[i];
-    fail("diff has no view '%s': give functions, mpi or regions.", name);
-}
 
 static double parse_percentage(const char *value)
 {
@@ -164,7 +158,7 @@ static void print_text_section(const struct diff_request *request, const struct 
 {
     const char *caption =
         request->compares_totals && section == sections ? "With callees:" : section->caption;
-    struct table table = {0};
+    SCOPED_TABLE table = {0};
 
     section->build(request, &table);
     if (top)
@@ -177,7 +171,6 @@ static void print_text_section(const struct diff_request *request, const struct 
     } else if (is_chosen) {
         printf("\n%s\n", section->if_empty);
     }
-    table_free(&table);
 }
 
 /* Returns the exit status. */
@@ -236,11 +229,12 @@ int diff_main(char **words)
 {
     struct arguments arguments = parse_arguments(&usage, words);
     const char **values = arguments.values;
-    const struct section *section = values[VIEW] ? find_section(values[VIEW]) : sections;
+    const struct section *section =
+        values[VIEW] ? find_named_row(NAMED_ROWS(sections), "view", values[VIEW]) : sections;
     table_renderer *render = find_renderer(values[FORMAT]);
     double limit_pct = values[FAIL_ABOVE] ? parse_percentage(values[FAIL_ABOVE]) : NAN;
     long top = values[TOP] ? (long)parse_whole_number("top", values[TOP], 0, INT32_MAX) : ANY;
-    struct table table = {0};
+    SCOPED_TABLE table = {0};
 
     if (arguments.operands.count != SIDES)
         fail(
@@ -270,7 +264,6 @@ int diff_main(char **words)
     int status = values[FAIL_ABOVE] ? judge(growth, limit_pct, !table.weights_are_events,
                                             render == render_text ? stdout : stderr)
                                     : 0;
-    table_free(&table);
     match_free(&match);
     return status;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define Z_95 1.959963985
+#include "cli/base/statistics.h"
 
 static double rounding_variance(struct estimate of)
 {

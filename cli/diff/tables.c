@@ -141,7 +141,7 @@ static struct pairing pair_rows(const struct match *match, const char *view, con
         struct table *table = &pairing.tables[side];
         *table = build_view(find_view(view), &(struct view_request){.model = match->models[side]});
         for (uint32_t row = 0; row < table_rows(table); row++) {
-            const char *name = intern(&result->strings, table_row(table, row)[table_column(table, key)].text);
+            const char *name = intern(&result->strings, table_cell(table, row, key).text);
             uint32_t *slot = map_slot(&index, (uintptr_t)name, 0);
             if (*slot >= pairing.pairs.count)
                 *slot = PUSH(pairing.pairs, {name, {NOT_FOUND, NOT_FOUND}});
@@ -163,11 +163,9 @@ static void pairing_free(struct pairing *pairing)
 static double paired_value(const struct pairing *pairing, const struct pair *pair, enum side side,
                            const char *column, double absent)
 {
-    const struct table *table = &pairing->tables[side];
-
     if (pair->rows[side] == NOT_FOUND)
         return absent;
-    struct cell cell = table_row(table, pair->rows[side])[table_column(table, column)];
+    struct cell cell = table_cell(&pairing->tables[side], pair->rows[side], column);
     return cell.kind == CELL_EMPTY ? NAN : cell_number(cell);
 }
 
@@ -184,8 +182,7 @@ static void add_paired_counts(struct table *table, const struct pairing *pairing
     for (enum side side = BEFORE; side < SIDES; side++)
         ADD_CELLS(table, pair->rows[side] == NOT_FOUND
                              ? integer_cell(0)
-                             : table_row(&pairing->tables[side],
-                                         pair->rows[side])[table_column(&pairing->tables[side], column)]);
+                             : table_cell(&pairing->tables[side], pair->rows[side], column));
 }
 
 struct growth diff_mpi(const struct diff_request *request, struct table *table)

@@ -88,18 +88,7 @@ const size_t analysis_count = COUNT_OF(analysis_table);
 
 const struct analysis *find_analysis(const char *name)
 {
-    struct suggestion suggestion = {.typed = name};
-    char *names = NULL;
-
-    for (size_t i = 0; i < analysis_count; i++)
-        if (strcasecmp(name, analysis_table[i].name) == 0)
-            return &analysis_table[i];
-    for (size_t i = 0; i < analysis_count; i++) {
-        suggestion_consider(&suggestion, analysis_table[i].name);
-        append_string(&names, "%s%s", i ? ", " : "", analysis_table[i].name);
-    }
-    fail("an experiment has no view '%s'.%s The views are %s.", name, suggestion_sentence(&suggestion, ""),
-         names);
+    return find_named_row(NAMED_ROWS(analysis_table), "view", name);
 }
 
 static bool is_listed(const char *name, const char *list)
@@ -124,7 +113,7 @@ static struct column describe_column(const struct analysis *analysis, const char
 
 static struct cell copy_cell(struct table *table, struct cell cell)
 {
-    return cell.kind == CELL_TEXT ? text_cell(intern(&table->strings, cell.text)) : cell;
+    return cell.kind == CELL_TEXT ? copied_cell(table, cell.text) : cell;
 }
 
 /* A swept whole number is a number in JSON too. */

@@ -46,7 +46,7 @@ static struct cell read_cell(sqlite3_stmt *statement, int index, struct table *t
     case SQLITE_FLOAT:
         return real_cell(sqlite3_column_double(statement, index));
     case SQLITE_TEXT:
-        return text_cell(intern(&table->strings, (const char *)sqlite3_column_text(statement, index)));
+        return copied_cell(table, (const char *)sqlite3_column_text(statement, index));
     default:
         return empty_cell;
     }
@@ -81,6 +81,7 @@ int64_t database_execute(const struct database *database, const char *sql, const
     struct table table = database_query(database, sql, values, count);
 
     table_free(&table);
+
     return sqlite3_last_insert_rowid(database->handle);
 }
 

@@ -38,16 +38,3 @@ int64_t database_execute(const struct database *database, const char *sql, const
              sizeof((const struct cell[]){empty_cell, __VA_ARGS__}) / sizeof(struct cell) - 1)
 #define QUERY(...) WITH_VALUES(database_query, __VA_ARGS__, )
 #define EXECUTE(...) WITH_VALUES(database_execute, __VA_ARGS__, )
-
-/* Frees a table when it goes out of scope. */
-#define SCOPED_TABLE __attribute__((cleanup(table_free))) struct table
-
-#define FOR_EACH_ROW(row, table) \
-    for (const struct cell *row = (table).cells.items; \
-         row && row < (table).cells.items + (table).cells.count; row += (table).columns.count)
-
-/* "" unless the cell is text. */
-static inline const char *cell_string(struct cell cell)
-{
-    return cell.kind == CELL_TEXT ? cell.text : "";
-}

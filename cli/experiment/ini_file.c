@@ -142,16 +142,15 @@ static int take_entry(void *context, const char *section, const char *key, const
 
 struct ini_file ini_file_read(const char *path)
 {
-    struct file_content content = {0};
-    int fd = open_regular_file(path);
-    int error = fd < 0 ? errno : read_descriptor(fd, MAX_FILE_BYTES + 1, &content);
+    struct file_content content;
+    int error = read_file(path, MAX_FILE_BYTES, &content);
 
-    if (error || !content.bytes)
+    if (error == EFBIG)
+        fail("%s is larger than %zu KiB. Name an experiment's INI file.", path, MAX_FILE_BYTES / KIB);
+    if (error)
         fail("cannot read %s: %s. Name an experiment's INI file.", path,
              error == EINVAL ? "it is not a regular file" : strerror(error));
-    close(fd);
-    if (content.count > MAX_FILE_BYTES)
-        fail("%s is larger than %zu KiB. Name an experiment's INI file.", path, MAX_FILE_BYTES / KIB);
+
     struct ini_file file = {path, content.bytes};
     struct reader reader = {&file, content.bytes, content.bytes + content.count, {path}};
     if (starts_with(reader.rest, BYTE_ORDER_MARK))

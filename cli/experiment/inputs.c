@@ -12,18 +12,13 @@
 
 enum { MAX_HASHED_BYTES = 256 * MIB };
 
-static uint64_t unix_ns(struct timespec time)
-{
-    return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
 /* Changes whenever the file does. 0 unless it is a regular file. */
 static uint64_t stamp_of(const char *path, struct stat *status)
 {
     if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
         return 0;
     return hash_mix(hash_mix(status->st_dev, status->st_ino),
-                    hash_mix(status->st_size, unix_ns(status->st_ctim))) |
+                    hash_mix(status->st_size, timespec_ns(status->st_ctim))) |
            1;
 }
 
@@ -35,7 +30,7 @@ static char *compute_digest(const char *path, const struct stat *status)
 
     if (fd < 0)
         return format_string("%jd bytes, modified %" PRIu64, (intmax_t)status->st_size,
-                             unix_ns(status->st_mtim));
+                             timespec_ns(status->st_mtim));
     for (ssize_t count; (count = read(fd, chunk, sizeof chunk)) > 0;)
         checksum = crc32(checksum, chunk, count);
     close(fd);
@@ -103,7 +98,7 @@ void record_inputs(const struct database *results, const struct test_case *test,
             record_file(results, test, file->path);
     FOR_EACH (module, model->modules)
         if (module->type == MODULE_IS_FILE && stamp_of(module->path, &status) &&
-            unix_ns(status.st_ctim) < before->noted_unix_ns)
+            timespec_ns(status.st_ctim) < before->noted_unix_ns)
             record_file(results, test, module->path);
 }
 

@@ -194,9 +194,7 @@ struct keeper keeper_start(const struct test_case *test, const char *profile, in
     fflush(NULL);
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &mask);
-    pid_t pid = fork();
-    if (pid < 0)
-        fail("cannot start a process: %s. Check 'ulimit -u'.", strerror(errno));
+    pid_t pid = fork_or_fail();
     if (pid == 0) {
         close(ends[0]);
         close(private_fd);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/shell.h"
 #include "cli/run/child.h"
 #include "common/job.h"
 #include "common/program.h"
@@ -36,7 +37,7 @@ char *path_from_folder(const char *folder, const char *path)
 }
 
 /* The absolute path that the key names, which must be there. NULL without the key. */
-static char *find_path(const struct field *field, const char *from, bool is_folder, struct test_case *test)
+static char *find_path(const struct field *field, const char *from, bool wants_folder, struct test_case *test)
 {
     SCOPED char *name = filled_text(field, test), *path = name ? path_from_folder(from, name) : NULL;
     char *real = path ? realpath(path, NULL) : NULL;
@@ -47,9 +48,9 @@ static char *find_path(const struct field *field, const char *from, bool is_fold
     if (!real || stat(real, &status) != 0)
         fail_at(field->entry, "cannot find %s: %s. A relative path starts at %s.", name, strerror(errno),
                 realpath(from, NULL));
-    if (S_ISDIR(status.st_mode) != is_folder)
+    if (S_ISDIR(status.st_mode) != wants_folder)
         fail_at(field->entry, "%s is %s a folder. Correct the path.", name,
-                is_folder ? "not" : "not a file but");
+                wants_folder ? "not" : "not a file but");
     return real;
 }
 
@@ -142,7 +143,7 @@ static char *locate(const char *name, const struct test_case *test, char *const 
 
     for (char *rest = list, *part; (part = strsep(&rest, ":"));) {
         SCOPED char *folder = path_from_folder(test->folder, part);
-        append_string(&search_path, "%s%s", search_path ? ":" : "", folder);
+        append_item(&search_path, ":", folder);
     }
     errno = program_find(wanted, search_path, &path);
     return errno ? NULL : realpath(path.chars, NULL);
@@ -203,8 +204,7 @@ static void check_script(const struct field *field, const char *script, struct t
         parameter->is_used = false;
     free(fill_placeholders(field->entry, script, &test->parameters));
     FOR_EACH (parameter, test->parameters) {
-        SCOPED char *quoted = NULL;
-        append_quoted(&quoted, parameter->value);
+        SCOPED char *quoted = quote_word(parameter->value);
         if (parameter->is_used && *parameter->value && strcmp(quoted, parameter->value) != 0)
             fail_at(field->entry,
                     "the shell would read %s as code. Pass it as an argument: sh -c '... \"$1\"' sh {%s}",
@@ -254,8 +254,7 @@ static char *describe_launch(const struct test_case *test)
     char *line = NULL;
 
     FOR_EACH (variable, test->variables) {
-        SCOPED char *value = NULL;
-        append_quoted(&value, strchr(*variable, '=') + 1);
+        SCOPED char *value = quote_word(strchr(*variable, '=') + 1);
         append_string(&line, "%s%.*s=%s", line ? " " : "", (int)strcspn(*variable, "="), *variable, value);
     }
     if (test->launcher)
@@ -311,7 +310,7 @@ void exec_case(const struct test_case *test, const char *profile)
         setenv(FORWARD_VARIABLE, names, 1);
     if (test->launcher) {
         setenv("HOTBIN_LAUNCHER", test->launcher, 1);
-        PUSH(words, format_string("%.*shotbin-mpirun", (int)(base_name(hotbin) - hotbin), hotbin));
+        PUSH(words, sibling_path(hotbin, "hotbin-mpirun"));
     } else {
         PUSH(words, hotbin);
         PUSH(words, "run");

@@ -69,9 +69,9 @@ struct table describe_machine(void)
     uname(&system);
     getloadavg(&load, 1);
     ADD_COLUMNS(&table, {"key"}, {"value"}, {"must_hold"});
-    add(&table, "host", owned_cell(&table, copy_string(system.nodename)), true);
-    add(&table, "architecture", owned_cell(&table, copy_string(system.machine)), true);
-    add(&table, "kernel", owned_cell(&table, copy_string(system.release)), true);
+    add(&table, "host", copied_cell(&table, system.nodename), true);
+    add(&table, "architecture", copied_cell(&table, system.machine), true);
+    add(&table, "kernel", copied_cell(&table, system.release), true);
     add(&table, "online_cpus", id_cell(sysconf(_SC_NPROCESSORS_ONLN)), false);
     add(&table, "usable_cpus", usable_cpus(), true);
     for (size_t i = 0; i < COUNT_OF(file_facts); i++)

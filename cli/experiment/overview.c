@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/base/files.h"
+#include "cli/base/shell.h"
 #include "cli/experiment/analysis.h"
 #include "cli/render/render.h"
 

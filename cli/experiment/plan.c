@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/shell.h"
 #include "cli/experiment/launch.h"
 #include "common/text.h"
 
@@ -53,8 +54,7 @@ static struct test_case make_case(const struct section *command, const field_lis
         const struct field *field = *axis;
         count /= field->words.count;
         const char *value = field->words.items[index / count % field->words.count];
-        SCOPED char *quoted = NULL;
-        append_quoted(&quoted, value);
+        SCOPED char *quoted = quote_word(value);
         PUSH(test.parameters, {field->name, value});
         append_string(&test.label, " %s=%s", field->name, quoted);
         if (field->kind == FIELD_SWEEP)
@@ -90,7 +90,7 @@ static void check_sweeps_are_used(const struct design *design, const struct map 
 struct plan plan_read(const char *path)
 {
     struct plan plan = {design_read(path)};
-    SCOPED char *beside = format_string("%.*s.", (int)(base_name(path) - path), path);
+    SCOPED char *beside = sibling_path(path, ".");
     struct map used_lines = {0};
     uint64_t runs = 0;
 

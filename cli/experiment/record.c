@@ -11,6 +11,7 @@
 #include "cli/calibrate.h"
 #include "cli/experiment/machine.h"
 #include "cli/load/endings.h"
+#include "cli/load/folder.h"
 #include "cli/views/views.h"
 #include "common/clock.h"
 #include "common/folder.h"

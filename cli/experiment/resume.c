@@ -42,8 +42,7 @@ static bool matters(const char *variable)
 static void add_condition(struct table *conditions, const char *key, const char *value)
 {
     if (value)
-        ADD_CELLS(conditions, text_cell(intern(&conditions->strings, key)),
-                  text_cell(intern(&conditions->strings, value)));
+        ADD_CELLS(conditions, copied_cell(conditions, key), copied_cell(conditions, value));
 }
 
 static struct table list_conditions(const struct test_case *test, const struct table *machine)

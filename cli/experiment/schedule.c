@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/numbers.h"
 #include "cli/base/progress.h"
 #include "cli/experiment/record.h"
 #include "cli/run/child.h"
@@ -184,7 +185,7 @@ void run_pending(const struct database *results, const struct plan *plan, const 
     prepare_for_symbols();
     if (!options->is_quiet)
         warn_user("calibrating, then making %zu run%s into %s.", runs_left(&schedule),
-                  runs_left(&schedule) == 1 ? "" : "s", results->path);
+                  plural(runs_left(&schedule), "s"), results->path);
     schedule.invocation_id = record_invocation(results, plan, machine);
     catch_stop_signals();
     while (!stop_signal && runs_left(&schedule))

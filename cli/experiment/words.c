@@ -134,13 +134,3 @@ char *fill_placeholders(const struct ini_entry *entry, const char *word, paramet
     }
     return filled;
 }
-
-void append_quoted(char **line, const char *word)
-{
-    size_t room = strlen(word) * strlen("'\\''") + sizeof "''";
-    SCOPED char *buffer = allocate(room, 1);
-    struct text quoted = text_over(buffer, room);
-
-    text_add_shell_word(&quoted, word);
-    append_string(line, "%s%s", *line ? " " : "", quoted.chars);
-}

@@ -25,6 +25,3 @@ char *fill_placeholders(const struct ini_entry *entry, const char *word, paramet
 
 /* How many of the first bytes are a name, as of a variable. */
 size_t name_length(const char *text);
-
-/* Appends a space, unless the line is NULL, and the word as a shell would read it back. */
-void append_quoted(char **line, const char *word);

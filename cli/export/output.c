@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/files.h"
 #include "cli/load/run_info.h"
 #include "common/text.h"
 
@@ -52,12 +53,6 @@ static _Noreturn void fail_to_write(const struct output *output, int error)
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* The path of `name` in the folder of `path`. */
-static char *sibling_path(const char *path, const char *name)
-{
-    return format_string("%.*s%s", *name == '/' ? 0 : (int)(base_name(path) - path), path, name);
 }
 
 /* Unlike realpath, this also finds a file that is yet to be made. NULL for an open descriptor. */

@@ -43,7 +43,7 @@ struct writer {
     struct labels labels;
     const char **files;
     struct string_pool strings;
-    struct map string_numbers, function_ids;
+    struct map function_ids;
     uint32_t *caller_locations, *leaf_locations; /* By function and by place; 0 until written. */
     uint32_t location_count;
 };
@@ -66,14 +66,14 @@ static void compress_pending(struct writer *writer, int flush)
 /* Strings must be UTF-8, and pprof prints them to terminals as they are. */
 static uint32_t string_number(struct writer *writer, const char *text)
 {
-    text = intern(&writer->strings, text ? text : "");
-    uint32_t *number = map_slot(&writer->string_numbers, (uintptr_t)text, 0);
-    if (*number == NOT_FOUND) {
-        SCOPED char *escaped = escape_bytes(text, "");
-        *number = writer->string_numbers.count - 1;
+    size_t known = writer->strings.strings.count;
+    uint32_t number = intern_index(&writer->strings, text ? text : "");
+
+    if (number == known) {
+        SCOPED char *escaped = escape_bytes(writer->strings.strings.items[number], "");
         put_bytes(&writer->profile, PROFILE_STRING, escaped, strlen(escaped));
     }
-    return *number;
+    return number;
 }
 
 static void put_type(struct writer *writer, unsigned field, const char *name, const char *unit)
@@ -264,6 +264,5 @@ void render_pprof(const struct model *model, FILE *stream)
     free(writer.leaf_locations);
     labels_free(&writer.labels);
     string_pool_free(&writer.strings);
-    map_free(&writer.string_numbers);
     map_free(&writer.function_ids);
 }

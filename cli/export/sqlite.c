@@ -104,21 +104,19 @@ static char *table_name(const struct view *view)
 static int add_views(sqlite3 *database, const struct model *model)
 {
     struct view_request request = {model, &model, 1};
-    struct table contents = {0};
+    SCOPED_TABLE contents = {0};
     int status = SQLITE_OK;
 
     ADD_COLUMNS(&contents, {"name", COLUMN_TEXT}, {"rows", COLUMN_COUNT}, {"description", COLUMN_TEXT});
     for (const struct view *view = view_table; status == SQLITE_OK && view < view_table + view_count;
          view++) {
-        struct table table = build_view(view, &request);
+        SCOPED_TABLE table = build_view(view, &request);
         struct cell name = owned_cell(&contents, table_name(view));
         status = add_table(database, name.text, &table);
         ADD_CELLS(&contents, name, integer_cell(table_rows(&table)), text_cell(view->help));
-        table_free(&table);
     }
     if (status == SQLITE_OK)
         status = add_table(database, "views", &contents);
-    table_free(&contents);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/base/terminal.h"
 #include "cli/load/names.h"
 #include "cli/load/notes.h"

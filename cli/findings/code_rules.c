@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/base/shell.h"
 #include "cli/base/statistics.h"
 #include "cli/findings/rules.h"
 #include "cli/load/names.h"
@@ -253,7 +254,7 @@ static char *denser_options(const struct model *model)
     const char *mode = method->mode == MODE_PROFIL ? "--mode profil " : "";
 
     if (!method->event_is_clock) {
-        SCOPED char *event = quote_command((char *[]){(char *)method->event, NULL});
+        SCOPED char *event = quote_word(method->event);
         return method->period > 1 ? format_string("%s--event %s --period %.0f", mode, event,
                                                   ceil((double)method->period / factor))
                                   : NULL;

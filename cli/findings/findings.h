@@ -26,6 +26,3 @@ char *describe_too_few_samples(const struct model *model);
 
 /* "hotbin report DIR --view VIEW", with the model's filters. `function` may be NULL. */
 char *report_command(const struct model *model, const char *view, const char *function);
-
-/* Such as "0.42 s" or "3.1 us". */
-char *format_duration(double duration_s);

@@ -1,6 +1,7 @@
 /* The rules about MPI: who is late, and what the calls cost beyond that. */
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/load/names.h"
 #include "cli/render/render.h"
@@ -120,7 +121,7 @@ static bool explain_lateness(const struct model *model, const struct process *la
         const struct surplus *surplus = &surpluses.items[i];
         SCOPED char *name = brief_name(function_name(model, surplus->function));
         if (explained_s < late_s / 2) {
-            append_string(&causes, "%s%s", i ? " and " : "", name);
+            append_item(&causes, " and ", name);
             explained_s += (surplus->own_s - surplus->others_s) / threads;
         }
         append_string(&finding->evidence, "%s %.2f s against %.2f in %s", i ? " and" : "; it has",
@@ -164,7 +165,7 @@ void find_late_rank(const struct run *run, struct finding *finding)
     double late_s = finding->at_stake_s * pop->ranks / (pop->ranks - 1), wait_s = late_s / 4;
     const struct mpi_totals *meeting = find_meeting(model, late, &wait_s);
     SCOPED char *site = meeting ? brief_site(meeting) : NULL;
-    SCOPED char *delay = format_duration(meeting ? fmin(wait_s, late_s) : late_s);
+    SCOPED char *delay = format_rough_duration(meeting ? fmin(wait_s, late_s) : late_s);
     if (!late->mpi.is_finalised)
         finding->sentence = format_string("The others wait for rank %d%s%s", late->record.rank,
                                           meeting ? " at " : "", meeting ? site : "");

@@ -1,6 +1,7 @@
 /* The rules about OpenMP: the serial part, and what the threads of a team wait for. */
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/load/names.h"
 #include "cli/load/tree.h"
@@ -66,7 +67,7 @@ void find_serial_part(const struct run *run, struct finding *finding)
     if (efficiency->threads < 2 || isnan(serial_share(efficiency)) || serial_s <= 0)
         return;
     uint32_t function = find_serial_function(run, serial_s, &self_s);
-    SCOPED char *time = format_duration(serial_s / side_by_side(run));
+    SCOPED char *time = format_rough_duration(serial_s / side_by_side(run));
     finding->at_stake_s = serial_s / side_by_side(run) * (1 - 1.0 / efficiency->threads);
     finding->sentence =
         format_string("%.0f%% of the run is serial%s.", 100 * serial_s / efficiency->run_s,
@@ -136,7 +137,7 @@ static const struct openmp_region *add_up_losses(const struct run *run, loss_fun
 static void end_evidence(const struct run *run, double named_s, struct finding *finding)
 {
     double rest_s = finding->at_stake_s - named_s / side_by_side(run);
-    SCOPED char *rest = format_duration(rest_s);
+    SCOPED char *rest = format_rough_duration(rest_s);
 
     append_string(&finding->evidence, ".");
     if (rest_s > 0.1 * finding->at_stake_s)
@@ -208,8 +209,8 @@ void find_fine_regions(const struct run *run, struct finding *finding)
     const struct openmp_losses *losses = &region->losses;
     SCOPED char *where = brief_location(region->function, region->source),
                 *count = format_count(losses->count);
-    SCOPED char *work = format_duration(losses->mean_work_s / (double)losses->count),
-                *whole = format_duration(losses->time_s / (double)losses->count);
+    SCOPED char *work = format_rough_duration(losses->mean_work_s / (double)losses->count),
+                *whole = format_rough_duration(losses->time_s / (double)losses->count);
     finding->sentence =
         format_string("The parallel region in %s is too short for what starting it costs.", where);
     finding->evidence =

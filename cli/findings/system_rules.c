@@ -1,6 +1,7 @@
 /* The rules that read the kernel's clocks: CPUs, threads, system time, waiting, and hotbin's own cost. */
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/load/notes.h"
 #include "cli/render/render.h"

@@ -3,20 +3,12 @@
 #include <string.h>
 
 #include "cli/base/files.h"
+#include "cli/base/shell.h"
 #include "cli/base/terminal.h"
 #include "cli/findings/rules.h"
 #include "cli/load/endings.h"
 #include "cli/load/names.h"
 #include "common/text.h"
-
-char *format_duration(double duration_s)
-{
-    if (duration_s > 0 && duration_s < 1e-3)
-        return format_string("%.*f us", duration_s < 1e-5, duration_s * 1e6);
-    if (duration_s > 0 && duration_s < 1e-2)
-        return format_string("%.1f ms", duration_s * 1e3);
-    return format_string("%.*f s", duration_s < 10 ? 2 : duration_s < 100, duration_s);
-}
 
 char *brief_name(const char *name)
 {
@@ -32,17 +24,6 @@ char *brief_location(const char *function, struct source_line source)
     if (source.file && source.line)
         append_string(&text, " (%s:%d)", base_name(source.file), source.line);
     return text;
-}
-
-static void append_word(char **command, const char *word)
-{
-    /* A quote takes four bytes. */
-    size_t room = 4 * strlen(word) + 4;
-    SCOPED char *bytes = allocate(room, 1);
-    struct text quoted = text_over(bytes, room);
-
-    text_add_shell_word(&quoted, word);
-    append_string(command, " %s", bytes);
 }
 
 /* A terminal shows other text with '?' in it, and that would not be the same word. */
@@ -64,7 +45,7 @@ static void append_filters(char **command, const struct load_options *options)
         append_string(command, " --thread %ld", options->tid);
     if (options->symbol_folder) {
         append_string(command, " --symbols");
-        append_word(command, options->symbol_folder);
+        append_quoted(command, options->symbol_folder);
     }
 }
 
@@ -75,7 +56,7 @@ char *report_command(const struct model *model, const char *view, const char *fu
 
     if (function && can_be_pasted(function)) {
         append_string(&command, " --function");
-        append_word(&command, function);
+        append_quoted(&command, function);
     }
     append_filters(&command, &model->options);
     append_string(&command, "%s", model->options.detail == DETAIL_FUNCTIONS ? " --no-inline" : "");
@@ -99,10 +80,10 @@ char *annotate_command(const struct model *model, uint32_t function)
         return report_command(model, "addresses", name);
     SCOPED char *folder = typed_path(model->folder);
     char *command = format_string("hotbin annotate %s", folder);
-    append_word(&command, name);
+    append_quoted(&command, name);
     if (has_namesake(model, function)) {
         append_string(&command, " --module");
-        append_word(&command, module->name);
+        append_quoted(&command, module->name);
     }
     append_filters(&command, &model->options);
     return command;

@@ -18,32 +18,25 @@ struct curve {
 
 typedef VECTOR(struct curve) curve_list;
 
-static const char *text_in(const struct table *table, size_t row, const char *column)
-{
-    struct cell cell = table_row(table, row)[table_column(table, column)];
-
-    return cell.kind == CELL_TEXT ? cell.text : NULL;
-}
-
 /* In the view's order, which starts with the whole job. A reading without a value leaves a gap. */
 static curve_list split_into_curves(const struct table *table)
 {
-    size_t time_column = table_column(table, "time_s"), interval_column = table_column(table, "interval_s"),
-           watts_column = table_column(table, "watts");
+
     curve_list curves = {0};
     struct map index = {0};
 
     for (size_t row = 0; row < table_rows(table); row++) {
-        const char *domain = text_in(table, row, "domain"), *host = text_in(table, row, "host");
-        const struct cell *cells = table_row(table, row);
-        if (cells[watts_column].kind == CELL_EMPTY)
+        const char *domain = table_cell(table, row, "domain").text,
+                   *host = table_cell(table, row, "host").text;
+        if (table_cell(table, row, "watts").kind == CELL_EMPTY)
             continue;
         uint32_t *slot = map_slot(&index, hash_string(0, domain), host ? hash_string(0, host) : 0);
         if (*slot >= curves.count)
             *slot = PUSH(curves, {domain, host});
         PUSH(curves.items[*slot].readings,
-             {cell_number(cells[time_column]), cell_number(cells[interval_column]),
-              cell_number(cells[watts_column]), text_in(table, row, "function")});
+             {cell_number(table_cell(table, row, "time_s")),
+              cell_number(table_cell(table, row, "interval_s")), cell_number(table_cell(table, row, "watts")),
+              table_cell(table, row, "function").text});
     }
     map_free(&index);
     return curves;
@@ -92,7 +85,7 @@ static size_t write_curve(struct page *page, const struct curve *curve)
 
 void write_power(struct page *page)
 {
-    struct table table = build_view(find_view("power"), &(struct view_request){page->model});
+    SCOPED_TABLE table = build_view(find_view("power"), &(struct view_request){page->model});
     curve_list curves = split_into_curves(&table);
     size_t shown = curves.count > MAX_CURVES ? 1 : curves.count, longest_step = 0;
 
@@ -113,5 +106,4 @@ void write_power(struct page *page)
     FOR_EACH (curve, curves)
         free(curve->readings.items);
     free(curves.items);
-    table_free(&table);
 }

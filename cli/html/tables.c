@@ -74,7 +74,7 @@ static void write_table(struct page *page, const char *name, const struct table 
 static void keep_first_histograms(struct page *page, const char *owner_view, struct table *table)
 {
     enum { ROWS_PER_HISTOGRAM = 5 }; /* They have more, but each is short. */
-    struct table owners = build_view(
+    SCOPED_TABLE owners = build_view(
         find_view(owner_view),
         &(struct view_request){page->model, .top = page->limits[LIMIT_TABLE_ROWS] / ROWS_PER_HISTOGRAM});
     struct map names = {0};
@@ -88,12 +88,11 @@ static void keep_first_histograms(struct page *page, const char *owner_view, str
                     table->columns.count * sizeof(struct cell));
     table_keep_first(table, kept);
     map_free(&names);
-    table_free(&owners);
 }
 
 static void write_view(struct page *page, const struct shown_view *shown)
 {
-    struct table table = build_view(find_view(shown->name), &(struct view_request){page->model});
+    SCOPED_TABLE table = build_view(find_view(shown->name), &(struct view_request){page->model});
     size_t rows = table_rows(&table);
 
     if (shown->histogram_of)
@@ -105,7 +104,6 @@ static void write_view(struct page *page, const struct shown_view *shown)
                     "This page has the leading %zu of the %zu rows of 'hotbin report --view %s --top 0'.",
                     table_rows(&table), rows, shown->name);
     write_table(page, shown->name, &table);
-    table_free(&table);
 }
 
 /* Like openmp-threads, but summed over the ranks: cutting that view short would drop the last ranks. */
@@ -137,7 +135,7 @@ static struct table sum_team_members(const struct openmp_model *openmp)
 
 static void write_team_members(struct page *page)
 {
-    struct table table = sum_team_members(&page->model->openmp);
+    SCOPED_TABLE table = sum_team_members(&page->model->openmp);
     size_t rows = min_u64(DRAWN_ROOM_FACTOR * page->limits[LIMIT_TABLE_ROWS], table_rows(&table));
 
     /* Part of a team would look like all of it. */
@@ -151,7 +149,6 @@ static void write_team_members(struct page *page)
                     rows, table_rows(&table));
     table_keep_first(&table, rows);
     write_table(page, "team-members", &table);
-    table_free(&table);
 }
 
 void write_tables(struct page *page)

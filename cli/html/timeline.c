@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/html/lanes.h"
 #include "cli/load/names.h"
 #include "cli/render/render.h"
@@ -26,22 +27,10 @@ struct block_of_events {
 struct timeline {
     struct page *page;
     VECTOR(struct event) events;
-    struct string_pool strings;
-    VECTOR(const char *) labels;
-    struct map label_index;
+    struct string_pool labels;
     uint64_t start_ns, end_ns;
     uint64_t *ns_by_subject; /* Zero between blocks. */
 };
-
-static uint32_t label_of(struct timeline *timeline, const char *text)
-{
-    const char *kept = intern(&timeline->strings, text);
-    uint32_t *slot = map_slot(&timeline->label_index, (uintptr_t)kept, 0);
-
-    if (*slot == NOT_FOUND)
-        *slot = PUSH(timeline->labels, kept);
-    return *slot;
-}
 
 static void add_traced_events(struct timeline *timeline)
 {
@@ -53,7 +42,7 @@ static void add_traced_events(struct timeline *timeline)
             continue;
         PUSH(timeline->events, {event->thread, tracks[event->kind], 0,
                                 event->kind == TRACE_SAMPLE ? model->nodes.items[event->node].function
-                                                            : label_of(timeline, event->name),
+                                                            : intern_index(&timeline->labels, event->name),
                                 excess_u64(event->end_unix_ns, event->duration_ns), event->end_unix_ns});
     }
 }
@@ -68,7 +57,7 @@ static uint32_t region_label(struct timeline *timeline, uint32_t *labels, uint32
         struct openmp_region named = timeline->page->model->openmp.regions.items[region];
         named.kind = is_its_barrier ? OPENMP_IMPLICIT_BARRIER : named.kind;
         SCOPED char *label = describe_region(&named);
-        *known = 1 + label_of(timeline, label);
+        *known = 1 + intern_index(&timeline->labels, label);
     }
     return *known - 1;
 }
@@ -276,7 +265,7 @@ static void write_tracks(struct timeline *timeline, uint64_t slot_ns)
     fputs("],\"labels\":[", page->stream);
     FOR_EACH (label, labels.items) {
         put_separator(page, label - labels.items.items);
-        put_text(page, timeline->labels.items[*label]);
+        put_text(page, timeline->labels.strings.items[*label]);
     }
     fputs("]}", page->stream);
     numbering_free(&labels);
@@ -304,11 +293,10 @@ void write_timeline(struct page *page)
                     "blocks about that long, each named after what took most of it, and as high as it was "
                     "busy. 'hotbin export --format trace' has all.",
                     events, (double)slot_ns / NS_PER_MS);
-    timeline.ns_by_subject = allocate(model->functions.count + timeline.labels.count, sizeof(uint64_t));
+    timeline.ns_by_subject =
+        allocate(model->functions.count + timeline.labels.strings.count, sizeof(uint64_t));
     write_tracks(&timeline, slot_ns);
     free(timeline.ns_by_subject);
     free(timeline.events.items);
-    free(timeline.labels.items);
-    map_free(&timeline.label_index);
-    string_pool_free(&timeline.strings);
+    string_pool_free(&timeline.labels);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/load/notes.h"
 
 enum { MAX_NAMED = 3 };

@@ -2,9 +2,9 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/files.h"
 #include "cli/load/names.h"
 #include "cli/load/pack.h"
 #include "common/text.h"
@@ -45,9 +45,7 @@ void keep_names(struct model *model)
 
 void keep_names_of_folder(const char *folder)
 {
-    struct stat status;
-
-    if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
+    if (!is_folder(folder))
         return;
     prepare_for_symbols();
     struct model *model = model_load(folder, &(struct load_options){ANY, ANY, ANY, DETAIL_NO_NAMES});
@@ -57,8 +55,7 @@ void keep_names_of_folder(const char *folder)
 
 struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file)
 {
-    SCOPED char *path =
-        format_string("%.*s" KEPT_NAMES_FILE, (int)(base_name(profile_file) - profile_file), profile_file);
+    SCOPED char *path = sibling_path(profile_file, KEPT_NAMES_FILE);
     struct image file;
 
     image_read(path, &file);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/base/shell.h"
 #include "cli/load/account.h"
 #include "cli/load/endings.h"
 #include "cli/load/names.h"

@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/load/endings.h"
+#include "cli/load/folder.h"
 #include "cli/load/merge.h"
 #include "cli/load/names.h"
 #include "cli/load/notes.h"
@@ -114,15 +114,9 @@ void model_finish(struct model *model)
 struct model *model_load(const char *path, const struct load_options *options)
 {
     struct model *model = model_new(path, options);
-    struct stat status;
-    path_list files = {0};
+    path_list files = list_profile_files(path);
 
-    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode)) {
-        PUSH(files, copy_string(path));
-    } else {
-        files = list_files(path, FILE_SUFFIX);
-        model->run = run_info_read(path);
-    }
+    model->run = run_info_read(path);
     read_images(files.items, files.count, "reading", model_add_file, model);
     path_list_free(&files);
     model_finish(model);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/load/account.h"
 #include "cli/load/endings.h"
 #include "cli/load/names.h"
@@ -20,28 +21,6 @@ double complete_stacks_pct(const struct model *model)
     for (int i = 0; i < WALK_END_COUNT; i++)
         walks += (double)model->walks[i];
     return walks > 0 ? 100 * (double)model->walks[WALK_COMPLETE] / walks : NAN;
-}
-
-char *list_ranks(const bool *is_marked, size_t count)
-{
-    enum { MAX_LIST_BYTES = 60 };
-    char *list = copy_string("");
-
-    for (size_t first = 0, last; first < count; first++) {
-        if (!is_marked[first])
-            continue;
-        if (strlen(list) > MAX_LIST_BYTES) {
-            append_string(&list, ",...");
-            break;
-        }
-        for (last = first; last + 1 < count && is_marked[last + 1];)
-            last++;
-        append_string(&list, "%s%zu", *list ? "," : "", first);
-        if (last > first)
-            append_string(&list, "-%zu", last);
-        first = last;
-    }
-    return list;
 }
 
 static void note_endings(struct model *model)

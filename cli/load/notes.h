@@ -17,11 +17,3 @@ bool has_too_few_samples(const struct model *model);
 /* A folder should hold one run, and in it one process of each rank that calls MPI_Init. */
 size_t count_runs(const struct model *model);
 bool repeats_a_rank(const struct model *model);
-
-/* Writes "0,4-7" for the ranks that are marked, and gives up after a line's worth. */
-char *list_ranks(const bool *is_marked, size_t count);
-
-static inline const char *plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/load/names.h"
 #include "cli/load/notes.h"
 #include "cli/load/tree.h"

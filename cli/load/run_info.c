@@ -1,7 +1,6 @@
 #include "cli/load/run_info.h"
 
 #include "cli/base/keys.h"
-#include "common/text.h"
 
 #define NUMBER(name) \
     { \
@@ -35,15 +34,4 @@ struct run_info run_info_read(const char *folder)
     if (info.ending > ENDING_EXEC)
         info.ending = ENDING_UNKNOWN;
     return info;
-}
-
-char *quote_command(char *const *words)
-{
-    struct text line = TEXT(4 * KIB);
-
-    for (; *words; words++) {
-        TEXT_ADD(&line, line.length ? " " : "");
-        text_add_shell_word(&line, *words);
-    }
-    return format_string("%s%s", line.chars, line.overflowed ? " ..." : "");
 }

@@ -17,6 +17,3 @@ struct run_info {
 /* With `is_new`, fails with EEXIST where another run has been. Returns 0 or an errno value. */
 int run_info_write(const char *folder, const struct run_info *info, bool is_new);
 struct run_info run_info_read(const char *folder);
-
-/* The words as one line that a shell would read back. */
-char *quote_command(char *const *words);

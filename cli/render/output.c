@@ -6,15 +6,14 @@
 
 table_renderer *find_renderer(const char *format)
 {
-    static const struct {
+    static const struct format {
         const char *name;
         table_renderer *render;
     } formats[] = {{"text", render_text}, {"csv", render_csv}, {"json", render_json}};
 
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (!format || strcasecmp(format, formats[i].name) == 0)
-            return formats[i].render;
-    fail("there is no format '%s': give text, csv or json.", format);
+    const struct format *found = format ? find_named_row(NAMED_ROWS(formats), "format", format) : formats;
+
+    return found->render;
 }
 
 void print_note_list(const struct note *notes, size_t count, enum note_level lowest,

@@ -16,6 +16,3 @@ char *valid_utf8(const char *text);
 
 /* A cell as a person reads it. */
 char *format_cell(const struct table *table, enum column_type type, struct cell cell);
-
-/* With a comma between thousands. */
-char *format_count(uint64_t count);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/findings/findings.h"
 #include "cli/load/endings.h"
 #include "cli/load/notes.h"
@@ -38,7 +39,7 @@ static void print_findings(const struct findings *findings, size_t count, const 
     fputc('\n', terminal->stream);
     for (size_t i = 0; i < count; i++) {
         const struct finding *finding = &findings->items[i];
-        SCOPED char *stake = format_duration(finding->at_stake_s);
+        SCOPED char *stake = format_rough_duration(finding->at_stake_s);
         SCOPED char *label = format_string("%*s  ", STAKE_WIDTH, isnan(finding->at_stake_s) ? "-" : stake);
         SCOPED char *paragraph = format_string("%s %s", finding->sentence, finding->evidence);
         print_wrapped(terminal, STYLE_BOLD, label, paragraph);
@@ -158,7 +159,7 @@ static char *cell_text(const struct table *table, size_t row, const char *name)
 
 static double cell_value(const struct table *table, size_t row, const char *name)
 {
-    return cell_number(table_row(table, row)[table_column(table, name)]);
+    return cell_number(table_cell(table, row, name));
 }
 
 static int column_width(const struct table *table, const char *name, const char *heading)
@@ -239,7 +240,7 @@ static void print_screen(const struct view_request *request, const struct findin
 {
     const struct model *model = request->model;
     FILE *stream = terminal.stream;
-    struct table table =
+    SCOPED_TABLE table =
         build_view(find_view("functions"), &(struct view_request){model, .function = request->function});
     double rest_pct = drop_small_rows(request, &table);
     SCOPED char *run = describe_run(model), *method = describe_method(model);
@@ -265,7 +266,6 @@ static void print_screen(const struct view_request *request, const struct findin
     render_screen_tables(request, stream);
     print_notes(model, NOTE_INFO, &terminal);
     print_next_step(model, findings, &terminal);
-    table_free(&table);
 }
 
 void render_screen(const struct view_request *request, FILE *stream)

@@ -6,14 +6,13 @@ enum { ROWS = 5 };
 
 static void print_short_view(const struct view_request *request, const char *name, FILE *stream)
 {
-    struct table table =
+    SCOPED_TABLE table =
         build_view(find_view(name), &(struct view_request){request->model, .top = ROWS, request->function});
 
     if (table_rows(&table)) {
         render_text(&table, stream);
         fputc('\n', stream);
     }
-    table_free(&table);
 }
 
 void render_screen_tables(const struct view_request *request, FILE *stream)

@@ -3,45 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/base/numbers.h"
 #include "cli/render/render.h"
 #include "common/text.h"
 
 enum { GAP = 2, MIN_NAME_WIDTH = 16, FAIR_NAME_WIDTH = 28 };
-
-char *format_count(uint64_t count)
-{
-    if (count < 1000)
-        return format_string("%" PRIu64, count);
-    char *text = format_count(count / 1000);
-    append_string(&text, ",%03" PRIu64, count % 1000);
-    return text;
-}
-
-static char *format_bytes(uint64_t bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    double amount = (double)bytes;
-    size_t unit = 0;
-
-    for (; amount >= KIB; unit++)
-        amount /= KIB;
-    return format_string("%.*f %s", unit ? 1 : 0, amount, units[unit]);
-}
-
-static char *format_in_fitting_unit(double amount)
-{
-    static const char *const units[] = {"s", "ms", "us", "ns"};
-    size_t unit = 0;
-
-    for (; amount > 0 && amount < 0.99995 && unit + 1 < COUNT_OF(units); unit++)
-        amount *= 1000;
-    return format_string("%.*f %s",
-                         unit + 1 == COUNT_OF(units) || amount <= 0 ? 0
-                         : amount < 9.9995                          ? 3
-                         : amount < 99.995                          ? 2
-                                                                    : 1,
-                         amount, units[unit]);
-}
 
 char *format_cell(const struct table *table, enum column_type type, struct cell cell)
 {
@@ -52,7 +18,7 @@ char *format_cell(const struct table *table, enum column_type type, struct cell 
                : type == COLUMN_COUNT ? format_count(cell.integer)
                                       : format_string("%" PRIu64, cell.integer);
     if (type == COLUMN_DURATION)
-        return format_in_fitting_unit(cell.real);
+        return format_duration(cell.real);
     if (type == COLUMN_RATIO && cell.real >= 1000 && cell.real < 0x1p63)
         return format_count((uint64_t)round(cell.real));
     if (type == COLUMN_PERCENT)

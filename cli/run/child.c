@@ -21,9 +21,10 @@ void exec_program(const char *path, char **command)
          errno == ENOENT ? "its interpreter (the #! line, or the ELF loader) is missing" : strerror(errno));
 }
 
-static uint64_t timeval_ns(struct timeval time)
+uint64_t usage_cpu_ns(const struct rusage *usage)
 {
-    return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
+    return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_S +
+           (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
 }
 
 /* The terminal signals the whole foreground group, so the program has those already; and a signal
@@ -65,9 +66,7 @@ void run_child(const char *path, char **command, struct run_info *run)
     sigdelset(&watched, SIGTTOU);
     sigprocmask(SIG_BLOCK, &watched, &inherited_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited_child_action);
-    pid_t child = fork();
-    if (child < 0)
-        fail("cannot start a process: %s. Check 'ulimit -u'.", strerror(errno));
+    pid_t child = fork_or_fail();
     if (child == 0) {
         /* SIGKILL cannot be forwarded, and whoever sends it means the program. */
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
@@ -86,7 +85,7 @@ void run_child(const char *path, char **command, struct run_info *run)
     run->ending_code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
     run->wall_ns = now_ns(CLOCK_MONOTONIC) - started_ns;
     run->end_unix_ns = now_ns(CLOCK_REALTIME);
-    run->cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+    run->cpu_ns = usage_cpu_ns(&usage);
     /* What is pending was meant for the program. A closed pipe or a full quota must not change our status. */
     while (sigtimedwait(&watched, NULL, &(struct timespec){0, 0}) > 0)
         continue;

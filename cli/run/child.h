@@ -1,6 +1,8 @@
 /* Runs the program as if we were not in between: it gets our signals, and we end as it did. */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "cli/load/run_info.h"
 
 /* Fails with 126 or 127 if the program cannot be started. */
@@ -10,3 +12,5 @@ _Noreturn void exec_program(const char *path, char **command);
 void run_child(const char *path, char **command, struct run_info *run);
 
 _Noreturn void end_as(const struct run_info *run);
+
+uint64_t usage_cpu_ns(const struct rusage *usage);

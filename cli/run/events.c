@@ -70,7 +70,7 @@ static char *without_groups(const char *list)
 
     for (struct text item = TEXT(256); take_list_item(&list, &item);)
         if (item.length && !find_event_group(item.chars))
-            append_string(&events, "%s%s", events ? "," : "", item.chars);
+            append_item(&events, ",", item.chars);
     return events;
 }
 

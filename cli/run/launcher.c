@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/base/memory.h"
+#include "cli/load/folder.h"
 #include "cli/load/image.h"
 #include "cli/run/library.h"
 #include "common/clock.h"
@@ -17,7 +18,7 @@
 static bool is_open_mpi(const char *path)
 {
     SCOPED char *real = realpath(path, NULL);
-    SCOPED char *sibling = real ? format_string("%.*sprterun", (int)(base_name(real) - real), real) : NULL;
+    SCOPED char *sibling = real ? sibling_path(real, "prterun") : NULL;
     const char *name = real ? base_name(real) : "";
 
     /* From version 5 on mpirun is a program of its own, which runs prterun. */
@@ -71,7 +72,7 @@ static char *configured_list(const char *launcher_path)
 {
     const char *variable = getenv("OMPI_MCA_" LIST_PARAMETER);
     SCOPED char *real = realpath(launcher_path, NULL);
-    SCOPED char *beside = real ? format_string("%.*s../etc", (int)(base_name(real) - real), real) : NULL;
+    SCOPED char *beside = real ? sibling_path(real, "../etc") : NULL;
     const char *site = getenv("OPAL_SYSCONFDIR")                ? getenv("OPAL_SYSCONFDIR")
                        : real && starts_with(real, "/usr/bin/") ? "/etc/openmpi"
                                                                 : beside;
@@ -172,13 +173,11 @@ const char *launched_program(char **command)
 void wait_for_dying_ranks(const char *folder)
 {
     const uint64_t deadline_ns = now_ns(CLOCK_MONOTONIC) + 2 * NS_PER_S, pause_us = 5000;
-    struct text own_prefix = TEXT(128);
     path_list files = list_files(folder, FILE_SUFFIX);
 
-    text_add_file_name(&own_prefix, this_host());
     FOR_EACH (path, files) {
         struct image image;
-        if (!starts_with(base_name(*path), own_prefix.chars))
+        if (!is_named_after_this_host(*path))
             continue;
         image_read(*path, &image);
         while (image.is_usable && process_exists(&image.process) && now_ns(CLOCK_MONOTONIC) < deadline_ns)

@@ -10,7 +10,9 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
+#include "cli/base/shell.h"
 #include "cli/commands.h"
+#include "cli/load/folder.h"
 #include "cli/load/kept_names.h"
 #include "cli/profile.h"
 #include "cli/run/child.h"

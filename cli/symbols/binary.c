@@ -64,7 +64,7 @@ static bool is_same_build(Dwfl_Module *module, const struct stat *status,
         return bytes > 0 && min_u64(bytes, MAX_BUILD_ID_BYTES) == identity->build_id_bytes &&
                memcmp(id, identity->build_id, identity->build_id_bytes) == 0;
     return (uint64_t)status->st_size == identity->file_bytes &&
-           status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec == identity->modified_unix_ns;
+           timespec_ns(status->st_mtim) == identity->modified_unix_ns;
 }
 
 static int open_file(const char *path)
@@ -181,7 +181,7 @@ void binary_close(struct binary *binary)
 
 uint64_t binary_modified_unix_ns(const struct binary *binary)
 {
-    return binary->status.st_mtim.tv_sec * NS_PER_S + binary->status.st_mtim.tv_nsec;
+    return timespec_ns(binary->status.st_mtim);
 }
 
 int binary_reopen(const struct binary *binary)
@@ -192,7 +192,7 @@ int binary_reopen(const struct binary *binary)
 
     if (fd < 0 || strcmp(binary->path, VDSO_PATH) == 0 ||
         (fstat(fd, &now) == 0 && now.st_ino == before->st_ino && now.st_size == before->st_size &&
-         now.st_mtim.tv_sec == before->st_mtim.tv_sec && now.st_mtim.tv_nsec == before->st_mtim.tv_nsec))
+         timespec_ns(now.st_mtim) == timespec_ns(before->st_mtim)))
         return fd;
     close(fd);
     return -1;

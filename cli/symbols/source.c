@@ -25,11 +25,10 @@ static const char *split_entry(char *entry, const char **old)
 void source_map_check(const char *map)
 {
     SCOPED char *entries = map ? copy_string(map) : NULL;
-    struct stat status;
 
     for (char *rest = entries; rest;) {
         const char *old, *folder = split_entry(strsep(&rest, ","), &old);
-        if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
+        if (!is_folder(folder))
             fail(
                 "--source-map names '%s', which is no folder. Give OLD=NEW, or the folder that now holds the "
                 "sources.",
@@ -56,25 +55,16 @@ static bool try_path(struct source_file *file, const char *folder, const char *r
 {
     SCOPED char *path = format_string("%s%s%s", folder, *folder && *rest != '/' ? "/" : "", rest);
     struct file_content content = {0};
-    struct stat status;
-    int fd = open_regular_file(path);
+    struct stat status = {0};
+    int error = stat(path, &status) == 0 ? read_file(path, MAX_SOURCE_BYTES, &content) : errno;
 
-    if (fd < 0) {
-        if (errno != ENOENT && errno != ENOTDIR)
-            file->problem = errno == EACCES ? "may not be read" : "is not a readable file";
+    if (error && error != ENOENT && error != ENOTDIR)
+        file->problem = error == EACCES  ? "may not be read"
+                        : error == EFBIG ? "is larger than 64 MiB"
+                                         : "is not a readable file";
+    if (error)
         return false;
-    }
-    bool is_known = fstat(fd, &status) == 0,
-         is_large = is_known && (uint64_t)status.st_size > MAX_SOURCE_BYTES;
-    bool is_read = is_known && !is_large && read_descriptor(fd, MAX_SOURCE_BYTES, &content) == 0;
-    close(fd);
-    if (!is_read) {
-        file->problem = is_large ? "is larger than 64 MiB" : "cannot be read";
-        free(content.bytes);
-        return false;
-    }
-    *file = (struct source_file){copy_string(path), NULL,
-                                 status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec, content.bytes};
+    *file = (struct source_file){copy_string(path), NULL, timespec_ns(status.st_mtim), content.bytes};
     split_lines(file, content.count);
     return true;
 }

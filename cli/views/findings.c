@@ -10,8 +10,7 @@ void findings_view(const struct view_request *request, struct table *table)
     ADD_COLUMNS(table, {"finding", COLUMN_TEXT}, {"at_stake_s", COLUMN_SECONDS}, {"evidence", COLUMN_TEXT},
                 {"command", COLUMN_TEXT}, {"rule", COLUMN_TEXT});
     for (const struct finding *row = findings.items; row < findings.items + findings.count; row++)
-        ADD_CELLS(table, text_cell(intern(&table->strings, row->sentence)), real_cell(row->at_stake_s),
-                  text_cell(intern(&table->strings, row->evidence)),
-                  text_cell(intern(&table->strings, row->command)), text_cell(row->rule));
+        ADD_CELLS(table, copied_cell(table, row->sentence), real_cell(row->at_stake_s),
+                  copied_cell(table, row->evidence), copied_cell(table, row->command), text_cell(row->rule));
     findings_free(&findings);
 }

@@ -17,7 +17,7 @@ static char *list_profil_flags(uint32_t flags)
         flags |= PROFIL_FORCE_SW;
     for (int i = 1; profil_flag_names[i]; i++)
         if (flags & 1U << (i - 1))
-            append_string(&list, "%s%s", list ? "," : "", profil_flag_names[i]);
+            append_item(&list, ",", profil_flag_names[i]);
     return list ? list : copy_string(profil_flag_names[0]);
 }
 
@@ -50,13 +50,12 @@ static void add_memory(const struct model *model, struct table *table)
 /* The columns of --count, turned into rows. */
 static void add_counts(const struct model *model, struct table *table)
 {
-    struct table row = {0};
+    SCOPED_TABLE row = {0};
 
     add_count_columns(model, &row);
     add_count_cells(model, &model->counted.total, model->cpu_s, &row);
     for (size_t i = 0; i < row.columns.count; i++)
         add(table, row.columns.items[i].name, row.cells.items[i]);
-    table_free(&row);
 }
 
 void summary_view(const struct view_request *request, struct table *table)

@@ -24,6 +24,11 @@ struct cell real_cell(double real)
     return isfinite(real) ? (struct cell){CELL_REAL, .real = real} : empty_cell;
 }
 
+struct cell copied_cell(struct table *table, const char *text)
+{
+    return text ? text_cell(intern(&table->strings, text)) : empty_cell;
+}
+
 struct cell owned_cell(struct table *table, char *text)
 {
     return text ? text_cell(intern_and_free(&table->strings, text)) : empty_cell;

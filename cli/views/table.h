@@ -51,7 +51,8 @@ struct cell integer_cell(uint64_t integer);
 struct cell id_cell(int64_t id);
 struct cell real_cell(double real);
 
-/* Takes over a string on the heap. */
+/* For text that does not last as long. The second takes over a string on the heap. */
+struct cell copied_cell(struct table *table, const char *text);
 struct cell owned_cell(struct table *table, char *text);
 
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
@@ -74,6 +75,11 @@ static inline struct cell *table_row(const struct table *table, size_t row)
 
 size_t table_column(const struct table *table, const char *name);
 
+static inline struct cell table_cell(const struct table *table, size_t row, const char *column)
+{
+    return table_row(table, row)[table_column(table, column)];
+}
+
 /* 0 for an empty cell or text. */
 double cell_number(struct cell cell);
 
@@ -82,3 +88,16 @@ void table_sort(struct table *table, const char *first, const char *second);
 
 void table_keep_first(struct table *table, size_t rows);
 void table_free(struct table *table);
+
+/* Frees a table when it goes out of scope. */
+#define SCOPED_TABLE __attribute__((cleanup(table_free))) struct table
+
+#define FOR_EACH_ROW(row, table) \
+    for (const struct cell *row = (table).cells.items; \
+         row && row < (table).cells.items + (table).cells.count; row += (table).columns.count)
+
+/* "" unless the cell is text. */
+static inline const char *cell_string(struct cell cell)
+{
+    return cell.kind == CELL_TEXT ? cell.text : "";
+}

@@ -66,17 +66,7 @@ const size_t view_count = COUNT_OF(view_table);
 
 const struct view *find_view(const char *name)
 {
-    struct suggestion suggestion = {.typed = name};
-    char *names = NULL;
-
-    for (size_t i = 0; i < view_count; i++)
-        if (strcasecmp(name, view_table[i].name) == 0)
-            return &view_table[i];
-    for (size_t i = 0; i < view_count; i++) {
-        suggestion_consider(&suggestion, view_table[i].name);
-        append_string(&names, "%s%s", i ? ", " : "", view_table[i].name);
-    }
-    fail("there is no view '%s'.%s The views are %s.", name, suggestion_sentence(&suggestion, ""), names);
+    return find_named_row(NAMED_ROWS(view_table), "view", name);
 }
 
 struct table build_view(const struct view *view, const struct view_request *request)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/load/folder.h"
 #include "cli/load/image.h"
 #include "cli/load/run_info.h"
 #include "common/clock.h"
@@ -42,13 +43,10 @@ static void read_signs(const char *path, struct signs *signs)
 enum job_state job_state_of(const char *path)
 {
     struct run_info run = run_info_read(path);
-    path_list files = list_files(path, FILE_SUFFIX);
+    path_list files = list_profile_files(path);
     struct signs signs = {0};
-    struct stat status;
-    bool is_file = stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+    bool is_file = files.count && !is_folder(path);
 
-    if (is_file)
-        PUSH(files, copy_string(path));
     for (size_t i = 0; i < files.count && !signs.is_alive; i++)
         read_signs(files.items[i], &signs);
     bool is_unsure = signs.is_unsure || signs.ranks.count < signs.job_size || run.is_launcher;

@@ -14,6 +14,8 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 #include "cli/base/terminal.h"
+#include "cli/load/folder.h"
+#include "cli/run/child.h"
 #include "cli/watch/display.h"
 #include "cli/watch/job_state.h"
 #include "common/clock.h"
@@ -133,8 +135,7 @@ static uint64_t used_cpu_ns(void)
     struct rusage usage;
 
     getrusage(RUSAGE_CHILDREN, &usage);
-    return now_ns(CLOCK_PROCESS_CPUTIME_ID) + (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
-           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
+    return now_ns(CLOCK_PROCESS_CPUTIME_ID) + usage_cpu_ns(&usage);
 }
 
 static void become_frame(const struct watcher *watcher, int capture)

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
+#include "cli/base/shell.h"
 #include "cli/experiment/database.h"
 #include "cli/experiment/words.h"
 #include "test/unit/random.h"

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
+#include "cli/base/numbers.h"
 #include "cli/base/statistics.h"
 #include "cli/base/terminal.h"
 #include "cli/load/account.h"

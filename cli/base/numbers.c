@@ -1,0 +1,73 @@
+#include "cli/base/numbers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/memory.h"
+
+char *format_count(uint64_t count)
+{
+    if (count < 1000)
+        return format_string("%" PRIu64, count);
+    char *text = format_count(count / 1000);
+    append_string(&text, ",%03" PRIu64, count % 1000);
+    return text;
+}
+
+char *format_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+
+    for (; amount >= KIB; unit++)
+        amount /= KIB;
+    return format_string("%.*f %s", unit ? 1 : 0, amount, units[unit]);
+}
+
+char *format_duration(double duration_s)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    double amount = duration_s;
+    size_t unit = 0;
+
+    for (; amount > 0 && amount < 0.99995 && unit + 1 < COUNT_OF(units); unit++)
+        amount *= 1000;
+    return format_string("%.*f %s",
+                         unit + 1 == COUNT_OF(units) || amount <= 0 ? 0
+                         : amount < 9.9995                          ? 3
+                         : amount < 99.995                          ? 2
+                                                                    : 1,
+                         amount, units[unit]);
+}
+
+char *format_rough_duration(double duration_s)
+{
+    if (duration_s > 0 && duration_s < 1e-3)
+        return format_string("%.*f us", duration_s < 1e-5, duration_s * 1e6);
+    if (duration_s > 0 && duration_s < 1e-2)
+        return format_string("%.1f ms", duration_s * 1e3);
+    return format_string("%.*f s", duration_s < 10 ? 2 : duration_s < 100, duration_s);
+}
+
+char *list_ranks(const bool *is_marked, size_t count)
+{
+    enum { MAX_LIST_BYTES = 60 };
+    char *list = copy_string("");
+
+    for (size_t first = 0, last; first < count; first++) {
+        if (!is_marked[first])
+            continue;
+        if (strlen(list) > MAX_LIST_BYTES) {
+            append_string(&list, ",...");
+            break;
+        }
+        for (last = first; last + 1 < count && is_marked[last + 1];)
+            last++;
+        append_string(&list, "%s%zu", *list ? "," : "", first);
+        if (last > first)
+            append_string(&list, "-%zu", last);
+        first = last;
+    }
+    return list;
+}
