@@ -21,7 +21,7 @@ struct execution {
 struct region_thread {
     struct region_thread_record *record;
     uint64_t covered_until_ns;
-    uint32_t skipped_depth;    /* Begun beyond MAX_REGION_DEPTH. */
+    uint64_t skipped_depth;    /* The sum of the regions' skipped_count. */
     uint64_t cost_measured_at; /* The clock's rate then, since the fast clock starts late. */
     struct region_table table;
     struct {
@@ -39,15 +39,23 @@ static ALWAYS_INLINE uint64_t region_clock_ns(uint64_t age_ns)
     return unpaused_ns(__atomic_load_n(&sampler.record->pause_state, __ATOMIC_RELAXED), age_ns);
 }
 
+static ALWAYS_INLINE void note_enclosing(const struct thread *thread, const struct region *region)
+{
+    uint32_t depth = thread->regions.depth;
+
+    if (UNLIKELY(!region->record->count) && depth && !region->open_count)
+        region->record->enclosing_label = thread->region_state->open[depth - 1].region->record->label;
+}
+
 static ALWAYS_INLINE void open_region(struct thread *thread, struct region *region)
 {
     struct region_thread *self = thread->region_state;
     uint32_t depth = thread->regions.depth;
     struct execution *execution = &self->open[depth];
-    bool is_outermost = !region->open_count++;
+    bool is_outermost = !region->open_count;
 
-    if (UNLIKELY(!region->record->count) && depth && is_outermost)
-        region->record->enclosing_label = execution[-1].region->record->label;
+    note_enclosing(thread, region);
+    region->open_count++;
     execution->region = region;
     thread->regions.labels[depth] = is_outermost ? region->record->label : 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -164,14 +172,22 @@ static void begin(const char *name, size_t length)
         return;
     struct region_thread *self = thread->region_state;
     struct region *region = find_region(self, name, length);
-    if (UNLIKELY(thread->regions.depth == MAX_REGION_DEPTH)) {
+    if (UNLIKELY(!region)) {
+        self->record->without_room++;
+    } else if (UNLIKELY(thread->regions.depth == MAX_REGION_DEPTH)) {
+        region->skipped_count++;
         self->skipped_depth++;
         self->record->too_deep++;
-    } else if (LIKELY(region)) {
-        open_region(thread, region);
     } else {
-        self->record->without_room++;
+        open_region(thread, region);
     }
+}
+
+static void forget_skipped(struct region_thread *self)
+{
+    if (self->skipped_depth)
+        region_table_forget_skipped(&self->table);
+    self->skipped_depth = 0;
 }
 
 /* For an end that is not the innermost region's. Returns whether it is now. */
@@ -181,16 +197,21 @@ static __attribute__((noinline)) bool mend_stack(struct thread *thread, const ch
     struct region_thread *self = thread->region_state;
     struct region *region = find_region(self, name, length);
 
-    if (self->skipped_depth) {
+    if (!region)
+        return false;
+    if (region->skipped_count) {
+        region->skipped_count--;
         self->skipped_depth--;
         return false;
     }
-    if (region && !region->open_count && inherited_depth)
-        inherited_depth--;
-    else if (region && !region->open_count)
-        region->record->unmatched_ends++;
-    if (!region || !region->open_count)
+    if (!region->open_count) {
+        if (inherited_depth)
+            inherited_depth--;
+        else
+            region->record->unmatched_ends++;
         return false;
+    }
+    forget_skipped(self);
     for (struct region *inner; (inner = self->open[thread->regions.depth - 1].region) != region;) {
         inner->record->crossed++;
         close_region(thread, age_ns);
@@ -235,6 +256,7 @@ static void add(const char *name, size_t length, double seconds)
         self->record->without_room++;
         return;
     }
+    note_enclosing(thread, region);
     region_add_duration(&self->table, region, duration_ns);
     region->record->added_count++;
     region->record->inside_ns += region->open_count ? 0 : duration_ns;
@@ -271,9 +293,11 @@ void regions_abandon(struct thread *thread)
 
     if (!self)
         return;
-    self->skipped_depth = 0;
-    for (uint64_t age_ns = process_age_ns(); thread->regions.depth; close_region(thread, age_ns))
-        self->open[thread->regions.depth - 1].region->record->abandoned++;
+    forget_skipped(self);
+    for (uint64_t age_ns = process_age_ns(); thread->regions.depth; close_region(thread, age_ns)) {
+        struct region *region = self->open[thread->regions.depth - 1].region;
+        region->record->abandoned += region->open_count == 1;
+    }
 }
 
 void regions_inherit(const struct thread *thread)

@@ -79,6 +79,13 @@ void region_keep_duration_slowly(const struct region_table *table, struct region
         region->durations[count % REGION_ROW_LENGTH] = ns + 1;
 }
 
+void region_table_forget_skipped(struct region_table *table)
+{
+    for (struct region_chunk *chunk = table->chunks; chunk; chunk = chunk->next)
+        for (size_t i = 0; i < chunk->count; i++)
+            chunk->regions[i].skipped_count = 0;
+}
+
 void region_table_free(struct region_table *table)
 {
     for (struct region_chunk *next; table->chunks; table->chunks = next) {

@@ -8,7 +8,8 @@ struct region {
     struct region_record *record;
     uint32_t length;
     uint32_t open_count;
-    uint64_t *durations; /* The row that is being filled. */
+    uint64_t skipped_count; /* Open too, but begun beyond MAX_REGION_DEPTH. */
+    uint64_t *durations;    /* The row that is being filled. */
     uint64_t *bins[REGION_BIN_ROWS];
     char name[MAX_REGION_NAME_BYTES + 1];
 };
@@ -83,4 +84,5 @@ static ALWAYS_INLINE bool region_add_duration(const struct region_table *table, 
     return row;
 }
 
+void region_table_forget_skipped(struct region_table *table);
 void region_table_free(struct region_table *table);

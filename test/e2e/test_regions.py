@@ -82,6 +82,11 @@ class Regions(TestCase):
         for words in ("'never begun' was ended 1 time", "'b' was still open", "'left at exit' was never ended"):
             self.assertIn(words, profile.notes())
 
+    def test_an_end_that_is_missing_in_a_loop_spoils_no_other_region(self):
+        profile = self.profile(planted(), "leak")
+        self.assertEqual(counts(profile), {"outer": 1, "never ended": 0, "later": 1, "given": 1})
+        self.assertEqual([regions(profile)[name]["enclosing"] for name in ("later", "given")], ["", "later"])
+
     def test_limits_are_reported_and_recursion_counts_its_time_once(self):
         profile = self.profile_unharmed(planted(), "limits")
         rows = regions(profile)

@@ -90,6 +90,7 @@ static void *leave_open(void *unused)
 {
     hotbin_region_end("main only");
     hotbin_region_begin("left by thread");
+    hotbin_region_begin("left by thread");
     in_step(0.01);
     return unused;
 }
@@ -111,6 +112,17 @@ static void mistakes(void)
     pthread_join(thread, NULL);
     hotbin_region_end("main only");
     hotbin_region_begin("left at exit");
+}
+
+static void leak(void)
+{
+    hotbin_region_begin("outer");
+    for (int i = 0; i < 1000; i++)
+        hotbin_region_begin("never ended");
+    hotbin_region_end("outer");
+    hotbin_region_begin("later");
+    hotbin_region_add("given", 1);
+    hotbin_region_end("later");
 }
 
 static void limits(void)
@@ -200,9 +212,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested},     {"paused", paused}, {"many", many},
-                 {"mistakes", mistakes}, {"limits", limits}, {"killed", killed},
-                 {"tasks", tasks},       {"team", team},     {"faults", faults}};
+    } modes[] = {{"nested", nested}, {"paused", paused}, {"many", many},   {"mistakes", mistakes},
+                 {"limits", limits}, {"killed", killed}, {"tasks", tasks}, {"team", team},
+                 {"faults", faults}, {"leak", leak}};
 
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
