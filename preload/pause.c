@@ -2,6 +2,7 @@
 
 #include "preload/fast_clock.h"
 #include "preload/mpi/mpi.h"
+#include "preload/regions/regions.h"
 
 void pause_set(bool is_paused)
 {
@@ -13,8 +14,13 @@ void pause_set(bool is_paused)
     uint64_t age_ns = fast_age_ns(), running_ns = unpaused_ns(before, age_ns);
     int64_t after = (int64_t)(is_paused ? ~running_ns : excess_u64(age_ns, running_ns));
     /* Of threads that ask at once, one does it. */
-    if (!__atomic_compare_exchange_n(state, &before, after, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    if (!__atomic_compare_exchange_n(state, &before, after, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
         return;
-    sampler.is_paused = is_paused;
-    mpi_note_pause(is_paused);
+    regions_note_pause(is_paused);
+    /* Another thread may have undone it meanwhile, and then that must have the last word. */
+    do {
+        is_paused = __atomic_load_n(state, __ATOMIC_SEQ_CST) < 0;
+        __atomic_store_n(&sampler.is_paused, is_paused, __ATOMIC_SEQ_CST);
+        mpi_note_pause(is_paused);
+    } while ((__atomic_load_n(state, __ATOMIC_SEQ_CST) < 0) != is_paused);
 }

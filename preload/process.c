@@ -122,9 +122,9 @@ static void restart_in_child(void *unused)
     if (open_profile(&reason)) {
         source_inherit();
         counting_inherit();
-        pause_set(is_paused);
     }
     threads_restart_in_child();
+    pause_set(is_paused);
 }
 
 void process_before_fork(void)

@@ -14,7 +14,7 @@ struct execution {
     struct region *region;
     uint64_t began_ns;
     uint64_t began_at_ns; /* With the pauses, for the trace. */
-    bool is_counting;
+    bool is_counting, counts_from_pause;
     int64_t counts_before[MAX_COUNTED_EVENTS];
 };
 
@@ -39,6 +39,19 @@ static ALWAYS_INLINE uint64_t region_clock_ns(uint64_t age_ns)
     return unpaused_ns(__atomic_load_n(&sampler.record->pause_state, __ATOMIC_RELAXED), age_ns);
 }
 
+static void start_counts(struct thread *thread, struct execution *execution, bool is_paused)
+{
+    execution->counts_from_pause = is_paused;
+    if (!counters_read(&thread->counters, execution->counts_before))
+        execution->region->record->counts.has_gaps = true;
+}
+
+static void add_counts(struct thread *thread, const struct execution *execution, bool was_paused)
+{
+    if (!execution->counts_from_pause || !was_paused)
+        counters_add_since(&thread->counters, execution->counts_before, &execution->region->record->counts);
+}
+
 static ALWAYS_INLINE void note_enclosing(const struct thread *thread, const struct region *region)
 {
     uint32_t depth = thread->regions.depth;
@@ -61,8 +74,8 @@ static ALWAYS_INLINE void open_region(struct thread *thread, struct region *regi
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->regions.depth = depth + 1;
     execution->is_counting = UNLIKELY(counter_plan.event_count) && is_outermost;
-    if (UNLIKELY(execution->is_counting) && !counters_read(&thread->counters, execution->counts_before))
-        region->record->counts.has_gaps = true;
+    if (UNLIKELY(execution->is_counting))
+        start_counts(thread, execution, sampler.is_paused);
     execution->began_at_ns = fast_age_ns();
     execution->began_ns = region_clock_ns(execution->began_at_ns);
     if (is_outermost)
@@ -81,7 +94,7 @@ static ALWAYS_INLINE uint64_t close_region(struct thread *thread, uint64_t age_n
     uint64_t now_ns = region_clock_ns(age_ns), duration_ns = excess_u64(now_ns, execution->began_ns);
 
     if (UNLIKELY(execution->is_counting))
-        counters_add_since(&thread->counters, execution->counts_before, &record->counts);
+        add_counts(thread, execution, sampler.is_paused);
     if (!--execution->region->open_count) {
         record->open_since_ns = 0;
         record->inside_ns += duration_ns;
@@ -285,6 +298,19 @@ EXPORT size_t confstr(int question, char *answer, size_t bytes)
         return 0;
     *(const void **)answer = &hooks;
     return bytes;
+}
+
+void regions_note_pause(bool is_paused)
+{
+    struct thread *thread = current_thread;
+
+    for (uint32_t depth = 0; thread && depth < thread->regions.depth; depth++) {
+        struct execution *execution = &thread->region_state->open[depth];
+        if (execution->is_counting) {
+            add_counts(thread, execution, !is_paused);
+            start_counts(thread, execution, is_paused);
+        }
+    }
 }
 
 void regions_abandon(struct thread *thread)

@@ -1,9 +1,12 @@
-/* What the rest of the library needs of the regions of hotbin.h. Callers hold the set-up lock. */
+/* What the rest of the library needs of the regions of hotbin.h. */
 #pragma once
 
 #include "preload/sample/thread.h"
 
-/* For a thread that ends: what is still open lasted until now. */
+/* For the thread that pauses or resumes: the counts of its open regions stand still with their clock. */
+void regions_note_pause(bool is_paused);
+
+/* The rest needs the set-up lock. For a thread that ends: what is still open lasted until now. */
 void regions_abandon(struct thread *thread);
 
 /* In a forked child, before regions_free: it may end the regions that its parent had begun. */

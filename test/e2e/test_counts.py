@@ -42,6 +42,11 @@ class Counts(TestCase):
             self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_020, delta=20)
         self.assertRegex(profile.report(), FAULTS + r" +function\n.* touch_pages")
 
+    def test_a_region_has_no_counts_from_a_pause(self):
+        rows = self.profile_unharmed(planted(), "warm up", options=["--count", "faults"]).rows("regions")
+        for row, faults in zip(rows, (4500, 4000), strict=True):
+            self.assertAlmostEqual(int(row[FAULTS]), faults + 50, delta=50)
+
     def test_groups_yield_their_metrics_from_hardware_presets(self):
         clock = f"NOT_DERIVED,{CLOCK}"
         env = self.presets(PAPI_TOT_CYC=clock, PAPI_TOT_INS=f"DERIVED_POSTFIX,N0|2|*|,{CLOCK}", PAPI_BR_MSP=clock,

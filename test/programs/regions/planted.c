@@ -207,14 +207,34 @@ static void faults(void)
            bytes);
 }
 
+static void warm_up(void)
+{
+    hotbin_region_begin("whole");
+    touch_pages(2);
+    hotbin_pause();
+    if (fork() == 0)
+        _exit(0);
+    int status;
+    wait(&status);
+    printf("%d\n", status);
+    for (int i = 0; i < 10; i++) {
+        if (i == 6)
+            hotbin_resume();
+        hotbin_region_begin("step");
+        touch_pages(4);
+        hotbin_region_end("step");
+    }
+    hotbin_region_end("whole");
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested}, {"paused", paused}, {"many", many},   {"mistakes", mistakes},
-                 {"limits", limits}, {"killed", killed}, {"tasks", tasks}, {"team", team},
-                 {"faults", faults}, {"leak", leak}};
+    } modes[] = {{"nested", nested}, {"paused", paused}, {"many", many},      {"mistakes", mistakes},
+                 {"limits", limits}, {"killed", killed}, {"tasks", tasks},    {"team", team},
+                 {"faults", faults}, {"leak", leak},     {"warm up", warm_up}};
 
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
