@@ -2,11 +2,12 @@
 
 #include "preload/fast_clock.h"
 #include "preload/mpi/mpi.h"
+#include "preload/process.h"
 #include "preload/regions/regions.h"
 
 void pause_set(bool is_paused)
 {
-    if (!sampler.record)
+    if (!process_is_profiled())
         return;
     int64_t *state = &sampler.record->pause_state, before = __atomic_load_n(state, __ATOMIC_RELAXED);
     if ((before < 0) == is_paused)

@@ -1,6 +1,7 @@
 /* The functions behind hotbin.h: each thread's stack of open regions, and what an execution adds. */
 #include "preload/regions/regions.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "hotbin.h"
@@ -18,6 +19,7 @@ struct execution {
     int64_t counts_before[MAX_COUNTED_EVENTS];
 };
 
+/* Any child sees this as zeros, so one of a raw fork call keeps out of its parent's file. */
 struct region_thread {
     struct region_thread_record *record;
     uint64_t covered_until_ns;
@@ -154,6 +156,7 @@ static __attribute__((noinline)) bool prepare_thread(struct thread *thread)
         pages_unmap(self, sizeof *self);
         return false;
     }
+    SYSTEM(madvise, self, sizeof *self, MADV_WIPEONFORK);
     self->table.owner = thread->tree.owner;
     thread->region_state = self;
     measure_cost(thread);
@@ -165,7 +168,10 @@ static ALWAYS_INLINE struct thread *calling_thread(void)
 {
     struct thread *thread = current_thread;
 
-    return LIKELY(thread && (thread->region_state || prepare_thread(thread))) ? thread : NULL;
+    return LIKELY(thread &&
+                  ((thread->region_state && thread->region_state->record) || prepare_thread(thread)))
+               ? thread
+               : NULL;
 }
 
 static ALWAYS_INLINE struct region *find_region(struct region_thread *self, const char *name, size_t length)

@@ -105,6 +105,11 @@ class Regions(TestCase):
         self.assertEqual(counts(profile), {"around": 1, "worker": 1501})
         self.assertNotIn("Region", profile.notes())
 
+    def test_the_child_of_a_raw_fork_leaves_its_parents_profile_alone(self):
+        profile = self.profile(planted(), "raw fork")
+        self.assertEqual((counts(profile), profile.summary()["lost_samples"]), ({"worker": 1, "step": 1}, "0"))
+        self.assertNotIn("paused", profile.notes())
+
     def test_the_header_links_nothing_however_it_is_built(self):
         strict = ("-std=c89", "-pedantic", "-Wall", "-Wextra", "-Werror")
         for compiler, flags in (("gcc", ("-no-pie", "-fno-pie")), ("clang", ("-O0",)), ("gcc", ("-fsanitize=address",))):

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -172,6 +173,19 @@ static void tasks(void)
     hotbin_region_end("around");
 }
 
+static void raw_fork(void)
+{
+    short_thread(NULL);
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+        limits();
+        short_thread(NULL);
+        hotbin_pause();
+        _exit(0);
+    }
+    wait(NULL);
+    timed("step", in_step, 0.05);
+}
+
 static void team(void)
 {
     hotbin_region_begin("solve");
@@ -232,9 +246,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested}, {"paused", paused}, {"many", many},      {"mistakes", mistakes},
-                 {"limits", limits}, {"killed", killed}, {"tasks", tasks},    {"team", team},
-                 {"faults", faults}, {"leak", leak},     {"warm up", warm_up}};
+    } modes[] = {{"nested", nested}, {"paused", paused}, {"many", many},         {"mistakes", mistakes},
+                 {"limits", limits}, {"killed", killed}, {"tasks", tasks},       {"team", team},
+                 {"faults", faults}, {"leak", leak},     {"raw fork", raw_fork}, {"warm up", warm_up}};
 
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
