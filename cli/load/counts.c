@@ -37,6 +37,7 @@ static void charge_unclaimed(struct model *model)
 
     FOR_EACH (function, model->functions)
         counts_add(&claimed, &function->counts);
+    model->functions.items[unsampled].counts.has_gaps = model->counted.total.has_gaps;
     for (uint32_t i = 0; i < model->counted.count; i++)
         if (model->counted.total.values[i] > claimed.values[i] && claimed.values[i] >= 0)
             model->functions.items[unsampled].counts.values[i] =

@@ -182,6 +182,15 @@ static void merge_node_counts(struct model *model, const struct block *block,
     }
 }
 
+/* What a thread did not count at its samples is missing from the functions that it ran. */
+static void mark_uncounted(struct model *model, const struct file_thread *thread,
+                           const struct merged_node *merged)
+{
+    for (size_t i = 0; i < thread->nodes.count; i++)
+        if (thread->nodes.items[i].samples && merged[i + 1].place != NOT_FOUND)
+            model->functions.items[inner_function(model, merged[i + 1].place)].counts.has_gaps = true;
+}
+
 static void merge_thread(struct merge *merge, struct file_thread *thread)
 {
     struct model *model = merge->model;
@@ -213,12 +222,16 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
     charge_unsampled(model, routine, thread_charge(merge, account.unsampled));
     PUSH(model->threads,
          {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s, thread->counts});
+    bool has_node_counts = false;
     FOR_EACH (block, thread->node_details) {
+        has_node_counts |= (*block)->kind == BLOCK_NODE_COUNTS;
         if ((*block)->kind == BLOCK_TRACE)
             trace_model_add(&merge->names, *block, merged, thread->nodes.count);
         else
             merge_node_counts(model, *block, merged, thread->nodes.count);
     }
+    if (model->counted.count && (thread->counts.has_gaps || !has_node_counts))
+        mark_uncounted(model, thread, merged);
     process->threads_cpu_s += account.cpu_s;
     process->samples += record->samples;
     process->threads += record->thread_count;

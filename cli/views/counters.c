@@ -76,7 +76,8 @@ void add_count_cells(const struct model *model, const struct counts_record *coun
 
 bool has_any_count(const struct counts_record *counts)
 {
-    return memcmp(counts->values, (int64_t[MAX_COUNTED_EVENTS]){0}, sizeof counts->values) != 0;
+    return !counts->has_gaps &&
+           memcmp(counts->values, (int64_t[MAX_COUNTED_EVENTS]){0}, sizeof counts->values) != 0;
 }
 
 void add_function_counts(const struct model *model, const struct function *function, struct table *table)

@@ -221,6 +221,14 @@ static void faults(void)
            bytes);
 }
 
+static void closes(void)
+{
+    in_setup(0.05);
+    for (int fd = STDERR_FILENO + 1; fd < 4096; fd++)
+        close(fd);
+    in_step(0.05);
+}
+
 static void warm_up(void)
 {
     hotbin_region_begin("whole");
@@ -246,9 +254,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested}, {"paused", paused}, {"many", many},         {"mistakes", mistakes},
-                 {"limits", limits}, {"killed", killed}, {"tasks", tasks},       {"team", team},
-                 {"faults", faults}, {"leak", leak},     {"raw fork", raw_fork}, {"warm up", warm_up}};
+    } modes[] = {{"nested", nested},  {"paused", paused}, {"many", many},     {"mistakes", mistakes},
+                 {"limits", limits},  {"killed", killed}, {"tasks", tasks},   {"team", team},
+                 {"faults", faults},  {"leak", leak},     {"closes", closes}, {"raw fork", raw_fork},
+                 {"warm up", warm_up}};
 
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
