@@ -24,12 +24,14 @@ static struct output_file {
     struct position written, settled; /* The rows before `settled` can no longer change. */
 } file;
 
+/* Large buffers are static, since the calling thread's stack may be the smallest there is. */
 static struct printer printer;
 
 /* Takes the first free name. Like the functions below, it returns 0 or an errno value. */
 static int claim_name(const char *folder)
 {
-    struct text path = TEXT(PATH_MAX);
+    static char buffer[PATH_MAX];
+    struct text path = text_over(buffer, sizeof buffer);
     int error = make_folders(folder);
 
     TEXT_ADD(&path, folder, "/lsb.", session.options.name, ".r");
@@ -82,7 +84,8 @@ static int write_from(int fd, const struct table *table, struct position from, b
 /* What was flushed before stays until its replacement is whole. */
 static int replace(const struct table *table, bool is_final)
 {
-    struct text draft = TEXT(PATH_MAX + MAX_NAME_BYTES);
+    static char buffer[PATH_MAX + MAX_NAME_BYTES];
+    struct text draft = text_over(buffer, sizeof buffer);
     const char *name = base_name(file.path);
 
     text_add_bytes(&draft, file.path, name - file.path);
@@ -150,7 +153,8 @@ static void write_somewhere(const struct table *table, bool is_final)
     int error = update(folder, table, is_final);
 
     if (error) {
-        struct output_file before = file;
+        static struct output_file before;
+        before = file;
         file_forget();
         if (update(spare_folder, table, is_final) == 0) {
             warn_user("cannot write in %s (%s), so all records are in %s. LSB_OUTDIR chooses the folder.",

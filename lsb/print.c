@@ -76,7 +76,8 @@ static void print_comment(struct printer *printer, const char *label, const char
 /* Returns a cell on the heap. R would rename the second of two equal names, and that is ours. */
 static char *column_title(const struct table *table, size_t column)
 {
-    struct text title = TEXT(MAX_STRING_BYTES);
+    static char buffer[MAX_STRING_BYTES];
+    struct text title = text_over(buffer, sizeof buffer);
 
     if (column < table->parameter_count && session.options.format == FORMAT_EFFICIENT) {
         TEXT_ADD(&title, "P");

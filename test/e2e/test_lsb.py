@@ -159,6 +159,10 @@ class LsbRecords(LsbCase):
             if not papi_problem():
                 self.assertEqual(statistics.median(int(row[FAULTS]) for row in own), 10 * thread)
 
+    def test_a_thread_with_the_smallest_stack_may_flush_and_exit(self):
+        self.serial("tiny stack", env={} if papi_problem() else COUNTERS)
+        self.assertEqual(self.output().column("id"), ["1", "2"])
+
     def test_a_forked_child_has_a_file_only_for_its_own_records(self):
         self.serial("forks", env={} if papi_problem() else COUNTERS)
         self.assertEqual([self.output(name).column("id") for name in self.files()], [["1", "2", "3"], ["10"]])

@@ -186,6 +186,27 @@ static void threads(void)
     LSB_Rec(0);
 }
 
+static void *record_and_exit(void *unused)
+{
+    (void)unused;
+    LSB_Set_Rparam_double("share", 0.1);
+    LSB_Rec(1);
+    LSB_Flush();
+    LSB_Rec(2);
+    exit(0);
+}
+
+static void tiny_stack(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+    pthread_create(&thread, &attributes, record_and_exit, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void forks(void)
 {
     LSB_Rec(1);
@@ -251,10 +272,19 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {
-        {"epochs", epochs}, {"parameters", parameters}, {"awkward", awkward}, {"fold", fold},
-        {"many", many},     {"lifecycle", lifecycle},   {"killed", killed},   {"threads", threads},
-        {"forks", forks},   {"faults", faults},         {"closes", closes},   {"stacks", outer}};
+    } scenarios[] = {{"epochs", epochs},
+                     {"parameters", parameters},
+                     {"awkward", awkward},
+                     {"fold", fold},
+                     {"many", many},
+                     {"lifecycle", lifecycle},
+                     {"killed", killed},
+                     {"threads", threads},
+                     {"forks", forks},
+                     {"faults", faults},
+                     {"closes", closes},
+                     {"stacks", outer},
+                     {"tiny stack", tiny_stack}};
 
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     LSB_Init("test", 0);
