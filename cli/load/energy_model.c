@@ -149,6 +149,18 @@ static struct stretch add_times(struct model *model, struct energy_host *host, c
     return stretch;
 }
 
+static const char *explain_missing_total(const struct energy_host *host)
+{
+    FOR_EACH (series, host->domains)
+        if (series->is_in_total && !series->stands_still)
+            return "the readings failed, or were so far apart that a wrap could hide between them. Try a "
+                   "lower "
+                   "--energy-interval.";
+    return "no counter of a package, its memory or the platform was seen to move. RAPL may be switched off, "
+           "or "
+           "hidden by a hypervisor.";
+}
+
 /* Returns NULL, or why the host has no total. */
 static const char *add_host(struct model *model, const struct energy_log *logs, size_t count,
                             uint64_t program_end_ns)
@@ -184,9 +196,7 @@ static const char *add_host(struct model *model, const struct energy_log *logs, 
     sum_domains(&host);
     model->energy.start_unix_ns = min_u64(model->energy.start_unix_ns, host.times.items[0]);
     PUSH(model->energy.hosts, host);
-    return isnan(host.total.joules) ? "no counter of a package, its memory or the platform was seen to move. "
-                                      "RAPL may be switched off, or hidden by a hypervisor."
-                                    : NULL;
+    return isnan(host.total.joules) ? explain_missing_total(&host) : NULL;
 }
 
 static int compare_logs(const void *left, const void *right)

@@ -204,6 +204,10 @@ class Obstacles(EnergyCase):
         self.plant()
         self.check_unknown(self.measure(READ), "no counter .* was seen to move")
 
+    def test_readings_too_far_apart_are_not_blamed_on_the_machine(self):
+        self.plant(range_j=100)
+        self.check_unknown(self.measure("cool:10:1.1", interval=60000), "the readings .* far apart")
+
     def test_root_only_counters_say_what_to_ask_for(self):
         self.plant({P0: "package-0", P1: "package-1"})
         user = AS_NOBODY if os.geteuid() == 0 else []
