@@ -118,8 +118,7 @@ static void compare_ranks(struct model *model)
     SCOPED uint32_t *ranks = allocate(regions->list.count, sizeof *ranks);
 
     FOR_EACH (region, regions->list) {
-        region->rank_min_s = region->rank_max_s = NAN;
-        region->rank_mean_s = model->rank_count ? 0 : NAN;
+        region->rank_min_s = region->rank_mean_s = region->rank_max_s = NAN;
         region->max_rank = NO_RANK;
     }
     FOR_EACH (share, regions->shares) {
@@ -128,8 +127,8 @@ static void compare_ranks(struct model *model)
             region->max_rank = share->rank;
         region->rank_max_s = fmax(region->rank_max_s, share->time_s);
         region->rank_min_s = fmin(region->rank_min_s, share->time_s);
-        region->rank_mean_s += share->time_s / model->rank_count;
-        ranks[share->region]++;
+        region->rank_mean_s =
+            (ranks[share->region]++ ? region->rank_mean_s : 0) + share->time_s / model->rank_count;
     }
     for (size_t i = 0; i < regions->list.count; i++)
         if (ranks[i] && ranks[i] < model->rank_count)
@@ -225,8 +224,8 @@ static void note_limits(struct model *model)
     if (model->options.region)
         model_note(model, NOTE_INFO,
                    "Only samples inside the region '%s' are counted. Kernel and unsampled time belong to no "
-                   "region and "
-                   "are left out; the figures on threads, MPI and OpenMP are those of the whole run.",
+                   "region and are left out; the figures on threads, MPI, OpenMP and energy, and the totals "
+                   "of --count, are those of the whole run.",
                    model->options.region);
 }
 

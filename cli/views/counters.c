@@ -5,10 +5,11 @@
 #include "cli/views/views.h"
 #include "common/counted_events.h"
 
+/* PAPI takes a name in any case. */
 static uint32_t find_event(const struct counted_events *counted, const char *name)
 {
     for (uint32_t i = 0; i < counted->count; i++)
-        if (strcmp(counted->names[i], name) == 0)
+        if (strcasecmp(counted->names[i], name) == 0)
             return i;
     return NOT_FOUND;
 }

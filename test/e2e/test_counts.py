@@ -47,6 +47,10 @@ class Counts(TestCase):
         for row, faults in zip(rows, (4500, 4000), strict=True):
             self.assertAlmostEqual(int(row[FAULTS]), faults + 50, delta=50)
 
+    def test_an_event_in_lower_case_has_its_metric(self):
+        summary = self.profile("true", options=["--count", FAULTS.lower()]).summary()
+        self.assertAlmostEqual(float(summary["faults_per_s"]) * float(summary["cpu_s"]), int(summary[FAULTS.lower()]), delta=0.1)
+
     def test_groups_yield_their_metrics_from_hardware_presets(self):
         clock = f"NOT_DERIVED,{CLOCK}"
         env = self.presets(PAPI_TOT_CYC=clock, PAPI_TOT_INS=f"DERIVED_POSTFIX,N0|2|*|,{CLOCK}", PAPI_BR_MSP=clock,
