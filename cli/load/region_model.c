@@ -38,7 +38,7 @@ static void add_share(struct region_model *regions, uint32_t region, int32_t ran
 }
 
 static void add_region(struct file_names *names, const struct process *process, const struct block *block,
-                       uint64_t cost_ps)
+                       uint64_t cost_ps, bool is_counted)
 {
     struct region_model *regions = &names->model->regions;
     struct region_record record;
@@ -63,7 +63,7 @@ static void add_region(struct file_names *names, const struct process *process, 
     region->crossed += record.crossed;
     region->unended += record.abandoned + (record.open_since_ns && !process->is_running);
     counts_add(&region->counts, &record.counts);
-    region->counts.has_gaps |= !process->has_counts || record.open_since_ns;
+    region->counts.has_gaps |= !is_counted || record.open_since_ns;
     if (process->record.rank != NO_RANK)
         add_share(regions, index, process->record.rank, time_s);
 }
@@ -84,9 +84,15 @@ void region_model_add(struct file_names *names, uint32_t process_index, const st
     struct region_model *regions = &names->model->regions;
     const struct process *process = &names->model->processes.items[process_index];
     double covered_s = NAN, run_s = process->wall_s - process->paused_s;
-    struct map costs_ps = {0};
+    struct map costs_ps = {0}, counted_threads = {0};
 
     FOR_EACH (block, names->image->blocks) {
+        /* Counters that never got a turn on the hardware read as 0, and only the thread's record tells. */
+        if (block->kind == BLOCK_COUNTS && process->has_counts) {
+            struct counts_record counts;
+            block_read(block, 0, &counts, sizeof counts);
+            *map_slot(&counted_threads, block->owner, 0) = !counts.has_gaps;
+        }
         if (block->kind < BLOCK_REGION_THREAD || block->kind > BLOCK_REGION_TIMES ||
             map_find(threads, block->owner, 0) == NOT_FOUND)
             continue;
@@ -101,10 +107,12 @@ void region_model_add(struct file_names *names, uint32_t process_index, const st
         } else if (block->kind == BLOCK_REGION_TIMES) {
             add_times(names, block);
         } else if (map_find(&costs_ps, block->owner, 0) != NOT_FOUND) {
-            add_region(names, process, block, map_find(&costs_ps, block->owner, 0));
+            add_region(names, process, block, map_find(&costs_ps, block->owner, 0),
+                       map_find(&counted_threads, block->owner, 0) == true);
         }
     }
     map_free(&costs_ps);
+    map_free(&counted_threads);
     if (!isnan(covered_s)) {
         regions->covered_s += fmin(covered_s, run_s);
         regions->run_s += run_s;

@@ -112,7 +112,9 @@ class Counts(TestCase):
         profile = self.faults("closes")
         self.assertEqual({row["tid"] == row["pid"]: bool(row[FAULTS]) for row in profile.rows("threads")}, {True: False, False: True})
         self.assertIn("counts of 1 thread are left empty", profile.notes())
-        for profile in (self.profile(planted(), "closes", options=["--count", "faults"]), Profile(TEST / "fixtures/format-1")):
+        closed = self.profile(planted(), "closes", options=["--count", "faults"])
+        self.assertEqual([row[FAULTS] for row in closed.rows("regions")], [""])
+        for profile in (closed, Profile(TEST / "fixtures/format-1")):
             self.assertEqual({row[FAULTS] for row in profile.rows("functions") if row["samples"]}, {""})
 
     def test_hosts_that_close_fork_or_start_many_threads_are_unharmed(self):

@@ -223,7 +223,7 @@ static void faults(void)
 
 static void closes(void)
 {
-    in_setup(0.05);
+    timed("setup", in_setup, 0.05);
     for (int fd = STDERR_FILENO + 1; fd < 4096; fd++)
         close(fd);
     in_step(0.05);
