@@ -36,7 +36,8 @@ class Counts(TestCase):
         for source in ("papi", "timer"):
             profile = self.profile(planted(), "faults", options=["--count", "faults", "--source", source, "--rate", 1000])
             by_function = profile.functions(FAULTS)
-            self.assertAlmostEqual(by_function["touch_pages"], 200_000, delta=10_000)
+            # It calls madvise more often than samples come, so a sample there gets a share.
+            self.assertAlmostEqual(by_function["touch_pages"] + by_function.get("madvise", 0), 200_000, delta=10_000)
             self.assertLess(by_function["in_setup"] + by_function["in_step"], 10_000)
             self.assertEqual(sum(by_function.values()), int(profile.summary()[FAULTS]))
             self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_020, delta=20)
