@@ -5,10 +5,11 @@
 #include "cli/views/views.h"
 #include "common/counted_events.h"
 
+/* PAPI takes a name in any case. */
 static uint32_t find_event(const struct counted_events *counted, const char *name)
 {
     for (uint32_t i = 0; i < counted->count; i++)
-        if (strcmp(counted->names[i], name) == 0)
+        if (strcasecmp(counted->names[i], name) == 0)
             return i;
     return NOT_FOUND;
 }
@@ -76,7 +77,8 @@ void add_count_cells(const struct model *model, const struct counts_record *coun
 
 bool has_any_count(const struct counts_record *counts)
 {
-    return memcmp(counts->values, (int64_t[MAX_COUNTED_EVENTS]){0}, sizeof counts->values) != 0;
+    return !counts->has_gaps &&
+           memcmp(counts->values, (int64_t[MAX_COUNTED_EVENTS]){0}, sizeof counts->values) != 0;
 }
 
 void add_function_counts(const struct model *model, const struct function *function, struct table *table)
