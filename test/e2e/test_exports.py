@@ -92,7 +92,7 @@ class ExportCase(TestCase):
     def assert_same_figures(self, found, expected, scale=1e9):
         """Up to the rounding of each stack to a whole nanosecond."""
         found = {name: value / scale for name, value in found.items() if value}
-        self.assertEqual(found.keys(), expected.keys())
+        self.assertEqual(set(found), set(expected))
         for name, value in expected.items():
             self.assertAlmostEqual(found[name], value, delta=1e-6, msg=name)
 
@@ -125,7 +125,7 @@ class ExportCase(TestCase):
     def annotate(self, file, *options):
         text = self.read_with("callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no", *options, file)
         costs = Counter()
-        for cost, name in re.findall(r"^ *([\d,]+)  [^:\n]*:(.*) \[[^][]*\]$", text, re.M):
+        for cost, name in re.findall(r"^ *([\d,]+)  [^:\n]*:(.*) \[(?:\[vdso\]|[^][]*)\]$", text, re.M):
             costs[unescape(name)] += int(cost.replace(",", ""))
         return costs, text
 
