@@ -36,11 +36,21 @@ class Counts(TestCase):
         for source in ("papi", "timer"):
             profile = self.profile(planted(), "faults", options=["--count", "faults", "--source", source, "--rate", 1000])
             by_function = profile.functions(FAULTS)
-            self.assertAlmostEqual(by_function["touch_pages"], 200_000, delta=10_000)
+            # It calls madvise more often than samples come, so a sample there gets a share.
+            self.assertAlmostEqual(by_function["touch_pages"] + by_function.get("madvise", 0), 200_000, delta=10_000)
             self.assertLess(by_function["in_setup"] + by_function["in_step"], 10_000)
             self.assertEqual(sum(by_function.values()), int(profile.summary()[FAULTS]))
             self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_020, delta=20)
         self.assertRegex(profile.report(), FAULTS + r" +function\n.* touch_pages")
+
+    def test_a_region_has_no_counts_from_a_pause(self):
+        rows = self.profile_unharmed(planted(), "warm up", options=["--count", "faults"]).rows("regions")
+        for row, faults in zip(rows, (4500, 4000), strict=True):
+            self.assertAlmostEqual(int(row[FAULTS]), faults + 50, delta=50)
+
+    def test_an_event_in_lower_case_has_its_metric(self):
+        summary = self.profile("true", options=["--count", FAULTS.lower()]).summary()
+        self.assertAlmostEqual(float(summary["faults_per_s"]) * float(summary["cpu_s"]), int(summary[FAULTS.lower()]), delta=0.1)
 
     def test_groups_yield_their_metrics_from_hardware_presets(self):
         clock = f"NOT_DERIVED,{CLOCK}"
@@ -103,6 +113,10 @@ class Counts(TestCase):
         profile = self.faults("closes")
         self.assertEqual({row["tid"] == row["pid"]: bool(row[FAULTS]) for row in profile.rows("threads")}, {True: False, False: True})
         self.assertIn("counts of 1 thread are left empty", profile.notes())
+        closed = self.profile(planted(), "closes", options=["--count", "faults"])
+        self.assertEqual([row[FAULTS] for row in closed.rows("regions")], [""])
+        for profile in (closed, Profile(TEST / "fixtures/format-1")):
+            self.assertEqual({row[FAULTS] for row in profile.rows("functions") if row["samples"]}, {""})
 
     def test_hosts_that_close_fork_or_start_many_threads_are_unharmed(self):
         for name in ("close_all_fds", "fork_child_work", "many_short_threads"):

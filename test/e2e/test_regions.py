@@ -82,6 +82,11 @@ class Regions(TestCase):
         for words in ("'never begun' was ended 1 time", "'b' was still open", "'left at exit' was never ended"):
             self.assertIn(words, profile.notes())
 
+    def test_an_end_that_is_missing_in_a_loop_spoils_no_other_region(self):
+        profile = self.profile(planted(), "leak")
+        self.assertEqual(counts(profile), {"outer": 1, "never ended": 0, "later": 1, "given": 1})
+        self.assertEqual([regions(profile)[name]["enclosing"] for name in ("later", "given")], ["", "later"])
+
     def test_limits_are_reported_and_recursion_counts_its_time_once(self):
         profile = self.profile_unharmed(planted(), "limits")
         rows = regions(profile)
@@ -99,6 +104,11 @@ class Regions(TestCase):
         profile = self.profile_unharmed(planted(), "tasks")
         self.assertEqual(counts(profile), {"around": 1, "worker": 1501})
         self.assertNotIn("Region", profile.notes())
+
+    def test_the_child_of_a_raw_fork_leaves_its_parents_profile_alone(self):
+        profile = self.profile(planted(), "raw fork")
+        self.assertEqual((counts(profile), profile.summary()["lost_samples"]), ({"worker": 1, "step": 1}, "0"))
+        self.assertNotIn("paused", profile.notes())
 
     def test_the_header_links_nothing_however_it_is_built(self):
         strict = ("-std=c89", "-pedantic", "-Wall", "-Wextra", "-Werror")

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -90,6 +91,7 @@ static void *leave_open(void *unused)
 {
     hotbin_region_end("main only");
     hotbin_region_begin("left by thread");
+    hotbin_region_begin("left by thread");
     in_step(0.01);
     return unused;
 }
@@ -111,6 +113,17 @@ static void mistakes(void)
     pthread_join(thread, NULL);
     hotbin_region_end("main only");
     hotbin_region_begin("left at exit");
+}
+
+static void leak(void)
+{
+    hotbin_region_begin("outer");
+    for (int i = 0; i < 1000; i++)
+        hotbin_region_begin("never ended");
+    hotbin_region_end("outer");
+    hotbin_region_begin("later");
+    hotbin_region_add("given", 1);
+    hotbin_region_end("later");
 }
 
 static void limits(void)
@@ -160,6 +173,19 @@ static void tasks(void)
     hotbin_region_end("around");
 }
 
+static void raw_fork(void)
+{
+    short_thread(NULL);
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+        limits();
+        short_thread(NULL);
+        hotbin_pause();
+        _exit(0);
+    }
+    wait(NULL);
+    timed("step", in_step, 0.05);
+}
+
 static void team(void)
 {
     hotbin_region_begin("solve");
@@ -195,14 +221,43 @@ static void faults(void)
            bytes);
 }
 
+static void closes(void)
+{
+    timed("setup", in_setup, 0.05);
+    for (int fd = STDERR_FILENO + 1; fd < 4096; fd++)
+        close(fd);
+    in_step(0.05);
+}
+
+static void warm_up(void)
+{
+    hotbin_region_begin("whole");
+    touch_pages(2);
+    hotbin_pause();
+    if (fork() == 0)
+        _exit(0);
+    int status;
+    wait(&status);
+    printf("%d\n", status);
+    for (int i = 0; i < 10; i++) {
+        if (i == 6)
+            hotbin_resume();
+        hotbin_region_begin("step");
+        touch_pages(4);
+        hotbin_region_end("step");
+    }
+    hotbin_region_end("whole");
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested},     {"paused", paused}, {"many", many},
-                 {"mistakes", mistakes}, {"limits", limits}, {"killed", killed},
-                 {"tasks", tasks},       {"team", team},     {"faults", faults}};
+    } modes[] = {{"nested", nested},  {"paused", paused}, {"many", many},     {"mistakes", mistakes},
+                 {"limits", limits},  {"killed", killed}, {"tasks", tasks},   {"team", team},
+                 {"faults", faults},  {"leak", leak},     {"closes", closes}, {"raw fork", raw_fork},
+                 {"warm up", warm_up}};
 
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
