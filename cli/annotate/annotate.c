@@ -9,6 +9,7 @@
 #include "cli/base/shell.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
+#include "cli/findings/next_command.h"
 #include "cli/load/folder.h"
 #include "cli/load/names.h"
 #include "cli/profile.h"
@@ -72,10 +73,8 @@ static void print_notes(const struct model *model, size_t first_own, FILE *strea
 
 static void point_to_callees(const struct listing *listing, FILE *stream)
 {
-    SCOPED char *folder = typed_path(listing->model->folder),
-                *name = spell(listing->choice.name, SPELLING_NO_ARGUMENTS);
-    SCOPED char *word = quote_command((char *[]){name, NULL});
-    SCOPED char *command = format_string("hotbin report %s --view tree --function %s", folder, word);
+    SCOPED char *name = spell(listing->choice.name, SPELLING_NO_ARGUMENTS);
+    SCOPED char *command = report_command(listing->model, "tree", name);
 
     fputs("All its time is in what it calls.\n", stream);
     struct terminal terminal = terminal_for(stream);

@@ -4,6 +4,7 @@
 
 #include "cli/annotate/listing.h"
 #include "cli/base/numbers.h"
+#include "cli/load/description.h"
 #include "cli/load/notes.h"
 #include "cli/render/render.h"
 #include "common/text.h"
@@ -20,9 +21,8 @@ struct widths {
 
 static char *format_weight(const struct listing *listing, double weight)
 {
-    const struct table style = {.weights_are_events = !listing->model->method.event_is_clock};
-
-    return format_cell(&style, COLUMN_WEIGHT, weight > 0 ? real_cell(weight) : empty_cell);
+    return format_cell(COLUMN_WEIGHT, weight > 0 ? real_cell(weight) : empty_cell,
+                       !listing->model->method.event_is_clock);
 }
 
 static char *format_share(const struct listing *listing, double weight)
@@ -44,14 +44,10 @@ static char *format_place(const struct listed_row *row)
                : copy_string("");
 }
 
-static const char *unit_of(const struct listing *listing)
-{
-    return listing->model->method.event_is_clock ? "seconds" : "events";
-}
-
 static struct widths measure(const struct listing *listing)
 {
-    struct widths widths = {display_width(unit_of(listing)), listing->rows.items[0].has_address ? 7 : 4};
+    struct widths widths = {display_width(weight_unit(listing->model)),
+                            listing->rows.items[0].has_address ? 7 : 4};
 
     FOR_EACH (row, listing->rows) {
         SCOPED char *weight = format_weight(listing, row->self), *position = format_position(row),
@@ -99,8 +95,8 @@ static void print_part(const struct listing *listing, const struct listed_part *
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BAR, label, part->title);
     print_line(terminal, widths, STYLE_BOLD,
-               (struct line){"share", unit_of(listing), "inlined", rows->has_address ? "address" : "line",
-                             "line", ""});
+               (struct line){"share", weight_unit(listing->model), "inlined",
+                             rows->has_address ? "address" : "line", "line", ""});
     for (const struct listed_row *row = rows; row < rows + part->row_count; row++) {
         SCOPED char *share = format_share(listing, row->self), *weight = format_weight(listing, row->self);
         SCOPED char *inlined = format_share(listing, row->inlined), *position = format_position(row),
@@ -129,8 +125,8 @@ void print_listing(const struct listing *listing, FILE *stream)
     SCOPED char *figures =
         format_string("%s %s in its own and inlined code: %.1f%% of the profile, %s sample%s. Shares are of "
                       "that; calls are not in it.",
-                      *weight ? weight : "0", unit_of(listing), 100 * listing->self / model->total, samples,
-                      plural(listing->samples, "s"));
+                      *weight ? weight : "0", weight_unit(listing->model), 100 * listing->self / model->total,
+                      samples, plural(listing->samples, "s"));
 
     print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", title);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", figures);

@@ -101,6 +101,13 @@ void print_safely(FILE *stream, const char *string)
     }
 }
 
+bool prints_as_it_is(const char *string)
+{
+    while (*string && next_glyph(string).is_safe)
+        string += next_glyph(string).bytes;
+    return !*string;
+}
+
 int display_width(const char *string)
 {
     int width = 0;
@@ -211,4 +218,13 @@ char *shorten_name(const char *name, int width)
     for (excess += 2; excess > 0 && *rest; rest += next_glyph(rest).bytes)
         excess -= next_glyph(rest).width;
     return format_string("..%s", rest);
+}
+
+char *clip_text(const char *text, size_t max_bytes, const char *mark)
+{
+    size_t length = 0;
+
+    while (text[length] && length + next_glyph(text + length).bytes <= max_bytes)
+        length += next_glyph(text + length).bytes;
+    return format_string("%.*s%s", (int)length, text, text[length] ? mark : "");
 }

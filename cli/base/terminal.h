@@ -25,6 +25,7 @@ size_t utf8_length(const char *string);
 
 /* Control characters and stray bytes are shown as '?'. */
 void print_safely(FILE *stream, const char *string);
+bool prints_as_it_is(const char *string);
 int display_width(const char *string);
 
 /* Prints safely what fits in `width`, with tabs as spaces, and ".." at a cut. */
@@ -42,3 +43,6 @@ char *collapse_brackets(const char *name, char open, char close, const char *fil
 
 /* Fits a function's name by dropping its parameters, then its template arguments, then its start. */
 char *shorten_name(const char *name, int width);
+
+/* A copy that ends in `mark` if it had to be cut, which is between two characters. */
+char *clip_text(const char *text, size_t max_bytes, const char *mark);

@@ -5,6 +5,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/export/words.h"
+#include "cli/load/description.h"
 #include "cli/load/endings.h"
 
 /* PAPI takes an event's name in any case, and with or without its component. */

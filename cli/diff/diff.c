@@ -7,11 +7,14 @@
 #include "cli/base/numbers.h"
 #include "cli/base/options.h"
 #include "cli/base/shell.h"
+#include "cli/base/terminal.h"
 #include "cli/commands.h"
 #include "cli/diff/caveats.h"
 #include "cli/diff/tables.h"
 #include "cli/export/words.h"
 #include "cli/filters.h"
+#include "cli/findings/next_command.h"
+#include "cli/load/description.h"
 #include "cli/load/endings.h"
 #include "cli/profile.h"
 #include "cli/render/output.h"
@@ -61,9 +64,9 @@ static double parse_percentage(const char *value)
     return pct;
 }
 
-static char *format_signed(const struct table *table, enum column_type type, double value)
+static char *format_signed(enum column_type type, double value, bool weights_are_events)
 {
-    SCOPED char *size = format_cell(table, type, real_cell(fabs(value)));
+    SCOPED char *size = format_cell(type, real_cell(fabs(value)), weights_are_events);
 
     return format_string("%s%s", value == 0 || *size == '<' ? "" : value > 0 ? "+" : "-", size);
 }
@@ -75,7 +78,7 @@ static void add_signs(struct table *table)
         const struct column *column = &table->columns.items[i % table->columns.count];
         struct cell *cell = &table->cells.items[i];
         if (cell->kind == CELL_REAL && strstr(column->name, "change"))
-            *cell = owned_cell(table, format_signed(table, column->type, cell->real));
+            *cell = owned_cell(table, format_signed(column->type, cell->real, table->weights_are_events));
     }
 }
 
@@ -88,8 +91,8 @@ static void join_pairs(struct table *table)
             continue;
         for (size_t row = 0; row < table_rows(table); row++) {
             struct cell *cells = table_row(table, row) + i;
-            SCOPED char *before = format_cell(table, column->type, cells[0]),
-                        *after = format_cell(table, column->type, cells[1]);
+            SCOPED char *before = format_cell(column->type, cells[0], false),
+                        *after = format_cell(column->type, cells[1], false);
             if (cells[0].integer != cells[1].integer)
                 cells[0] = owned_cell(table, format_string("%s -> %s", before, after));
         }
@@ -101,11 +104,10 @@ static void join_pairs(struct table *table)
 
 static char *describe_growth(struct growth growth, bool is_time)
 {
-    const struct table style = {.weights_are_events = !is_time};
     enum column_type type = is_time ? COLUMN_DURATION : COLUMN_WEIGHT;
-    SCOPED char *before = format_cell(&style, type, real_cell(growth.before));
-    SCOPED char *after = format_cell(&style, type, real_cell(growth.after));
-    SCOPED char *change = format_signed(&style, type, growth.after - growth.before);
+    SCOPED char *before = format_cell(type, real_cell(growth.before), !is_time);
+    SCOPED char *after = format_cell(type, real_cell(growth.after), !is_time);
+    SCOPED char *change = format_signed(type, growth.after - growth.before, !is_time);
     char *text = format_string("%s -> %s (%s", before, after, change);
 
     if (growth.before > 0)
@@ -126,9 +128,8 @@ static void print_heading(const struct match *match, const struct terminal *term
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct model *model = match->models[side];
         SCOPED char *samples = format_count(model->samples);
-        SCOPED char *line = format_string("%s, %s samples of %.*s%s", model->folder, samples, terminal->width,
-                                          run_command(model),
-                                          strlen(run_command(model)) > (size_t)terminal->width ? "..." : "");
+        SCOPED char *command = clip_text(run_command(model), terminal->width, "...");
+        SCOPED char *line = format_string("%s, %s samples of %s", model->folder, samples, command);
         print_wrapped(terminal, STYLE_BOLD, side == BEFORE ? "before: " : "after:  ", line);
     }
     print_wrapped(terminal, STYLE_BOLD, "change: ", total_line);
@@ -138,15 +139,12 @@ static void print_heading(const struct match *match, const struct terminal *term
 static void print_next_step(const struct match *match, const struct table *table)
 {
     for (size_t i = 0; i < table_rows(table); i++) {
-        const struct cell *row = table_row(table, i);
-        const char *name = row[table_column(table, "function")].text;
-        if (name[0] == '[' || row[table_column(table, "module")].kind == CELL_EMPTY ||
-            row[table_column(table, "after")].real <= row[table_column(table, "before")].real ||
-            strcmp(row[table_column(table, "verdict")].text, "noise") == 0)
+        const char *name = table_cell(table, i, "function").text,
+                   *module = table_cell(table, i, "module").text;
+        if (name[0] == '[' || !module || table_cell(table, i, "change").real <= 0 ||
+            strcmp(cell_string(table_cell(table, i, "verdict")), "noise") == 0)
             continue;
-        SCOPED char *folder = typed_path(match->models[AFTER]->folder);
-        SCOPED char *word = quote_command((char *[]){(char *)name, NULL});
-        SCOPED char *command = format_string("hotbin annotate %s %s", folder, word);
+        SCOPED char *command = annotate_command(match->models[AFTER], name, module);
         struct terminal terminal = terminal_for(stdout);
         print_next_command(command, &terminal);
         return;

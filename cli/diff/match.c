@@ -247,18 +247,18 @@ static void add_weights(struct match *match, enum side side)
     const struct model *model = match->models[side];
     const struct node *nodes = model->nodes.items;
     const uint32_t *row_of = match->row_of[side];
-    SCOPED uint32_t *on_stack = allocate(match->functions.count, sizeof *on_stack);
+    SCOPED uint32_t *rows = allocate(model->nodes.count, sizeof *rows);
 
     for (size_t i = 0; i < model->functions.count; i++) {
         match->functions.items[row_of[i]].self[side] += model->functions.items[i].self;
         match->functions.items[row_of[i]].samples[side] += model->functions.items[i].samples;
     }
-    for (uint32_t previous = 0, at; (at = tree_next(&model->nodes, previous, false)); previous = at) {
-        for (; previous != nodes[at].parent; previous = nodes[previous].parent)
-            on_stack[row_of[nodes[previous].function]]--;
-        if (on_stack[row_of[nodes[at].function]]++ == 0)
-            match->functions.items[row_of[nodes[at].function]].total[side] += nodes[at].total;
-    }
+    for (size_t i = 1; i < model->nodes.count; i++)
+        rows[i] = row_of[nodes[i].function];
+    SCOPED bool *is_outermost = tree_find_outermost_by(model, rows, match->functions.count);
+    for (size_t i = 1; i < model->nodes.count; i++)
+        if (is_outermost[i])
+            match->functions.items[rows[i]].total[side] += nodes[i].total;
 }
 
 struct match match_profiles(const struct model *before, const struct model *after)

@@ -46,8 +46,8 @@ static const struct {
     {true, "SELECT " CASES " || value" CASES_AND_RUNS "JOIN summaries ON run_id = m.id WHERE key GLOB "
            "'warning_*' GROUP BY without_digits(value)"},
     {true, "SELECT " CASES " || 'did not run as one job of that many ranks. Is the launcher that of the "
-           "program''s own MPI?'" CASES_AND_RUNS "JOIN summaries ON run_id = m.id WHERE ranks AND (value "
-           "GLOB '*several MPI jobs*' OR key = 'ranks' AND value != ranks AND command_line NOT GLOB "
+           "program''s own MPI?'" CASES_AND_RUNS "JOIN summaries ON run_id = m.id WHERE ranks AND (key "
+           "= 'repeats_a_rank' OR key = 'ranks' AND value != ranks AND command_line NOT GLOB "
            "'*HOTBIN_RANKS=*') GROUP BY position > 0"},
     {true, "SELECT printf('The load average was %.1f on %d CPUs at the start, so other work may have slowed "
            "the runs.', max(l.value), u.value) FROM machine l JOIN machine u USING (invocation_id) WHERE "

@@ -17,26 +17,23 @@ call_list list_calls(const struct model *model)
     if (model->method.mode == MODE_PROFIL)
         return calls;
     const struct node *nodes = model->nodes.items;
-    SCOPED bool *is_outermost = tree_find_outermost(model);
-    SCOPED uint32_t *call_of_node = allocate(model->nodes.count, sizeof *call_of_node);
-    SCOPED uint32_t *on_stack = allocate(model->nodes.count, sizeof *on_stack);
+    SCOPED uint32_t *call_of = allocate(model->nodes.count, sizeof *call_of);
     struct map index = {0};
-
-    for (uint32_t previous = 0, at = 0; (at = tree_next(&model->nodes, at, false));) {
-        const struct node *node = &nodes[at];
-        if (node->total <= 0)
+    /* A node without weight has only such below it, so its key does not matter. */
+    for (size_t i = 1; i < model->nodes.count; i++) {
+        if (nodes[i].total <= 0)
             continue;
-        for (; previous != node->parent; previous = nodes[previous].parent)
-            on_stack[call_of_node[previous]]--;
-        previous = at;
-        uint32_t *slot = map_slot(&index, nodes[node->parent].function, node->function);
+        uint32_t caller = nodes[nodes[i].parent].function,
+                 *slot = map_slot(&index, caller, nodes[i].function);
         if (*slot >= calls.count)
-            *slot = PUSH(calls, {nodes[node->parent].function, node->function});
-        call_of_node[at] = *slot;
-        if (on_stack[*slot]++ == 0)
-            calls.items[*slot].total += node->total;
-        if (is_outermost[at])
-            calls.items[*slot].entering += node->total;
+            *slot = PUSH(calls, {caller, nodes[i].function});
+        call_of[i] = *slot;
+    }
+    SCOPED bool *is_first_call = tree_find_outermost_by(model, call_of, calls.count);
+    SCOPED bool *is_outermost = tree_find_outermost(model);
+    for (size_t i = 1; calls.count && i < model->nodes.count; i++) {
+        calls.items[call_of[i]].total += is_first_call[i] ? nodes[i].total : 0;
+        calls.items[call_of[i]].entering += is_outermost[i] ? nodes[i].total : 0;
     }
     map_free(&index);
     SORT(calls, compare_calls);

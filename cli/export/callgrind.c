@@ -6,6 +6,7 @@
 #include "cli/export/call_graph.h"
 #include "cli/export/formats.h"
 #include "cli/export/words.h"
+#include "cli/load/description.h"
 #include "cli/load/endings.h"
 #include "cli/load/names.h"
 
@@ -78,10 +79,9 @@ static void print_header(const struct model *model, FILE *stream)
 {
     struct string_pool remarks = list_remarks(model);
     SCOPED char *event = event_name(model), *unit = describe_whole_weights(model);
-    const char *command = run_command(model);
 
     fputs("# callgrind format\nversion: 1\ncreator: hotbin " HOTBIN_VERSION "\n", stream);
-    print_text_line(stream, "cmd: ", command ? command : "");
+    print_text_line(stream, "cmd: ", run_command(model));
     print_text_line(stream, "desc: Unit: ", unit);
     fputs("desc: Calls: Not counted. The format needs a count, so every call has 1.\n", stream);
     FOR_EACH (remark, remarks.strings)
@@ -104,23 +104,16 @@ static int compare_costs(const void *left, const void *right)
 
 static cost_list list_costs(const struct writer *writer)
 {
-    const struct model *model = writer->model;
+    line_list lines = sum_by_line(writer->model, NULL);
     cost_list costs = {0};
-    struct map index = {0};
 
-    for (uint32_t i = 0; i < model->places.count; i++) {
-        if (model->places.items[i].self <= 0)
-            continue;
-        uint32_t function = inner_function(model, i);
-        struct source_line source = place_line(model, i);
-        if (!source.file || source.line <= 0)
-            source = (struct source_line){writer->files[function], 0};
-        uint32_t *slot = map_slot(&index, (uintptr_t)source.file, (uint64_t)source.line << 32 | function);
-        if (*slot >= costs.count)
-            *slot = PUSH(costs, {function, source.file != writer->files[function], source});
-        costs.items[*slot].self += model->places.items[i].self;
+    FOR_EACH (line, lines) {
+        const char *file = writer->files[line->function];
+        struct source_line source =
+            line->source.file && line->source.line > 0 ? line->source : (struct source_line){file, 0};
+        PUSH(costs, {line->function, source.file != file, source, line->self});
     }
-    map_free(&index);
+    free(lines.items);
     SORT(costs, compare_costs);
     return costs;
 }

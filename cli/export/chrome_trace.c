@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/base/terminal.h"
 #include "cli/export/formats.h"
 #include "cli/export/slices.h"
 #include "cli/export/words.h"
+#include "cli/load/description.h"
 #include "cli/load/endings.h"
 #include "cli/render/render.h"
 
@@ -141,33 +143,23 @@ static char *process_title(const struct process *process)
 
     if (record->rank != NO_RANK)
         return format_string("rank %d (pid %u on %s)", record->rank, record->pid, record->host);
-    return format_string("%.*s%s (pid %u)", MAX_COMMAND_BYTES, process->command,
-                         strlen(process->command) > MAX_COMMAND_BYTES ? "..." : "", record->pid);
+    SCOPED char *command = clip_text(process->command, MAX_COMMAND_BYTES, "...");
+    return format_string("%s (pid %u)", command, record->pid);
 }
 
-/* A construct that never ended lasts to its process's last sign of life. */
 static void add_constructs(struct writer *writer, struct thread_trace *traces)
 {
     const struct model *model = writer->model;
     SCOPED const char **names = allocate(model->openmp.regions.count, sizeof *names);
-    struct map threads = {0};
 
-    FOR_EACH (thread, model->threads)
-        *map_slot(&threads, thread->process, thread->record.tid) = thread - model->threads.items;
     FOR_EACH (span, model->openmp.spans) {
-        const struct process_record *process = &model->processes.items[span->process].record;
-        uint32_t thread = map_find(&threads, span->process, span->tid);
-        uint64_t end_at_ns = span->record.end_at_ns ? span->record.end_at_ns : process->seen_at_ns;
         if (!names[span->region])
             names[span->region] = intern_and_free(
                 &writer->labels.strings, describe_region(&model->openmp.regions.items[span->region]));
-        if (thread != NOT_FOUND)
-            PUSH(traces[thread].constructs,
-                 {process->start_unix_ns + span->record.begin_at_ns,
-                  process->start_unix_ns + max_u64(end_at_ns, span->record.begin_at_ns), names[span->region],
-                  .span = span});
+        if (span->thread != NOT_FOUND)
+            PUSH(traces[span->thread].constructs,
+                 {span->begin_unix_ns, span->end_unix_ns, names[span->region], .span = span});
     }
-    map_free(&threads);
 }
 
 /* By rank, and then as in the model, which keeps a process's threads together. */
@@ -212,11 +204,10 @@ static void print_events(struct writer *writer)
 static void print_metadata(const struct writer *writer)
 {
     struct string_pool remarks = list_remarks(writer->model);
-    const char *command = run_command(writer->model);
     FILE *stream = writer->stream;
 
     fputs("\"otherData\":{\"creator\":\"hotbin " HOTBIN_VERSION "\",\"command\":", stream);
-    write_json_string(stream, command ? command : "");
+    write_json_string(stream, run_command(writer->model));
     fprintf(stream, ",\"start_unix_ns\":\"%" PRIu64 "\",\"notes\":[", writer->model->start_unix_ns);
     FOR_EACH (remark, remarks.strings) {
         fputs(remark == remarks.strings.items ? "" : ",", stream);

@@ -6,6 +6,7 @@
 #include "cli/export/call_graph.h"
 #include "cli/export/formats.h"
 #include "cli/export/words.h"
+#include "cli/load/description.h"
 #include "cli/load/names.h"
 #include "common/text.h"
 
@@ -131,8 +132,7 @@ static void print_call_graph(const struct model *model, FILE *stream)
     struct labels labels = labels_new(model);
     struct string_pool remarks = list_remarks(model);
     call_list calls = list_calls(model);
-    SCOPED char *unit = format_string("%s of %s", model->method.event_is_clock ? "seconds" : "events",
-                                      measured_quantity(model));
+    SCOPED char *unit = format_string("%s of %s", weight_unit(model), measured_quantity(model));
 
     fputs("<graph id=\"calls\" edgedefault=\"directed\">\n", stream);
     print_text_data("unit", unit, stream);

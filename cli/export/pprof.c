@@ -8,6 +8,7 @@
 #include "cli/export/formats.h"
 #include "cli/export/protobuf.h"
 #include "cli/export/words.h"
+#include "cli/load/description.h"
 #include "cli/load/endings.h"
 #include "cli/load/names.h"
 

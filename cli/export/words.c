@@ -6,6 +6,7 @@
 
 #include "cli/base/numbers.h"
 #include "cli/base/terminal.h"
+#include "cli/load/description.h"
 #include "cli/load/names.h"
 #include "cli/load/notes.h"
 #include "common/text.h"
@@ -16,45 +17,23 @@ uint64_t whole_weight(const struct model *model, double weight)
     return llround(fmin(fmax(weight * (model->method.event_is_clock ? 1e9 : 1), 0), 0x1p62));
 }
 
-const char *measured_quantity(const struct model *model)
-{
-    return !model->method.event_is_clock ? model->method.event
-           : measures_wall_time(model)   ? "wall time"
-                                         : "CPU time";
-}
-
 char *describe_whole_weights(const struct model *model)
 {
     return format_string("%s of %s", model->method.event_is_clock ? "nanoseconds" : "events",
                          measured_quantity(model));
 }
 
-static char *describe_filters(const struct load_options *options)
-{
-    char *sentence = copy_string("Filtered by");
-
-    if (options->rank != ANY)
-        append_string(&sentence, " --rank %ld", options->rank);
-    if (options->pid != ANY)
-        append_string(&sentence, " --pid %ld", options->pid);
-    if (options->tid != ANY)
-        append_string(&sentence, " --thread %ld", options->tid);
-    if (options->region)
-        append_string(&sentence, " --region '%s'", options->region);
-    append_string(&sentence, ".");
-    return sentence;
-}
-
 struct string_pool list_remarks(const struct model *model)
 {
     struct string_pool remarks = {0};
+    SCOPED char *filters = describe_filters(&model->options);
 
     intern_and_free(&remarks, format_string("Estimated from %" PRIu64 " sample%s of %s.", model->samples,
                                             plural(model->samples, "s"), measured_quantity(model)));
     if (model->method.mode == MODE_PROFIL)
         intern(&remarks, "Profil mode keeps no call stacks, so callers and inclusive totals are unknown.");
-    if (is_filtered(model))
-        intern_and_free(&remarks, describe_filters(&model->options));
+    if (*filters)
+        intern_and_free(&remarks, format_string("Filtered by%s.", filters));
     FOR_EACH (note, model->notes)
         intern_and_free(
             &remarks, format_string("%s%s", note->level == NOTE_WARNING ? "Warning: " : "", note->sentence));

@@ -6,9 +6,6 @@
 /* A weight as the whole number that other tools want: nanoseconds for a clock, else events. */
 uint64_t whole_weight(const struct model *model, double weight);
 
-/* "CPU time", "wall time", or the event's name. */
-const char *measured_quantity(const struct model *model);
-
 /* Such as "nanoseconds of CPU time", for the results of whole_weight. */
 char *describe_whole_weights(const struct model *model);
 

@@ -162,27 +162,18 @@ static char *describe_weight(const struct run *run, double weight)
 /* Appends the function's heaviest source line, if one has a good part of its weight. */
 static void append_line(const struct model *model, uint32_t function, char **text)
 {
-    SCOPED double *weights = allocate(model->places.count, sizeof *weights);
-    struct map first_places = {0};
-    uint32_t heaviest = 0;
+    line_list lines = sum_by_line(model, function_name(model, function));
+    struct line_weight heaviest = {0};
 
-    for (uint32_t i = 0; i < model->places.count; i++) {
-        if (model->places.items[i].self <= 0 || inner_function(model, i) != function)
-            continue;
-        struct source_line source = place_line(model, i);
-        if (!source.file || !source.line)
-            continue;
-        uint32_t *first = map_slot(&first_places, (uintptr_t)source.file, source.line);
-        *first = *first == NOT_FOUND ? i : *first;
-        if ((weights[*first] += model->places.items[i].self) > weights[heaviest])
-            heaviest = *first;
-    }
-    map_free(&first_places);
-    double share = weights[heaviest] / model->functions.items[function].self;
-    if (share >= 0.2) {
-        struct source_line source = place_line(model, heaviest);
-        append_string(text, "; %.0f%% of it is at %s:%d", 100 * share, base_name(source.file), source.line);
-    }
+    FOR_EACH (line, lines)
+        if (line->function == function && line->source.file && line->source.line &&
+            line->self > heaviest.self)
+            heaviest = *line;
+    free(lines.items);
+    double share = heaviest.self / model->functions.items[function].self;
+    if (heaviest.source.file && share >= 0.2)
+        append_string(text, "; %.0f%% of it is at %s:%d", 100 * share, base_name(heaviest.source.file),
+                      heaviest.source.line);
 }
 
 static void find_family(const struct run *run, enum family family, const char *subject,
@@ -224,6 +215,7 @@ void find_hot_spot(const struct run *run, struct finding *finding)
 
     if (stands_out(run, weight, 0.15)) {
         SCOPED char *name = brief_name(function_name(model, function)), *share = describe_share(run, weight);
+        const struct module *module = &model->modules.items[model->functions.items[function].module];
         bool asks_for_caller = is_system_code(model, function) && model->method.mode == MODE_STACKS;
         finding->at_stake_s = weight_as_wall_s(run, weight);
         finding->sentence = format_string("%s takes %s.", name, share);
@@ -233,8 +225,10 @@ void find_hot_spot(const struct run *run, struct finding *finding)
         else
             append_line(model, function, &finding->evidence);
         append_string(&finding->evidence, ".");
-        finding->command = asks_for_caller ? report_command(model, "callers", function_name(model, function))
-                                           : annotate_command(model, function);
+        finding->command = asks_for_caller
+                               ? report_command(model, "callers", function_name(model, function))
+                               : annotate_command(model, function_name(model, function),
+                                                  module->type == MODULE_IS_FILE ? module->name : NULL);
     }
     tally_free(&tally);
 }

@@ -23,6 +23,3 @@ bool has_finding(const struct findings *findings, const char *rule);
 void findings_free(struct findings *findings);
 
 char *describe_too_few_samples(const struct model *model);
-
-/* "hotbin report DIR --view VIEW", with the model's filters. `function` may be NULL. */
-char *report_command(const struct model *model, const char *view, const char *function);

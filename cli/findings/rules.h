@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cli/findings/findings.h"
+#include "cli/findings/next_command.h"
 
 /* What every rule starts from. */
 struct run {
@@ -49,8 +50,3 @@ static inline double ready_s(const struct thread *thread)
 /* Short enough for a sentence. */
 char *brief_name(const char *name);
 char *brief_location(const char *function, struct source_line source);
-
-char *annotate_command(const struct model *model, uint32_t function);
-
-/* Profiles the program again with these options; where its command is not known whole, shows the view. */
-char *rerun_command(const struct model *model, const char *options, const char *fallback_view);

@@ -1,7 +1,9 @@
-/* The run as the rules see it: how long it took, and what a share of its samples is in wall time. */
+/* The run as the rules see it: how long it took, its samples as wall time, and short names for its code. */
+#include "cli/base/terminal.h"
 #include "cli/findings/rules.h"
 #include "cli/load/names.h"
 #include "cli/load/tree.h"
+#include "common/text.h"
 
 struct lifetime {
     uint64_t start_ns, length_ns;
@@ -121,4 +123,20 @@ bool is_pseudo_function(const struct model *model, uint32_t function)
 {
     return function_name(model, function)[0] == '[' ||
            model->modules.items[model->functions.items[function].module].type == MODULE_IS_NONE;
+}
+
+char *brief_name(const char *name)
+{
+    enum { NAME_WIDTH = 48 };
+
+    return shorten_name(name, NAME_WIDTH);
+}
+
+char *brief_location(const char *function, struct source_line source)
+{
+    char *text = brief_name(function);
+
+    if (source.file && source.line)
+        append_string(&text, " (%s:%d)", base_name(source.file), source.line);
+    return text;
 }

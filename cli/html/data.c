@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/terminal.h"
+#include "cli/load/description.h"
 #include "cli/load/names.h"
 #include "cli/render/render.h"
 
@@ -47,11 +49,8 @@ void page_pruned(struct page *page, const char *section, const char *format, ...
 
 void put_clipped_text(struct page *page, const char *text, size_t limit_bytes)
 {
-    if (strnlen(text, limit_bytes + 1) <= limit_bytes) {
-        write_json_string(page->stream, text);
-        return;
-    }
-    SCOPED char *clipped = format_string("%.*s…", (int)limit_bytes, text);
+    SCOPED char *clipped = clip_text(text, limit_bytes, "…");
+
     write_json_string(page->stream, clipped);
 }
 
@@ -75,14 +74,14 @@ void put_real(struct page *page, double real)
         fputs("null", page->stream);
 }
 
-static double weight_unit(const struct model *model)
+static double weight_step(const struct model *model)
 {
     return model->method.event_is_clock ? seconds(NS_PER_US) : 1;
 }
 
 void put_weight(struct page *page, double weight)
 {
-    double units = weight / weight_unit(page->model);
+    double units = weight / weight_step(page->model);
 
     fprintf(page->stream, "%.0f", isfinite(units) && units > 0 ? units : 0);
 }
@@ -160,26 +159,13 @@ static void write_functions(struct page *page)
     numbering_free(&modules);
 }
 
-static void state_export_filters(struct page *page)
-{
-    const struct load_options *options = &page->model->options;
-    const struct {
-        const char *name;
-        long value;
-    } filters[] = {{"rank", options->rank}, {"pid", options->pid}, {"thread", options->tid}};
-    SCOPED char *words = options->region ? format_string(" --region %s", options->region) : NULL;
-
-    for (size_t i = 0; i < COUNT_OF(filters); i++)
-        if (filters[i].value != ANY)
-            append_string(&words, " --%s %ld", filters[i].name, filters[i].value);
-    if (words)
-        page_pruned(page, "filters", "This page was exported with%s, and holds only that part of the run.",
-                    words);
-}
-
 static void write_prunings(struct page *page)
 {
-    state_export_filters(page);
+    SCOPED char *filters = describe_filters(&page->model->options);
+
+    if (*filters)
+        page_pruned(page, "filters", "This page was exported with%s, and holds only that part of the run.",
+                    filters);
     if (page->has_clipped_text)
         page_pruned(page, "run", "Names and other texts are cut at %zu bytes, and then end in “…”.",
                     page->limits[LIMIT_TEXT_BYTES]);
@@ -210,7 +196,7 @@ char *gather_page_data(const struct model *model, double scale)
     for (int i = 0; i < LIMIT_COUNT; i++)
         page.limits[i] = max_u64((size_t)(scale * (double)usual_limits[i]), LEAST_LIMIT);
     number_of(&page.nodes, 0);
-    fprintf(page.stream, "{\"version\":\"%s\",\"weightUnit\":%g", HOTBIN_VERSION, weight_unit(model));
+    fprintf(page.stream, "{\"version\":\"%s\",\"weightUnit\":%g", HOTBIN_VERSION, weight_step(model));
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         writers[i](&page);
     fputc('}', page.stream);

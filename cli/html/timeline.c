@@ -62,44 +62,30 @@ static uint32_t region_label(struct timeline *timeline, uint32_t *labels, uint32
     return *known - 1;
 }
 
-static uint64_t span_end_ns(const struct model *model, const struct openmp_span *span)
-{
-    const struct process_record *process = &model->processes.items[span->process].record;
-
-    return process->start_unix_ns + (span->record.end_at_ns ? span->record.end_at_ns : process->seen_at_ns);
-}
-
 /* A team is shown as each member's implicit task, and then its wait until the region ends. */
 static void add_openmp_spans(struct timeline *timeline)
 {
-    const struct model *model = timeline->page->model;
-    const struct openmp_model *openmp = &model->openmp;
+    const struct openmp_model *openmp = &timeline->page->model->openmp;
     SCOPED uint32_t *labels = allocate(2 * openmp->regions.count, sizeof *labels);
-    struct map threads = {0}, teams = {0};
+    struct map teams = {0};
 
-    for (size_t i = 0; i < model->threads.count; i++)
-        *map_slot(&threads, model->threads.items[i].process, model->threads.items[i].record.tid) = i;
     FOR_EACH (span, openmp->spans)
         if (opens_team(openmp->regions.items[span->region].kind))
             *map_slot(&teams, span->process, span->record.id) = span - openmp->spans.items;
     FOR_EACH (span, openmp->spans) {
         enum openmp_kind kind = openmp->regions.items[span->region].kind;
-        uint32_t thread = map_find(&threads, span->process, span->tid);
-        if (thread == NOT_FOUND || opens_team(kind))
+        if (span->thread == NOT_FOUND || opens_team(kind))
             continue;
-        uint64_t begin_ns =
-            model->processes.items[span->process].record.start_unix_ns + span->record.begin_at_ns;
-        uint64_t end_ns = max_u64(begin_ns, span_end_ns(model, span));
-        PUSH(timeline->events, {thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, false),
-                                begin_ns, end_ns});
+        PUSH(timeline->events,
+             {span->thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, false),
+              span->begin_unix_ns, span->end_unix_ns});
         uint32_t team =
             kind == OPENMP_IMPLICIT_TASK ? map_find(&teams, span->process, span->record.parent) : NOT_FOUND;
-        if (team != NOT_FOUND && span_end_ns(model, &openmp->spans.items[team]) > end_ns)
+        if (team != NOT_FOUND && openmp->spans.items[team].end_unix_ns > span->end_unix_ns)
             PUSH(timeline->events,
-                 {thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, true), end_ns,
-                  span_end_ns(model, &openmp->spans.items[team])});
+                 {span->thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, true),
+                  span->end_unix_ns, openmp->spans.items[team].end_unix_ns});
     }
-    map_free(&threads);
     map_free(&teams);
 }
 
@@ -274,15 +260,12 @@ static void write_tracks(struct timeline *timeline, uint64_t slot_ns)
 void write_timeline(struct page *page)
 {
     const struct model *model = page->model;
-    struct timeline timeline = {page, .start_ns = UINT64_MAX};
+    struct timeline timeline = {page, .start_ns = model->start_unix_ns, .end_ns = model->start_unix_ns};
 
     add_traced_events(&timeline);
     add_openmp_spans(&timeline);
     thin_threads(&timeline);
     stack_events(&timeline);
-    FOR_EACH (process, model->processes)
-        timeline.start_ns = min_u64(timeline.start_ns, process->record.start_unix_ns);
-    timeline.end_ns = timeline.start_ns;
     FOR_EACH (event, timeline.events)
         timeline.end_ns = max_u64(timeline.end_ns, event->end_ns);
     uint64_t slot_ns = choose_slot_ns(&timeline);

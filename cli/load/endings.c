@@ -77,32 +77,3 @@ char *describe_process_ending(const struct process *process)
     return process->is_running ? copy_string("still running")
                                : describe_ending(process->record.ending, process->record.ending_code);
 }
-
-static const struct process *first_process(const struct model *model)
-{
-    const struct process *first = NULL;
-
-    FOR_EACH (process, model->processes)
-        if (!first || process->record.start_unix_ns < first->record.start_unix_ns)
-            first = process;
-    return first;
-}
-
-const char *run_command(const struct model *model)
-{
-    const struct process *process = first_process(model);
-
-    return model->run.command ? model->run.command : process ? process->command : "";
-}
-
-char *describe_run_ending(const struct model *model)
-{
-    const struct process *process = first_process(model),
-                         *end = model->processes.items + model->processes.count;
-
-    if (model->run.ending || !process)
-        return describe_ending(model->run.ending, model->run.ending_code);
-    while (process + 1 < end && was_replaced_by(process, process + 1))
-        process++;
-    return describe_process_ending(process);
-}

@@ -14,7 +14,3 @@ bool was_replaced_by(const struct process *earlier, const struct process *later)
 /* Such as "exited with status 0" or "killed by SIGSEGV". */
 char *describe_ending(enum ending ending, uint32_t code);
 char *describe_process_ending(const struct process *process);
-
-/* These describe the process that the user started, or else the first of the job. */
-const char *run_command(const struct model *model);
-char *describe_run_ending(const struct model *model);

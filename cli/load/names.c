@@ -204,3 +204,24 @@ struct source_line place_line(const struct model *model, uint32_t place)
 
     return binary ? binary_find_line(binary, at->offset) : (struct source_line){0};
 }
+
+line_list sum_by_line(const struct model *model, const char *part_of_name)
+{
+    line_list lines = {0};
+    struct map index = {0};
+
+    for (uint32_t i = 0; i < model->places.count; i++) {
+        uint32_t function = inner_function(model, i);
+        if (model->places.items[i].self <= 0 ||
+            (part_of_name && !strstr(function_name(model, function), part_of_name)))
+            continue;
+        struct source_line source = place_line(model, i);
+        uint32_t *slot = map_slot(&index, (uintptr_t)source.file, (uint64_t)source.line << 32 | function);
+        if (*slot >= lines.count)
+            *slot = PUSH(lines, {source, function, 0, 0});
+        lines.items[*slot].self += model->places.items[i].self;
+        lines.items[*slot].samples += model->places.items[i].samples;
+    }
+    map_free(&index);
+    return lines;
+}

@@ -60,3 +60,15 @@ static inline const char *module_name(const struct model *model, uint32_t module
 }
 
 struct source_line place_line(const struct model *model, uint32_t place);
+
+struct line_weight {
+    struct source_line source;
+    uint32_t function;
+    double self;
+    uint64_t samples;
+};
+
+typedef VECTOR(struct line_weight) line_list;
+
+/* The places that have weight, summed by function and line. `part_of_name` is NULL for all functions. */
+line_list sum_by_line(const struct model *model, const char *part_of_name);

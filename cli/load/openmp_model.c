@@ -374,10 +374,27 @@ void openmp_model_add(struct model *model, struct file_names *names, uint32_t pr
     map_free(&tids);
 }
 
+static void place_spans(struct model *model)
+{
+    struct map threads = {0};
+
+    for (size_t i = 0; model->openmp.spans.count && i < model->threads.count; i++)
+        *map_slot(&threads, model->threads.items[i].process, model->threads.items[i].record.tid) = i;
+    FOR_EACH (span, model->openmp.spans) {
+        const struct process_record *process = &model->processes.items[span->process].record;
+        uint64_t end_at_ns = span->record.end_at_ns ? span->record.end_at_ns : process->seen_at_ns;
+        span->thread = map_find(&threads, span->process, span->tid);
+        span->begin_unix_ns = process->start_unix_ns + span->record.begin_at_ns;
+        span->end_unix_ns = max_u64(process->start_unix_ns + end_at_ns, span->begin_unix_ns);
+    }
+    map_free(&threads);
+}
+
 void openmp_model_finish(struct model *model)
 {
     const struct openmp_process_record *totals = &model->openmp.totals;
 
+    place_spans(model);
     if (totals->lacks_ompt)
         model_note(model, NOTE_WARNING,
                    "OpenMP regions of LLVM's runtime are not recorded: its OMPT interface is off, or serves "

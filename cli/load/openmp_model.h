@@ -55,6 +55,8 @@ struct openmp_member {
 struct openmp_span {
     struct openmp_span_record record;
     uint32_t process, tid, region;
+    uint32_t thread;                     /* In model->threads, or NOT_FOUND. */
+    uint64_t begin_unix_ns, end_unix_ns; /* One that never ended lasts to its process's last sign of life. */
 };
 
 /* Over the processes that ran a parallel region. */

@@ -103,18 +103,27 @@ uint32_t tree_next(const node_list *nodes, uint32_t node, bool skips_children)
     return nodes->items[node].next_sibling;
 }
 
-bool *tree_find_outermost(const struct model *model)
+bool *tree_find_outermost_by(const struct model *model, const uint32_t *keys, size_t key_count)
 {
     const struct node *nodes = model->nodes.items;
     bool *is_outermost = allocate(model->nodes.count, sizeof *is_outermost);
-    SCOPED uint32_t *on_stack = allocate(model->functions.count, sizeof *on_stack);
+    SCOPED uint32_t *on_stack = allocate(key_count, sizeof *on_stack);
 
     for (uint32_t previous = 0, at; (at = tree_next(&model->nodes, previous, false)); previous = at) {
         for (; previous != nodes[at].parent; previous = nodes[previous].parent)
-            on_stack[nodes[previous].function]--;
-        is_outermost[at] = on_stack[nodes[at].function]++ == 0;
+            on_stack[keys[previous]]--;
+        is_outermost[at] = on_stack[keys[at]]++ == 0;
     }
     return is_outermost;
+}
+
+bool *tree_find_outermost(const struct model *model)
+{
+    SCOPED uint32_t *functions = allocate(model->nodes.count, sizeof *functions);
+
+    for (size_t i = 1; i < model->nodes.count; i++)
+        functions[i] = model->nodes.items[i].function;
+    return tree_find_outermost_by(model, functions, model->functions.count);
 }
 
 /* A start routine's unsampled time goes below its shallowest node, or a new one if it has none. */

@@ -20,5 +20,8 @@ uint32_t tree_next(const node_list *nodes, uint32_t node, bool skips_children);
 /* Marks the nodes that have no ancestor of the same function, so that recursion counts once. */
 bool *tree_find_outermost(const struct model *model);
 
+/* The same for nodes that count as one if they have the same key. Each node has a key below `key_count`. */
+bool *tree_find_outermost_by(const struct model *model, const uint32_t *keys, size_t key_count);
+
 /* Places the threads' unsampled time, and works out every total. */
 void tree_finish(struct model *model);

@@ -15,4 +15,4 @@ void write_json_string(FILE *stream, const char *text);
 char *valid_utf8(const char *text);
 
 /* A cell as a person reads it. */
-char *format_cell(const struct table *table, enum column_type type, struct cell cell);
+char *format_cell(enum column_type type, struct cell cell, bool weights_are_events);

@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "cli/base/numbers.h"
+#include "cli/base/terminal.h"
 #include "cli/findings/findings.h"
+#include "cli/findings/next_command.h"
+#include "cli/load/description.h"
 #include "cli/load/endings.h"
 #include "cli/load/notes.h"
 #include "cli/render/output.h"
@@ -144,7 +147,7 @@ static void print_line(const struct terminal *terminal, const struct widths *wid
     fprintf(terminal->stream, " %10s %*s %7s  ", line.interval, widths->weight, line.weight, line.total);
     print_padded(terminal->stream, function, widths->module && *line.module ? widths->function + 2 : 0);
     if (widths->module) {
-        SCOPED char *module = copy_bytes_as_string(line.module, widths->module);
+        SCOPED char *module = clip_text(line.module, widths->module, "");
         print_safely(terminal->stream, module);
     }
     fputc('\n', terminal->stream);
@@ -154,7 +157,8 @@ static char *cell_text(const struct table *table, size_t row, const char *name)
 {
     size_t column = table_column(table, name);
 
-    return format_cell(table, table->columns.items[column].type, table_row(table, row)[column]);
+    return format_cell(table->columns.items[column].type, table_row(table, row)[column],
+                       table->weights_are_events);
 }
 
 static double cell_value(const struct table *table, size_t row, const char *name)
@@ -244,9 +248,8 @@ static void print_screen(const struct view_request *request, const struct findin
         build_view(find_view("functions"), &(struct view_request){model, .function = request->function});
     double rest_pct = drop_small_rows(request, &table);
     SCOPED char *run = describe_run(model), *method = describe_method(model);
-    SCOPED char *command = copy_bytes_as_string(run_command(model), 2 * terminal.width - 20);
+    SCOPED char *command = clip_text(run_command(model), 2 * terminal.width - 20, "...");
 
-    append_string(&command, "%s", strlen(command) < strlen(run_command(model)) ? "..." : "");
     print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", command);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", run);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", method);

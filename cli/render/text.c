@@ -9,7 +9,7 @@
 
 enum { GAP = 2, MIN_NAME_WIDTH = 16, FAIR_NAME_WIDTH = 28 };
 
-char *format_cell(const struct table *table, enum column_type type, struct cell cell)
+char *format_cell(enum column_type type, struct cell cell, bool weights_are_events)
 {
     if (cell.kind == CELL_EMPTY || cell.kind == CELL_TEXT)
         return copy_string(cell.kind == CELL_TEXT ? cell.text : "");
@@ -23,7 +23,7 @@ char *format_cell(const struct table *table, enum column_type type, struct cell 
         return format_count((uint64_t)round(cell.real));
     if (type == COLUMN_PERCENT)
         return format_string("%.1f%%", cell.real);
-    if (type == COLUMN_WEIGHT && table->weights_are_events && cell.real >= 0 && cell.real < 0x1p63)
+    if (type == COLUMN_WEIGHT && weights_are_events && cell.real >= 0 && cell.real < 0x1p63)
         return format_count((uint64_t)round(cell.real));
     return cell.real > 0 && cell.real < 0.0005 ? copy_string("<0.001") : format_string("%.3f", cell.real);
 }
@@ -56,7 +56,8 @@ static int natural_width(const struct table *table, size_t source)
     int width = 0;
 
     for (size_t row = 0; row < table_rows(table); row++) {
-        SCOPED char *text = format_cell(table, column->type, table_row(table, row)[source]);
+        SCOPED char *text =
+            format_cell(column->type, table_row(table, row)[source], table->weights_are_events);
         width = (int)max_u64(width,
                              display_width(text) + (column->type == COLUMN_NAME ? indent_of(table, row) : 0));
     }
@@ -151,7 +152,8 @@ static char *fit_name(const char *name, int depth, int width)
 
 static char *fit_cell(const struct table *table, const struct layout *layout, size_t row)
 {
-    char *text = format_cell(table, layout->column.type, table_row(table, row)[layout->source]);
+    char *text =
+        format_cell(layout->column.type, table_row(table, row)[layout->source], table->weights_are_events);
 
     if (!is_elastic(layout->column.type))
         return text;

@@ -45,27 +45,9 @@ void functions_view(const struct view_request *request, struct table *table)
 
 void lines_view(const struct view_request *request, struct table *table)
 {
-    struct line {
-        struct source_line source;
-        uint32_t function;
-        double self;
-        uint64_t samples;
-    };
     const struct model *model = request->model;
-    VECTOR(struct line) lines = {0};
-    struct map index = {0};
+    line_list lines = sum_by_line(model, request->function);
 
-    for (uint32_t i = 0; i < model->places.count; i++) {
-        uint32_t function = inner_function(model, i);
-        if (model->places.items[i].self <= 0 || !request_wants(request, function))
-            continue;
-        struct source_line source = place_line(model, i);
-        uint32_t *slot = map_slot(&index, (uintptr_t)source.file, (uint64_t)source.line << 32 | function);
-        if (*slot >= lines.count)
-            *slot = PUSH(lines, {source, function, 0, 0});
-        lines.items[*slot].self += model->places.items[i].self;
-        lines.items[*slot].samples += model->places.items[i].samples;
-    }
     ADD_COLUMNS(table, {"file", COLUMN_PATH}, {"line", COLUMN_ID}, {"function", COLUMN_NAME},
                 {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT}, {"samples", COLUMN_COUNT});
     FOR_EACH (line, lines)
@@ -75,7 +57,6 @@ void lines_view(const struct view_request *request, struct table *table)
                   samples_cell(&model->functions.items[line->function], line->samples));
     table_sort(table, "self", "samples");
     free(lines.items);
-    map_free(&index);
 }
 
 /* Named after its folder; two folders of one name are told apart by number. */

@@ -1,4 +1,5 @@
 /* The view of the run as a whole, as keys and values. */
+#include "cli/load/description.h"
 #include "cli/load/endings.h"
 #include "cli/load/notes.h"
 #include "cli/views/views.h"
@@ -27,7 +28,7 @@ static void add_method(const struct model *model, struct table *table)
 
     add(table, "source", text_cell(method->source == SOURCE_NONE ? NULL : source_names[method->source]));
     add(table, "event", text_cell(method->event));
-    add(table, "unit", text_cell(method->event_is_clock ? "seconds" : "events"));
+    add(table, "unit", text_cell(weight_unit(model)));
     add(table, "period", integer_cell(method->period));
     add(table, "rate_hz", real_cell(method->event_is_clock ? 1 / seconds(method->period) : NAN));
     add(table, "mode", text_cell(mode_names[method->mode]));

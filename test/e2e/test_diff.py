@@ -67,6 +67,13 @@ class Diff(TestCase):
         self.assertEqual({(row["change"], row["verdict"]) for row in self.rows(after, after).values()}, {("0", "noise")})
 
     @without_dwarf
+    def test_the_next_command_keeps_the_filters(self):
+        before, after = (self.run_build(build(WORK_C), 0.03, guilty_s) for guilty_s in (0.02, 0.2))
+        symbols = ["--symbols", self.folder]
+        self.assertRegex(self.text(before, after, *symbols), r"next: hotbin annotate \S+ guilty --symbols \S+$")
+        self.assertRegex(self.execute(HOTBIN, "annotate", after.folder, "_start", *symbols).stdout,
+                         r"next: hotbin report \S+ --view tree --function _start --symbols \S+$")
+
     def test_fail_above_has_a_status_of_its_own(self):
         before, after = self.run_build(build(WORK_C), 0.1, 0.1), self.run_build(build(WORK_C), 0.1, 0.2)
         self.assertIn("failed: the total", self.text(before, after, "--fail-above", 20, status=2))

@@ -292,6 +292,13 @@ class ExperimentRanks(Experimenting):
             # It passes no other variables to other hosts.
             self.assertIn("-x\0COLOUR\0", (self.folder / "parent").read_text())
 
+    def test_a_run_that_is_two_jobs_is_pointed_out(self):
+        self.write("twice", f'#!/bin/sh\n{self.launcher} "$@"\n{self.launcher} "$@"\n')
+        (self.folder / "twice").chmod(0o755)
+        text = ONCE + f"ranks = 1\ncommand = {self.scenario()[0]} hello\nlauncher = "
+        self.assertNotIn("as one job", self.experiment(text + self.launcher).words)
+        self.assertIn("did not run as one job", self.experiment(text + "./twice", "--redo").words)
+
     @needs("mpirun.openmpi", "mpirun.mpich")
     def test_the_launcher_of_another_mpi_is_pointed_out(self):
         other = {"openmpi": "mpich", "mpich": "openmpi"}[self.mpi]

@@ -5,8 +5,8 @@
 #include "cli/base/numbers.h"
 #include "cli/base/statistics.h"
 #include "cli/base/terminal.h"
+#include "cli/findings/next_command.h"
 #include "cli/load/account.h"
-#include "cli/load/notes.h"
 #include "cli/symbols/demangle.h"
 #include "cli/symbols/perf_map.h"
 #include "cli/views/views.h"
@@ -96,7 +96,27 @@ Test(terminal, any_name_fits_any_width)
     }
 }
 
-Test(notes, ranks_are_listed_as_ranges)
+Test(terminal, text_is_cut_between_characters)
+{
+    assert_text(clip_text("größe", 3, "..."), "gr...");
+    assert_text(clip_text("größe", 4, "..."), "grö...");
+    assert_text(clip_text("größe", 7, "..."), "größe");
+}
+
+Test(next_command, keeps_the_filters_and_can_be_pasted)
+{
+    struct model *model =
+        model_new("my run", &(struct load_options){3, ANY, ANY, DETAIL_INLINED, .region = "it's"});
+
+    assert_text(annotate_command(model, "f(int)", "app"),
+                "hotbin annotate 'my run' 'f(int)' --rank 3 --region 'it'\\''s'");
+    /* A terminal gets '?' for this control character of two bytes. */
+    assert_text(report_command(model, "tree", "f\xc2\x9b"),
+                "hotbin report 'my run' --view tree --rank 3 --region 'it'\\''s'");
+    model_free(model);
+}
+
+Test(numbers, ranks_are_listed_as_ranges)
 {
     assert_text(list_ranks((bool[]){1, 0, 0, 0, 1, 1, 1, 1, 0, 1}, 10), "0,4-7,9");
 }

@@ -1,48 +1,18 @@
-/* The names, times and commands in a finding. */
+#include "cli/findings/next_command.h"
+
 #include <ctype.h>
 #include <string.h>
 
-#include "cli/base/files.h"
 #include "cli/base/shell.h"
 #include "cli/base/terminal.h"
-#include "cli/findings/rules.h"
-#include "cli/load/endings.h"
-#include "cli/load/names.h"
+#include "cli/load/description.h"
 #include "common/text.h"
-
-char *brief_name(const char *name)
-{
-    enum { NAME_WIDTH = 48 };
-
-    return shorten_name(name, NAME_WIDTH);
-}
-
-char *brief_location(const char *function, struct source_line source)
-{
-    char *text = brief_name(function);
-
-    if (source.file && source.line)
-        append_string(&text, " (%s:%d)", base_name(source.file), source.line);
-    return text;
-}
-
-/* A terminal shows other text with '?' in it, and that would not be the same word. */
-static bool can_be_pasted(const char *text)
-{
-    for (size_t length; *text; text += length)
-        if (!(length = utf8_length(text)) || (unsigned char)*text < ' ' || *text == '\x7f')
-            return false;
-    return true;
-}
 
 static void append_filters(char **command, const struct load_options *options)
 {
-    if (options->rank != ANY)
-        append_string(command, " --rank %ld", options->rank);
-    if (options->pid != ANY)
-        append_string(command, " --pid %ld", options->pid);
-    if (options->tid != ANY)
-        append_string(command, " --thread %ld", options->tid);
+    SCOPED char *filters = describe_filters(options);
+
+    append_string(command, "%s", filters);
     if (options->symbol_folder) {
         append_string(command, " --symbols");
         append_quoted(command, options->symbol_folder);
@@ -54,7 +24,7 @@ char *report_command(const struct model *model, const char *view, const char *fu
     SCOPED char *folder = typed_path(model->folder);
     char *command = format_string("hotbin report %s --view %s", folder, view);
 
-    if (function && can_be_pasted(function)) {
+    if (function && prints_as_it_is(function)) {
         append_string(&command, " --function");
         append_quoted(&command, function);
     }
@@ -63,27 +33,25 @@ char *report_command(const struct model *model, const char *view, const char *fu
     return command;
 }
 
-static bool has_namesake(const struct model *model, uint32_t function)
+static bool has_namesake(const struct model *model, const char *name)
 {
-    FOR_EACH (other, model->functions)
-        if (other->name == function_name(model, function) && other != &model->functions.items[function])
-            return true;
-    return false;
+    size_t count = 0;
+
+    FOR_EACH (function, model->functions)
+        count += strcmp(function->name, name) == 0;
+    return count > 1;
 }
 
-char *annotate_command(const struct model *model, uint32_t function)
+char *annotate_command(const struct model *model, const char *name, const char *module)
 {
-    const char *name = function_name(model, function);
-    const struct module *module = &model->modules.items[model->functions.items[function].module];
-
-    if (module->type != MODULE_IS_FILE || name[0] == '-' || !can_be_pasted(name))
+    if (!module || name[0] == '-' || !prints_as_it_is(name))
         return report_command(model, "addresses", name);
     SCOPED char *folder = typed_path(model->folder);
     char *command = format_string("hotbin annotate %s", folder);
     append_quoted(&command, name);
-    if (has_namesake(model, function)) {
+    if (has_namesake(model, name)) {
         append_string(&command, " --module");
-        append_quoted(&command, module->name);
+        append_quoted(&command, module);
     }
     append_filters(&command, &model->options);
     return command;
@@ -102,7 +70,7 @@ static bool is_only_words(const char *command)
         else if (*c == '?' || (!is_quoted && !isalnum((unsigned char)*c) && !strchr(" +-_./,:=", *c)))
             return false;
     }
-    return *command && !is_quoted && can_be_pasted(command);
+    return *command && !is_quoted && prints_as_it_is(command);
 }
 
 char *rerun_command(const struct model *model, const char *options, const char *fallback_view)

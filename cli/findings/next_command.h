@@ -1,0 +1,13 @@
+/* The commands that show more, ready to paste. Those that read a profile keep the model's filters. */
+#pragma once
+
+#include "cli/load/model.h"
+
+/* "hotbin report DIR --view VIEW". `function` may be NULL. */
+char *report_command(const struct model *model, const char *view, const char *function);
+
+/* For code that is in no file, `module` is NULL, and the command shows its addresses. */
+char *annotate_command(const struct model *model, const char *name, const char *module);
+
+/* Profiles the program again with these options; where its command is not known whole, shows the view. */
+char *rerun_command(const struct model *model, const char *options, const char *fallback_view);
