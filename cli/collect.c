@@ -10,7 +10,6 @@
 #include "cli/load/folder.h"
 #include "cli/load/image.h"
 #include "cli/load/kept_names.h"
-#include "cli/load/notes.h"
 #include "cli/profile.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
@@ -55,12 +54,12 @@ static bool collect_file(const char *path)
 
 size_t collect_folder(const char *folder)
 {
-    path_list files = list_files(folder, FILE_SUFFIX);
+    string_list files = list_files(folder, FILE_SUFFIX);
     size_t moved = 0;
 
     FOR_EACH (path, files)
         moved += is_named_after_this_host(*path) && collect_file(*path);
-    path_list_free(&files);
+    string_list_free(&files);
     return moved;
 }
 

@@ -92,7 +92,7 @@ static void check_single_events(void)
                                            "perf::MINOR-FAULTS", "perf::MAJOR-FAULTS"};
     static const char *const generic[] = {"perf::CYCLES", "perf::INSTRUCTIONS", "perf::CACHE-MISSES",
                                           "perf::BRANCHES", "perf::BRANCH-MISSES"};
-    path_list presets = list_papi_events(false);
+    string_list presets = list_papi_events(false);
     char *generic_list = list_working(generic, COUNT_OF(generic));
     bool has_counters = generic_list;
 
@@ -106,7 +106,7 @@ static void check_single_events(void)
                   ? "This PAPI has none for this CPU, so groups fall back on the events above. A newer "
                     "PAPI may have some; papi_native_avail lists the CPU's own events."
                   : "They all need hardware counters.");
-    path_list_free(&presets);
+    string_list_free(&presets);
 }
 
 static void check_groups(void)

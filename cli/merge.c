@@ -105,12 +105,12 @@ static void add_file(const char *path, const struct image *file, void *argument)
 static void claim_output(const char *output, const struct job *job, uint32_t share)
 {
     SCOPED char *first_part = format_string("%s/merged.%u.0" FILE_SUFFIX, output, share);
-    path_list files = list_files(output, FILE_SUFFIX);
+    string_list files = list_files(output, FILE_SUFFIX);
     bool is_taken = job->rank == NO_RANK && folder_holds_profile(output);
 
     FOR_EACH (path, files)
         is_taken |= strcmp(*path, first_part) == 0 || !starts_with(base_name(*path), "merged.");
-    path_list_free(&files);
+    string_list_free(&files);
     if (is_taken)
         fail("%s holds a profile already. Give --output a new folder.", output);
     check_written(output, make_folders(output));
@@ -128,7 +128,7 @@ int merge_main(char **words)
     if (!merger.output || !*merger.output || arguments.operands.count != 1)
         fail("merge needs --output and one folder to read. See 'hotbin merge --help'.");
     SCOPED char *folder = choose_profile(arguments.operands.items[0]);
-    path_list files = list_files(folder, FILE_SUFFIX);
+    string_list files = list_files(folder, FILE_SUFFIX);
     struct run_info run = run_info_read(folder);
     if (!files.count)
         fail("%s has no profile files to merge. Name the folder that 'hotbin run' wrote.", folder);

@@ -2,7 +2,6 @@
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
-#include "cli/filters.h"
 #include "cli/profile.h"
 #include "cli/render/output.h"
 #include "cli/render/screen.h"

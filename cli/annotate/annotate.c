@@ -1,14 +1,10 @@
 /* hotbin annotate */
 #include <inttypes.h>
-#include <string.h>
 
 #include "cli/annotate/listing.h"
 #include "cli/base/fail.h"
-#include "cli/base/files.h"
 #include "cli/base/options.h"
-#include "cli/base/shell.h"
 #include "cli/commands.h"
-#include "cli/filters.h"
 #include "cli/findings/next_command.h"
 #include "cli/load/folder.h"
 #include "cli/load/names.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
-#include "cli/base/files.h"
 #include "cli/base/shell.h"
 #include "cli/base/terminal.h"
 #include "cli/load/full_names.h"

@@ -89,9 +89,9 @@ static int compare_paths(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-path_list list_files(const char *folder, const char *suffix)
+string_list list_files(const char *folder, const char *suffix)
 {
-    path_list paths = {0};
+    string_list paths = {0};
     DIR *listing = opendir(folder);
 
     if (!listing)
@@ -102,13 +102,6 @@ path_list list_files(const char *folder, const char *suffix)
     closedir(listing);
     SORT(paths, compare_paths);
     return paths;
-}
-
-void path_list_free(path_list *paths)
-{
-    FOR_EACH (path, *paths)
-        free(*path);
-    free(paths->items);
 }
 
 char *sibling_path(const char *path, const char *name)

@@ -26,11 +26,8 @@ char *read_text_file(const char *path, size_t limit);
 /* The file appears whole or not at all. Returns 0 or an errno value. */
 int replace_file(const char *path, const struct file_content *parts, size_t part_count);
 
-typedef VECTOR(char *) path_list;
-
 /* The folder's files with that ending, in the order of their names, numbers counting as numbers. */
-path_list list_files(const char *folder, const char *suffix);
-void path_list_free(path_list *paths);
+string_list list_files(const char *folder, const char *suffix);
 
 /* The path of `name` in the folder of `path`. */
 char *sibling_path(const char *path, const char *name);

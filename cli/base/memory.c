@@ -76,6 +76,13 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t item_bytes
     return checked(count < NOT_FOUND / 2 ? reallocarray(items, *capacity, item_bytes) : NULL);
 }
 
+void string_list_free(string_list *list)
+{
+    FOR_EACH (string, *list)
+        free(*string);
+    free(list->items);
+}
+
 static struct map_entry *probe(const struct map *map, uint64_t a, uint64_t b)
 {
     for (size_t at = hash_mix(a, b) & map->mask;; at = (at + 1) & map->mask) {

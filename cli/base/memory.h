@@ -61,6 +61,10 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t item_bytes
         low_; \
     })
 
+/* Owns its strings. */
+typedef VECTOR(char *) string_list;
+void string_list_free(string_list *list);
+
 static inline void free_pointer(void *pointer)
 {
     free(*(void **)pointer);

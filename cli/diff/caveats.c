@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
-#include "cli/export/words.h"
 #include "cli/load/description.h"
-#include "cli/load/endings.h"
 
 /* PAPI takes an event's name in any case, and with or without its component. */
 static const char *short_name(const char *event)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/load/full_names.h"
-#include "cli/load/names.h"
 #include "cli/load/tree.h"
 #include "cli/symbols/spelling.h"
 

@@ -17,7 +17,7 @@ struct zone {
     uint64_t last_uj;
 };
 
-static const char *find_zone(const path_list *zones, const char *id)
+static const char *find_zone(const string_list *zones, const char *id)
 {
     FOR_EACH (path, *zones)
         if (strcmp(base_name(*path), id) == 0)
@@ -25,9 +25,9 @@ static const char *find_zone(const path_list *zones, const char *id)
     return NULL;
 }
 
-static void list_zones(const char *folder, int levels, path_list *zones)
+static void list_zones(const char *folder, int levels, string_list *zones)
 {
-    path_list entries = list_files(folder, "");
+    string_list entries = list_files(folder, "");
 
     FOR_EACH (path, entries) {
         const char *id = base_name(*path);
@@ -38,7 +38,7 @@ static void list_zones(const char *folder, int levels, path_list *zones)
         if (levels > 1)
             list_zones(*path, levels - 1, zones);
     }
-    path_list_free(&entries);
+    string_list_free(&entries);
 }
 
 static bool is_mirror(const char *path)
@@ -73,7 +73,7 @@ static char *zone_name(const char *path, const char *id)
     return name ? name : copy_string(id);
 }
 
-static struct energy_domain describe_zone(const path_list *zones, const char *path)
+static struct energy_domain describe_zone(const string_list *zones, const char *path)
 {
     const char *id = base_name(path), *last_colon = strrchr(id, ':');
     SCOPED char *parent_id = copy_bytes_as_string(id, last_colon - id), *name = zone_name(path, id);
@@ -157,7 +157,7 @@ int powercap_open(const char *folder, struct energy_source *source)
 {
     enum { LEVELS = 3 }; /* The type, its zones, and their subzones. */
     struct zone *zones = allocate(MAX_ENERGY_DOMAINS, sizeof *zones);
-    path_list paths = {0};
+    string_list paths = {0};
     int error = access(folder, R_OK) != 0 && errno == EACCES ? EACCES : ENOENT;
 
     *source = (struct energy_source){"the powercap tree", .state = zones, .read = read_zones};
@@ -165,7 +165,7 @@ int powercap_open(const char *folder, struct energy_source *source)
     SORT(paths, compare_zones);
     FOR_EACH (path, paths)
         add_zone(source, describe_zone(&paths, *path), *path);
-    path_list_free(&paths);
+    string_list_free(&paths);
     FOR_EACH (domain, source->domains) {
         /* A file that opens may be empty for a moment. */
         if (!domain->record.error || domain->record.error == ENODATA)

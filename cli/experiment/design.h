@@ -25,7 +25,7 @@ struct field {
     enum field_kind kind;
     char *name; /* What follows "sweep." or "env.", and otherwise the key. */
     const struct ini_entry *entry;
-    path_list words;
+    string_list words;
     uint64_t number; /* Of a key that takes one; a time is in nanoseconds. */
 };
 

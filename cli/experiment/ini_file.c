@@ -4,7 +4,6 @@
 #include <ini.h>
 #include <stdarg.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/base/fail.h"
 #include "cli/base/files.h"

@@ -93,7 +93,7 @@ static pid_t parent_of(const char *folder)
  * they go. Each gets a signal once. Returns how many there are. */
 static uint32_t signal_children(int signal, struct map *signalled)
 {
-    path_list entries = list_files("/proc", "");
+    string_list entries = list_files("/proc", "");
     uint32_t count = 0;
 
     FOR_EACH (entry, entries) {
@@ -108,7 +108,7 @@ static uint32_t signal_children(int signal, struct map *signalled)
         *last_signal = signal;
         count++;
     }
-    path_list_free(&entries);
+    string_list_free(&entries);
     return count;
 }
 

@@ -15,9 +15,9 @@
 #include "common/program.h"
 #include "common/settings.h"
 
-static path_list filled_words(const struct field *field, struct test_case *test)
+static string_list filled_words(const struct field *field, struct test_case *test)
 {
-    path_list words = {0};
+    string_list words = {0};
 
     for (size_t i = 0; field && i < field->words.count; i++)
         PUSH(words, fill_placeholders(field->entry, field->words.items[i], &test->parameters));
@@ -54,9 +54,9 @@ static char *find_path(const struct field *field, const char *from, bool wants_f
     return real;
 }
 
-path_list case_environment(const struct test_case *test)
+string_list case_environment(const struct test_case *test)
 {
-    path_list all = {0};
+    string_list all = {0};
 
     FOR_EACH (variable, test->variables)
         PUSH(all, copy_string(*variable));
@@ -102,7 +102,7 @@ static const struct setting *find_setting(const struct field *field, const char 
 /* As their environment twins, which hotbin-mpirun takes too. */
 static void add_options(const struct field *field, struct test_case *test)
 {
-    path_list words = filled_words(field, test);
+    string_list words = filled_words(field, test);
 
     for (size_t i = 0; i < words.count; i++) {
         const struct setting *setting = find_setting(field, words.items[i]);
@@ -116,7 +116,7 @@ static void add_options(const struct field *field, struct test_case *test)
             fail_at(field->entry, "%s.", error.chars);
         set_variable(field, setting->variable, value, test);
     }
-    path_list_free(&words);
+    string_list_free(&words);
 }
 
 static void add_variables(const struct section *section, struct test_case *test)
@@ -168,7 +168,7 @@ static void add_launcher(const struct section *section, struct test_case *test, 
                        *ranks = find_field(section, FIELD_RANKS);
     const char *inherited = environment_get(environment, "HOTBIN_LAUNCHER");
     struct ini_entry entry = {ranks->entry->path, ranks->entry->line, NULL, inherited ? inherited : ""};
-    path_list words = field ? filled_words(field, test) : split_value(&entry, SHAPE_COMMAND);
+    string_list words = field ? filled_words(field, test) : split_value(&entry, SHAPE_COMMAND);
 
     for (size_t i = 0; i < COUNT_OF(usual) && !words.count; i++) {
         SCOPED char *path = locate(usual[i], test, environment);
@@ -212,7 +212,7 @@ static void check_script(const struct field *field, const char *script, struct t
     }
 }
 
-static void check_scripts(const struct field *field, const path_list *words, struct test_case *test)
+static void check_scripts(const struct field *field, const string_list *words, struct test_case *test)
 {
     bool follows_shell = false, wants_script = false;
 
@@ -230,7 +230,7 @@ static void check_scripts(const struct field *field, const path_list *words, str
 static void add_command(const struct section *section, struct test_case *test, char *const *environment)
 {
     const struct field *field = find_field(section, FIELD_COMMAND);
-    path_list words = filled_words(field, test);
+    string_list words = filled_words(field, test);
     const char *name = words.count ? words.items[0] : "";
 
     if (name_length(name) && name[name_length(name)] == '=')
@@ -276,12 +276,12 @@ void prepare_launch(const struct section *section, const char *beside, struct te
     test->input = find_path(find_field(section, FIELD_INPUT), test->folder, false, test);
     test->coverage_pattern = filled_text(find_field(section, FIELD_COVERAGE), test);
     add_variables(section, test);
-    path_list environment = case_environment(test);
+    string_list environment = case_environment(test);
     if (!settings_load(environment.items, &(struct settings){0}, &error))
         fail_at(options ? options->entry : &section->heading, "%s.", error.chars);
     add_command(section, test, environment.items);
     test->command_line = describe_launch(test);
-    path_list_free(&environment);
+    string_list_free(&environment);
 }
 
 void exec_case(const struct test_case *test, const char *profile)
@@ -289,7 +289,7 @@ void exec_case(const struct test_case *test, const char *profile)
     SCOPED char *hotbin = realpath("/proc/self/exe", NULL), *names = NULL;
     const char *input = test->input ? test->input : "/dev/null";
     int fd = open(input, O_RDONLY);
-    path_list words = {0};
+    string_list words = {0};
 
     failure_status = STATUS_RUN_FAILED;
     if (!hotbin)

@@ -7,7 +7,7 @@
 void prepare_launch(const struct section *section, const char *beside, struct test_case *test);
 
 /* Our environment with the case's variables in it, followed by NULL. */
-path_list case_environment(const struct test_case *test);
+string_list case_environment(const struct test_case *test);
 
 /* The path as the case's program sees it. */
 char *path_from_folder(const char *folder, const char *path);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cli/base/files.h"
 #include "cli/base/shell.h"
 #include "cli/experiment/analysis.h"
 #include "cli/render/render.h"

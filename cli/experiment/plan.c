@@ -5,7 +5,6 @@
 #include "cli/base/fail.h"
 #include "cli/base/shell.h"
 #include "cli/experiment/launch.h"
-#include "common/text.h"
 
 enum { MAX_CASES = 10000, MAX_RUNS = 1000000 };
 

@@ -10,8 +10,8 @@ struct test_case {
     char *series;              /* The same without ranks and threads. */
     int64_t ranks, threads;    /* -1 if not given. */
 
-    path_list words;     /* What follows `hotbin run --`, or hotbin-mpirun if there is a launcher. */
-    path_list variables; /* NAME=VALUE, on top of our own environment. */
+    string_list words;     /* What follows `hotbin run --`, or hotbin-mpirun if there is a launcher. */
+    string_list variables; /* NAME=VALUE, on top of our own environment. */
     char *launcher, *launcher_path;
     char *program, *folder, *input; /* Absolute; the input may be NULL. */
     char *command_line;             /* As a person would type it. */

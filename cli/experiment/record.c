@@ -79,11 +79,11 @@ static char *profile_path(const struct database *results, const char *name)
 /* A profile has no folders in it. */
 static void remove_profile(const char *folder)
 {
-    path_list files = folder_holds_profile(folder) ? list_files(folder, "") : (path_list){0};
+    string_list files = folder_holds_profile(folder) ? list_files(folder, "") : (string_list){0};
 
     FOR_EACH (file, files)
         unlink(*file);
-    path_list_free(&files);
+    string_list_free(&files);
     rmdir(folder);
 }
 

@@ -48,7 +48,7 @@ static void add_condition(struct table *conditions, const char *key, const char 
 static struct table list_conditions(const struct test_case *test, const struct table *machine)
 {
     struct table conditions = {0};
-    path_list environment = case_environment(test);
+    string_list environment = case_environment(test);
 
     ADD_COLUMNS(&conditions, {"key"}, {"value"});
     add_condition(&conditions, "command", test->command_line);
@@ -69,7 +69,7 @@ static struct table list_conditions(const struct test_case *test, const struct t
         if (key)
             add_condition(&conditions, key, equals + 1);
     }
-    path_list_free(&environment);
+    string_list_free(&environment);
     return conditions;
 }
 

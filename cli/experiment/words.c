@@ -64,11 +64,11 @@ static const char *read_word(const struct ini_entry *entry, const char *cursor, 
     return cursor;
 }
 
-path_list split_value(const struct ini_entry *entry, enum value_shape shape)
+string_list split_value(const struct ini_entry *entry, enum value_shape shape)
 {
     size_t room = strlen(entry->value) + 1;
     SCOPED char *buffer = allocate(room, 1);
-    path_list words = {0};
+    string_list words = {0};
 
     for (const char *cursor = entry->value; !is_at_end(entry, cursor, shape);) {
         if (is_among(*cursor, shapes[shape].separators)) {

@@ -11,7 +11,7 @@ enum value_shape {
 };
 
 /* Fails on an open quote. Empty for an empty value. */
-path_list split_value(const struct ini_entry *entry, enum value_shape shape);
+string_list split_value(const struct ini_entry *entry, enum value_shape shape);
 
 struct parameter {
     const char *name, *value;

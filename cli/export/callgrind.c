@@ -5,9 +5,8 @@
 
 #include "cli/export/call_graph.h"
 #include "cli/export/formats.h"
-#include "cli/export/words.h"
+#include "cli/export/wording.h"
 #include "cli/load/description.h"
-#include "cli/load/endings.h"
 #include "cli/load/names.h"
 
 #define UNKNOWN "???"

@@ -6,9 +6,8 @@
 #include "cli/base/terminal.h"
 #include "cli/export/formats.h"
 #include "cli/export/slices.h"
-#include "cli/export/words.h"
+#include "cli/export/wording.h"
 #include "cli/load/description.h"
-#include "cli/load/endings.h"
 #include "cli/render/render.h"
 
 enum { TRACK_OPENMP = TRACE_KIND_COUNT };

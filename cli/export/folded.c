@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/export/formats.h"
-#include "cli/export/words.h"
+#include "cli/export/wording.h"
 #include "cli/load/tree.h"
 
 /* flamegraph.pl would take the end of "step 2" for the first weight of a differential graph. */

@@ -1,4 +1,4 @@
-/* The writers of other tools' formats. Their rows in cli/export.c say what each needs loaded. */
+/* The writers of other tools' formats. Their rows in export.c say what each needs loaded. */
 #pragma once
 
 #include <stdio.h>
@@ -17,3 +17,7 @@ void render_openmp_graphml(const struct model *model, FILE *stream);
 
 /* Fills an empty file. Returns 0 or an errno value. */
 int write_sqlite(const struct model *model, const char *path);
+
+/* A file of time, joules and watts for each energy domain, and a script that plots them. Makes the folder.
+ * Fails if it cannot, or if the profile has no energy. */
+void write_gnuplot(const struct model *model, const char *folder);

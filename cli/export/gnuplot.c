@@ -1,12 +1,11 @@
-#include "cli/export/gnuplot.h"
-
+/* Energy for gnuplot. */
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/base/fail.h"
-#include "cli/base/files.h"
+#include "cli/export/formats.h"
 #include "common/folder.h"
 
 #define SCRIPT_NAME "power.gp"
@@ -67,26 +66,25 @@ static void write_series(const struct energy_model *energy, const struct energy_
     close_file(file, path);
 }
 
-struct export
-{
+struct plot {
     const struct energy_model *energy;
     const char *folder;
     char *plotted; /* Names, separated by spaces. */
 };
 
-static void add_series(struct export *export, const struct energy_host *host,
-                       const struct energy_series *series, bool is_plotted)
+static void add_series(struct plot *plot, const struct energy_host *host, const struct energy_series *series,
+                       bool is_plotted)
 {
-    SCOPED char *name = name_series(host, series), *path = format_string("%s/%s.dat", export->folder, name);
+    SCOPED char *name = name_series(host, series), *path = format_string("%s/%s.dat", plot->folder, name);
 
-    write_series(export->energy, host, series, path);
+    write_series(plot->energy, host, series, path);
     if (is_plotted && !isnan(series->joules))
-        append_string(&export->plotted, " %s", name);
+        append_string(&plot->plotted, " %s", name);
 }
 
-static void write_script(const struct export *export)
+static void write_script(const struct plot *plot)
 {
-    SCOPED char *path = format_string("%s/" SCRIPT_NAME, export->folder);
+    SCOPED char *path = format_string("%s/" SCRIPT_NAME, plot->folder);
     FILE *file = create_file(path);
 
     fprintf(file,
@@ -94,14 +92,14 @@ static void write_script(const struct export *export)
             "# For energy instead of power, use column 2.\n"
             "set xlabel 'seconds'\nset ylabel 'watts'\nset yrange [0:*]\nset key outside noenhanced\n"
             "plot for [name in '%s'] './'.name.'.dat' using 1:3 with lines title name\n",
-            export->plotted + 1);
+            plot->plotted + 1);
     close_file(file, path);
 }
 
 void write_gnuplot(const struct model *model, const char *folder)
 {
     const struct energy_model *energy = &model->energy;
-    struct export export = {energy, folder};
+    struct plot plot = {energy, folder};
 
     if (isnan(energy->job.total.joules))
         fail("%s has no energy to plot. %s", model->folder,
@@ -113,13 +111,13 @@ void write_gnuplot(const struct model *model, const char *folder)
     int error = *folder ? make_folders(folder) : ENOENT;
     if (error)
         fail_to_write(folder, error);
-    add_series(&export, &energy->job, &energy->job.total, true);
+    add_series(&plot, &energy->job, &energy->job.total, true);
     FOR_EACH (host, energy->hosts) {
         if (has_several_hosts(energy))
-            add_series(&export, host, &host->total, true);
+            add_series(&plot, host, &host->total, true);
         FOR_EACH (series, host->domains)
-            add_series(&export, host, series, !has_several_hosts(energy));
+            add_series(&plot, host, series, !has_several_hosts(energy));
     }
-    write_script(&export);
-    free(export.plotted);
+    write_script(&plot);
+    free(plot.plotted);
 }

@@ -5,7 +5,7 @@
 #include "cli/base/terminal.h"
 #include "cli/export/call_graph.h"
 #include "cli/export/formats.h"
-#include "cli/export/words.h"
+#include "cli/export/wording.h"
 #include "cli/load/description.h"
 #include "cli/load/names.h"
 #include "common/text.h"

@@ -7,9 +7,8 @@
 #include "cli/export/call_graph.h"
 #include "cli/export/formats.h"
 #include "cli/export/protobuf.h"
-#include "cli/export/words.h"
+#include "cli/export/wording.h"
 #include "cli/load/description.h"
-#include "cli/load/endings.h"
 #include "cli/load/names.h"
 
 /* The schema's field numbers. */

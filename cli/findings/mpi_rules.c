@@ -1,10 +1,8 @@
 /* The rules about MPI: who is late, and what the calls cost beyond that. */
-#include <string.h>
 
 #include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/load/names.h"
-#include "cli/render/render.h"
 #include "common/text.h"
 
 static double outside_mpi_s(const struct process *process)

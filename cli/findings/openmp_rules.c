@@ -5,7 +5,6 @@
 #include "cli/findings/rules.h"
 #include "cli/load/names.h"
 #include "cli/load/tree.h"
-#include "cli/render/render.h"
 
 /* The model sums over processes, of which this many ran side by side. */
 static double side_by_side(const struct run *run)

@@ -4,7 +4,6 @@
 #include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/load/notes.h"
-#include "cli/render/render.h"
 
 static const struct process *process_of(const struct model *model, const struct thread *thread)
 {

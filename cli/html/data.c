@@ -185,7 +185,7 @@ char *gather_page_data(const struct model *model, double scale)
 {
     /* The nodes, places and functions come after all that mention them. */
     static void (*const writers[])(struct page *) = {
-        write_slices,  write_tables, write_matrix, write_power,     write_timeline,
+        write_samples, write_tables, write_matrix, write_power,     write_timeline,
         write_sources, write_nodes,  write_places, write_functions, write_prunings};
     char *json;
     size_t bytes;

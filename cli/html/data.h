@@ -64,7 +64,7 @@ void put_weight(struct page *page, double weight);
 /* The comma before every item of a list but the first. */
 void put_separator(struct page *page, size_t index);
 
-void write_slices(struct page *page);
+void write_samples(struct page *page);
 void write_tables(struct page *page);
 void write_matrix(struct page *page);
 void write_power(struct page *page);

@@ -1,5 +1,4 @@
 /* The power curves. Where one has too many readings, neighbours become one point with their range. */
-#include <string.h>
 
 #include "cli/html/data.h"
 #include "cli/views/views.h"

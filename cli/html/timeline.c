@@ -5,8 +5,6 @@
 
 #include "cli/base/numbers.h"
 #include "cli/html/lanes.h"
-#include "cli/load/names.h"
-#include "cli/render/render.h"
 
 enum track_kind { TRACK_SAMPLES, TRACK_MPI, TRACK_REGIONS, TRACK_OPENMP };
 enum { MAX_NESTING = 4 };

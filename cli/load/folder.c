@@ -14,15 +14,15 @@ bool folder_holds_profile(const char *folder)
 
     if (access(info, F_OK) == 0)
         return true;
-    path_list files = list_files(folder, FILE_SUFFIX);
+    string_list files = list_files(folder, FILE_SUFFIX);
     bool holds = files.count > 0;
-    path_list_free(&files);
+    string_list_free(&files);
     return holds;
 }
 
 char *find_newest_profile(void)
 {
-    path_list paths = list_files(".", "");
+    string_list paths = list_files(".", "");
     const char *newest = NULL;
     uint64_t newest_ns = 0;
 
@@ -37,13 +37,13 @@ char *find_newest_profile(void)
         }
     }
     char *found = newest ? copy_string(newest + strlen("./")) : NULL;
-    path_list_free(&paths);
+    string_list_free(&paths);
     return found;
 }
 
-path_list list_profile_files(const char *path)
+string_list list_profile_files(const char *path)
 {
-    path_list files = list_files(path, FILE_SUFFIX);
+    string_list files = list_files(path, FILE_SUFFIX);
 
     if (!is_folder(path) && access(path, F_OK) == 0)
         PUSH(files, copy_string(path));

@@ -9,7 +9,7 @@ bool folder_holds_profile(const char *folder);
 char *find_newest_profile(void);
 
 /* Those of a folder, or else the one that the path names. */
-path_list list_profile_files(const char *path);
+string_list list_profile_files(const char *path);
 
 /* Whether the name is one that a process of this host would give its file. */
 bool is_named_after_this_host(const char *path);

@@ -114,11 +114,11 @@ void model_finish(struct model *model)
 struct model *model_load(const char *path, const struct load_options *options)
 {
     struct model *model = model_new(path, options);
-    path_list files = list_profile_files(path);
+    string_list files = list_profile_files(path);
 
     model->run = run_info_read(path);
     read_images(files.items, files.count, "reading", model_add_file, model);
-    path_list_free(&files);
+    string_list_free(&files);
     model_finish(model);
     return model;
 }

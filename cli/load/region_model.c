@@ -7,7 +7,6 @@
 
 #include "cli/base/numbers.h"
 #include "cli/load/names.h"
-#include "cli/load/notes.h"
 #include "cli/load/tree.h"
 
 static uint32_t find_or_add_region(struct file_names *names, uint32_t label)

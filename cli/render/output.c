@@ -1,7 +1,5 @@
 #include "cli/render/output.h"
 
-#include <string.h>
-
 #include "cli/base/fail.h"
 
 table_renderer *find_renderer(const char *format)

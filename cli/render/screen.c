@@ -8,7 +8,6 @@
 #include "cli/findings/findings.h"
 #include "cli/findings/next_command.h"
 #include "cli/load/description.h"
-#include "cli/load/endings.h"
 #include "cli/load/notes.h"
 #include "cli/render/output.h"
 #include "common/settings.h"

@@ -21,7 +21,7 @@ static void *open_papi(void)
 }
 
 /* Of component 0, perf_event. PAPI_enum_event would find no native event on a CPU without presets. */
-static void add_events(void *library, int code, int which, path_list *names)
+static void add_events(void *library, int code, int which, string_list *names)
 {
     __typeof__(&PAPI_enum_cmp_event) enumerate = PAPI_FUNCTION(library, PAPI_enum_cmp_event);
     __typeof__(&PAPI_event_code_to_name) name_of = PAPI_FUNCTION(library, PAPI_event_code_to_name);
@@ -33,10 +33,10 @@ static void add_events(void *library, int code, int which, path_list *names)
             PUSH(*names, copy_string(name));
 }
 
-path_list list_papi_events(bool all)
+string_list list_papi_events(bool all)
 {
     void *library = open_papi();
-    path_list names = {0};
+    string_list names = {0};
 
     if (library)
         add_events(library, PAPI_PRESET_MASK, all ? PAPI_ENUM_EVENTS : PAPI_PRESET_ENUM_AVAIL, &names);
@@ -52,7 +52,7 @@ static _Noreturn void refuse(const char *problem, bool names_event)
     struct suggestion suggestion = {0};
 
     if (name) {
-        path_list names = list_papi_events(true);
+        string_list names = list_papi_events(true);
         suggestion.typed = copy_bytes_as_string(name + strlen(unknown), strcspn(name + strlen(unknown), "'"));
         FOR_EACH (known, names)
             suggestion_consider(&suggestion, *known);

@@ -10,7 +10,7 @@
 void check_events(const struct settings *settings);
 
 /* The presets that PAPI maps on this CPU, or with `all` every preset and native event. */
-path_list list_papi_events(bool all);
+string_list list_papi_events(bool all);
 
 /* Such as "7.0.0", or NULL if PAPI does not start. */
 char *papi_version(void);

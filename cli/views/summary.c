@@ -1,6 +1,5 @@
 /* The view of the run as a whole, as keys and values. */
 #include "cli/load/description.h"
-#include "cli/load/endings.h"
 #include "cli/load/notes.h"
 #include "cli/views/views.h"
 #include "common/settings.h"

@@ -72,11 +72,11 @@ static void make_folder(void)
 
 static void remove_folder(void)
 {
-    path_list files = list_files(folder, FILE_SUFFIX);
+    string_list files = list_files(folder, FILE_SUFFIX);
 
     FOR_EACH (path, files)
         unlink(*path);
-    path_list_free(&files);
+    string_list_free(&files);
     rmdir(folder);
 }
 

@@ -67,18 +67,18 @@ Test(experiment, quoted_words_read_back_as_they_were)
     uint64_t seed = 3;
 
     for (int trial = 0; trial < TRIALS; trial++) {
-        path_list words = {0};
+        string_list words = {0};
         SCOPED char *line = NULL;
         for (int i = 0; i < WORDS; i++)
             PUSH(words, random_word(&seed));
         FOR_EACH (word, words)
             append_quoted(&line, *word);
-        path_list read = split_value(&(struct ini_entry){"test", 1, "command", line}, SHAPE_COMMAND);
+        string_list read = split_value(&(struct ini_entry){"test", 1, "command", line}, SHAPE_COMMAND);
         cr_assert_eq(read.count, WORDS, "%s", line);
         for (int i = 0; i < WORDS; i++)
             cr_assert_str_eq(read.items[i], words.items[i]);
-        path_list_free(&words);
-        path_list_free(&read);
+        string_list_free(&words);
+        string_list_free(&read);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "cli/base/terminal.h"
 #include "cli/export/slices.h"
-#include "cli/export/words.h"
+#include "cli/export/wording.h"
 #include "cli/load/tree.h"
 #include "test/unit/random.h"
 

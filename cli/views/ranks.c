@@ -1,70 +1,7 @@
-/* The views of who ran: threads, processes and ranks. */
+/* The views of MPI ranks, and of how they differ. */
 #include "cli/load/endings.h"
 #include "cli/load/names.h"
-#include "cli/views/ranks.h"
 #include "cli/views/views.h"
-#include "common/settings.h"
-
-static void add_usage_cells(const struct thread *thread, struct table *table)
-{
-    const struct thread_usage *usage = &thread->record.usage;
-    const uint64_t counts[] = {usage->minor_faults + usage->major_faults,
-                               usage->voluntary_switches + usage->involuntary_switches, usage->major_faults,
-                               usage->involuntary_switches};
-
-    ADD_CELLS(table, real_cell(thread->cpu_s - thread->system_s));
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        ADD_CELLS(table, usage->is_measured ? integer_cell(counts[i]) : empty_cell);
-    ADD_CELLS(table, real_cell(usage->run_queue_ns ? seconds(usage->run_queue_ns) : NAN));
-}
-
-void threads_view(const struct view_request *request, struct table *table)
-{
-    const struct model *model = request->model;
-    bool has_one_source = model->threads_by_source[model->method.source] == model->thread_count;
-
-    ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"pid", COLUMN_ID}, {"tid", COLUMN_ID}, {"name", COLUMN_TEXT},
-                {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT},
-                {"system_s", COLUMN_SECONDS, .is_optional = true}, {"wall_s", COLUMN_SECONDS},
-                {"source", COLUMN_TEXT, has_one_source, true},
-                {"threads", COLUMN_COUNT, model->thread_count == model->threads.count, true},
-                {"routine", COLUMN_NAME});
-    add_count_columns(model, table);
-    ADD_COLUMNS(table, {"user_s", COLUMN_SECONDS, .is_optional = true},
-                {"page_faults", COLUMN_COUNT, .is_optional = true},
-                {"context_switches", COLUMN_COUNT, .is_optional = true}, {"major_faults", COLUMN_COUNT, true},
-                {"involuntary_switches", COLUMN_COUNT, true}, {"run_queue_s", COLUMN_SECONDS, true});
-    FOR_EACH (thread, model->threads) {
-        const struct thread_record *record = &thread->record;
-        const struct process_record *process = &model->processes.items[thread->process].record;
-        bool has_source = record->source < SOURCE_NONE;
-        ADD_CELLS(table, id_cell(process->rank), integer_cell(process->pid), integer_cell(record->tid),
-                  text_cell(record->name), real_cell(thread->cpu_s),
-                  has_source ? integer_cell(record->samples) : empty_cell, real_cell(thread->system_s),
-                  real_cell(thread->wall_s), text_cell(has_source ? source_names[record->source] : "none"),
-                  integer_cell(record->thread_count),
-                  text_cell(thread->routine == NOT_FOUND ? NULL : function_name(model, thread->routine)));
-        add_count_cells(model, &thread->counts, thread->cpu_s, table);
-        add_usage_cells(thread, table);
-    }
-    table_sort(table, "cpu_s", "samples");
-}
-
-void processes_view(const struct view_request *request, struct table *table)
-{
-    ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"host", COLUMN_TEXT}, {"pid", COLUMN_ID},
-                {"parent_pid", COLUMN_ID, .is_optional = true}, {"wall_s", COLUMN_SECONDS},
-                {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT},
-                {"threads", COLUMN_COUNT, .is_optional = true}, {"ending", COLUMN_TEXT},
-                {"command", COLUMN_NAME}, {"peak_memory_bytes", COLUMN_BYTES, .is_optional = true});
-    FOR_EACH (process, request->model->processes)
-        ADD_CELLS(table, id_cell(process->record.rank), text_cell(process->record.host),
-                  integer_cell(process->record.pid), integer_cell(process->record.parent_pid),
-                  real_cell(process->wall_s), real_cell(process->cpu_s), integer_cell(process->samples),
-                  integer_cell(process->threads), owned_cell(table, describe_process_ending(process)),
-                  text_cell(process->command), measured_cell(process->record.peak_memory_bytes));
-    table_sort(table, "cpu_s", "samples");
-}
 
 static int compare_ranks(const void *left, const void *right)
 {
@@ -125,7 +62,15 @@ void ranks_view(const struct view_request *request, struct table *table)
     free(processes.items);
 }
 
-struct spread *spread_over_ranks(const struct model *model)
+/* A rank that never ran the function counts with 0. */
+struct spread {
+    double min, mean, max;
+    int32_t max_rank;
+    uint32_t ranks;
+};
+
+/* One for each function. */
+static struct spread *spread_over_ranks(const struct model *model)
 {
     struct spread *spreads = allocate(model->functions.count, sizeof *spreads);
 

@@ -1,18 +1,14 @@
 /* hotbin export: a profile in another tool's format. */
 #include <fnmatch.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/base/fail.h"
-#include "cli/base/files.h"
 #include "cli/base/options.h"
 #include "cli/base/shell.h"
 #include "cli/commands.h"
 #include "cli/export/formats.h"
-#include "cli/export/gnuplot.h"
 #include "cli/export/output.h"
-#include "cli/export/words.h"
-#include "cli/filters.h"
+#include "cli/export/wording.h"
 #include "cli/html/html.h"
 #include "cli/profile.h"
 #include "cli/render/screen.h"

@@ -1,4 +1,4 @@
-#include "cli/export/words.h"
+#include "cli/export/wording.h"
 
 #include <inttypes.h>
 #include <math.h>

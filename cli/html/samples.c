@@ -248,7 +248,7 @@ static void write_lanes(struct slicer *slicer)
     free(lanes.items);
 }
 
-void write_slices(struct page *page)
+void write_samples(struct page *page)
 {
     const struct model *model = page->model;
     const size_t item_counts[WAY_COUNT] = {model->nodes.count, model->functions.count, model->places.count};
