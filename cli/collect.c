@@ -10,6 +10,7 @@
 #include "cli/load/folder.h"
 #include "cli/load/image.h"
 #include "cli/load/kept_names.h"
+#include "cli/load/proc.h"
 #include "cli/profile.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"

@@ -14,6 +14,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/experiment/launch.h"
+#include "cli/load/proc.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -80,15 +81,6 @@ static void wait_for_events(struct watch *watch, uint64_t timeout_ns)
         reap(watch);
 }
 
-static pid_t parent_of(const char *folder)
-{
-    SCOPED char *path = format_string("%s/stat", folder), *text = read_text_file(path, 4 * KIB);
-    const char *name_end = text ? strrchr(text, ')') : NULL;
-
-    return name_end && strlen(name_end) > strlen(") S ") ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10)
-                                                         : 0;
-}
-
 /* Only our own children, whose numbers no stranger can take before we reap them. Theirs become ours as
  * they go. Each gets a signal once. Returns how many there are. */
 static uint32_t signal_children(int signal, struct map *signalled)
@@ -98,7 +90,7 @@ static uint32_t signal_children(int signal, struct map *signalled)
 
     FOR_EACH (entry, entries) {
         pid_t pid = (pid_t)strtol(base_name(*entry), NULL, 10);
-        if (pid <= 0 || parent_of(*entry) != getpid())
+        if (pid <= 0 || (pid_t)parent_pid_of(pid) != getpid())
             continue;
         uint32_t *last_signal = map_slot(signalled, pid, 0);
         if (*last_signal != (uint32_t)signal) {

@@ -1,5 +1,4 @@
 /* The rules about MPI: who is late, and what the calls cost beyond that. */
-
 #include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/load/names.h"

@@ -1,5 +1,4 @@
 /* The power curves. Where one has too many readings, neighbours become one point with their range. */
-
 #include "cli/html/data.h"
 #include "cli/views/views.h"
 
@@ -20,7 +19,6 @@ typedef VECTOR(struct curve) curve_list;
 /* In the view's order, which starts with the whole job. A reading without a value leaves a gap. */
 static curve_list split_into_curves(const struct table *table)
 {
-
     curve_list curves = {0};
     struct map index = {0};
 

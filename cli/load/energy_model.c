@@ -7,6 +7,7 @@
 #include "cli/load/energy_sums.h"
 #include "cli/load/image.h"
 #include "cli/load/model.h"
+#include "cli/load/proc.h"
 
 static const struct energy_reading *reading_at(const struct energy_log *log, size_t index)
 {

@@ -37,6 +37,3 @@ static inline size_t block_count(const struct block *block)
 
 /* Copies a record out. One from an older writer is shorter, and its missing fields become 0. */
 void block_read(const struct block *block, size_t index, void *record, size_t bytes);
-
-/* Whether the process still exists; only its own host can tell. */
-bool process_exists(const struct process_record *process);

@@ -7,6 +7,7 @@
 #include "cli/load/account.h"
 #include "cli/load/endings.h"
 #include "cli/load/names.h"
+#include "cli/load/proc.h"
 #include "cli/load/tree.h"
 #include "common/clock.h"
 

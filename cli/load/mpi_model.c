@@ -51,7 +51,7 @@ static struct mpi_totals identify_site(struct model *model, struct file_names *n
 {
     uint32_t place = place_of(names, record->module, record->offset);
     struct mpi_totals site = {
-        .call = function_name(model, outer_function(model, place_of(names, MODULE_LABEL, record->call))),
+        .call = label_name(names, record->call),
         .function = function_name(model, inner_function(model, place)),
         .source = place_line(model, place),
         .place = place,

@@ -7,6 +7,7 @@
 #include "cli/base/numbers.h"
 #include "cli/load/names.h"
 #include "cli/load/notes.h"
+#include "cli/symbols/spelling.h"
 #include "common/text.h"
 
 const char *const openmp_kind_names[OPENMP_KIND_COUNT] = {
@@ -65,16 +66,6 @@ static void add_times(struct openmp_times *sum, const struct openmp_times *more)
     sum->tasks_run += more->tasks_run;
 }
 
-/* The source's function, without what the compiler appends for the part that it has outlined. */
-static const char *source_function(struct model *model, const char *name)
-{
-    const char *gcc = strstr(name, "._omp_"), *suffix = gcc ? gcc : strstr(name, ".omp_");
-
-    return suffix && suffix > name
-               ? intern_and_free(&model->strings, copy_bytes_as_string(name, suffix - name))
-               : name;
-}
-
 static struct openmp_region identify_region(struct model *model, uint32_t place, enum openmp_kind kind)
 {
     const struct place *at = &model->places.items[place];
@@ -83,12 +74,12 @@ static struct openmp_region identify_region(struct model *model, uint32_t place,
     /* An outlined function starts with the line of its directive, whatever was inlined there. */
     bool is_outlined =
         binary && binary_find_function(binary, at->offset, &range) && range.start == at->offset;
+    uint32_t function = is_outlined ? outer_function(model, place) : inner_function(model, place);
 
     return (struct openmp_region){
         .kind = kind,
         .place = place,
-        .function = source_function(model, function_name(model, is_outlined ? outer_function(model, place)
-                                                                            : inner_function(model, place))),
+        .function = intern_and_free(&model->strings, without_outlining(function_name(model, function))),
         .source = is_outlined ? binary_find_first_line(binary, at->offset) : place_line(model, place),
         .enclosing = NOT_FOUND,
     };

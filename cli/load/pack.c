@@ -43,9 +43,7 @@ void visit_images(const char *path, const struct image *file, image_visitor *vis
             image_parse(&image);
         else
             image.problem = copy_string("holds a damaged process, which is left out");
-        SCOPED char *inner =
-            is_whole ? format_string("%.*s%s", (int)(base_name(path) - path), path, base_name(name))
-                     : copy_string(path);
+        SCOPED char *inner = is_whole ? sibling_path(path, base_name(name)) : copy_string(path);
         visit(inner, &image, argument);
         image_free(&image);
     }

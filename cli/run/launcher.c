@@ -8,6 +8,7 @@
 #include "cli/base/memory.h"
 #include "cli/load/folder.h"
 #include "cli/load/image.h"
+#include "cli/load/proc.h"
 #include "cli/run/library.h"
 #include "common/clock.h"
 #include "common/program.h"

@@ -5,6 +5,7 @@
 
 #include "cli/load/folder.h"
 #include "cli/load/image.h"
+#include "cli/load/proc.h"
 #include "cli/load/run_info.h"
 #include "common/clock.h"
 
