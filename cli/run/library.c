@@ -10,9 +10,12 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/memory.h"
+#include "cli/run/alias.h"
 #include "common/settings.h"
 
 #define LIBRARY_NAME "libhotbin.so"
+
+static bool alias_is_local;
 
 const char *find_library(void)
 {
@@ -29,11 +32,20 @@ const char *find_library(void)
     if (!library)
         fail("cannot find %s: %s. Keep bin/ and lib/ side by side, or run 'make install' again.", expected,
              strerror(errno));
-    if (strpbrk(library, " :"))
-        fail("LD_PRELOAD cannot name %s, because the path has a space or a colon. Move the installation to a "
-             "path without.",
-             library);
+    if (needs_alias(library)) {
+        SCOPED char *real = library;
+        library = make_alias(real, &alias_is_local);
+    }
     return library;
+}
+
+void warn_if_library_is_local(void)
+{
+    if (alias_is_local)
+        warn_user(
+            "ranks on other hosts will not find %s, and run unprofiled. LD_PRELOAD cannot name the path of "
+            "this installation; set XDG_CACHE_HOME to a shared folder without a space, colon or dollar sign.",
+            find_library());
 }
 
 void preload_library(void)

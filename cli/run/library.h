@@ -3,8 +3,12 @@
 
 #include <stdint.h>
 
-/* Beside the command, in ../lib. Fails if it is not there, or if LD_PRELOAD cannot name it. */
+/* Beside the command, in ../lib; or a link to that, if LD_PRELOAD cannot name it. Fails if it is not there.
+ */
 const char *find_library(void);
+
+/* For a launcher: says so if that link had to go where other hosts do not see it. */
+void warn_if_library_is_local(void);
 
 /* Puts it first in this process's LD_PRELOAD. */
 void preload_library(void);
