@@ -3,23 +3,34 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
-# The names by which the libraries are opened at run time.
-soname = $(shell readelf -d "$$($(CC) $(LDFLAGS) -print-file-name=$(1))" 2>/dev/null | sed -n 's/.*SONAME.*\[\(.*\)\]/\1/p')
+# PAPI_PREFIX and UNWIND_PREFIX name installations outside the compiler's own folders. The libraries are opened
+# at run time: from a prefix by their paths, and otherwise by name. A build remembers its prefixes.
+PAPI_PREFIX ?= $(shell sed -n 1p $(BUILD)/.has-libraries 2>/dev/null)
+UNWIND_PREFIX ?= $(shell sed -n 2p $(BUILD)/.has-libraries 2>/dev/null)
+PREFIXES := $(PAPI_PREFIX)\n$(UNWIND_PREFIX)\n
+CPU := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+soname = $(shell readelf -d '$(1)' 2>/dev/null | sed -n 's/.*SONAME.*\[\(.*\)\]/\1/p')
+in_prefix = $(foreach file,$(abspath $(firstword $(wildcard $(addprefix $(2)/,lib64/$(1) lib/$(1) lib/$(CPU)-*/$(1))))),$(dir $(file))$(call soname,$(file)))
+library = $(if $(2),$(call in_prefix,$(1),$(2)),$(call soname,$(shell $(CC) $(LDFLAGS) -print-file-name=$(1))))
 ifndef PAPI_LIBRARY
-PAPI_LIBRARY := $(call soname,libpapi.so)
+PAPI_LIBRARY := $(call library,libpapi.so,$(PAPI_PREFIX))
 endif
 ifndef UNWIND_LIBRARY
-UNWIND_LIBRARY := $(call soname,libunwind-x86_64.so)
+UNWIND_LIBRARY := $(call library,libunwind-$(CPU).so,$(UNWIND_PREFIX))
 endif
 
+# Before 2.34, glibc keeps some of the functions that we call or wrap in libraries of their own.
+OLD_GLIBC_LIBS := $(if $(call library,libpthread.so),-Xlinker --no-as-needed -ldl -lrt -lanl -pthread)
+
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(WERROR)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -DPAPI_LIBRARY='"$(PAPI_LIBRARY)"' -DUNWIND_LIBRARY='"$(UNWIND_LIBRARY)"'
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude $(patsubst %,-isystem %/include,$(filter-out /usr,$(PAPI_PREFIX) $(UNWIND_PREFIX))) \
+	-include common/old_glibc.h -DPAPI_LIBRARY='"$(PAPI_LIBRARY)"' -DUNWIND_LIBRARY='"$(UNWIND_LIBRARY)"'
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # The library depends on tail calls and unwind tables, and its handler may call nothing of libc's.
 LIBRARY_FLAGS := -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-stack-protector \
-	-U_FORTIFY_SOURCE -fno-plt -ffunction-sections -fdata-sections
-CLI_LIBS := -ldw -lelf -liberty -lz -lsqlite3 -linih -lm -pthread
+	-U_FORTIFY_SOURCE -fno-plt -ffunction-sections -fdata-sections $(if $(filter aarch64,$(CPU)),-mno-outline-atomics)
+CLI_LIBS := -ldw -lelf -liberty -lz -lsqlite3 -linih -lm -pthread $(OLD_GLIBC_LIBS)
 
 COMMON_SOURCES := $(wildcard common/*.c)
 LIBRARY_SOURCES := $(wildcard preload/*.c preload/*/*.c) $(COMMON_SOURCES)
@@ -28,17 +39,18 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/library/%.o)
 HANDLER_OBJECTS := $(filter $(BUILD)/library/preload/sample/% %/common/text.o,$(LIBRARY_OBJECTS))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/command/%.o)
 
-.PHONY: all install clean help
+.PHONY: all always install clean help
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun $(BUILD)/lib/libhotbin.so ## Build; installs nothing
 
-$(BUILD)/.has-libraries:
-	@test -n '$(PAPI_LIBRARY)' -a -n '$(UNWIND_LIBRARY)' || \
-		{ echo "PAPI or libunwind was not found. On Debian, run scripts/setup build." >&2; exit 1; }
-	@mkdir -p $(@D) && touch $@
+# Changes with the prefixes, so that all is then built afresh.
+$(BUILD)/.has-libraries: always
+	@test -n '$(notdir $(PAPI_LIBRARY))' -a -n '$(notdir $(UNWIND_LIBRARY))' || { echo "PAPI or libunwind was not found." \
+		"On Debian, run scripts/setup build; or set PAPI_PREFIX and UNWIND_PREFIX." >&2; exit 1; }
+	@mkdir -p $(@D) && printf '$(PREFIXES)' | cmp -s - $@ || printf '$(PREFIXES)' >$@
 
-$(BUILD)/library/%.o: %.c Makefile | $(BUILD)/.has-libraries
+$(BUILD)/library/%.o: %.c Makefile $(BUILD)/.has-libraries
 	@mkdir -p $(@D)
 	$(COMPILE) $(LIBRARY_FLAGS) -c $< -o $@
 
@@ -46,14 +58,14 @@ $(BUILD)/library/preload/sample/strings.o: LIBRARY_FLAGS += -ffreestanding
 $(BUILD)/library/preload/openmp/gomp.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls
 $(BUILD)/library/preload/mpi/wrappers.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls -g0
 
-$(BUILD)/command/%.o: %.c Makefile | $(BUILD)/.has-libraries
+$(BUILD)/command/%.o: %.c Makefile $(BUILD)/.has-libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
 $(BUILD)/lib/libhotbin.so: $(LIBRARY_OBJECTS) preload/versions.map preload/exports.txt preload/sample/allowed.txt
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-z,now,-z,relro,-z,defs,--gc-sections,-Bsymbolic-functions \
-		-Wl,--version-script=preload/versions.map $(LDFLAGS) -o $@ $(LIBRARY_OBJECTS)
+		-Wl,--version-script=preload/versions.map $(LDFLAGS) -o $@ $(LIBRARY_OBJECTS) $(OLD_GLIBC_LIBS)
 	scripts/check-symbols $@ $(HANDLER_OBJECTS)
 
 $(BUILD)/bin/hotbin: $(CLI_OBJECTS)

@@ -1,6 +1,7 @@
 #include "preload/environment.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -100,11 +101,6 @@ char *const *environment_own(void)
     return own.variables;
 }
 
-const char *library_path(void)
-{
-    return own.library;
-}
-
 static bool is_ours(const char *name, size_t length)
 {
     const char *file = base_name(own.library);
@@ -138,6 +134,13 @@ static const char *preloads_of(char *const *environment)
 bool environment_has_library(char *const *environment)
 {
     return split_preloads(preloads_of(environment), NULL);
+}
+
+bool library_can_be_passed_on(char *const *environment)
+{
+    /* A path that LD_PRELOAD cannot name was found by way of a relative one, or LD_LIBRARY_PATH. */
+    return SYSTEM(faccessat, AT_FDCWD, own.library, R_OK) == 0 &&
+           (!strpbrk(own.library, ": ") || environment_has_library(environment));
 }
 
 /* Not by setenv: shells have their own, which does not work this early. */

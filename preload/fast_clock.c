@@ -58,7 +58,10 @@ uint64_t slow_age_ns(void)
     struct reading now = read_both();
     double ns_per_tick =
         (double)(now.age_ns - first_reading.age_ns) / (double)(now.ticks - first_reading.ticks);
+    double scaled = ns_per_tick / (1 << CYCLE_COUNTER_MAX_NS_LOG2);
+    if (scaled >= 1)
+        return now.age_ns;
     fast_clock.origin_ticks = now.ticks - (uint64_t)((double)now.age_ns / ns_per_tick);
-    __atomic_store_n(&fast_clock.ns_per_tick, (uint64_t)(ns_per_tick * 0x1p60), __ATOMIC_RELEASE);
+    __atomic_store_n(&fast_clock.ns_per_tick, (uint64_t)(scaled * 0x1p64), __ATOMIC_RELEASE);
     return now.age_ns;
 }

@@ -5,7 +5,7 @@
 #include "preload/sample/system.h"
 
 extern struct fast_clock {
-    uint64_t ns_per_tick; /* Times 2^60; 0 while the counter is not in use. */
+    uint64_t ns_per_tick; /* Times 2^(64 - CYCLE_COUNTER_MAX_NS_LOG2); 0 while the counter is not in use. */
     uint64_t origin_ticks;
 } fast_clock;
 
@@ -21,7 +21,8 @@ static inline uint64_t fast_age_ns(void)
     if (UNLIKELY(!ns_per_tick))
         return slow_age_ns();
     /* Scaled so that the answer is the high word of one product. */
-    return (uint64_t)((unsigned __int128)((read_cycle_counter() - fast_clock.origin_ticks) << 4) *
+    return (uint64_t)((unsigned __int128)((read_cycle_counter() - fast_clock.origin_ticks)
+                                          << CYCLE_COUNTER_MAX_NS_LOG2) *
                           ns_per_tick >>
                       64);
 }

@@ -1,19 +1,10 @@
 #include "preload/imports.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "preload/sample/modules.h"
-
-static const ElfW(Ehdr) * object_header(const struct link_map *object)
-{
-    struct dl_find_object found;
-
-    if (!object->l_name[0])
-        return program_header;
-    return _dl_find_object(object->l_ld, &found) == 0 ? found.dlfo_map_start : NULL;
-}
+#include "preload/sample/objects.h"
+#include "preload/sample/system.h"
 
 static const ElfW(Phdr) * find_segment(const struct link_map *object, uint32_t type, uintptr_t address)
 {
@@ -34,6 +25,11 @@ const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type)
     return find_segment(object, type, 0);
 }
 
+const ElfW(Phdr) * object_segment_at(const struct link_map *object, uintptr_t address)
+{
+    return address ? find_segment(object, PT_LOAD, address) : NULL;
+}
+
 static uintptr_t dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
@@ -52,42 +48,74 @@ static const void *dynamic_pointer(const struct link_map *object, ElfW(Sxword) t
 
 static void write_slot(const struct link_map *object, void **slot, void *value)
 {
-    const ElfW(Phdr) *home = find_segment(object, PT_LOAD, (uintptr_t)slot),
+    const ElfW(Phdr) *home = object_segment_at(object, (uintptr_t)slot),
                      *relro = object_segment(object, PT_GNU_RELRO);
-    uintptr_t page = (uintptr_t)slot & -(uintptr_t)PAGE_BYTES,
+    uintptr_t page = (uintptr_t)slot & -kernel_page_bytes,
               relro_start = relro ? object->l_addr + relro->p_vaddr : 0;
     /* The loader protects whole pages only. */
-    bool is_protected =
-        relro && page + PAGE_BYTES > relro_start && page + PAGE_BYTES <= relro_start + relro->p_memsz;
+    bool is_protected = relro && page + kernel_page_bytes > relro_start &&
+                        page + kernel_page_bytes <= relro_start + relro->p_memsz;
 
     if (!home || !(home->p_flags & PF_W) ||
-        (is_protected && SYSTEM(mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0))
+        (is_protected && SYSTEM(mprotect, page, kernel_page_bytes, PROT_READ | PROT_WRITE) != 0))
         return;
     *slot = value;
     if (is_protected)
-        SYSTEM(mprotect, page, PAGE_BYTES, PROT_READ);
+        SYSTEM(mprotect, page, kernel_page_bytes, PROT_READ);
 }
+
+struct relocations {
+    const ElfW(Rela) * next, *end;
+};
+
+static struct relocations relocations_of(const struct link_map *object, bool of_calls)
+{
+    const ElfW(Rela) *first = dynamic_pointer(object, of_calls ? DT_JMPREL : DT_RELA);
+
+    if (!first)
+        return (struct relocations){0};
+    /* The relative relocations, which are most of them, come first. */
+    return (struct relocations){first + (of_calls ? 0 : dynamic_value(object, DT_RELACOUNT)),
+                                first + dynamic_value(object, of_calls ? DT_PLTRELSZ : DT_RELASZ) /
+                                            sizeof *first};
+}
+
+#define FOR_EACH_RELOCATION(at, object) \
+    for (int of_calls_ = 0; of_calls_ < 2; of_calls_++) \
+        for (struct relocations at = relocations_of(object, of_calls_); (at).next < (at).end; (at).next++)
 
 void imports_rewrite(const struct link_map *object, import_rewriter *rewrite, const void *argument)
 {
-    static const ElfW(Sxword) tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
     const ElfW(Sym) *symbols = dynamic_pointer(object, DT_SYMTAB);
     const char *names = dynamic_pointer(object, DT_STRTAB);
 
-    for (size_t t = 0; t < COUNT_OF(tables); t++) {
-        const ElfW(Rela) *relocations = dynamic_pointer(object, tables[t][0]);
-        size_t count = relocations ? dynamic_value(object, tables[t][1]) / sizeof *relocations : 0;
-        /* The relative relocations, which are most of them, come first. */
-        for (size_t i = tables[t][0] == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0; i < count; i++) {
-            if (!RELOCATION_IS_IMPORT(ELF64_R_TYPE(relocations[i].r_info)) || relocations[i].r_addend)
-                continue;
-            const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-            void **slot = (void **)(object->l_addr + relocations[i].r_offset);
-            void *value =
-                rewrite(names + symbol->st_name, ELF64_ST_BIND(symbol->st_info) == STB_WEAK, *slot, argument);
-            if (value != *slot)
-                write_slot(object, slot, value);
-        }
+    FOR_EACH_RELOCATION(at, object)
+    {
+        if (!RELOCATION_IS_IMPORT(ELF64_R_TYPE(at.next->r_info)) || at.next->r_addend)
+            continue;
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(at.next->r_info)];
+        void **slot = (void **)(object->l_addr + at.next->r_offset);
+        void *value =
+            rewrite(names + symbol->st_name, ELF64_ST_BIND(symbol->st_info) == STB_WEAK, *slot, argument);
+        if (value != *slot)
+            write_slot(object, slot, value);
+    }
+}
+
+void imports_redirect_tls(const struct link_map *object, void (*resolver)(void))
+{
+    const ElfW(Sym) *symbols = dynamic_pointer(object, DT_SYMTAB);
+
+    FOR_EACH_RELOCATION(at, object)
+    {
+        if (ELF64_R_TYPE(at.next->r_info) != RELOCATION_TLS_DESCRIPTOR)
+            continue;
+        size_t number = ELF64_R_SYM(at.next->r_info);
+        void **descriptor = (void **)(object->l_addr + at.next->r_offset);
+        if (number && symbols[number].st_shndx == SHN_UNDEF)
+            continue;
+        write_slot(object, &descriptor[0], resolver);
+        write_slot(object, &descriptor[1], (void *)(symbols[number].st_value + at.next->r_addend));
     }
 }
 

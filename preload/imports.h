@@ -17,5 +17,11 @@ struct redirect {
 
 void imports_redirect(const struct link_map *object, const struct redirect *redirects);
 
+/* Points the TLS descriptors of the object's own variables at a function from DEFINE_TLS_RESOLVER. */
+void imports_redirect_tls(const struct link_map *object, void (*resolver)(void));
+
 /* The object's program header of this type, or NULL. */
 const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type);
+
+/* The one of its loaded segments that holds the address, or NULL. */
+const ElfW(Phdr) * object_segment_at(const struct link_map *object, uintptr_t address);

@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
-#include <link.h>
 
 #include "common/text.h"
+#include "preload/sample/objects.h"
 
 /* The library in which the last search ended. It stays open, as the function's address is kept. */
 static void *last_library;
@@ -28,11 +28,11 @@ static int copy_path(struct dl_phdr_info *object, size_t bytes, void *argument)
 
 static void *find_in(void *library, const char *name)
 {
-    struct dl_find_object ours, theirs;
+    struct object ours, theirs;
     void *address = library ? dlsym(library, name) : NULL;
 
-    return address && _dl_find_object(&last_library, &ours) == 0 && _dl_find_object(address, &theirs) == 0 &&
-                   ours.dlfo_link_map == theirs.dlfo_link_map
+    return address && object_find((uintptr_t)&last_library, &ours) &&
+                   object_find((uintptr_t)address, &theirs) && ours.link_map == theirs.link_map
                ? NULL
                : address;
 }

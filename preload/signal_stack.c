@@ -1,5 +1,6 @@
 #include "preload/signal_stack.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static const stack_t no_stack = {.ss_flags = SS_DISABLE};
@@ -8,11 +9,13 @@ static const stack_t no_stack = {.ss_flags = SS_DISABLE};
  * recommends room for four frames; a smaller stack is replaced by ours. */
 static bool is_roomy(const stack_t *stack)
 {
-    /* libc's figure includes AMX tiles, which only a thread that asks for them has. */
-    const size_t usual_frame_bytes = 3584;
+    int saved_errno = errno;
+    /* libc's figure includes AMX or SME tiles, which only a thread that asks for them has. Before 2.34 it
+     * has none, and answers -1. */
+    size_t frame_bytes = min_u64(sysconf(_SC_MINSIGSTKSZ), USUAL_SIGNAL_FRAME_BYTES);
 
-    return !(stack->ss_flags & SS_DISABLE) &&
-           stack->ss_size >= 4 * min_u64(sysconf(_SC_MINSIGSTKSZ), usual_frame_bytes);
+    errno = saved_errno;
+    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= 4 * frame_bytes;
 }
 
 void signal_stack_install(struct thread *thread)

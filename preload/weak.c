@@ -7,10 +7,10 @@
 
 static void *clear_if_only_ours(const char *name, bool is_weak, void *present, const void *argument)
 {
-    const struct dl_find_object *ours = argument;
+    const struct object *ours = argument;
 
     /* These hooks are there to be found. */
-    if (present < ours->dlfo_map_start || present >= ours->dlfo_map_end || !is_weak ||
+    if ((uintptr_t)present < ours->start || (uintptr_t)present >= ours->end || !is_weak ||
         strcmp(name, "__gmon_start__") == 0 || strcmp(name, "__asan_default_options") == 0)
         return present;
     return dlsym(RTLD_NEXT, name) ? present : NULL;
@@ -18,11 +18,11 @@ static void *clear_if_only_ours(const char *name, bool is_weak, void *present, c
 
 void hide_from_weak_references(void)
 {
-    struct dl_find_object ours;
+    struct object ours;
 
-    if (_dl_find_object(hide_from_weak_references, &ours) != 0)
+    if (!object_find((uintptr_t)hide_from_weak_references, &ours))
         return;
     for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
-        if (object != ours.dlfo_link_map)
+        if (object != ours.link_map)
             imports_rewrite(object, clear_if_only_ours, &ours);
 }

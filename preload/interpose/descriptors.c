@@ -2,8 +2,9 @@
 #include "preload/interpose/next.h"
 #include "preload/setup_lock.h"
 
-#define CLOSES(name) \
-    WORD_WRAPPER(name) \
+#define CLOSES(name) WORD_WRAPPER(name) CLOSE_BY(name)
+#define CLOSES_SINCE(name, version) RECENT_WORD_WRAPPER(name, version) CLOSE_BY(name)
+#define CLOSE_BY(name) \
     { \
         host_closing_begins(); \
         long result = ((word_function *)NEXT_NAMED(#name))(a, b, c, d, e, f); \
@@ -12,7 +13,7 @@
     }
 
 CLOSES(close)
-CLOSES(close_range)
-CLOSES(closefrom)
+CLOSES_SINCE(close_range, "2.34")
+CLOSES_SINCE(closefrom, "2.34")
 CLOSES(dup2)
 CLOSES(dup3)

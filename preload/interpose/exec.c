@@ -1,5 +1,7 @@
 /* The ways to start a program. Each keeps the library in the child's environment, and an exec first
  * stops the thread's samples. All of it may run between vfork and exec, so it uses only the stack. */
+#include "preload/interpose/exec.h"
+
 #include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +29,8 @@ struct child {
     bool is_static;
 };
 
-static __attribute__((noinline)) struct child inspect_child(const char *name, enum lookup lookup)
+static __attribute__((noinline)) struct child inspect_child(const char *name, enum lookup lookup,
+                                                            char *const *environment)
 {
     struct text found = TEXT(KIB);
     enum program_kind kind = PROGRAM_PRELOADABLE;
@@ -48,7 +51,7 @@ static __attribute__((noinline)) struct child inspect_child(const char *name, en
         own_descriptor_ends();
         setup_leave(mask);
     }
-    bool preloads = kind == PROGRAM_PRELOADABLE && SYSTEM(faccessat, AT_FDCWD, library_path(), R_OK) == 0;
+    bool preloads = kind == PROGRAM_PRELOADABLE && library_can_be_passed_on(environment);
     if (!preloads || SYSTEM(faccessat, AT_FDCWD, profile_folder(), W_OK) == -EACCES)
         process_note_lost_child();
     errno = saved_errno;
@@ -63,7 +66,7 @@ static __attribute__((noinline)) struct child inspect_child(const char *name, en
 
 #define EXEC(name, lookup, environment, call) \
     ({ \
-        struct child child = inspect_child(name, lookup); \
+        struct child child = inspect_child(name, lookup, environment); \
         (environment) = CHILD_ENVIRONMENT(child, environment); \
         if (child.exists) \
             process_before_exec(); \
@@ -121,13 +124,20 @@ EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
                 NEXT(fexecve)(fd, arguments, environment));
 }
 
-EXPORT int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
-                    int flags)
+int exec_below(int folder, const char *path, char *const *arguments, char *const *environment, int flags)
 {
     struct text name = TEXT(KIB);
 
     return EXEC(name_below(folder, path, &name), AS_A_GUESS, environment,
-                NEXT(execveat)(folder, path, arguments, environment, flags));
+                (int)NEXT(syscall)(SYS_execveat, folder, path, arguments, environment, flags));
+}
+
+EXPORT_SINCE(execveat, "2.34");
+
+EXPORT int hotbin_local_execveat(int folder, const char *path, char *const arguments[],
+                                 char *const environment[], int flags)
+{
+    return exec_below(folder, path, arguments, environment, flags);
 }
 
 static int exec_list(int (*exec)(const char *, char *const *, char *const *), const char *name,
@@ -166,7 +176,7 @@ LIST_WRAPPER(execlp, exec_search, false)
                         const posix_spawnattr_t *attributes, char *const arguments[], \
                         char *const environment[]) \
     { \
-        struct child child = inspect_child(name, lookup); \
+        struct child child = inspect_child(name, lookup, environment); \
         return NEXT(function)(pid, name, actions, attributes, arguments, \
                               CHILD_ENVIRONMENT(child, environment)); \
     }
@@ -182,7 +192,7 @@ static char *wrap_command(const char *command, size_t *bytes)
 
     if (!command)
         return NULL;
-    bool is_reachable = SYSTEM(faccessat, AT_FDCWD, library_path(), R_OK) == 0;
+    bool is_reachable = library_can_be_passed_on(environ);
     if (!is_reachable || SYSTEM(faccessat, AT_FDCWD, profile_folder(), W_OK) == -EACCES)
         process_note_lost_child();
     if (!is_reachable || environment_has_library(environ))

@@ -4,12 +4,16 @@
 #include "preload/interpose/next.h"
 #include "preload/process.h"
 
-EXPORT pid_t _Fork(void)
+EXPORT_SINCE(_Fork, "2.34");
+
+EXPORT pid_t hotbin_local__Fork(void)
 {
+    pid_t (*next)(void) = NEXT_NAMED("_Fork");
+
     if (!process_is_profiled())
-        return NEXT(_Fork)();
+        return next();
     process_before_fork();
-    pid_t child = NEXT(_Fork)();
+    pid_t child = next();
     if (child == 0)
         process_after_fork_in_child();
     else

@@ -31,3 +31,13 @@ typedef long word_function(long, long, long, long, long, long);
 #define WORD_WRAPPER(name) \
     EXPORT word_function wrap_##name __asm__(#name); \
     long wrap_##name(long a, long b, long c, long d, long e, long f)
+
+/* For a function that older glibcs lack. It is exported under glibc's version and not as the default, so
+ * it gets only the calls that were linked against glibc's. A program that probes for it by dlsym or a weak
+ * reference, or that brings its own, does not find ours. */
+#define EXPORT_SINCE(name, version) __asm__(".symver hotbin_local_" #name ", " #name "@GLIBC_" version)
+
+#define RECENT_WORD_WRAPPER(name, version) \
+    EXPORT word_function hotbin_local_##name; \
+    EXPORT_SINCE(name, version); \
+    long hotbin_local_##name(long a, long b, long c, long d, long e, long f)

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "preload/interpose/exec.h"
 #include "preload/interpose/next.h"
 #include "preload/interpose/waits.h"
 #include "preload/process.h"
@@ -28,6 +29,15 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
     struct sigaction changed = *action;
     changed.sa_mask.__val[0] &= ~SAMPLE_SIGNAL_BIT;
     return NEXT(sigaction)(number, &changed, previous);
+}
+
+/* Before 2.32, glibc takes the signal out of such a mask only in pthread_sigmask. */
+EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
+{
+    if (!sampler.record || !set || how == SIG_UNBLOCK || !(set->__val[0] & SAMPLE_SIGNAL_BIT))
+        return NEXT(sigprocmask)(how, set, previous);
+    const sigset_t changed = {{set->__val[0] & ~SAMPLE_SIGNAL_BIT}};
+    return NEXT(sigprocmask)(how, &changed, previous);
 }
 
 static __attribute__((noinline)) long change_mask(long how, const signal_mask *wanted, long previous)
@@ -71,7 +81,7 @@ long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
     if (UNLIKELY(number == SYS_execve) && page_is_readable(a))
         return execve((const char *)a, (char *const *)b, (char *const *)c);
     if (UNLIKELY(number == SYS_execveat) && page_is_readable(b))
-        return execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
+        return exec_below((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
     if (UNLIKELY(number == SYS_sigaltstack) && current_thread)
         return sigaltstack((const stack_t *)a, (stack_t *)b);
     if (UNLIKELY(waits_are_timed()) && system_call_waits(number))

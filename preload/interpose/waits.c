@@ -8,11 +8,12 @@
 long timed_call(void *function, long a, long b, long c, long d, long e, long f, long g)
 {
     struct thread *thread = current_thread;
+    const void *frame = CALLER_FRAME();
     /* The child of a vfork shares this memory, but not the timer. */
     bool is_timed = SYSTEM(gettid, 0) == thread->tid && !sampler.is_finished;
 
     if (is_timed)
-        wait_begin(thread, __builtin_frame_address(0), function);
+        wait_begin(thread, frame, function);
     long result = ((long (*)(long, long, long, long, long, long, long))function)(a, b, c, d, e, f, g);
     if (is_timed)
         wait_end(thread);
@@ -21,10 +22,13 @@ long timed_call(void *function, long a, long b, long c, long d, long e, long f, 
 
 bool system_call_waits(long number)
 {
-    static const short numbers[] = {SYS_futex,           SYS_nanosleep,    SYS_clock_nanosleep,
-                                    SYS_ppoll,           SYS_pselect6,     SYS_epoll_pwait,
-                                    SYS_epoll_wait,      SYS_poll,         SYS_select,
-                                    SYS_rt_sigtimedwait, SYS_io_getevents, SYS_io_uring_enter};
+    static const short numbers[] = {
+        SYS_futex,           SYS_nanosleep,    SYS_clock_nanosleep, SYS_ppoll, SYS_pselect6, SYS_epoll_pwait,
+        SYS_rt_sigtimedwait, SYS_io_getevents, SYS_io_uring_enter,
+#ifdef SYS_poll
+        SYS_epoll_wait,      SYS_poll,         SYS_select,
+#endif
+    };
 
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i] == number)
@@ -32,8 +36,9 @@ bool system_call_waits(long number)
     return false;
 }
 
-#define WAITS(name) \
-    WORD_WRAPPER(name) \
+#define WAITS(name) WORD_WRAPPER(name) WAIT_IN(name)
+#define WAITS_SINCE(name, version) RECENT_WORD_WRAPPER(name, version) WAIT_IN(name)
+#define WAIT_IN(name) \
     { \
         word_function *next = NEXT_NAMED(#name); \
         return LIKELY(!waits_are_timed()) ? next(a, b, c, d, e, f) : timed_call(next, a, b, c, d, e, f, 0); \
@@ -42,12 +47,13 @@ bool system_call_waits(long number)
 /* clang-format off */
 WAITS(nanosleep) WAITS(clock_nanosleep) WAITS(usleep) WAITS(sleep) WAITS(thrd_sleep)
 WAITS(poll) WAITS(ppoll) WAITS(__poll_chk) WAITS(__ppoll_chk) WAITS(select) WAITS(pselect)
-WAITS(epoll_wait) WAITS(epoll_pwait) WAITS(epoll_pwait2)
+WAITS(epoll_wait) WAITS(epoll_pwait)
 WAITS(pause) WAITS(sigsuspend) WAITS(sigtimedwait) WAITS(sigwaitinfo)
-WAITS(sem_timedwait) WAITS(sem_clockwait) WAITS(semop) WAITS(semtimedop) WAITS(msgrcv) WAITS(msgsnd)
+WAITS(sem_timedwait) WAITS(semop) WAITS(semtimedop) WAITS(msgrcv) WAITS(msgsnd)
 WAITS(aio_suspend) WAITS(aio_suspend64)
 WAITS(read) WAITS(readv) WAITS(__read_chk) WAITS(write) WAITS(writev) WAITS(sendfile) WAITS(sendfile64)
 WAITS(recv) WAITS(recvfrom) WAITS(recvmsg) WAITS(recvmmsg) WAITS(__recv_chk) WAITS(__recvfrom_chk)
 WAITS(send) WAITS(sendto) WAITS(sendmsg) WAITS(sendmmsg) WAITS(accept) WAITS(accept4) WAITS(connect)
 WAITS(splice) WAITS(getrandom)
+WAITS_SINCE(sem_clockwait, "2.30") WAITS_SINCE(epoll_pwait2, "2.35")
     /* clang-format on */

@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 
+#include "common/dependency.h"
 #include "preload/private/heap.h"
+#include "preload/private/second_pthread.h"
 #include "preload/sample/rules.h"
 
 static Lmid_t namespace = LM_ID_NEWLM;
@@ -18,23 +20,30 @@ int import_fails(void)
     return -1;
 }
 
-struct link_map *private_library_open(const char *name, struct text *reason)
+static void *open_privately(const char *name, int flags)
 {
     static const struct redirect heap[] = {{"malloc", private_malloc},
                                            {"calloc", private_calloc},
                                            {"realloc", private_realloc},
                                            {"free", private_free},
                                            {0}};
-    struct link_map *library = dlmopen(namespace, name, RTLD_NOW | RTLD_LOCAL);
+    struct link_map *library = open_beside_host_threads(namespace, name, flags);
 
-    if (!library || dlinfo(library, RTLD_DI_LMID, &namespace) != 0) {
-        TEXT_ADD(reason, dlerror());
+    if (!library || dlinfo(library, RTLD_DI_LMID, &namespace) != 0)
         return NULL;
-    }
     /* What it brought along follows it. The loader itself is shared with the host. */
     for (const struct link_map *object = library; object; object = object->l_next)
-        if (!starts_with(base_name(object->l_name), "ld-linux"))
+        if (!starts_with(base_name(object->l_name), "ld-"))
             imports_redirect(object, heap);
+    return library;
+}
+
+struct link_map *private_library_open(const char *name, struct text *reason)
+{
+    struct link_map *library = dependency_open(name, RTLD_NOW | RTLD_LOCAL, open_privately);
+
+    if (!library)
+        TEXT_ADD(reason, dlerror());
     return library;
 }
 
@@ -50,6 +59,7 @@ bool unwinder_load(struct text *reason)
     static const struct redirect tamed[] = {{"pthread_mutex_lock", import_succeeds},
                                             {"pthread_mutex_unlock", import_succeeds},
                                             {"sigprocmask", import_succeeds},
+                                            {"pthread_sigmask", import_succeeds},
                                             {"pipe2", import_fails},
                                             {"pipe", import_fails},
                                             {0}};

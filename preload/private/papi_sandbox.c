@@ -32,10 +32,21 @@ static struct papi_view first_view;
 static THREAD_LOCAL struct papi_view *current_view;
 static THREAD_LOCAL unsigned long thread_number;
 
-/* The loader's version may call malloc, and PAPI's handler needs it. */
+/* The loader may call malloc to find a thread's variable, and PAPI's handler needs one. Compilers ask in
+ * two ways: through __tls_get_addr, or through a descriptor. */
+__attribute__((used)) THREAD_LOCAL char *papi_thread_storage;
+void resolve_thread_variable(void);
+DEFINE_TLS_RESOLVER(resolve_thread_variable, papi_thread_storage);
+
 static void *find_thread_variable(const unsigned long module_and_offset[2])
 {
-    return (char *)current_view->thread_storage + module_and_offset[1];
+    return papi_thread_storage + module_and_offset[1];
+}
+
+static void use_view(struct papi_view *view)
+{
+    current_view = view;
+    papi_thread_storage = view->thread_storage;
 }
 
 static int note_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
@@ -102,12 +113,13 @@ static int note_close(int fd)
 static void *note_mmap(void *address, size_t bytes)
 {
     /* A single page is for reading counters without the kernel, which would not see our counts. */
-    struct perf_event_mmap_page *ring = bytes > PAGE_BYTES ? private_malloc(bytes) : NULL;
+    struct perf_event_mmap_page *ring = bytes > kernel_page_bytes ? private_malloc(bytes) : NULL;
 
     (void)address;
     if (!ring)
         return MAP_FAILED;
-    *ring = (struct perf_event_mmap_page){.data_offset = PAGE_BYTES, .data_size = bytes - PAGE_BYTES};
+    *ring = (struct perf_event_mmap_page){.data_offset = kernel_page_bytes,
+                                          .data_size = bytes - kernel_page_bytes};
     current_view->ring = ring;
     return ring;
 }
@@ -146,7 +158,7 @@ static bool attach_view(struct papi_view *view)
     if (!view->thread_storage)
         return false;
     memcpy(view->thread_storage, sandbox.storage_image, sandbox.storage_image_bytes);
-    current_view = view;
+    use_view(view);
     thread_number = ++sandbox.thread_count;
     /* The private libc never hears of new threads, and sets up their ctype tables only in here. */
     sandbox.uselocale(LC_GLOBAL_LOCALE);
@@ -180,6 +192,7 @@ bool papi_sandbox_open(bool needs_presets, struct text *reason)
         return false;
     }
     imports_redirect(library, from_the_start);
+    imports_redirect_tls(library, resolve_thread_variable);
     if (!needs_presets)
         imports_redirect(library, (struct redirect[]){{"getenv", getenv_without_presets}, {0}});
     int result = papi.library_init(PAPI_VER_CURRENT);
@@ -205,7 +218,7 @@ void papi_sandbox_leave(struct papi_view *view)
     if (view->thread_storage)
         papi.unregister_thread();
     private_free(view->thread_storage);
-    current_view = &first_view;
+    use_view(&first_view);
 }
 
 void papi_sandbox_deliver(struct papi_view *view, uintptr_t pc, const void *context)
@@ -213,7 +226,7 @@ void papi_sandbox_deliver(struct papi_view *view, uintptr_t pc, const void *cont
     struct sample {
         struct perf_event_header header;
         uint64_t pc;
-    } *samples = (struct sample *)((char *)view->ring + PAGE_BYTES);
+    } *samples = (struct sample *)((char *)view->ring + kernel_page_bytes);
     siginfo_t signal = {.si_signo = sandbox.signal, .si_code = POLL_IN};
 
     if (!view->ring || !sandbox.handler)

@@ -13,7 +13,6 @@ extern const ElfW(Ehdr) __ehdr_start; /* NOLINT: the linker's name for our own h
 
 struct lock lookup_lock;
 uint32_t code_generation = 1;
-const ElfW(Ehdr) * program_header;
 
 enum { RECENT_MODULES = 64 };
 
@@ -21,7 +20,7 @@ static struct {
     uint32_t last_generation, unloads_in_progress;
     struct index by_identity;
     struct {
-        const void *map_start;
+        uintptr_t start;
         uint32_t generation;
         struct module module;
     } recent[RECENT_MODULES];
@@ -44,6 +43,7 @@ static void count_unloads(int change)
 {
     signal_mask mask = signals_block();
 
+    objects_have_changed();
     lock_acquire(&lookup_lock);
     table.unloads_in_progress =
         change > 0 ? table.unloads_in_progress + 1 : excess_u64(table.unloads_in_progress, 1);
@@ -92,7 +92,7 @@ static uintptr_t read_segments(const ElfW(Ehdr) * header, struct module *module,
             read_build_id((const char *)start, segment->p_filesz, record);
         if (segment->p_type != PT_LOAD)
             continue;
-        first_end = first_end ? first_end : round_up(end, PAGE_BYTES);
+        first_end = first_end ? first_end : round_up(end, kernel_page_bytes);
         if (segment->p_flags & PF_X) {
             module->code_start = module->code_start ? module->code_start : start;
             module->code_end = end;
@@ -175,48 +175,44 @@ static uint32_t number_module(const struct module_record *record)
     return number;
 }
 
-static bool describe_module(const struct dl_find_object *object, struct module *module)
+static bool describe_module(const struct object *object, struct module *module)
 {
     struct module_record *record = memset(&table.draft, 0, sizeof *record);
     struct text path = text_over(record->path, PATH_MAX);
     struct stat status = {0};
 
-    *module = (struct module){.bias = object->dlfo_link_map->l_addr,
-                              .eh_frame_header = (uintptr_t)object->dlfo_eh_frame};
-    /* For a program with gaps between its segments, the loader reports only the segment. */
-    const ElfW(Ehdr) *header = object->dlfo_link_map->l_name[0] ? object->dlfo_map_start : program_header;
-    uintptr_t first_end = read_segments(header, module, record);
-    find_path(object->dlfo_link_map->l_name, (uintptr_t)header, first_end, &path);
+    *module = (struct module){.bias = object->link_map->l_addr, .eh_frame_header = object->eh_frame_header};
+    uintptr_t first_end = read_segments(object->header, module, record);
+    find_path(object->link_map->l_name, (uintptr_t)object->header, first_end, &path);
     if (!record->build_id_bytes && SYSTEM(newfstatat, AT_FDCWD, record->path, &status, 0) == 0) {
         record->file_bytes = status.st_size;
         record->modified_unix_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
     }
-    module->role = find_role(header, record->path);
+    module->role = find_role(object->header, record->path);
     module->number = number_module(record);
     return module->number != 0;
 }
 
 bool address_is_in_module(uintptr_t address)
 {
-    struct dl_find_object object;
+    struct object object;
 
-    return _dl_find_object((void *)address, &object) == 0;
+    return object_find(address, &object);
 }
 
 bool module_find_locked(uintptr_t address, struct module *module)
 {
-    struct dl_find_object object;
+    struct object object;
 
-    if (_dl_find_object((void *)address, &object) != 0)
+    if (!object_find(address, &object))
         return false;
-    __typeof__(table.recent[0]) *recent =
-        &table.recent[hash_mix(0, (uintptr_t)object.dlfo_map_start) % RECENT_MODULES];
-    if (recent->map_start != object.dlfo_map_start || recent->generation != code_generation ||
-        !code_generation || recent->module.eh_frame_header != (uintptr_t)object.dlfo_eh_frame) {
-        recent->map_start = NULL;
+    __typeof__(table.recent[0]) *recent = &table.recent[hash_mix(0, object.start) % RECENT_MODULES];
+    if (recent->start != object.start || recent->generation != code_generation || !code_generation ||
+        recent->module.eh_frame_header != object.eh_frame_header) {
+        recent->start = 0;
         if (!describe_module(&object, &recent->module))
             return false;
-        recent->map_start = object.dlfo_map_start;
+        recent->start = object.start;
         recent->generation = code_generation;
     }
     *module = recent->module;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <dlfcn.h>
-#include <link.h>
 
+#include "preload/sample/objects.h"
 #include "preload/sample/system.h"
 
 /* A place in the code, in the terms of the profile. */
@@ -39,9 +39,6 @@ extern struct lock lookup_lock;
 
 /* Changes whenever code may have been unloaded, and is 0 while an unload is in progress. */
 extern uint32_t code_generation;
-
-/* The ELF header of the executable; set once at start-up. */
-extern const ElfW(Ehdr) * program_header;
 
 /* Forgets every number, for a new store. */
 void modules_reset(void);

@@ -3,6 +3,8 @@
 #include <libunwind.h>
 #include <string.h>
 
+#include "preload/sample/signing.h"
+
 static struct {
     unw_addr_space_t space;
     __typeof__(unw_init_remote) *init_remote;
@@ -25,7 +27,8 @@ struct step {
     uintptr_t address;
     const struct module *module;
     uintptr_t readable_page;
-    bool has_info;
+    bool has_info, is_guess;
+    struct frame_program program;
     int load_count;
     unw_word_t loaded_from[MAX_LOADS];
 };
@@ -74,10 +77,14 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     (void)space;
     if (write)
         return -UNW_EINVAL;
+    /* Where it cannot follow a table, aarch64's libunwind looks at the code, and then reports a guess. */
+    step->is_guess |= HAS_LINK_REGISTER && step->has_info && address == step->address;
     if (LIKELY(decode(address).symbol == NO_SYMBOL)) {
         if (!is_readable(step, address) || !is_readable(step, address + sizeof *value - 1))
             return -UNW_EINVAL;
         __builtin_memcpy(value, (const void *)address, sizeof *value);
+        if (HAS_LINK_REGISTER)
+            *value = without_signing_marks(&step->program, address, *value);
         return 0;
     }
     if (step->load_count == MAX_LOADS)
@@ -85,6 +92,16 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     step->loaded_from[step->load_count] = address;
     *value = symbol_value(FIRST_LOAD + step->load_count++);
     return 0;
+}
+
+/* libunwind's own description of a function begins with the ranges of its common and its own instructions. */
+static struct frame_program program_of(const unw_proc_info_t *procedure, const struct module *module)
+{
+    const unw_word_t *ranges = procedure->unwind_info;
+
+    if (!ranges || ranges[2] < module->tables_start || ranges[3] > module->tables_end)
+        return (struct frame_program){0};
+    return (struct frame_program){ranges[2], ranges[3], ranges[2]};
 }
 
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *procedure,
@@ -111,6 +128,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
     };
     int result = libunwind.search_table(space, address, &table, procedure, need_info, argument);
     step->has_info = result == 0;
+    if (HAS_LINK_REGISTER && step->has_info && need_info)
+        step->program = program_of(procedure, step->module);
     return result;
 }
 
@@ -162,7 +181,8 @@ static unw_word_t home_of(const struct step *step, unw_word_t value)
                                                              : 0;
 }
 
-static int16_t find_saved(const struct step *step, unw_cursor_t *cursor, int number, unw_word_t caller_sp)
+static saved_offset find_saved(const struct step *step, unw_cursor_t *cursor, int number,
+                               unw_word_t caller_sp)
 {
     unw_word_t value = caller_register(cursor, number), home = home_of(step, value);
     int64_t offset = (int64_t)(home - caller_sp);
@@ -171,13 +191,14 @@ static int16_t find_saved(const struct step *step, unw_cursor_t *cursor, int num
         return SAVED_NOWHERE;
     if (home == symbol_value(REGISTER_FP))
         return SAVED_AT_FP;
-    return (int16_t)(home && offset < 0 && offset >= INT16_MIN ? offset : SAVED_BEYOND_REACH);
+    return (saved_offset)(home && offset < 0 && offset == (saved_offset)offset ? offset : SAVED_BEYOND_REACH);
 }
 
 static struct rule read_rule(const struct step *step, unw_cursor_t *cursor)
 {
     unw_word_t caller_sp = caller_register(cursor, REGISTER_SP);
-    unw_word_t return_slot = home_of(step, caller_register(cursor, REGISTER_PC));
+    unw_word_t return_address = caller_register(cursor, UNW_REG_IP),
+               return_slot = home_of(step, return_address);
     struct symbolic frame = decode(caller_sp);
     struct rule rule = {.kind = RULE_PLAIN};
 
@@ -187,13 +208,15 @@ static struct rule read_rule(const struct step *step, unw_cursor_t *cursor)
         rule = (struct rule){.kind = RULE_INDIRECT, .addend = (int16_t)frame.offset};
         frame = decode(step->loaded_from[frame.symbol - FIRST_LOAD]);
     }
+    bool returns_as_usual = HAS_LINK_REGISTER ? return_slot || return_address == symbol_value(REGISTER_EXTRA)
+                                              : return_slot == caller_sp - sizeof(uintptr_t);
     if (frame.symbol == NO_SYMBOL || frame.symbol >= REGISTER_PC || frame.offset != (int32_t)frame.offset ||
-        return_slot != caller_sp - sizeof(uintptr_t))
+        !returns_as_usual)
         return (struct rule){.kind = RULE_ODD};
     rule.base = frame.symbol;
     rule.offset = (int32_t)frame.offset;
     rule.saved_fp = find_saved(step, cursor, REGISTER_FP, caller_sp);
-    rule.saved_bx = find_saved(step, cursor, REGISTER_BX, caller_sp);
+    rule.saved_extra = find_saved(step, cursor, REGISTER_EXTRA, caller_sp);
     return rule;
 }
 
@@ -208,7 +231,7 @@ struct rule rule_derive(uintptr_t address, const struct module *module)
     /* The loader's entry point, below every library's constructor, has no table. */
     if (!step.has_info)
         return (struct rule){.kind = module->role == ROLE_LOADER ? RULE_ROOT : RULE_NO_INFO};
-    if (result <= 0)
-        return (struct rule){.kind = result == 0 ? RULE_ROOT : RULE_ODD};
+    if (result <= 0 || step.is_guess)
+        return (struct rule){.kind = result == 0 && !step.is_guess ? RULE_ROOT : RULE_ODD};
     return read_rule(&step, &cursor);
 }

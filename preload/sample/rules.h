@@ -5,7 +5,7 @@
 #include "preload/sample/modules.h"
 
 enum rule_kind {
-    RULE_PLAIN,    /* The caller's SP is base + offset, with the return address just below it. */
+    RULE_PLAIN,    /* The caller's SP is base + offset, and a return address on the stack is just below. */
     RULE_INDIRECT, /* It is *(base + offset) + addend, as in a function that realigns its stack. */
     RULE_SIGNAL,   /* SP points to the context that a signal interrupted. */
     RULE_ROOT,     /* There is no caller. */
@@ -18,7 +18,8 @@ enum { SAVED_NOWHERE = 0, SAVED_AT_FP = 1, SAVED_BEYOND_REACH = 2 };
 
 struct rule {
     int32_t offset;
-    int16_t addend, saved_fp, saved_bx;
+    saved_offset saved_fp, saved_extra;
+    int16_t addend;
     uint8_t kind, base;
 };
 

@@ -65,7 +65,7 @@ static bool back_pages(char *start, size_t bytes)
     /* Before Linux 5.14: the kernel's own write to a page fails where ours would trap. */
     if (result == -EINVAL) {
         result = 0;
-        for (size_t at = 0; at < bytes && result == 0; at += PAGE_BYTES) {
+        for (size_t at = 0; at < bytes && result == 0; at += kernel_page_bytes) {
             result = SYSTEM(rt_sigpending, start + at, 1);
             if (result == 0)
                 start[at] = 0;
@@ -78,7 +78,7 @@ static bool back_segment(struct segment *segment, size_t needed_bytes)
 {
     if (needed_bytes <= segment->backed_bytes)
         return true;
-    size_t backed_bytes = round_up(needed_bytes, PAGE_BYTES);
+    size_t backed_bytes = round_up(needed_bytes, kernel_page_bytes);
     char *start = segment->start + segment->backed_bytes;
     uint64_t file_offset = store.mapped_bytes - segment->bytes;
 
@@ -126,17 +126,17 @@ static struct segment *add_segment(struct segment *last)
         !back_segment(last, last->used_bytes + sizeof(struct block_header)))
         return NULL;
     if (store.is_on_disk) {
-        if (!pages_claim(PAGE_BYTES + bytes))
+        if (!pages_claim(kernel_page_bytes + bytes))
             return NULL;
         /* With an old size of 0, mremap maps the same file again from that page on. */
-        long address =
-            SYSTEM(mremap, last->start + last->bytes - PAGE_BYTES, 0, PAGE_BYTES + bytes, MREMAP_MAYMOVE);
+        long address = SYSTEM(mremap, last->start + last->bytes - kernel_page_bytes, 0,
+                              kernel_page_bytes + bytes, MREMAP_MAYMOVE);
         store.is_on_disk = address >= 0;
         if (address >= 0) {
-            extra_bytes = PAGE_BYTES;
+            extra_bytes = kernel_page_bytes;
             start = (char *)address + extra_bytes;
         } else {
-            pages_release(PAGE_BYTES + bytes);
+            pages_release(kernel_page_bytes + bytes);
         }
     }
     if (!start && !(start = pages_map(bytes)))

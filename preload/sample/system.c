@@ -4,10 +4,13 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 
 int (*fast_clock_gettime)(clockid_t, struct timespec *);
+size_t kernel_page_bytes = PAGE_BYTES;
 
 signal_mask signals_block(void)
 {
@@ -66,6 +69,20 @@ bool page_is_readable(uintptr_t address)
     uintptr_t page = address & -(uintptr_t)PAGE_BYTES;
 
     return page && SYSTEM(rt_sigprocmask, NO_SUCH_OPERATION, page, NULL, sizeof(signal_mask)) == -EINVAL;
+}
+
+bool memory_copy(void *to, uintptr_t from, size_t bytes)
+{
+    const struct iovec ours = {to, bytes}, theirs = {(void *)from, bytes};
+    long result = SYSTEM(process_vm_readv, SYSTEM(gettid, 0), &ours, 1, &theirs, 1, 0);
+
+    if (result >= 0 || result == -EFAULT)
+        return result == (long)bytes;
+    /* A sandbox forbids the call. That leaves a moment between the probe and the copy. */
+    if (!page_is_readable(from) || !page_is_readable(from + bytes - 1))
+        return false;
+    memcpy(to, (const void *)from, bytes);
+    return true;
 }
 
 uint64_t clock_ns(clockid_t clock)

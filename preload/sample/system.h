@@ -38,6 +38,12 @@ void *pages_map(size_t bytes);
 void pages_unmap(void *pages, size_t bytes);
 bool page_is_readable(uintptr_t address);
 
+/* Copies at most a page from memory that another thread may be unmapping, and fails rather than faults. */
+bool memory_copy(void *to, uintptr_t from, size_t bytes);
+
+/* What mappings and protections are aligned to; set at start-up. */
+extern size_t kernel_page_bytes;
+
 /* The vDSO's clock_gettime; without it, clocks are read by system call. */
 extern int (*fast_clock_gettime)(clockid_t, struct timespec *);
 

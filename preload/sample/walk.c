@@ -13,7 +13,7 @@ struct site {
 
 enum { CACHE_SETS = 4096, CACHE_WAYS = 2 };
 
-/* Shared by all threads. A set fills one cache line; it is written under lookup_lock. */
+/* Shared by all threads. On x86-64 a set fills one cache line. It is written under lookup_lock. */
 static _Alignas(64) struct site cache[CACHE_SETS][CACHE_WAYS];
 
 static struct site *cache_set(uintptr_t address)
@@ -35,7 +35,10 @@ static void write_entry(struct site *entry, struct site site)
 static __attribute__((noinline)) struct site learn_site(uintptr_t address, bool is_leaf,
                                                         bool signals_are_blocked)
 {
-    struct site site = {.address = address, .module = MODULE_GENERATED, .rule.kind = RULE_NO_INFO};
+    bool ends_signal = is_bare_signal_return(address);
+    struct site site = {.address = address,
+                        .module = MODULE_GENERATED,
+                        .rule.kind = ends_signal ? RULE_SIGNAL : RULE_NO_INFO};
     struct module module;
 
     if (!address_is_in_module(address))
@@ -44,8 +47,9 @@ static __attribute__((noinline)) struct site learn_site(uintptr_t address, bool 
     lock_acquire(&lookup_lock);
     if (module_find_locked(address, &module) && address - module.bias <= UINT32_MAX) {
         struct site *set = cache_set(address);
-        site = (struct site){address,       code_generation, address - module.bias,
-                             module.number, module.role,     rule_derive(address, &module)};
+        site = (struct site){
+            address,       code_generation, address - module.bias,
+            module.number, module.role,     ends_signal ? site.rule : rule_derive(address, &module)};
         /* Leaves are many and seldom recur, so they get the second way and cannot evict callers. */
         if (site.generation && !is_leaf && set[0].generation == site.generation)
             write_entry(&set[1], set[0]);
@@ -138,32 +142,43 @@ static inline uintptr_t restore(struct walker *walker, int saved, uintptr_t curr
 static inline bool step_by_rule(struct walker *walker, struct rule rule)
 {
     const struct cursor *at = &walker->at;
-    uintptr_t sp = at->sp, pc;
+    uintptr_t sp = at->sp, pc = 0;
 
     if (rule.base != REGISTER_SP)
-        sp = rule.base == REGISTER_FP   ? at->fp
-             : rule.base == REGISTER_BX ? at->bx
-             : at->context              ? context_register(at->context, rule.base)
-                                        : 0;
+        sp = rule.base == REGISTER_FP      ? at->fp
+             : rule.base == REGISTER_EXTRA ? at->extra
+             : at->context                 ? context_register(at->context, rule.base)
+                                           : 0;
     sp += rule.offset;
+    if (HAS_LINK_REGISTER && at->sp_is_too_low && rule.base == REGISTER_SP) {
+        if (rule.saved_extra != rule.saved_fp + (int)sizeof pc)
+            return false;
+        sp = at->fp - rule.saved_fp;
+    }
     if (UNLIKELY(rule.kind == RULE_INDIRECT)) {
         if (!read_word(walker, sp, &sp))
             return false;
         sp += rule.addend;
     }
-    /* Only a change of stack, as in a call from Go to C, may lead downwards. */
-    if ((sp <= at->sp && walker->trusted_bytes) || !read_word(walker, sp - sizeof pc, &pc))
+    /* Only an interrupted function can still have its return address in the link register, and no frame. */
+    bool is_frameless = HAS_LINK_REGISTER && rule.saved_extra == SAVED_NOWHERE;
+    if (is_frameless && !at->context)
         return false;
-    walker->at = (struct cursor){pc, sp, restore(walker, rule.saved_fp, at->fp, sp),
-                                 restore(walker, rule.saved_bx, at->bx, sp), NULL};
+    /* Only a change of stack, as in a call from Go to C, may lead downwards. */
+    if ((sp + is_frameless <= at->sp && walker->trusted_bytes) ||
+        (!HAS_LINK_REGISTER && !read_word(walker, sp - sizeof pc, &pc)))
+        return false;
+    uintptr_t extra = restore(walker, rule.saved_extra, at->extra, sp);
+    walker->at = (struct cursor){HAS_LINK_REGISTER ? strip_signature(extra) : pc, sp,
+                                 restore(walker, rule.saved_fp, at->fp, sp), extra, NULL};
     return true;
 }
 
 static bool step_over_signal(struct walker *walker)
 {
-    uintptr_t context = walker->at.sp, unused;
+    uintptr_t context = walker->at.sp + SIGNAL_CONTEXT_OFFSET, unused;
 
-    if (context % sizeof context || !read_word(walker, context, &unused) ||
+    if (walker->at.sp_is_too_low || context % sizeof context || !read_word(walker, context, &unused) ||
         !read_word(walker, context + CONTEXT_PC_OFFSET, &unused))
         return false;
     walker->at = cursor_from_context((const ucontext_t *)context);
@@ -178,23 +193,44 @@ static bool is_return_address(struct walker *walker, uintptr_t address)
     return read_word(walker, address - sizeof code, &code) && bytes_end_in_call((const uint8_t *)&code);
 }
 
-/* Without tables: a stub that has pushed nothing yet, or else a frame pointer. A guess must lead to
- * just behind a call instruction, since a wrong caller is worse than none. */
-static bool step_by_guess(struct walker *walker)
+/* The caller, if the interrupted code has not saved its return address yet. */
+static struct cursor caller_of_stub(struct walker *walker)
+{
+    const struct cursor *at = &walker->at;
+    uintptr_t pc = 0;
+
+    if (HAS_LINK_REGISTER)
+        return (struct cursor){strip_signature(at->extra), at->sp, at->fp, 0, NULL, true};
+    read_word(walker, at->sp, &pc);
+    return (struct cursor){pc, at->sp + sizeof pc, at->fp, at->extra, NULL};
+}
+
+/* The caller by the frame record that FP points to; its PC is 0 if there is none. */
+static struct cursor caller_by_record(struct walker *walker)
 {
     const uintptr_t max_frame_bytes = MIB;
-    struct cursor *at = &walker->at;
+    const struct cursor *at = &walker->at;
     uintptr_t pc, fp;
 
-    if (at->context && read_word(walker, at->sp, &pc) && address_is_in_module(pc) &&
-        is_return_address(walker, pc)) {
-        *at = (struct cursor){pc, at->sp + sizeof pc, at->fp, at->bx, NULL};
-        return true;
-    }
     if (at->fp - at->sp > max_frame_bytes || at->fp % sizeof fp || !read_word(walker, at->fp, &fp) ||
-        !read_word(walker, at->fp + sizeof fp, &pc) || !is_return_address(walker, pc))
+        !read_word(walker, at->fp + sizeof fp, &pc))
+        return (struct cursor){0};
+    return (struct cursor){strip_signature(pc), at->fp + 2 * sizeof fp, fp, 0, NULL, HAS_LINK_REGISTER};
+}
+
+/* Without tables: a stub that has pushed nothing yet, or else a frame pointer. A guess must lead to
+ * just behind a call instruction, since a wrong caller is worse than none. */
+static bool step_by_guess(struct walker *walker, bool may_be_stub)
+{
+    struct cursor by_record = caller_by_record(walker),
+                  of_stub = may_be_stub ? caller_of_stub(walker) : (struct cursor){0};
+    /* A link register keeps its value after it is saved. */
+    bool is_stub = of_stub.pc && !(HAS_LINK_REGISTER && of_stub.pc == by_record.pc) &&
+                   address_is_in_module(of_stub.pc) && is_return_address(walker, of_stub.pc);
+
+    if (!is_stub && !is_return_address(walker, by_record.pc))
         return false;
-    *at = (struct cursor){pc, at->fp + 2 * sizeof fp, fp, 0, NULL};
+    walker->at = is_stub ? of_stub : by_record;
     return true;
 }
 
@@ -210,9 +246,10 @@ static inline bool step(struct walker *walker, struct rule rule, enum walk_end *
     }
     if (rule.kind == RULE_SIGNAL)
         return step_over_signal(walker);
-    if (rule.kind == RULE_NO_INFO) {
+    /* aarch64's ABI keeps frame records, which serve for frames whose size depends on the vector length. */
+    if (rule.kind == RULE_NO_INFO || (HAS_LINK_REGISTER && rule.kind == RULE_ODD)) {
         *end = WALK_NO_INFO;
-        return step_by_guess(walker);
+        return step_by_guess(walker, walker->at.context && rule.kind == RULE_NO_INFO);
     }
     if (rule.kind == RULE_ROOT)
         *end = WALK_COMPLETE;
@@ -222,7 +259,7 @@ static inline bool step(struct walker *walker, struct rule rule, enum walk_end *
 struct cursor cursor_from_context(const ucontext_t *context)
 {
     return (struct cursor){context_register(context, REGISTER_PC), context_register(context, REGISTER_SP),
-                           context_register(context, REGISTER_FP), context_register(context, REGISTER_BX),
+                           context_register(context, REGISTER_FP), context_register(context, REGISTER_EXTRA),
                            context};
 }
 
@@ -242,9 +279,9 @@ static struct walker new_walker(struct cursor cursor, struct stack_bounds bounds
 static uint32_t walk_plain_frames(struct walker *walker, struct frame *frames, uint32_t room)
 {
     uint32_t generation = __atomic_load_n(&code_generation, __ATOMIC_RELAXED), count = 0;
-    uintptr_t pc = walker->at.pc, sp = walker->at.sp, fp = walker->at.fp, bx = walker->at.bx;
+    uintptr_t pc = walker->at.pc, sp = walker->at.sp, fp = walker->at.fp, extra = walker->at.extra;
 
-    if (walker->at.context || !generation)
+    if (walker->at.context || walker->at.sp_is_too_low || !generation)
         return 0;
     for (; count < room; count++) {
         const struct site *site = cache_set(pc - 1);
@@ -252,20 +289,21 @@ static uint32_t walk_plain_frames(struct walker *walker, struct frame *frames, u
         if (__atomic_load_n(&site->address, __ATOMIC_ACQUIRE) != pc - 1 || site->generation != generation ||
             site->rule.kind != RULE_PLAIN || site->role == ROLE_HOTBIN)
             break;
-        int base = site->rule.base, saved_fp = site->rule.saved_fp, saved_bx = site->rule.saved_bx;
+        int base = site->rule.base, saved_fp = site->rule.saved_fp, saved_extra = site->rule.saved_extra;
         uintptr_t caller_sp = (base == REGISTER_SP ? sp : base == REGISTER_FP ? fp : 0) + site->rule.offset;
         frames[count] = (struct frame){site->offset, site->module, site->role};
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
-        if (__atomic_load_n(&site->address, __ATOMIC_RELAXED) != pc - 1 || saved_fp > 0 || saved_bx > 0 ||
-            caller_sp <= sp || !is_trusted(walker, caller_sp) || !is_trusted(walker, caller_sp - sizeof pc) ||
-            !is_trusted(walker, caller_sp + (saved_fp < saved_bx ? saved_fp : saved_bx)))
+        if (__atomic_load_n(&site->address, __ATOMIC_RELAXED) != pc - 1 || saved_fp > 0 ||
+            saved_extra > (HAS_LINK_REGISTER ? -1 : 0) || caller_sp <= sp || !is_trusted(walker, caller_sp) ||
+            !is_trusted(walker, caller_sp - sizeof pc) ||
+            !is_trusted(walker, caller_sp + (saved_fp < saved_extra ? saved_fp : saved_extra)))
             break;
         fp = saved_fp ? load_word(caller_sp + saved_fp) : fp;
-        bx = saved_bx ? load_word(caller_sp + saved_bx) : bx;
-        pc = load_word(caller_sp - sizeof pc);
+        extra = saved_extra ? load_word(caller_sp + saved_extra) : extra;
+        pc = HAS_LINK_REGISTER ? strip_signature(extra) : load_word(caller_sp - sizeof pc);
         sp = caller_sp;
     }
-    walker->at = (struct cursor){pc, sp, fp, bx, NULL};
+    walker->at = (struct cursor){pc, sp, fp, extra, NULL};
     return count;
 }
 
@@ -281,7 +319,8 @@ void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_st
         steps += added;
         struct site site = find_site(&walker);
         if (UNLIKELY(site.module == MODULE_GENERATED)) {
-            if (!walker.at.context && !is_return_address(&walker, walker.at.pc)) {
+            if (!walker.at.context && site.rule.kind != RULE_SIGNAL &&
+                !is_return_address(&walker, walker.at.pc)) {
                 end = WALK_BAD_FRAME;
                 break;
             }

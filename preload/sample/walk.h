@@ -11,18 +11,19 @@ struct stack_bounds {
 };
 
 struct cursor {
-    uintptr_t pc, sp, fp, bx;
+    uintptr_t pc, sp, fp, extra;
     const ucontext_t *context; /* Set when the frame was interrupted, and PC is not a return address. */
+    bool sp_is_too_low;        /* A frame record gave FP, but not how much of its frame lies above. */
 };
 
 struct cursor cursor_from_context(const ucontext_t *context);
 
-/* The caller of the function whose __builtin_frame_address(0) this is. */
+/* The caller of the function whose CALLER_FRAME() this is. */
 static inline struct cursor cursor_from_frame(const void *frame_address)
 {
     const uintptr_t *frame = frame_address;
 
-    return (struct cursor){.pc = frame[1], .sp = (uintptr_t)(frame + 2), .fp = frame[0]};
+    return (struct cursor){.pc = frame[1], .sp = frame_caller_sp(frame), .fp = frame[0]};
 }
 
 struct call_stack {

@@ -4,13 +4,17 @@
 #include <regex.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/time.h>
 
 #include "preload/sample/rules.h"
+#include "preload/sample/signing.h"
 #include "preload/sample/store.h"
 #include "preload/sample/walk.h"
 #include "test/unit/random.h"
+
+enum { COMPARISONS = 3000 };
 
 static void *libunwind;
 static struct call_stack stack;
@@ -26,13 +30,17 @@ static void load_unwinder(void)
 {
     void *warm_up[1];
 
-    program_header = (const void *)(getauxval(AT_PHDR) & -(uintptr_t)PAGE_BYTES);
+    kernel_page_bytes = getauxval(AT_PAGESZ);
+    objects_init(dlsym(RTLD_DEFAULT, "_dl_find_object"), (const void *)getauxval(AT_PHDR));
     libunwind = dlopen(UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     cr_assert(libunwind && rules_init(find) && store_open(-1, ""));
     backtrace(warm_up, 1);
 }
 
 TestSuite(unwind, .init = load_unwinder);
+
+/* From the end of a comparison, so that the program gets on however slow the machine is. */
+static const struct itimerval soon = {.it_value = {0, 200}};
 
 /* This program holds the walker, so its own frames count as hotbin's and are left out. */
 static void compare(int number, siginfo_t *signal, void *context)
@@ -60,6 +68,8 @@ static void compare(int number, siginfo_t *signal, void *context)
     }
     compared++;
     matched += is_same && at == stack.depth && stack.end == WALK_COMPLETE;
+    if (compared < COMPARISONS)
+        setitimer(ITIMER_REAL, &soon, NULL);
 }
 
 static int compare_as_text(const void *a, const void *b)
@@ -73,7 +83,6 @@ static int compare_as_text(const void *a, const void *b)
 
 Test(unwind, every_stack_equals_glibcs)
 {
-    const struct itimerval often = {{0, 200}, {0, 200}};
     struct sigaction action = {.sa_sigaction = compare, .sa_flags = SA_SIGINFO | SA_RESTART};
     double numbers[100];
     uint64_t seed = 7;
@@ -82,16 +91,59 @@ Test(unwind, every_stack_equals_glibcs)
     own_stack.low = (uintptr_t)__builtin_frame_address(0) - MIB;
     own_stack.high = getauxval(AT_RANDOM);
     sigaction(SIGALRM, &action, NULL);
-    setitimer(ITIMER_REAL, &often, NULL);
-    while (compared < 3000) {
+    setitimer(ITIMER_REAL, &soon, NULL);
+    while (compared < COMPARISONS) {
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             numbers[i] = random_fraction(&seed);
         qsort(numbers, COUNT_OF(numbers), sizeof *numbers, compare_as_text);
         regcomp(&pattern, "((a|b)*c[d-f]{2,9})+", REG_EXTENDED);
         regfree(&pattern);
     }
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
     cr_assert_eq(matched, compared);
+}
+
+/* Its locals lie between its saved FP and its caller's SP on aarch64. */
+static __attribute__((noinline)) int walk_from_frame(const void *a, const void *b)
+{
+    void *truth[MAX_FRAMES];
+    int count = backtrace(truth, MAX_FRAMES), foreign = 0;
+    struct module module;
+
+    (void)a, (void)b;
+    stack.depth = 0;
+    walk_stack(cursor_from_frame(CALLER_FRAME()), own_stack, &stack);
+    for (int i = 0; i < count; i++)
+        foreign += truth[i] == __builtin_return_address(0) ||
+                   (foreign && module_find((uintptr_t)truth[i], &module) && module.role != ROLE_HOTBIN);
+    matched = stack.end == WALK_COMPLETE && (int)stack.depth == foreign;
+    return 0;
+}
+
+Test(unwind, a_walk_from_a_wrappers_frame_finds_all_its_callers)
+{
+    int numbers[2] = {0};
+
+    qsort(numbers, COUNT_OF(numbers), sizeof *numbers, walk_from_frame);
+    cr_assert(matched);
+}
+
+Test(unwind, signing_marks_are_hidden_but_operands_of_the_same_value_are_not)
+{
+    /* A mark, advance by 45, a mark, register 30 at 45, frame of 5805, an expression, a mark, and the next
+     * table. */
+    _Alignas(8) const uint8_t table[16] = {0x2d, 0x02, 0x2d, 0x2d, 0x9e, 0x2d, 0x0e, 0xad,
+                                           0x2d, 0x0f, 0x02, 0x2d, 0x2d, 0x2d, 0x2d, 0x2d};
+    const uint8_t expected[16] = {0,    0x02, 0x2d, 0,    0x9e, 0x2d, 0x0e, 0xad,
+                                  0x2d, 0x0f, 0x02, 0x2d, 0x2d, 0,    0x2d, 0x2d};
+    struct frame_program program = {(uintptr_t)table, (uintptr_t)table + 14, (uintptr_t)table};
+    uint64_t seed = 10, word;
+
+    for (int i = 0; i < 100; i++) {
+        size_t at = random_below(&seed, sizeof table - sizeof word + 1);
+        memcpy(&word, table + at, sizeof word);
+        word = without_signing_marks(&program, (uintptr_t)table + at, word);
+        cr_assert_arr_eq(&word, expected + at, sizeof word);
+    }
 }
 
 Test(unwind, random_registers_never_fault_and_seldom_look_complete)

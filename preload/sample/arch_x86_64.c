@@ -1,0 +1,36 @@
+#include "preload/sample/arch.h"
+
+#if defined(__x86_64__)
+
+/* clang-format off */
+__asm__(".hidden call_on_stack\n" ASM_FUNCTION(call_on_stack, ASM_ENTER
+            "mov %rdx, %rsp\n mov %rdi, %rax\n mov %rsi, %rdi\n call *%rax\n"
+            ASM_LEAVE "ret\n")
+        /* Debuggers know a signal frame by these exact instructions, in a gap of the unwind tables. */
+        "nop\n"
+        ".globl signal_return\n .hidden signal_return\n .type signal_return, @function\n"
+        "signal_return:\n movq $15, %rax\n syscall\n"
+        ".size signal_return, . - signal_return\n");
+/* clang-format on */
+
+bool bytes_end_in_call(const uint8_t bytes[8])
+{
+    enum { CALL_RELATIVE = 0xe8, INDIRECT_GROUP = 0xff, CALL_IN_GROUP = 2 };
+    static const uint8_t indirect_lengths[] = {2, 3, 4, 6, 7};
+
+    for (size_t i = 0; i < COUNT_OF(indirect_lengths); i++) {
+        const uint8_t *start = bytes + 8 - indirect_lengths[i];
+        if (start[0] == INDIRECT_GROUP && (start[1] >> 3 & 7) == CALL_IN_GROUP)
+            return true;
+    }
+    return bytes[8 - 5] == CALL_RELATIVE;
+}
+
+/* libc's has a table. */
+bool is_bare_signal_return(uintptr_t address)
+{
+    (void)address;
+    return false;
+}
+
+#endif
