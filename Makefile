@@ -39,7 +39,7 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/library/%.o)
 HANDLER_OBJECTS := $(filter $(BUILD)/library/preload/sample/% %/common/text.o,$(LIBRARY_OBJECTS))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/command/%.o)
 
-.PHONY: all always install clean help
+.PHONY: all always install portability clean help
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun $(BUILD)/lib/libhotbin.so ## Build; installs nothing
@@ -78,6 +78,9 @@ $(BUILD)/bin/hotbin-mpirun: scripts/hotbin-mpirun
 install: all ## Install under PREFIX (default /usr/local); the tree can be moved afterwards
 	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib' $(BUILD)/lib/libhotbin.so
+
+portability: all ## Build and test with conda-forge's PAPI and libunwind, on glibc 2.28, and on emulated aarch64
+	BUILD=$(BUILD) scripts/portability $(BUILD)/portability $(ONLY)
 
 clean: ## Remove build/
 	rm -rf $(BUILD)

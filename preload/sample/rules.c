@@ -199,6 +199,9 @@ static struct rule read_rule(const struct step *step, unw_cursor_t *cursor)
     unw_word_t caller_sp = caller_register(cursor, REGISTER_SP);
     unw_word_t return_address = caller_register(cursor, UNW_REG_IP),
                return_slot = home_of(step, return_address);
+    /* aarch64's ld.so leaves the two words that the PLT has pushed out of its resolver's frame. */
+    if (HAS_LINK_REGISTER && return_slot == caller_sp + sizeof(uintptr_t))
+        caller_sp += 2 * sizeof(uintptr_t);
     struct symbolic frame = decode(caller_sp);
     struct rule rule = {.kind = RULE_PLAIN};
 

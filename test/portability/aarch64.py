@@ -19,8 +19,10 @@ SYSROOT = FOLDER / "aarch64/sysroot"
 COMPILERS = ("gcc", "clang")
 SIGNED = "-mbranch-protection=standard"
 SPLIT = {"burn_60": 60, "burn_30": 30, "burn_10": 10}
-# These hold x86 code, or need a compiler or a runtime that the sysroot lacks.
-FOREIGN_CASES = {"jit_code", "wrong_unwind_info", "cxx_exceptions", "address_sanitizer", "thread_sanitizer"}
+# Those of test/cases that touch what depends on the CPU: signals, stacks, system calls and thread-local storage.
+CPU_CASES = """blocking_calls_eintr coroutines deep_recursion die_segv die_sigkill dlopen_churn every_signal_raw exec_variants
+    fork_child_work longjmp_from_handler many_short_threads many_tls_libraries plugins_same_address segv_recover_altstack
+    setuid_with_threads small_signal_stack thread_cancel tiny_stacks uses_papi""".split()
 
 for name in COMPILERS:
     for part in ("bin", "lib"):
@@ -87,6 +89,11 @@ class UserMode(Checks):
                 with self.subTest(compiler=compiler, caller=caller):
                     self.assertAlmostEqual(profile.seconds(f"_start/.*/main/spend/{caller}/frameless"), 0.2, delta=0.07, msg=profile.paths())
 
+    def test_stacks_pass_through_lazy_binding(self):
+        profile = self.emulate("-E", "LD_BIND_NOT=1", cross("programs/shapes.c"), "vdso")
+        self.assertGreater(profile.seconds(".*/main/vdso/(clock_seconds/)?(ld-linux|_dl_)[^/]*"), 0.03, profile.paths())
+        self.assert_complete(profile)
+
     def test_a_fork_with_64_kib_pages(self):
         profile = self.emulate(cross("programs/host/steps.c"), "first", "fork", "second", "end", page_bytes=65536)
         for name in ("hot_first", "hot_second"):
@@ -105,7 +112,7 @@ class WholeMachine(Checks):
     @classmethod
     def setUpClass(cls):
         cls.split, cls.shapes = cross("programs/split.c"), cross("programs/shapes.c", "-fomit-frame-pointer")
-        cls.cases = {case: case_files(case) for case in CASES if case.stem not in FOREIGN_CASES}
+        cls.cases = {case: case_files(case) for case in CASES if case.stem in CPU_CASES}
         cls.openmp = {"gcc": cross("programs/openmp/constructs.c", "-fopenmp"),
                       "clang": cross("programs/openmp/constructs.c", "-Xclang", "-fopenmp", "-l:libomp.so.5",
                                      f"-L{SYSROOT}/usr/lib/llvm-14/lib", compiler="clang")}
@@ -138,7 +145,7 @@ class WholeMachine(Checks):
         self.assertAlmostEqual(counted / int(profile.summary()["samples"]), 0.75, delta=0.12, msg="PAPI drops a quarter")
 
     def test_cycles_can_be_sampled(self):
-        self.assert_split(self.profile(self.split, 1.5, options=["--event", "PAPI_TOT_CYC", "--period", 4000037]))
+        self.assert_split(self.profile(self.split, 1.5, options=["--event", "perf::CYCLES", "--period", 4000037]))
 
     def test_stacks_pass_through_a_signal_frame(self):
         self.assertAlmostEqual(self.profile(self.shapes, "odd_frames").seconds("_start/.*/main/odd_frames/.*/in_handler/realigned/leaf"),
@@ -167,8 +174,9 @@ class WholeMachine(Checks):
                 plain = self.in_guest(f"./{case.stem}", files=files)
                 profile = self.profile(f"./{case.stem}", options=["--quiet"], files=files)
                 self.assertEqual((profile.result.returncode, profile.result.stdout), (plain.returncode, plain.stdout))
-                symbols = [word for file in files for word in ("--symbols", file.parent)]
-                totals = profile.functions("total", *symbols)
+                for file in files:
+                    shutil.copy(file, self.folder)
+                totals = profile.functions("total", "--symbols", self.folder)
                 self.assertEqual([name for name in header(case, "hot") if not totals.get(name)], [])
 
 

@@ -15,6 +15,7 @@ INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
 ln -s /bin/env /usr/bin/env
 mount -t proc none /proc; mount -t sysfs none /sys; mount -t devtmpfs none /dev
+mkdir /dev/shm
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 ulimit -i 8192
 export PATH=/bin:/usr/bin
@@ -49,6 +50,7 @@ class Guest:
         (kernel,) = (sysroot / "boot").glob("vmlinuz-*")
         self.machine = subprocess.Popen(
             ["qemu-system-aarch64", "-M", "virt", "-cpu", cpu, "-m", "1024", "-nodefaults", "-display", "none", "-no-reboot",
+             "-icount", "shift=3,sleep=off",  # Its clocks count instructions, so this machine's load does not matter.
              "-chardev", "stdio,id=line,signal=off", "-serial", "chardev:line", "-kernel", kernel, "-initrd", WORK / "initrd",
              "-append", "console=ttyAMA0 loglevel=0 panic=-1"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         atexit.register(self.stop)
