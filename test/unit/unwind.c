@@ -16,7 +16,7 @@
 
 enum { COMPARISONS = 3000 };
 
-static void *libunwind;
+static void *libunwind, *root_address;
 static struct call_stack stack;
 static struct stack_bounds own_stack;
 static volatile sig_atomic_t compared, matched;
@@ -28,13 +28,13 @@ static void *find(const char *name)
 
 static void load_unwinder(void)
 {
-    void *warm_up[1];
+    void *truth[MAX_FRAMES];
 
     kernel_page_bytes = getauxval(AT_PAGESZ);
     objects_init(dlsym(RTLD_DEFAULT, "_dl_find_object"), (const void *)getauxval(AT_PHDR));
     libunwind = dlopen(UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     cr_assert(libunwind && rules_init(find) && store_open(-1, ""));
-    backtrace(warm_up, 1);
+    root_address = truth[backtrace(truth, MAX_FRAMES) - 1];
 }
 
 TestSuite(unwind, .init = load_unwinder);
@@ -67,7 +67,9 @@ static void compare(int number, siginfo_t *signal, void *context)
             at += i == first;
     }
     compared++;
-    matched += is_same && at == stack.depth && stack.end == WALK_COMPLETE;
+    /* glibc stops at code without a table, such as aarch64's PLT. */
+    matched +=
+        is_same && (at == stack.depth || truth[count - 1] != root_address) && stack.end == WALK_COMPLETE;
     if (compared < COMPARISONS)
         setitimer(ITIMER_REAL, &soon, NULL);
 }
