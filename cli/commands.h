@@ -7,20 +7,14 @@
 
 int run_main(char **words);
 int report_main(char **words);
+int diff_main(char **words);
+int annotate_main(char **words);
 int export_main(char **words);
+int experiment_main(char **words);
 int calibrate_main(char **words);
 int merge_main(char **words);
 int collect_main(char **words);
 int doctor_main(char **words);
 
-/* The first screen of a folder, as `run` ends with it. */
-void print_first_screen(const char *folder, FILE *stream);
-
 /* Brings this host's ended processes to their final form in the folder. Returns how many files moved. */
 size_t collect_folder(const char *folder);
-
-/* The operand, or else the newest profile here. Fails if that is no profile. */
-char *choose_profile(const char *operand);
-
-/* Loads the chosen profile. Fails if nothing in it can be read, or passes the filters. */
-struct model *load_profile(const char *operand, const struct load_options *options);

@@ -7,6 +7,8 @@
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/energy/poller.h"
+#include "common/energy_meeting.h"
 
 static const struct {
     const char *name, *help;
@@ -14,8 +16,11 @@ static const struct {
 } commands[] = {
     {"run", "profile a program, and print where its time went", run_main},
     {"report", "show a profile, as text, CSV or JSON", report_main},
+    {"diff", "show what changed between two profiles", diff_main},
+    {"annotate", "show one function's samples by source line or instruction", annotate_main},
     {"export", "write a profile in another tool's format", export_main},
     {"merge", "pack a profile with its names, to read it where the binaries are not", merge_main},
+    {"experiment", "repeat and sweep the commands of an INI file, and analyse the runs", experiment_main},
     {"doctor", "say what works on this machine, and how to get the rest", doctor_main},
     {"calibrate", "measure what a sample costs on this machine, for the reports' overhead", calibrate_main},
     {"collect", "after a kill, move this host's live files from --scratch to the profile", collect_main},
@@ -41,6 +46,8 @@ static int dispatch(const char *name, char **words)
         return dispatch(*words, (char *[]){"--help", NULL});
     if (strcmp(name, "--version") == 0)
         return puts("hotbin " HOTBIN_VERSION) == EOF;
+    if (strcmp(name, POLLER_COMMAND) == 0)
+        return poll_energy_main(words);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].main(words);

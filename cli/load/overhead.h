@@ -2,7 +2,7 @@
  * sample and the wrappers, is a count times a cost. */
 #pragma once
 
-#include "common/basics.h"
+#include "cli/base/keys.h"
 
 struct model;
 
@@ -13,6 +13,8 @@ struct costs {
     uint64_t papi_read_ns, papi_start_stop_ns;
 };
 
+extern const struct key cost_keys[];
+
 /* In the user's cache folder, under the host's name. NULL without a home. */
 char *costs_path(const char *host);
 int costs_save(const char *path, const struct costs *costs);
@@ -21,6 +23,7 @@ struct overhead {
     double pct; /* Of the time that the run would have taken without; NAN if unknown. */
     bool is_calibrated;
     double own_us_per_sample;
+    double cost_s;
 };
 
 struct overhead overhead_of(const struct model *model);

@@ -1,4 +1,5 @@
-/* The first screen: what ran, how it was measured, where the time went, and what to try next. */
+/* The first screen: what ran, how it was measured, the findings, where the time went, and what to try next.
+ */
 #pragma once
 
 #include "cli/base/terminal.h"
@@ -6,12 +7,20 @@
 
 void render_screen(const struct view_request *request, FILE *stream);
 
-/* The model's warnings, and with `all` its other notes too. */
-void render_notes(const struct model *model, bool all, FILE *stream);
+/* The same, with as many of the request's rows as fit a small terminal. */
+void render_short_screen(const struct view_request *request, FILE *stream);
+
+/* The findings view as text. Its warnings go to stderr. */
+void render_findings(const struct view_request *request, FILE *stream);
+
+/* On stderr, for output that has no room for them. */
+void render_warnings(const struct model *model);
 
 /* Counts and regions, where the profile has them. */
 void render_screen_tables(const struct view_request *request, FILE *stream);
 
-/* The screen's paragraphs on MPI and OpenMP. */
+/* The screen's paragraphs on energy, MPI and OpenMP. */
+void render_energy_summary(const struct model *model, const struct terminal *terminal);
 void render_mpi_summary(const struct model *model, const struct terminal *terminal);
-void render_openmp_summary(const struct model *model, const struct terminal *terminal);
+void render_openmp_summary(const struct model *model, bool tells_serial_share,
+                           const struct terminal *terminal);
