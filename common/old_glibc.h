@@ -4,6 +4,33 @@
 
 #include <features.h>
 
+#if !__GLIBC_PREREQ(2, 30)
+#include <semaphore.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static inline pid_t gettid(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
+/* Setting the date during this wait changes its length. */
+static inline int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline)
+{
+    const long long ns_per_s = 1000000000;
+    struct timespec now, date;
+
+    clock_gettime(clock, &now);
+    clock_gettime(CLOCK_REALTIME, &date);
+    long long end_ns = (date.tv_sec + deadline->tv_sec - now.tv_sec) * ns_per_s + date.tv_nsec +
+                       deadline->tv_nsec - now.tv_nsec;
+    date.tv_sec = end_ns / ns_per_s;
+    date.tv_nsec = end_ns % ns_per_s;
+    return sem_timedwait(semaphore, &date);
+}
+#endif
+
 #if !__GLIBC_PREREQ(2, 32)
 #include <signal.h>
 #include <stdio.h>
@@ -32,6 +59,9 @@ static inline const char *sigabbrev_np(int number)
 
 #ifndef SYS_io_uring_enter
 #define SYS_io_uring_enter 426
+#endif
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
 #endif
 
 static inline void closefrom(int lowest)

@@ -101,6 +101,11 @@ char *const *environment_own(void)
     return own.variables;
 }
 
+const char *library_path(void)
+{
+    return own.library;
+}
+
 static bool is_ours(const char *name, size_t length)
 {
     const char *file = base_name(own.library);

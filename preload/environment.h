@@ -14,6 +14,8 @@ char *const *environment_own(void);
 /* Passes on what the first process of a run has decided. A NULL folder is left as it is. */
 void environment_publish(uint64_t run_id, const char *folder, const char *scratch, bool is_launcher);
 
+const char *library_path(void);
+
 /* Whether a child with this environment can be given the library. */
 bool library_can_be_passed_on(char *const *environment);
 bool environment_has_library(char *const *environment);

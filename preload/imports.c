@@ -25,11 +25,6 @@ const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type)
     return find_segment(object, type, 0);
 }
 
-const ElfW(Phdr) * object_segment_at(const struct link_map *object, uintptr_t address)
-{
-    return address ? find_segment(object, PT_LOAD, address) : NULL;
-}
-
 static uintptr_t dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
@@ -48,7 +43,7 @@ static const void *dynamic_pointer(const struct link_map *object, ElfW(Sxword) t
 
 static void write_slot(const struct link_map *object, void **slot, void *value)
 {
-    const ElfW(Phdr) *home = object_segment_at(object, (uintptr_t)slot),
+    const ElfW(Phdr) *home = find_segment(object, PT_LOAD, (uintptr_t)slot),
                      *relro = object_segment(object, PT_GNU_RELRO);
     uintptr_t page = (uintptr_t)slot & -kernel_page_bytes,
               relro_start = relro ? object->l_addr + relro->p_vaddr : 0;

@@ -22,6 +22,3 @@ void imports_redirect_tls(const struct link_map *object, void (*resolver)(void))
 
 /* The object's program header of this type, or NULL. */
 const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type);
-
-/* The one of its loaded segments that holds the address, or NULL. */
-const ElfW(Phdr) * object_segment_at(const struct link_map *object, uintptr_t address);

@@ -4,10 +4,9 @@
 
 #include "common/dependency.h"
 #include "preload/private/heap.h"
-#include "preload/private/second_pthread.h"
+#include "preload/private/namespace.h"
 #include "preload/sample/rules.h"
 
-static Lmid_t namespace = LM_ID_NEWLM;
 static struct link_map *unwinder;
 
 int import_succeeds(void)
@@ -27,10 +26,8 @@ static void *open_privately(const char *name, int flags)
                                            {"realloc", private_realloc},
                                            {"free", private_free},
                                            {0}};
-    struct link_map *library = open_beside_host_threads(namespace, name, flags);
+    struct link_map *library = namespace_open(name, flags);
 
-    if (!library || dlinfo(library, RTLD_DI_LMID, &namespace) != 0)
-        return NULL;
     /* What it brought along follows it. The loader itself is shared with the host. */
     for (const struct link_map *object = library; object; object = object->l_next)
         if (!starts_with(base_name(object->l_name), "ld-"))

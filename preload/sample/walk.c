@@ -139,6 +139,12 @@ static inline uintptr_t restore(struct walker *walker, int saved, uintptr_t curr
     return value;
 }
 
+/* Whether the return address is still in the link register. */
+static inline bool is_frameless(struct rule rule)
+{
+    return HAS_LINK_REGISTER && rule.kind <= RULE_INDIRECT && rule.saved_extra == SAVED_NOWHERE;
+}
+
 static inline bool step_by_rule(struct walker *walker, struct rule rule)
 {
     const struct cursor *at = &walker->at;
@@ -160,12 +166,8 @@ static inline bool step_by_rule(struct walker *walker, struct rule rule)
             return false;
         sp += rule.addend;
     }
-    /* Only an interrupted function can still have its return address in the link register, and no frame. */
-    bool is_frameless = HAS_LINK_REGISTER && rule.saved_extra == SAVED_NOWHERE;
-    if (is_frameless && !at->context)
-        return false;
     /* Only a change of stack, as in a call from Go to C, may lead downwards. */
-    if ((sp + is_frameless <= at->sp && walker->trusted_bytes) ||
+    if ((sp + is_frameless(rule) <= at->sp && walker->trusted_bytes) ||
         (!HAS_LINK_REGISTER && !read_word(walker, sp - sizeof pc, &pc)))
         return false;
     uintptr_t extra = restore(walker, rule.saved_extra, at->extra, sp);
@@ -237,6 +239,9 @@ static bool step_by_guess(struct walker *walker, bool may_be_stub)
 /* Moves to the caller, or says why not. */
 static inline bool step(struct walker *walker, struct rule rule, enum walk_end *end)
 {
+    /* That cannot be so after a call. Such a table is empty, as in libomp's assembly. */
+    if (is_frameless(rule) && !walker->at.context)
+        rule.kind = RULE_NO_INFO;
     *end = WALK_BAD_FRAME;
     if (LIKELY(rule.kind <= RULE_INDIRECT)) {
         if (!step_by_rule(walker, rule))

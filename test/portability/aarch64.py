@@ -160,13 +160,15 @@ class WholeMachine(Checks):
     def test_openmp_constructs_are_counted_and_named(self):
         for compiler, program in self.openmp.items():
             with self.subTest(compiler):
-                profile = self.profile("env", "OMP_WAIT_POLICY=passive", "OMP_CANCELLATION=true", program, compiler=compiler)
+                profile = self.profile("env", "OMP_WAIT_POLICY=passive", "OMP_CANCELLATION=true", "KMP_TEAMS_THREAD_LIMIT=4",
+                                       program, options=["--rate", 2000], compiler=compiler)
                 self.assertEqual(profile.result.returncode, 0, profile.result.stderr)
                 counts = {key: 0 for key in COUNTS}
                 for row in profile.rows("openmp"):
                     if (row["kind"], row["function"]) in counts:
                         counts[row["kind"], row["function"]] += int(row["count"])
                 self.assertEqual(counts, COUNTS)
+                self.assertGreater(float(profile.summary()["complete_stacks_pct"]), 85, profile.paths())
 
     def test_awkward_programs_are_unharmed_and_profiled(self):
         for case, files in self.cases.items():

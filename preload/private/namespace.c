@@ -1,11 +1,11 @@
-#include "preload/private/second_pthread.h"
+#include "preload/private/namespace.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "common/text.h"
-#include "preload/imports.h"
 #include "preload/sample/system.h"
 
 /* Of glibc's descriptor of a thread, this much holds its place in libpthread's list. */
@@ -26,14 +26,25 @@ static void remember(struct shared_words *shared, void *start, size_t bytes)
     memcpy(shared->before, start, shared->count * sizeof *shared->words);
 }
 
+static bool is_in(const struct link_map *object, uintptr_t address)
+{
+    struct link_map *owner = NULL;
+    Dl_info unused;
+
+    return dladdr1((void *)address, &unused, (void **)&owner, RTLD_DL_LINKMAP) && owner == object;
+}
+
 static void take_back(const struct shared_words *shared, const struct link_map *intruder)
 {
     for (size_t i = 0; i < shared->count; i++)
-        if (shared->words[i] != shared->before[i] && object_segment_at(intruder, shared->words[i]))
+        if (shared->words[i] != shared->before[i] && is_in(intruder, shared->words[i]))
             shared->words[i] = shared->before[i];
 }
 
-void *open_beside_host_threads(Lmid_t namespace, const char *name, int flags)
+/* Before glibc 2.34, a library may bring a second libpthread along. That takes itself for the only one, and
+ * claims the loader's hooks, the calling thread and libc's two signals. Then the host's dlopen would overlook
+ * its threads, and its setuid would go round for ever. So the host's libpthread gets them back. */
+static void *open_beside_host_threads(Lmid_t namespace, const char *name, int flags)
 {
     static struct shared_words loader, thread;
     struct kernel_action actions[LIBC_SIGNALS] = {0};
@@ -58,4 +69,12 @@ void *open_beside_host_threads(Lmid_t namespace, const char *name, int flags)
     for (int i = 0; i < LIBC_SIGNALS; i++)
         SYSTEM(rt_sigaction, FIRST_LIBC_SIGNAL + i, &actions[i], NULL, sizeof(signal_mask));
     return library;
+}
+
+void *namespace_open(const char *name, int flags)
+{
+    static Lmid_t namespace = LM_ID_NEWLM;
+    void *library = open_beside_host_threads(namespace, name, flags);
+
+    return library && dlinfo(library, RTLD_DI_LMID, &namespace) == 0 ? library : NULL;
 }
