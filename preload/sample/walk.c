@@ -239,9 +239,15 @@ static bool step_by_guess(struct walker *walker, bool may_be_stub)
 /* Moves to the caller, or says why not. */
 static inline bool step(struct walker *walker, struct rule rule, enum walk_end *end)
 {
-    /* That cannot be so after a call. Such a table is empty, as in libomp's assembly. */
-    if (is_frameless(rule) && !walker->at.context)
-        rule.kind = RULE_NO_INFO;
+    /* After a call that cannot be, so the table is empty. It is in LLVM 14's __kmp_invoke_microtask, whose FP
+     * moreover points two words below its frame record. */
+    if (is_frameless(rule) && !walker->at.context) {
+        *end = WALK_NO_INFO;
+        if (step_by_guess(walker, false))
+            return true;
+        walker->at.fp += 2 * sizeof(uintptr_t);
+        return step_by_guess(walker, false);
+    }
     *end = WALK_BAD_FRAME;
     if (LIKELY(rule.kind <= RULE_INDIRECT)) {
         if (!step_by_rule(walker, rule))
