@@ -33,6 +33,7 @@ static struct {
 void modules_reset(void)
 {
     lookup_lock = (struct lock){0};
+    objects_after_fork();
     /* Not freed: at a fork, another thread may have been moving it. */
     table.by_identity = (struct index){0};
     table.unloads_in_progress = 0;

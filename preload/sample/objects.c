@@ -231,6 +231,11 @@ void objects_have_changed(void)
     __atomic_add_fetch(&snapshot.changes, 1, __ATOMIC_RELAXED);
 }
 
+void objects_after_fork(void)
+{
+    snapshot.sequence += snapshot.sequence % 2;
+}
+
 void objects_init(void *find_object, const ElfW(Phdr) * program_segments)
 {
     struct object ours;

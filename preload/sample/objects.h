@@ -19,6 +19,9 @@ void objects_init(void *find_object, const ElfW(Phdr) * program_segments);
 /* Tells the snapshot of an unload. It notices nearly all by itself. */
 void objects_have_changed(void);
 
+/* In a new child, where a thread that was writing the snapshot is gone. */
+void objects_after_fork(void);
+
 bool object_find(uintptr_t address, struct object *object);
 
 /* For an object that stays loaded meanwhile, of any link namespace. NULL if it has none in memory. */
