@@ -1,6 +1,7 @@
 /* The functions behind hotbin.h: each thread's stack of open regions, and what an execution adds. */
 #include "preload/regions/regions.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "hotbin.h"
@@ -14,14 +15,15 @@ struct execution {
     struct region *region;
     uint64_t began_ns;
     uint64_t began_at_ns; /* With the pauses, for the trace. */
-    bool is_counting;
+    bool is_counting, counts_from_pause;
     int64_t counts_before[MAX_COUNTED_EVENTS];
 };
 
+/* Any child sees this as zeros, so one of a raw fork call keeps out of its parent's file. */
 struct region_thread {
     struct region_thread_record *record;
     uint64_t covered_until_ns;
-    uint32_t skipped_depth;    /* Begun beyond MAX_REGION_DEPTH. */
+    uint64_t skipped_depth;    /* The sum of the regions' skipped_count. */
     uint64_t cost_measured_at; /* The clock's rate then, since the fast clock starts late. */
     struct region_table table;
     struct {
@@ -39,22 +41,43 @@ static ALWAYS_INLINE uint64_t region_clock_ns(uint64_t age_ns)
     return unpaused_ns(__atomic_load_n(&sampler.record->pause_state, __ATOMIC_RELAXED), age_ns);
 }
 
+static void start_counts(struct thread *thread, struct execution *execution, bool is_paused)
+{
+    execution->counts_from_pause = is_paused;
+    if (!counters_read(&thread->counters, execution->counts_before))
+        execution->region->record->counts.has_gaps = true;
+}
+
+static void add_counts(struct thread *thread, const struct execution *execution, bool was_paused)
+{
+    if (!execution->counts_from_pause || !was_paused)
+        counters_add_since(&thread->counters, execution->counts_before, &execution->region->record->counts);
+}
+
+static ALWAYS_INLINE void note_enclosing(const struct thread *thread, const struct region *region)
+{
+    uint32_t depth = thread->regions.depth;
+
+    if (UNLIKELY(!region->record->count) && depth && !region->open_count)
+        region->record->enclosing_label = thread->region_state->open[depth - 1].region->record->label;
+}
+
 static ALWAYS_INLINE void open_region(struct thread *thread, struct region *region)
 {
     struct region_thread *self = thread->region_state;
     uint32_t depth = thread->regions.depth;
     struct execution *execution = &self->open[depth];
-    bool is_outermost = !region->open_count++;
+    bool is_outermost = !region->open_count;
 
-    if (UNLIKELY(!region->record->count) && depth && is_outermost)
-        region->record->enclosing_label = execution[-1].region->record->label;
+    note_enclosing(thread, region);
+    region->open_count++;
     execution->region = region;
     thread->regions.labels[depth] = is_outermost ? region->record->label : 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->regions.depth = depth + 1;
     execution->is_counting = UNLIKELY(counter_plan.event_count) && is_outermost;
-    if (UNLIKELY(execution->is_counting) && !counters_read(&thread->counters, execution->counts_before))
-        region->record->counts.has_gaps = true;
+    if (UNLIKELY(execution->is_counting))
+        start_counts(thread, execution, sampler.is_paused);
     execution->began_at_ns = fast_age_ns();
     execution->began_ns = region_clock_ns(execution->began_at_ns);
     if (is_outermost)
@@ -73,7 +96,7 @@ static ALWAYS_INLINE uint64_t close_region(struct thread *thread, uint64_t age_n
     uint64_t now_ns = region_clock_ns(age_ns), duration_ns = excess_u64(now_ns, execution->began_ns);
 
     if (UNLIKELY(execution->is_counting))
-        counters_add_since(&thread->counters, execution->counts_before, &record->counts);
+        add_counts(thread, execution, sampler.is_paused);
     if (!--execution->region->open_count) {
         record->open_since_ns = 0;
         record->inside_ns += duration_ns;
@@ -133,6 +156,7 @@ static __attribute__((noinline)) bool prepare_thread(struct thread *thread)
         pages_unmap(self, sizeof *self);
         return false;
     }
+    SYSTEM(madvise, self, sizeof *self, MADV_WIPEONFORK);
     self->table.owner = thread->tree.owner;
     thread->region_state = self;
     measure_cost(thread);
@@ -144,7 +168,10 @@ static ALWAYS_INLINE struct thread *calling_thread(void)
 {
     struct thread *thread = current_thread;
 
-    return LIKELY(thread && (thread->region_state || prepare_thread(thread))) ? thread : NULL;
+    return LIKELY(thread &&
+                  ((thread->region_state && thread->region_state->record) || prepare_thread(thread)))
+               ? thread
+               : NULL;
 }
 
 static ALWAYS_INLINE struct region *find_region(struct region_thread *self, const char *name, size_t length)
@@ -164,14 +191,22 @@ static void begin(const char *name, size_t length)
         return;
     struct region_thread *self = thread->region_state;
     struct region *region = find_region(self, name, length);
-    if (UNLIKELY(thread->regions.depth == MAX_REGION_DEPTH)) {
+    if (UNLIKELY(!region)) {
+        self->record->without_room++;
+    } else if (UNLIKELY(thread->regions.depth == MAX_REGION_DEPTH)) {
+        region->skipped_count++;
         self->skipped_depth++;
         self->record->too_deep++;
-    } else if (LIKELY(region)) {
-        open_region(thread, region);
     } else {
-        self->record->without_room++;
+        open_region(thread, region);
     }
+}
+
+static void forget_skipped(struct region_thread *self)
+{
+    if (self->skipped_depth)
+        region_table_forget_skipped(&self->table);
+    self->skipped_depth = 0;
 }
 
 /* For an end that is not the innermost region's. Returns whether it is now. */
@@ -181,16 +216,21 @@ static __attribute__((noinline)) bool mend_stack(struct thread *thread, const ch
     struct region_thread *self = thread->region_state;
     struct region *region = find_region(self, name, length);
 
-    if (self->skipped_depth) {
+    if (!region)
+        return false;
+    if (region->skipped_count) {
+        region->skipped_count--;
         self->skipped_depth--;
         return false;
     }
-    if (region && !region->open_count && inherited_depth)
-        inherited_depth--;
-    else if (region && !region->open_count)
-        region->record->unmatched_ends++;
-    if (!region || !region->open_count)
+    if (!region->open_count) {
+        if (inherited_depth)
+            inherited_depth--;
+        else
+            region->record->unmatched_ends++;
         return false;
+    }
+    forget_skipped(self);
     for (struct region *inner; (inner = self->open[thread->regions.depth - 1].region) != region;) {
         inner->record->crossed++;
         close_region(thread, age_ns);
@@ -235,6 +275,7 @@ static void add(const char *name, size_t length, double seconds)
         self->record->without_room++;
         return;
     }
+    note_enclosing(thread, region);
     region_add_duration(&self->table, region, duration_ns);
     region->record->added_count++;
     region->record->inside_ns += region->open_count ? 0 : duration_ns;
@@ -265,15 +306,30 @@ EXPORT size_t confstr(int question, char *answer, size_t bytes)
     return bytes;
 }
 
+void regions_note_pause(bool is_paused)
+{
+    struct thread *thread = current_thread;
+
+    for (uint32_t depth = 0; thread && depth < thread->regions.depth; depth++) {
+        struct execution *execution = &thread->region_state->open[depth];
+        if (execution->is_counting) {
+            add_counts(thread, execution, !is_paused);
+            start_counts(thread, execution, is_paused);
+        }
+    }
+}
+
 void regions_abandon(struct thread *thread)
 {
     struct region_thread *self = thread->region_state;
 
     if (!self)
         return;
-    self->skipped_depth = 0;
-    for (uint64_t age_ns = process_age_ns(); thread->regions.depth; close_region(thread, age_ns))
-        self->open[thread->regions.depth - 1].region->record->abandoned++;
+    forget_skipped(self);
+    for (uint64_t age_ns = process_age_ns(); thread->regions.depth; close_region(thread, age_ns)) {
+        struct region *region = self->open[thread->regions.depth - 1].region;
+        region->record->abandoned += region->open_count == 1;
+    }
 }
 
 void regions_inherit(const struct thread *thread)
