@@ -14,6 +14,7 @@
 #include "cli/run/events.h"
 #include "cli/run/library.h"
 #include "common/counted_events.h"
+#include "common/dependency.h"
 #include "common/program.h"
 
 enum verdict { VERDICT_OK, VERDICT_NO, VERDICT_FACT };
@@ -171,7 +172,7 @@ int doctor_main(char **words)
     static const struct usage usage = {
         "doctor", "", "Says what works on this machine, by trying it, and how to get the rest."};
     struct arguments arguments = parse_arguments(&usage, words);
-    bool has_unwinder = dlopen(UNWIND_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    bool has_unwinder = dependency_open(UNWIND_LIBRARY, RTLD_LAZY | RTLD_LOCAL, dlopen);
     char *version = papi_version();
 
     free(arguments.values);

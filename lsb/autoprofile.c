@@ -79,15 +79,12 @@ static void *watch_thread(void *unused)
 /* With every signal blocked, so that the program's go where they would have gone. */
 static int create_watcher(void)
 {
-    pthread_attr_t attributes;
-    sigset_t all;
+    sigset_t all, before;
 
     sigfillset(&all);
-    pthread_attr_init(&attributes);
-    int error = pthread_attr_setsigmask_np(&attributes, &all);
-    if (!error)
-        error = pthread_create(&automatic.watcher, &attributes, watch_thread, NULL);
-    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&automatic.watcher, NULL, watch_thread, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
 

@@ -8,9 +8,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/dependency.h"
 #include "lsb/descriptor.h"
 #include "lsb/session.h"
 #include "lsb/words.h"
+#include "preload/private/namespace.h"
 
 /* clang-format off */
 #define PAPI_FUNCTIONS(X) \
@@ -43,7 +45,7 @@ static struct {
 static bool load_papi(void)
 {
     /* A thread has one running eventset, and PAPI_shutdown ends them all: hence a namespace of its own. */
-    void *library = dlmopen(LM_ID_NEWLM, PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *library = dependency_open(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL, namespace_open);
     bool found_all = library && (papi.uselocale = dlsym(library, "uselocale"));
 
 #define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));

@@ -1,11 +1,11 @@
 # liblsb.so, for LibSciBench programs; the Makefile includes this.
-LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) $(COMMON_SOURCES))
+LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) $(COMMON_SOURCES) preload/private/namespace.c)
 
 all: $(BUILD)/lib/liblsb.so
 
 # It is never unloaded, since libc and MPI keep pointers to its functions.
 $(BUILD)/lib/liblsb.so: $(LSB_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) -shared -Wl,-soname,liblsb.so,-z,now,-z,relro,-z,defs,-z,nodelete,--gc-sections $(LDFLAGS) -o $@ $^ -pthread
+	$(CC) -shared -Wl,-soname,liblsb.so,-z,now,-z,relro,-z,defs,-z,nodelete,--gc-sections $(LDFLAGS) -o $@ $^ -pthread $(OLD_GLIBC_LIBS)
 
 -include $(LSB_OBJECTS:.o=.d)

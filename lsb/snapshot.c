@@ -39,19 +39,13 @@ static struct kernel_action libc_action;
 /* Not through libc's syscall, where libhotbin.so would take its own signal out of our mask. */
 static long signal_call(long number, long subject, const void *wanted, void *previous)
 {
-    register long mask_bytes __asm__("r10") = sizeof(uint64_t);
-
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(subject), "S"(wanted), "d"(previous), "r"(mask_bytes)
-                     : "rcx", "r11", "memory");
-    return number;
+    return raw_syscall(number, subject, (long)wanted, (long)previous, sizeof(uint64_t), 0, 0);
 }
 
 /* On a coroutine's stack, whose end is unknown, nothing is copied. A sanitizer would object to memcpy. */
 __attribute__((no_sanitize("address"))) static void copy_stack(struct snapshot *snapshot)
 {
-    uintptr_t top = snapshot->registers[STACK_POINTER];
+    uintptr_t top = snapshot->registers[REGISTER_SP];
     bool is_known = top >= watch.stack_start && top < watch.stack_end;
 
     snapshot->word_count =
@@ -62,9 +56,6 @@ __attribute__((no_sanitize("address"))) static void copy_stack(struct snapshot *
 
 static void handle_signal(int number, siginfo_t *signal, void *argument)
 {
-    static const uint8_t places[REGISTER_COUNT] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
     const ucontext_t *context = argument;
     enum state expected = WANTED;
 
@@ -76,7 +67,7 @@ static void handle_signal(int number, siginfo_t *signal, void *argument)
     } else if (__atomic_compare_exchange_n(&watch.state, &expected, TAKING, false, __ATOMIC_ACQUIRE,
                                            __ATOMIC_RELAXED)) {
         for (size_t i = 0; i < REGISTER_COUNT; i++)
-            by_signal.registers[i] = context->uc_mcontext.gregs[places[i]];
+            by_signal.registers[i] = context_register(context, i);
         by_signal.has_all_registers = true;
         copy_stack(&by_signal);
         __atomic_store_n(&watch.state, TAKEN, __ATOMIC_RELEASE);
@@ -184,8 +175,8 @@ static bool copy_blocked_thread(void)
     const char *last = strrchr(line, ' '), *before_last = memrchr(line, ' ', last - line);
     if (!before_last)
         return false;
-    from_outside.registers[STACK_POINTER] = strtoull(before_last, NULL, 16);
-    from_outside.registers[PROGRAM_COUNTER] = strtoull(last, NULL, 16);
+    from_outside.registers[REGISTER_SP] = strtoull(before_last, NULL, 16);
+    from_outside.registers[REGISTER_PC] = strtoull(last, NULL, 16);
     copy_stack(&from_outside);
     return read_blocked_state(again, sizeof again) && strcmp(line, again) == 0;
 }

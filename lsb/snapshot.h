@@ -3,14 +3,11 @@
 
 #include <sys/types.h>
 
-#include "common/basics.h"
-
-/* As DWARF numbers them on x86-64. */
-enum { STACK_POINTER = 7, PROGRAM_COUNTER = 16, REGISTER_COUNT };
+#include "preload/sample/arch.h"
 
 struct snapshot {
     uint64_t registers[REGISTER_COUNT];
-    bool has_all_registers; /* Or only the two above. */
+    bool has_all_registers; /* Or only SP and PC. */
     size_t word_count;      /* From the stack pointer up. */
     uint64_t words[256 * KIB / sizeof(uint64_t)];
 };

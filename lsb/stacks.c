@@ -111,7 +111,7 @@ static bool find_thread(Dwfl *modules, pid_t thread, void *argument, void **thre
 
 static bool read_word(Dwfl *modules, Dwarf_Addr address, Dwarf_Word *word, void *argument)
 {
-    uint64_t offset = address - stacks.snapshot->registers[STACK_POINTER];
+    uint64_t offset = address - stacks.snapshot->registers[REGISTER_SP];
 
     (void)modules, (void)argument;
     if (offset % sizeof *word || offset / sizeof *word >= stacks.snapshot->word_count)
@@ -125,10 +125,10 @@ static bool set_registers(Dwfl_Thread *thread, void *argument)
     const uint64_t *registers = stacks.snapshot->registers;
 
     (void)argument;
-    dw.dwfl_thread_state_register_pc(thread, registers[PROGRAM_COUNTER]);
+    dw.dwfl_thread_state_register_pc(thread, registers[REGISTER_PC]);
     return stacks.snapshot->has_all_registers
                ? dw.dwfl_thread_state_registers(thread, 0, REGISTER_COUNT, registers)
-               : dw.dwfl_thread_state_registers(thread, STACK_POINTER, 1, registers + STACK_POINTER);
+               : dw.dwfl_thread_state_registers(thread, REGISTER_SP, 1, registers + REGISTER_SP);
 }
 
 static void open_libdw(void)
@@ -306,7 +306,7 @@ static int add_frame(Dwfl_Frame *frame, void *argument)
 
 char *stack_of_snapshot(const struct snapshot *snapshot)
 {
-    struct frames frames = {{snapshot->registers[PROGRAM_COUNTER]}};
+    struct frames frames = {{snapshot->registers[REGISTER_PC]}};
 
     if (!stacks_lock())
         return NULL;

@@ -331,8 +331,9 @@ void process_start(void)
         return;
     process.has_started = true;
     int saved_errno = errno;
-    program_header = (const void *)(getauxval(AT_PHDR) & -(uintptr_t)PAGE_BYTES);
     uint64_t cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    kernel_page_bytes = getauxval(AT_PAGESZ);
+    objects_init(dlsym(RTLD_DEFAULT, "_dl_find_object"), (const void *)getauxval(AT_PHDR));
     next_resolve_all();
     find_fast_clock();
     hide_from_weak_references();

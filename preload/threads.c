@@ -21,7 +21,7 @@
 /* A thread's mapping, from the bottom: a guard page, its signal stack, its work stack, its state. */
 #define SIGNAL_STACK_BYTES (128 * KIB)
 #define WORK_STACK_BYTES (64 * KIB)
-#define STATE_OFFSET (PAGE_BYTES + SIGNAL_STACK_BYTES + WORK_STACK_BYTES)
+#define STATE_OFFSET (kernel_page_bytes + SIGNAL_STACK_BYTES + WORK_STACK_BYTES)
 #define MAPPING_BYTES (STATE_OFFSET + sizeof(struct thread))
 
 enum {
@@ -63,10 +63,10 @@ static struct thread *map_thread(void)
 
     if (!mapping)
         return NULL;
-    SYSTEM(mprotect, mapping, PAGE_BYTES, PROT_NONE);
+    SYSTEM(mprotect, mapping, kernel_page_bytes, PROT_NONE);
     struct thread *thread = (struct thread *)(mapping + STATE_OFFSET);
     thread->work_stack_top = thread;
-    thread->own_signal_stack = (stack_t){.ss_sp = mapping + PAGE_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+    thread->own_signal_stack = (stack_t){.ss_sp = mapping + kernel_page_bytes, .ss_size = SIGNAL_STACK_BYTES};
     return thread;
 }
 

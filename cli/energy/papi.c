@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cli/energy/source.h"
+#include "common/dependency.h"
 #include "common/text.h"
 
 /* clang-format off */
@@ -36,7 +37,7 @@ struct reader {
 
 static bool load_papi(void)
 {
-    void *library = dlopen(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *library = dependency_open(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL, dlopen);
     bool found_all = library;
 
 #define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));

@@ -7,13 +7,14 @@
 #include "cli/base/fail.h"
 #include "cli/run/library.h"
 #include "common/counted_events.h"
+#include "common/dependency.h"
 
 /* Opened only when it is needed, which saves every other run its milliseconds of loading. */
 #define PAPI_FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
 
 static void *open_papi(void)
 {
-    void *library = dlopen(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *library = dependency_open(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL, dlopen);
 
     return library && PAPI_FUNCTION(library, PAPI_library_init)(PAPI_VER_CURRENT) == PAPI_VER_CURRENT
                ? library

@@ -121,6 +121,7 @@ char **command_for_launcher(const char *launcher_path, char **command)
 {
     VECTOR(char *) words = {0};
 
+    warn_if_library_is_local();
     join_users_preloads(command);
     if (!is_open_mpi(launcher_path) || extends_users_list(launcher_path, command))
         return command;

@@ -19,7 +19,7 @@ static __attribute__((noinline)) void send_once(struct call *call)
 {
     long arguments[MAX_ARGUMENTS + 1] = {[2] = 1};
 
-    mpi_intercept(call, call->row, AS_MPI, arguments, __builtin_frame_address(0));
+    mpi_intercept(call, call->row, AS_MPI, arguments, CALLER_FRAME());
 }
 
 uint64_t mpi_time_wrapper_ns(void)

@@ -5,6 +5,7 @@
  * not find them, so a program that probes for MPI gets the truth. */
 #include "preload/interpose/next.h"
 #include "preload/mpi/call.h"
+#include "preload/sample/arch.h"
 
 #define WORDS_0(type)
 #define WORDS_1(type) type a1
@@ -30,8 +31,7 @@
             long all[MAX_ARGUMENTS + 1]; \
         } arguments; \
         __builtin_memcpy(arguments.given, (long[]){0, WORDS_##arity()}, sizeof arguments.given); \
-        return mpi_intercept(&call_##name, &row_##name, spelling, arguments.all, \
-                             __builtin_frame_address(0)); \
+        return mpi_intercept(&call_##name, &row_##name, spelling, arguments.all, CALLER_FRAME()); \
     } \
     __asm__(".symver hotbin_local_" #prefix #name ", " #prefix #name "@HOTBIN_MPI");
 

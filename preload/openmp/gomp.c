@@ -353,7 +353,7 @@ static __attribute__((noinline)) struct taskwait begin_taskwait(const void *fram
 
 EXPORT void GOMP_taskwait(void)
 {
-    struct taskwait wait = begin_taskwait(__builtin_frame_address(0));
+    struct taskwait wait = begin_taskwait(CALLER_FRAME());
 
     if (wait.function)
         wait.function();
@@ -367,7 +367,7 @@ EXPORT void GOMP_taskwait(void)
     { \
         return intercept( \
             &(struct gomp_call){ \
-                {a, b, c, d, e, f, g, h, i, j, k}, NULL, ENTRY_##name, kind, __builtin_frame_address(0)}, \
+                {a, b, c, d, e, f, g, h, i, j, k}, NULL, ENTRY_##name, kind, CALLER_FRAME()}, \
             handler); \
     }
 #include "preload/openmp/entries.def"

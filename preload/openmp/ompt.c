@@ -144,7 +144,7 @@ static void mark_scope(enum openmp_kind kind, int endpoint, const void *return_a
 /* For a taskloop, libomp gives an address of its own. */
 static __attribute__((noinline)) const void *caller_of_runtime(void)
 {
-    struct cursor cursor = cursor_from_frame(__builtin_frame_address(0));
+    struct cursor cursor = cursor_from_frame(CALLER_FRAME());
 
     if (current_thread)
         walk_out_of(ROLE_OPENMP, &cursor, current_thread->stack);
@@ -275,12 +275,12 @@ static int initialise(void *(*look_up)(const char *name))
                      {17, on_mutex_released}, {20, on_work},          {21, on_masked},
                      {26, on_mutex_acquire},  {27, on_mutex_acquired}};
     int (*set_callback)(int, void *) = look_up("ompt_set_callback");
-    struct dl_find_object runtime;
+    struct object runtime;
 
-    if (!set_callback || _dl_find_object(set_callback, &runtime) != 0)
+    if (!set_callback || !object_find((uintptr_t)set_callback, &runtime))
         return false;
-    runtime_start = (uintptr_t)runtime.dlfo_map_start;
-    runtime_end = (uintptr_t)runtime.dlfo_map_end;
+    runtime_start = runtime.start;
+    runtime_end = runtime.end;
     for (size_t i = 0; i < COUNT_OF(callbacks); i++)
         set_callback(callbacks[i].event, callbacks[i].function);
     has_ompt = true;

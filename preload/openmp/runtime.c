@@ -17,7 +17,7 @@ static const char names[ENTRY_COUNT][56] = {
 /* A library and its runtime, where one runtime does not serve all. The list only grows. */
 struct binding {
     const struct binding *next;
-    const void *map_start, *eh_frame;
+    uintptr_t map_start, eh_frame;
     struct gomp_runtime runtime;
 };
 
@@ -26,9 +26,9 @@ static const struct binding *bindings;
 
 static const struct link_map *object_at(const void *address)
 {
-    struct dl_find_object object;
+    struct object object;
 
-    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+    return object_find((uintptr_t)address, &object) ? object.link_map : NULL;
 }
 
 /* In a library and its dependencies. */
@@ -102,7 +102,7 @@ static bool next_import(struct imports *imports)
             const ElfW(Rela) *slot = imports->tables[i]++;
             uint32_t type = ELF64_R_TYPE(slot->r_info);
             imports->bytes[i] -= sizeof *slot;
-            if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+            if (!RELOCATION_IS_IMPORT(type))
                 continue;
             const ElfW(Sym) *symbol = &imports->symbols[ELF64_R_SYM(slot->r_info)];
             imports->name = imports->strings + symbol->st_name;
@@ -142,14 +142,14 @@ static void *find_in_earlier_binding(enum entry entry, const struct link_map *ca
     return NULL;
 }
 
-static const struct gomp_runtime *ask_loader(enum entry entry, const struct dl_find_object *caller)
+static const struct gomp_runtime *ask_loader(enum entry entry, const struct object *caller)
 {
     void *global = dlsym(RTLD_NEXT, names[entry]);
     bool serves_all = global && !dl_iterate_phdr(imports_from_another, global);
-    void *function = serves_all ? NULL : find_in_earlier_binding(entry, caller->dlfo_link_map);
+    void *function = serves_all ? NULL : find_in_earlier_binding(entry, caller->link_map);
 
     function = function ? function : global;
-    function = function ? function : find_from(caller->dlfo_link_map, entry);
+    function = function ? function : find_from(caller->link_map, entry);
     function = function ? function : find_loaded_function(names[entry]);
     struct binding *binding = function ? bind_to(function, function == global ? RTLD_NEXT : NULL) : NULL;
     if (!binding)
@@ -158,8 +158,8 @@ static const struct gomp_runtime *ask_loader(enum entry entry, const struct dl_f
         __atomic_store_n(&global_runtime, &binding->runtime, __ATOMIC_RELEASE);
         return &binding->runtime;
     }
-    binding->map_start = caller->dlfo_map_start;
-    binding->eh_frame = caller->dlfo_eh_frame;
+    binding->map_start = caller->start;
+    binding->eh_frame = caller->eh_frame_header;
     binding->next = __atomic_load_n(&bindings, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&bindings, &binding->next, binding, false, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
@@ -170,13 +170,13 @@ static const struct gomp_runtime *ask_loader(enum entry entry, const struct dl_f
 const struct gomp_runtime *runtime_find_slowly(enum entry entry, uintptr_t caller,
                                                const struct gomp_runtime *of_team)
 {
-    struct dl_find_object object;
+    struct object object;
 
-    if (_dl_find_object((void *)caller, &object) != 0)
-        object = (struct dl_find_object){0};
+    if (!object_find(caller, &object))
+        object = (struct object){0};
     for (const struct binding *known = __atomic_load_n(&bindings, __ATOMIC_ACQUIRE); known;
          known = known->next)
-        if (known->map_start == object.dlfo_map_start && known->eh_frame == object.dlfo_eh_frame &&
+        if (known->map_start == object.start && known->eh_frame == object.eh_frame_header &&
             known->runtime.entries[entry])
             return &known->runtime;
     if (of_team && of_team->entries[entry])
