@@ -111,6 +111,6 @@ const void *find_named_row(struct named_rows rows, const char *kind, const char 
             return row_at(rows, i);
     for (size_t i = 0; i < rows.count; i++)
         suggestion_consider(&suggestion, *row_at(rows, i));
-    fail("there is no %s '%s'.%s The choices are %s.", kind, name, suggestion_sentence(&suggestion, ""),
+    fail("there is no %s '%s'.%s The %ss are %s.", kind, name, suggestion_sentence(&suggestion, ""), kind,
          list_row_names(rows));
 }

@@ -116,6 +116,15 @@ bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+char *cache_folder(void)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+
+    if (cache && *cache)
+        return format_string("%s/hotbin", cache);
+    return home && *home ? format_string("%s/.cache/hotbin", home) : NULL;
+}
+
 const char *this_host(void)
 {
     static struct utsname system;

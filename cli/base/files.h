@@ -34,6 +34,9 @@ char *sibling_path(const char *path, const char *name);
 
 bool is_folder(const char *path);
 
+/* Ours within the user's cache. It may not exist yet; NULL if there is no home. */
+char *cache_folder(void);
+
 static inline uint64_t timespec_ns(struct timespec time)
 {
     return time.tv_sec * NS_PER_S + time.tv_nsec;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cli/base/files.h"
 #include "cli/load/model.h"
 #include "common/text.h"
 
@@ -19,13 +20,11 @@ enum { OPENMP_WRAPPER_NS = 200 };
 
 char *costs_path(const char *host)
 {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    SCOPED char *cache = cache_folder();
     struct text name = TEXT(128);
 
     text_add_file_name(&name, host);
-    if (cache && *cache)
-        return format_string("%s/hotbin/costs-%s", cache, name.chars);
-    return home && *home ? format_string("%s/.cache/hotbin/costs-%s", home, name.chars) : NULL;
+    return cache ? format_string("%s/costs-%s", cache, name.chars) : NULL;
 }
 
 int costs_save(const char *path, const struct costs *costs)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
-#include "cli/base/memory.h"
+#include "cli/base/files.h"
 #include "common/folder.h"
 
 /* Others may look, since a program may change its user before it starts a child. */
@@ -66,10 +66,7 @@ static char *link_in(const char *folder, const char *target)
 
 static char *link_in_cache(const char *target)
 {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    SCOPED char *given = cache && *cache ? format_string("%s/hotbin", cache)
-                         : home && *home ? format_string("%s/.cache/hotbin", home)
-                                         : NULL;
+    SCOPED char *given = cache_folder();
     SCOPED char *parent = given && make_folders(given) == 0 ? realpath(given, NULL) : NULL;
 
     if (!parent || needs_alias(parent) || is_exposed(parent))

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/files.h"
 #include "cli/base/memory.h"
 #include "cli/run/alias.h"
 #include "common/settings.h"
@@ -26,8 +27,7 @@ const char *find_library(void)
     SCOPED char *command = realpath("/proc/self/exe", NULL);
     if (!command)
         fail("cannot find its own installation: %s. Is /proc mounted?", strerror(errno));
-    SCOPED char *expected =
-        format_string("%.*s../lib/" LIBRARY_NAME, (int)(base_name(command) - command), command);
+    SCOPED char *expected = sibling_path(command, "../lib/" LIBRARY_NAME);
     library = realpath(expected, NULL);
     if (!library)
         fail("cannot find %s: %s. Keep bin/ and lib/ side by side, or run 'make install' again.", expected,

@@ -126,7 +126,7 @@ class Errors(TestCase):
         self.assert_refused(1, "Did you mean 'report'", "reprot")
         self.assert_refused(125, "Did you mean '--output'", "run", "--ouptut", "x", "echo")
         self.assert_refused(1, "Did you mean 'functions'", "report", "--view", "function")
-        self.assert_refused(1, "text, csv or json", "report", "--format", "xml")
+        self.assert_refused(1, "The formats are text, csv, json", "report", "--format", "xml")
 
     def test_bad_values_name_the_good_ones(self):
         for option, value, pattern in [("--rate", "fast", "from 1 to 10000"), ("--rate", "0", "from 1"), ("--rate", "9" * 30, "from 1"), ("--source", "cpu", "auto, papi, timer, wall"),
