@@ -62,6 +62,7 @@ enum note_level { NOTE_INFO, NOTE_WARNING };
 enum source_kind { SOURCE_AUTO, SOURCE_PAPI, SOURCE_TIMER, SOURCE_WALL, SOURCE_NONE };
 enum sample_mode { MODE_STACKS, MODE_PROFIL };
 enum profil_flag { PROFIL_RANDOM = 1, PROFIL_WEIGHTED = 2, PROFIL_COMPRESS = 4, PROFIL_FORCE_SW = 8 };
+enum skipped_subject { SKIP_MPI = 1, SKIP_OPENMP = 2 };
 enum ending { ENDING_UNKNOWN, ENDING_EXIT, ENDING_SIGNAL, ENDING_EXEC };
 enum { NO_RANK = -1 };
 

@@ -15,6 +15,7 @@ enum {
 const char *const source_names[] = {"auto", "papi", "timer", "wall", NULL};
 const char *const mode_names[] = {"stacks", "profil", NULL};
 const char *const profil_flag_names[] = {"posix", "random", "weighted", "compress", "force-sw", NULL};
+static const char *const subjects[] = {"none", "mpi", "openmp", NULL};
 static const char *const bucket_widths[] = {"16", "32", "64", NULL};
 
 #define FIELD(name) .field = offsetof(struct settings, name)
@@ -49,6 +50,8 @@ const struct setting setting_table[] = {
      SETTING_NUMBER, FIELD(bucket_bytes), .min = 1, .max = 65536},
     {"ranks", "HOTBIN_RANKS", "LIST", "profile only these MPI ranks, as in 0,4-7", SETTING_RANKS,
      FIELD(ranks)},
+    {"skip", "HOTBIN_SKIP", "LIST", "only sample, and do not time, any of mpi,openmp", SETTING_FLAGS,
+     FIELD(skip), .choices = subjects},
     {"trace", "HOTBIN_TRACE", NULL, "also keep each sample, MPI call and region with its time",
      SETTING_SWITCH, FIELD(trace)},
     {"energy", "HOTBIN_ENERGY", NULL, "also record each host's energy and power, by RAPL", SETTING_SWITCH,

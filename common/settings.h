@@ -20,7 +20,7 @@
 struct settings {
     const char *output, *scratch, *event, *count, *ranks, *powercap_dir;
     uint64_t quiet, trace, energy, energy_interval_ms;
-    uint64_t source, mode;
+    uint64_t source, mode, skip;
     uint64_t rate_hz, period;
     uint64_t profil_flags, bucket_bits, bucket_bytes;
 };

@@ -12,6 +12,8 @@ void pause_set(bool is_paused)
     int64_t *state = &sampler.record->pause_state, before = __atomic_load_n(state, __ATOMIC_RELAXED);
     if ((before < 0) == is_paused)
         return;
+    if (current_thread)
+        node_counts_catch_up(current_thread);
     uint64_t age_ns = fast_age_ns(), running_ns = unpaused_ns(before, age_ns);
     int64_t after = (int64_t)(is_paused ? ~running_ns : excess_u64(age_ns, running_ns));
     /* Of threads that ask at once, one does it. */

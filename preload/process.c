@@ -316,6 +316,8 @@ static void start(void)
     /* Registered before libc's and the host's own, so it runs after every destructor. */
     on_exit(after_exit_handlers, NULL);
     at_quick_exit(after_quick_exit_handlers);
+    if (process.settings.skip)
+        note_add(NOTE_INFO, "--skip left MPI calls or OpenMP constructs untimed, so their views are empty.");
     if (!start_sampling(&reason)) {
         note_add(NOTE_WARNING, reason.chars);
         say(reason.chars, sampler.record->source == SOURCE_NONE

@@ -73,7 +73,7 @@ static struct thread *map_thread(void)
 static void unmap_thread(struct thread *thread)
 {
     index_free(&thread->tree.index);
-    counters_forget_records(&thread->counters);
+    node_counts_forget(&thread->node_counts);
     regions_free(thread);
     openmp_thread_free(thread);
     mpi_thread_free(thread);
@@ -98,7 +98,8 @@ static bool give_record(struct thread *thread)
     mpi_thread_free(thread);
     openmp_thread_forget_records(thread);
     regions_free(thread);
-    counters_forget_records(&thread->counters);
+    node_counts_forget(&thread->node_counts);
+    thread->counters.record = NULL;
     thread->traced_samples = thread->traced_calls = (struct record_list){0};
     tree_reset(&thread->tree, threads.record_count);
     return thread->record;
@@ -167,6 +168,7 @@ static void stop_thread(void *argument)
     uint64_t ended_at_ns = process_age_ns();
 
     wait_end(thread);
+    node_counts_place_faults(thread);
     regions_abandon(thread);
     source_stop(thread);
     thread_read_clocks(thread);
@@ -289,6 +291,8 @@ void thread_begin(struct thread *thread)
 
 void threads_read_clocks(void)
 {
+    if (current_thread)
+        node_counts_place_faults(current_thread);
     for (struct thread *thread = threads.running; thread; thread = thread->next) {
         thread_read_clocks(thread);
         usage_read(thread);

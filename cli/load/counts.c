@@ -54,6 +54,11 @@ void counts_finish(struct model *model)
     }
     if (!model->options.region)
         charge_unclaimed(model);
+    if (model->counted.has_values)
+        model_note(
+            model, NOTE_INFO,
+            "A function's counts are estimates. For functions that alternate quickly, sample the event "
+            "itself with --event.");
     if (model->counted.are_scaled)
         model_note(
             model, NOTE_WARNING,

@@ -168,15 +168,15 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
 }
 
 static void merge_node_counts(struct model *model, const struct block *block,
-                              const struct merged_node *merged, size_t node_count)
+                              const struct merged_node *merged, const struct file_thread *thread)
 {
     struct node_counts_record record;
-    struct counts_record counts = {0};
+    struct counts_record counts = {.has_gaps = thread->counts.has_gaps};
 
     for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
         block_read(block, i, &record, sizeof record);
         memcpy(counts.values, record.values, sizeof counts.values);
-        if (record.node && record.node <= node_count && merged[record.node].place != NOT_FOUND)
+        if (record.node && record.node <= thread->nodes.count && merged[record.node].place != NOT_FOUND)
             counts_add(&model->functions.items[inner_function(model, merged[record.node].place)].counts,
                        &counts);
     }
@@ -228,7 +228,7 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
         if ((*block)->kind == BLOCK_TRACE)
             trace_model_add(&merge->names, *block, merged, thread->nodes.count);
         else
-            merge_node_counts(model, *block, merged, thread->nodes.count);
+            merge_node_counts(model, *block, merged, thread);
     }
     if (model->counted.count && (thread->counts.has_gaps || !has_node_counts))
         mark_uncounted(model, thread, merged);

@@ -25,7 +25,7 @@ struct load_options {
     const char *symbol_folder;
     bool reads_trace;
     bool keeps_charges;
-    const char *source_map; /* As given to --source-map, or NULL. */
+    const char *source_map;       /* As given to --source-map, or NULL. */
     const char *region;           /* Only the samples inside it. */
     const char *coverage_pattern; /* Coverage is that of the functions that match it. */
 };

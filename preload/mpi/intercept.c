@@ -82,7 +82,7 @@ static void start_recording(void)
 
 static __attribute__((noinline)) bool prepare_thread(struct thread *thread)
 {
-    if (mpi_process.is_off || !process_is_profiled())
+    if (mpi_process.is_off || (process_settings()->skip & SKIP_MPI) || !process_is_profiled())
         return false;
     lock_acquire(&start_lock);
     if (!mpi_process.record && !mpi_process.is_off)

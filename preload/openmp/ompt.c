@@ -305,8 +305,8 @@ void *ompt_start_tool(unsigned version, const char *runtime_name)
     start_function *next = dlsym(RTLD_NEXT, "ompt_start_tool");
     void *other = next ? next(version, runtime_name) : NULL;
     const char *libraries = getenv("OMP_TOOL_LIBRARIES");
-    bool steps_aside =
-        other || (libraries && *libraries) || dlsym(RTLD_DEFAULT, "__tsan_init") || !process_is_profiled();
+    bool steps_aside = other || (libraries && *libraries) || dlsym(RTLD_DEFAULT, "__tsan_init") ||
+                       !process_is_profiled() || (process_settings()->skip & SKIP_OPENMP);
 
     dlerror();
     return steps_aside ? other : &tool;

@@ -58,7 +58,7 @@ struct openmp_thread *openmp_thread_create(void)
 {
     struct thread *thread = current_thread;
 
-    if (!thread || !process_is_profiled())
+    if (!thread || (process_settings()->skip & SKIP_OPENMP) || !process_is_profiled())
         return NULL;
     is_tracing = process_settings()->trace;
     signal_mask mask = setup_enter();

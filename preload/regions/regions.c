@@ -189,6 +189,8 @@ static void begin(const char *name, size_t length)
 
     if (!thread)
         return;
+    if (UNLIKELY(counter_plan.event_count))
+        node_counts_catch_up(thread);
     struct region_thread *self = thread->region_state;
     struct region *region = find_region(self, name, length);
     if (UNLIKELY(!region)) {
@@ -245,6 +247,8 @@ static void end(const char *name, size_t length)
     if (!thread)
         return;
     uint64_t age_ns = fast_age_ns();
+    if (UNLIKELY(counter_plan.event_count))
+        node_counts_catch_up(thread);
     struct region_thread *self = thread->region_state;
     uint32_t depth = thread->regions.depth;
     bool is_innermost =

@@ -61,57 +61,6 @@ void counters_save(struct counters *counters)
         counters->record->values[event] = counters->of_earlier_threads.values[event] + values[event];
 }
 
-static struct node_counts_record *find_node_counts(struct counters *counters, uint32_t owner, uint32_t node)
-{
-    const struct index_entry *known = index_find(&counters->node_index, node, 0);
-    const struct node_counts_record fresh = {node};
-
-    if (known)
-        return known->record;
-    void *record =
-        index_reserve(&counters->node_index)
-            ? record_list_add(&counters->node_counts, BLOCK_NODE_COUNTS, owner, &fresh, sizeof fresh)
-            : NULL;
-    if (record)
-        index_insert(&counters->node_index, (struct index_entry){{node, 0}, record});
-    return record;
-}
-
-/* A stretch went to the sample at its end, though the program may have stayed long in the function at its
- * start; a function that is mostly in the kernel has few samples, and would lose much to the next one. The
- * stretches on either side show which of the two causes such events, so it is shared as they compare. */
-static void share_with_start(const struct counted_stretch *before, const struct counted_stretch *stretch,
-                             const struct counted_stretch *after)
-{
-    for (uint32_t event = 0; before->last_node && stretch->last_node && event < counter_plan.event_count;
-         event++) {
-        double left = (double)before->counts[event], right = (double)after->counts[event];
-        int64_t moved =
-            left > 0 && right >= 0 ? (int64_t)((double)stretch->counts[event] * left / (left + right)) : 0;
-        stretch->last_node->values[event] -= moved;
-        before->last_node->values[event] += moved;
-    }
-}
-
-void counters_charge(struct counters *counters, uint32_t owner, uint32_t node)
-{
-    int64_t now[MAX_COUNTED_EVENTS];
-
-    if (!counters_read(counters, now))
-        return;
-    struct counted_stretch stretch = {node ? find_node_counts(counters, owner, node) : NULL};
-    for (uint32_t event = 0; event < counter_plan.event_count; event++) {
-        stretch.counts[event] = now[event] - counters->at_last_sample[event];
-        if (stretch.last_node)
-            stretch.last_node->values[event] += stretch.counts[event];
-        counters->at_last_sample[event] = now[event];
-        counters->record->values[event] = counters->of_earlier_threads.values[event] + now[event];
-    }
-    share_with_start(&counters->earlier, &counters->latest, &stretch);
-    counters->earlier = counters->latest;
-    counters->latest = stretch;
-}
-
 void counters_add_since(const struct counters *counters, const int64_t *before, struct counts_record *sum)
 {
     int64_t now[MAX_COUNTED_EVENTS];
@@ -128,14 +77,4 @@ void counters_close(struct counters *counters)
         if (is_still_ours(counters, i))
             SYSTEM(close, counters->fds[i]);
     counters->open_count = 0;
-    counters->earlier.last_node = counters->latest.last_node = NULL;
-    for (uint32_t event = 0; event < MAX_COUNTED_EVENTS; event++)
-        counters->at_last_sample[event] = 0;
-}
-
-void counters_forget_records(struct counters *counters)
-{
-    index_free(&counters->node_index);
-    counters->node_counts = (struct record_list){0};
-    counters->record = NULL;
 }

@@ -6,8 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#include "preload/sample/index.h"
-#include "preload/sample/store.h"
+#include "common/format.h"
 
 enum { MAX_NATIVE_EVENTS = 16 };
 
@@ -16,6 +15,8 @@ enum { MAX_NATIVE_EVENTS = 16 };
 extern struct counter_plan {
     uint32_t event_count, native_count;
     uint32_t leaders; /* A bit for each native event that starts a group. */
+    uint8_t
+        logged_native[MAX_COUNTED_EVENTS]; /* For page faults, the native event plus 1; see node_counts.h. */
     struct perf_event_attr natives[MAX_NATIVE_EVENTS];
     int64_t weights[MAX_COUNTED_EVENTS][MAX_NATIVE_EVENTS];
 } counter_plan;
@@ -28,22 +29,12 @@ struct group_reading {
     int64_t values[MAX_NATIVE_EVENTS];
 };
 
-/* The stretch between two samples. */
-struct counted_stretch {
-    struct node_counts_record *last_node; /* NULL if there was no such sample, or no room. */
-    int64_t counts[MAX_COUNTED_EVENTS];
-};
-
 struct counters {
     struct counts_record *record;
     struct counts_record of_earlier_threads;
     uint32_t open_count; /* 0 unless the thread counts. */
     int fds[MAX_NATIVE_EVENTS];
     uint64_t ids[MAX_NATIVE_EVENTS];
-    int64_t at_last_sample[MAX_COUNTED_EVENTS];
-    struct counted_stretch earlier, latest;
-    struct record_list node_counts;
-    struct index node_index;
 };
 
 /* Adds to each event its part of a group's reading, scaled up if the group has not run all the time. */
@@ -55,13 +46,7 @@ bool counters_read(const struct counters *counters, int64_t values[MAX_COUNTED_E
 /* Brings the record up to date; any thread may. */
 void counters_save(struct counters *counters);
 
-/* Gives a node of the thread's tree all that was counted since the last sample. */
-void counters_charge(struct counters *counters, uint32_t owner, uint32_t node);
-
 /* Adds what was counted since `before` was read. */
 void counters_add_since(const struct counters *counters, const int64_t *before, struct counts_record *sum);
 
 void counters_close(struct counters *counters);
-
-/* For a thread that starts a new tree. */
-void counters_forget_records(struct counters *counters);

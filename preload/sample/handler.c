@@ -66,7 +66,7 @@ static bool count_sample(struct thread *thread, uint64_t periods, uint64_t now_n
     }
     record_time(thread, node, periods, now_ns);
     if (UNLIKELY(thread->counters.open_count))
-        counters_charge(&thread->counters, thread->tree.owner, node.number);
+        node_counts_charge(thread, node.number);
     return node.record;
 }
 

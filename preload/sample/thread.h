@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "common/region_format.h"
-#include "preload/sample/counters.h"
+#include "preload/sample/node_counts.h"
 #include "preload/sample/team.h"
 #include "preload/sample/tree.h"
 
@@ -69,6 +69,7 @@ struct thread {
     uint64_t cpu_read_at_ns;
     struct thread_usage usage_offset; /* From the kernel's figures to the record's. */
     struct counters counters;
+    struct node_counts node_counts;
     struct record_list traced_samples;
 
     struct bucket_set *buckets; /* Set when PAPI_profil does the counting. */

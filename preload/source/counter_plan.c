@@ -4,6 +4,7 @@
 
 #include "common/counted_events.h"
 #include "preload/private/papi_sandbox.h"
+#include "preload/sample/node_counts.h"
 #include "preload/setup_lock.h"
 #include "preload/source/papi.h"
 #include "preload/source/perf_event.h"
@@ -132,6 +133,28 @@ static bool run_together(uint32_t first, uint32_t last)
     return group.running_ns;
 }
 
+/* An event that is one kind of page fault and nothing else has its addresses logged. */
+static void choose_logs(void)
+{
+    for (uint32_t event = 0; event < counter_plan.event_count; event++) {
+        uint32_t terms = 0, native = 0;
+        for (uint32_t i = 0; i < counter_plan.native_count; i++)
+            if (counter_plan.weights[event][i]) {
+                terms++;
+                native = i;
+            }
+        struct perf_event_attr *request = &counter_plan.natives[native];
+        bool is_rare = request->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+        if (terms != 1 || request->type != PERF_TYPE_SOFTWARE || request->sample_period ||
+            !(is_rare || request->config == PERF_COUNT_SW_PAGE_FAULTS ||
+              request->config == PERF_COUNT_SW_PAGE_FAULTS_MIN))
+            continue;
+        request->sample_period = is_rare ? 1 : FAULTS_PER_ADDRESS;
+        request->sample_type = PERF_SAMPLE_IP;
+        counter_plan.logged_native[event] = native + 1;
+    }
+}
+
 static void form_groups(void)
 {
     counter_plan.leaders = 1;
@@ -167,6 +190,7 @@ uint32_t counter_plan_make(const char *events, const char *named, struct text *r
     }
     explain(reason, &names, last_why.chars);
     counter_plan.event_count = counter_plan.native_count ? event : 0;
+    choose_logs();
     form_groups();
     return uncounted;
 }

@@ -59,12 +59,14 @@ void counting_start(struct thread *thread)
     counters->of_earlier_threads = *counters->record;
     if (!open_groups(counters))
         counters->record->has_gaps = true;
+    node_counts_start(thread);
 }
 
 void counting_stop(struct thread *thread)
 {
     if (!thread->counters.open_count)
         return;
+    node_counts_stop(thread);
     own_descriptor_begins();
     counters_close(&thread->counters);
     own_descriptor_ends();

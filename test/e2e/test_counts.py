@@ -36,12 +36,22 @@ class Counts(TestCase):
         for source in ("papi", "timer"):
             profile = self.profile(planted(), "faults", options=["--count", "faults", "--source", source, "--rate", 1000])
             by_function = profile.functions(FAULTS)
-            # It calls madvise more often than samples come, so a sample there gets a share.
-            self.assertAlmostEqual(by_function["touch_pages"] + by_function.get("madvise", 0), 200_000, delta=10_000)
-            self.assertLess(by_function["in_setup"] + by_function["in_step"], 10_000)
+            self.assertAlmostEqual(by_function["touch_pages"], 200_000, delta=100)
             self.assertEqual(sum(by_function.values()), int(profile.summary()[FAULTS]))
             self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_020, delta=20)
         self.assertRegex(profile.report(), FAULTS + r" +function\n.* touch_pages")
+
+    def test_faults_land_on_a_function_that_has_next_to_no_samples(self):
+        profile = self.profile(planted(), "brief_faults", options=["--count", "faults"])
+        for options in ([], ["--region", "touch"]):
+            self.assertAlmostEqual(profile.functions(FAULTS, *options)["touch_pages"], 10_000, delta=300)
+
+    def test_other_events_are_shared_among_the_samples(self):
+        profile = self.profile(build("programs/split.c"), 0.5, options=["--count", CLOCK, "--rate", 1000])
+        clocks = profile.functions(CLOCK)
+        self.assertEqual(sum(clocks.values()), int(profile.summary()[CLOCK]))
+        for name, share in {"burn_60": 0.6, "burn_30": 0.3, "burn_10": 0.1}.items():
+            self.assertAlmostEqual(clocks[name] / sum(clocks.values()), share, delta=0.05)
 
     def test_a_region_has_no_counts_from_a_pause(self):
         rows = self.profile_unharmed(planted(), "warm up", options=["--count", "faults"]).rows("regions")

@@ -446,7 +446,7 @@ class Output(ExportCase):
 
     def test_mistakes_get_a_remedy(self):
         self.assert_refused("Did you mean 'pprof'?", self.job, "--format", "prof", "-o", "x")
-        self.assert_refused("Give --format with one of folded, pprof", self.job, "-o", "x")
+        self.assert_refused("Give --format with one of html, folded, pprof", self.job, "-o", "x")
         self.assert_refused("--output FILE", self.job, "--format", "folded")
         self.assert_refused("is a folder", self.job, "--format", "folded", "-o", ".")
         self.assert_refused("No such file", self.job, "-o", "missing/x.folded")

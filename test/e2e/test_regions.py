@@ -56,6 +56,12 @@ class Regions(TestCase):
         self.assertAlmostEqual(inside["in_kernel"], 0.3, delta=0.06)
         self.assertNotIn("outside", inside)
 
+    def test_skipped_openmp_is_sampled_but_not_timed(self):
+        for compiler in ("gcc", "clang"):
+            profile = self.profile(build("programs/regions/planted.c", "-fopenmp", compiler=compiler), "team", options=["--skip", "openmp"])
+            self.assertEqual(profile.rows("openmp"), [])
+            self.assertAlmostEqual(profile.functions("total")["in_kernel"], 0.3, delta=0.06)
+
     def test_a_pause_leaves_out_samples_regions_and_time(self):
         profile = self.profile(planted(), "paused")
         self.assertEqual(counts(profile), {"whole": 1, "step": 1})
@@ -163,3 +169,8 @@ class RegionsOfRanks:
         self.assertEqual((regions(profile)["uneven"]["median_s"], calls(profile)["MPI_Barrier"][0]), ("2", 15))
         names = [row["name"] for row in profile.rows("timeline", "--rank", 1) if row["kind"] != "sample"]
         self.assertEqual(names, ["uneven", *["MPI_Barrier", "meet"] * 5, "MPI_Finalize"])
+
+    def test_skipped_subjects_are_sampled_but_not_timed(self):
+        profile = self.profile_job(2, self.build("regions.c"), options=["--skip", "mpi"])
+        self.assertEqual((calls(profile), counts(profile)["meet"], profile.summary()["ranks"]), ({}, 10, "2"))
+        self.assertIn("--skip left", profile.notes())

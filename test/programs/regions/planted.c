@@ -249,15 +249,29 @@ static void warm_up(void)
     hotbin_region_end("whole");
 }
 
+/* No sample may ever fall in touch_pages. */
+static void brief_faults(void)
+{
+    for (int i = 0; i < 20; i++) {
+        hotbin_region_begin("touch");
+        touch_pages(2);
+        hotbin_region_end("touch");
+        in_step(0.01);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested},  {"paused", paused}, {"many", many},     {"mistakes", mistakes},
-                 {"limits", limits},  {"killed", killed}, {"tasks", tasks},   {"team", team},
-                 {"faults", faults},  {"leak", leak},     {"closes", closes}, {"raw fork", raw_fork},
-                 {"warm up", warm_up}};
+    } modes[] = {{"nested", nested},     {"paused", paused},
+                 {"many", many},         {"mistakes", mistakes},
+                 {"limits", limits},     {"killed", killed},
+                 {"tasks", tasks},       {"team", team},
+                 {"faults", faults},     {"brief_faults", brief_faults},
+                 {"leak", leak},         {"closes", closes},
+                 {"raw fork", raw_fork}, {"warm up", warm_up}};
 
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)

@@ -1,0 +1,186 @@
+#include "preload/sample/node_counts.h"
+
+#include <sys/mman.h>
+
+#include "preload/sample/record.h"
+
+static size_t log_mapping_bytes(void)
+{
+    return (1 + FAULT_LOG_PAGES) * kernel_page_bytes;
+}
+
+void node_counts_start(struct thread *thread)
+{
+    struct node_counts *counts = &thread->node_counts;
+
+    counts->running = (struct counting_progress){0};
+    for (uint32_t event = 0; thread->counters.open_count && event < counter_plan.event_count; event++) {
+        uint32_t native = counter_plan.logged_native[event];
+        /* Past 'ulimit -l' the faults are read like any other event. */
+        long log = native ? SYSTEM(mmap, NULL, log_mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED,
+                                   thread->counters.fds[native - 1], 0)
+                          : -1;
+        counts->running.logs[event] = log < 0 ? NULL : (void *)log;
+    }
+}
+
+void node_counts_stop(struct thread *thread)
+{
+    struct perf_event_mmap_page **logs = thread->node_counts.running.logs;
+
+    for (uint32_t event = 0; event < MAX_COUNTED_EVENTS; logs[event++] = NULL)
+        if (logs[event])
+            SYSTEM(munmap, logs[event], log_mapping_bytes());
+}
+
+void node_counts_forget(struct node_counts *counts)
+{
+    index_free(&counts->index);
+    *counts = (struct node_counts){0};
+}
+
+static struct node_counts_record *find_record(struct thread *thread, uint32_t node)
+{
+    struct node_counts *counts = &thread->node_counts;
+    const struct index_entry *known = index_find(&counts->index, node, 0);
+    const struct node_counts_record fresh = {node};
+
+    if (known)
+        return known->record;
+    void *record =
+        node && index_reserve(&counts->index)
+            ? record_list_add(&counts->records, BLOCK_NODE_COUNTS, thread->tree.owner, &fresh, sizeof fresh)
+            : NULL;
+    if (record)
+        index_insert(&counts->index, (struct index_entry){{node, 0}, record});
+    return record;
+}
+
+/* The thread's total must never be behind its nodes, whenever it is killed. */
+static bool read_and_save(struct counters *counters, int64_t *now)
+{
+    if (!counters_read(counters, now))
+        return false;
+    for (uint32_t event = 0; event < counter_plan.event_count; event++)
+        counters->record->values[event] = counters->of_earlier_threads.values[event] + now[event];
+    return true;
+}
+
+static uint64_t log_word(const struct perf_event_mmap_page *log, uint64_t position)
+{
+    return *(const uint64_t *)((const char *)log + kernel_page_bytes +
+                               position % (FAULT_LOG_PAGES * kernel_page_bytes));
+}
+
+/* Moves past the next record, and returns its address; 0 for a record of another kind. */
+static uint64_t take_address(const struct perf_event_mmap_page *log, uint64_t *position)
+{
+    const union {
+        uint64_t word;
+        struct perf_event_header header;
+    } start = {log_word(log, *position)};
+    uint64_t address = start.header.type == PERF_RECORD_SAMPLE ? log_word(log, *position + sizeof start) : 0;
+
+    *position += max_u64(start.header.size, sizeof start);
+    return address;
+}
+
+/* The addresses share the exact count, so a log that ran full only makes each weigh more. */
+static void place_log(struct thread *thread, uint32_t event, int64_t total)
+{
+    struct perf_event_mmap_page *log = thread->node_counts.running.logs[event];
+    int64_t *charged = &thread->node_counts.running.charged[event], addresses = 0;
+    uint64_t head = __atomic_load_n(&log->data_head, __ATOMIC_ACQUIRE);
+
+    for (uint64_t at = log->data_tail; at < head;)
+        addresses += take_address(log, &at) != 0;
+    for (uint64_t at = log->data_tail; at < head && addresses;) {
+        uint64_t address = take_address(log, &at);
+        if (!address)
+            continue;
+        struct tree_node node = sampler.is_paused
+                                    ? record_pause(thread)
+                                    : tree_child(&thread->tree, thread->tree.root, frame_at(address));
+        struct node_counts_record *record = find_record(thread, node.number);
+        int64_t share = (total - *charged) / addresses--;
+        *charged += share;
+        if (record)
+            record->values[event] += share;
+    }
+    __atomic_store_n(&log->data_tail, head, __ATOMIC_RELEASE);
+}
+
+static bool has_logged_faults(const struct thread *thread)
+{
+    for (uint32_t event = 0; event < counter_plan.event_count; event++) {
+        const struct perf_event_mmap_page *log = thread->node_counts.running.logs[event];
+        if (log && __atomic_load_n(&log->data_head, __ATOMIC_RELAXED) != log->data_tail)
+            return true;
+    }
+    return false;
+}
+
+void node_counts_place_faults(struct thread *thread)
+{
+    int64_t now[MAX_COUNTED_EVENTS];
+
+    if (!has_logged_faults(thread) || !read_and_save(&thread->counters, now))
+        return;
+    record_regions(thread);
+    for (uint32_t event = 0; event < counter_plan.event_count; event++)
+        if (thread->node_counts.running.logs[event])
+            place_log(thread, event, now[event]);
+}
+
+static void place_faults_of(void *thread)
+{
+    node_counts_place_faults(thread);
+}
+
+void node_counts_catch_up(struct thread *thread)
+{
+    /* The child of a raw fork has this memory, but not the logs. */
+    if (!thread->counters.open_count || SYSTEM(gettid, 0) != thread->tid || !has_logged_faults(thread))
+        return;
+    signal_mask mask = signals_block();
+    call_on_stack(place_faults_of, thread, thread->work_stack_top);
+    signals_restore(mask);
+}
+
+/* A stretch went to the sample at its end, though the program may have stayed long in the function at its
+ * start; a function that is mostly in the kernel has few samples, and would lose much to the next one. The
+ * stretches on either side show which of the two causes such events, so it is shared as they compare. */
+static void share_with_start(const struct counted_stretch *before, const struct counted_stretch *stretch,
+                             const struct counted_stretch *after)
+{
+    for (uint32_t event = 0; before->last_node && stretch->last_node && event < counter_plan.event_count;
+         event++) {
+        double left = (double)before->counts[event], right = (double)after->counts[event];
+        int64_t moved =
+            left > 0 && right >= 0 ? (int64_t)((double)stretch->counts[event] * left / (left + right)) : 0;
+        stretch->last_node->values[event] -= moved;
+        before->last_node->values[event] += moved;
+    }
+}
+
+void node_counts_charge(struct thread *thread, uint32_t node)
+{
+    struct counting_progress *running = &thread->node_counts.running;
+    int64_t now[MAX_COUNTED_EVENTS];
+
+    node_counts_place_faults(thread);
+    if (!read_and_save(&thread->counters, now))
+        return;
+    struct counted_stretch stretch = {find_record(thread, node)};
+    for (uint32_t event = 0; event < counter_plan.event_count; event++) {
+        if (running->logs[event])
+            continue;
+        stretch.counts[event] = now[event] - running->charged[event];
+        running->charged[event] = now[event];
+        if (stretch.last_node)
+            stretch.last_node->values[event] += stretch.counts[event];
+    }
+    share_with_start(&running->earlier, &running->latest, &stretch);
+    running->earlier = running->latest;
+    running->latest = stretch;
+}
