@@ -59,7 +59,7 @@ class Installation(TestCase):
         pages = {page.name for page in self.tree.glob("share/man/man*/*")}
         self.assertLessEqual({"hotbin.1", "hotbin-mpirun.1", "hotbin_region_begin.3", *(f"hotbin-{name}.1" for name in self.commands)}, pages)
         for page in self.tree.glob("share/man/man*/*"):
-            result = self.execute("groff", "-man", "-ww", "-Tascii", "-P-cbou", page)
+            result = self.execute("groff", "-man", "-ww", "-Tascii", "-P-cbou", page, cwd=self.tree / "share/man")
             self.assertEqual((result.returncode, result.stderr), (0, ""), page.name)
             command = page.stem.removeprefix("hotbin-")
             for option in re.findall(r"(?m)^  (--[-a-z]+)", self.execute(self.hotbin, command, "--help").stdout) if command in self.commands else ():
