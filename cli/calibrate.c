@@ -145,7 +145,7 @@ static int keep_costs(const char *path, const struct costs *costs)
     SCOPED char *folder = sibling_path(path, "");
     int error = make_folders(folder);
 
-    return error ? error : costs_save(path, costs);
+    return error ? error : keys_write(path, cost_keys, costs, false);
 }
 
 static struct costs measure_costs_apart(void)

@@ -25,10 +25,8 @@ void progress_show(struct progress *progress, size_t done)
 
 void progress_end(const struct progress *progress)
 {
-    enum { LINE_WIDTH = 50 };
-
     if (progress->is_shown)
-        fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
+        progress_bar_clear();
 }
 
 static char *describe_time_left(uint64_t left_ns)

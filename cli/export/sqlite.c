@@ -32,32 +32,26 @@ static char *column_name(const struct table *table, size_t column)
     return name;
 }
 
-static int create_table(sqlite3 *database, const char *name, const struct table *table)
+/* Makes the table, and the statement that adds a row to it. */
+static int create_table(sqlite3 *database, const char *name, const struct table *table, sqlite3_stmt **insert)
 {
     sqlite3_str *sql = sqlite3_str_new(database);
+    SCOPED char *places = NULL;
 
     sqlite3_str_appendf(sql, "CREATE TABLE \"%w\" (", name);
     for (size_t i = 0; i < table->columns.count; i++) {
         SCOPED char *column = column_name(table, i);
         sqlite3_str_appendf(sql, "\"%w\"%s%s", column, column_type(table, i),
                             i + 1 < table->columns.count ? ", " : ")");
+        append_item(&places, ", ", "?");
     }
-    char *text = sqlite3_str_finish(sql);
-    int status = text ? sqlite3_exec(database, text, NULL, NULL, NULL) : SQLITE_NOMEM;
-    sqlite3_free(text);
-    return status;
-}
-
-static int prepare_insert(sqlite3 *database, const char *name, size_t columns, sqlite3_stmt **insert)
-{
-    sqlite3_str *sql = sqlite3_str_new(database);
-
-    sqlite3_str_appendf(sql, "INSERT INTO \"%w\" VALUES (", name);
-    for (size_t i = 0; i < columns; i++)
-        sqlite3_str_appendall(sql, i + 1 < columns ? "?, " : "?)");
-    char *text = sqlite3_str_finish(sql);
-    int status = text ? sqlite3_prepare_v2(database, text, -1, insert, NULL) : SQLITE_NOMEM;
-    sqlite3_free(text);
+    char *create = sqlite3_str_finish(sql),
+         *add = sqlite3_mprintf("INSERT INTO \"%w\" VALUES (%s)", name, places);
+    int status = create && add ? sqlite3_exec(database, create, NULL, NULL, NULL) : SQLITE_NOMEM;
+    if (status == SQLITE_OK)
+        status = sqlite3_prepare_v2(database, add, -1, insert, NULL);
+    sqlite3_free(create);
+    sqlite3_free(add);
     return status;
 }
 
@@ -75,10 +69,8 @@ static int bind_cell(sqlite3_stmt *insert, int number, struct cell cell)
 static int add_table(sqlite3 *database, const char *name, const struct table *table)
 {
     sqlite3_stmt *insert = NULL;
-    int status = create_table(database, name, table);
+    int status = create_table(database, name, table, &insert);
 
-    if (status == SQLITE_OK)
-        status = prepare_insert(database, name, table->columns.count, &insert);
     for (size_t row = 0; status == SQLITE_OK && row < table_rows(table); row++) {
         for (size_t i = 0; status == SQLITE_OK && i < table->columns.count; i++)
             status = bind_cell(insert, (int)i + 1, table_row(table, row)[i]);

@@ -31,9 +31,8 @@ static curve_list split_into_curves(const struct table *table)
         if (*slot >= curves.count)
             *slot = PUSH(curves, {domain, host});
         PUSH(curves.items[*slot].readings,
-             {cell_number(table_cell(table, row, "time_s")),
-              cell_number(table_cell(table, row, "interval_s")), cell_number(table_cell(table, row, "watts")),
-              table_cell(table, row, "function").text});
+             {table_number(table, row, "time_s"), table_number(table, row, "interval_s"),
+              table_number(table, row, "watts"), table_cell(table, row, "function").text});
     }
     map_free(&index);
     return curves;

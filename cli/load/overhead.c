@@ -27,11 +27,6 @@ char *costs_path(const char *host)
     return cache ? format_string("%s/costs-%s", cache, name.chars) : NULL;
 }
 
-int costs_save(const char *path, const struct costs *costs)
-{
-    return keys_write(path, cost_keys, costs, false);
-}
-
 static uint64_t signal_ns(const struct costs *costs, uint32_t source)
 {
     return source == SOURCE_PAPI   ? costs->papi_signal_ns

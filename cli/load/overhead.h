@@ -17,7 +17,6 @@ extern const struct key cost_keys[];
 
 /* In the user's cache folder, under the host's name. NULL without a home. */
 char *costs_path(const char *host);
-int costs_save(const char *path, const struct costs *costs);
 
 struct overhead {
     double pct; /* Of the time that the run would have taken without; NAN if unknown. */

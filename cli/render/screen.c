@@ -160,11 +160,6 @@ static char *cell_text(const struct table *table, size_t row, const char *name)
                        table->weights_are_events);
 }
 
-static double cell_value(const struct table *table, size_t row, const char *name)
-{
-    return cell_number(table_cell(table, row, name));
-}
-
 static int column_width(const struct table *table, const char *name, const char *heading)
 {
     int width = display_width(heading);
@@ -197,13 +192,13 @@ static void print_functions(const struct terminal *terminal, const struct table 
         SCOPED char *share = cell_text(table, row, "self_pct"), *weight = cell_text(table, row, "self"),
                     *total = cell_text(table, row, "total_pct");
         SCOPED char *function = cell_text(table, row, "function"), *module = cell_text(table, row, "module");
-        double high = cell_value(table, row, "self_pct_high");
-        SCOPED char *interval = high > 0
-                                    ? format_string("%.1f-%.1f", cell_value(table, row, "self_pct_low"), high)
-                                    : copy_string("");
+        double high = table_number(table, row, "self_pct_high");
+        SCOPED char *interval =
+            high > 0 ? format_string("%.1f-%.1f", table_number(table, row, "self_pct_low"), high)
+                     : copy_string("");
         print_line(terminal, &widths,
                    (struct line){share, interval, weight, total, function, module,
-                                 cell_value(table, row, "self") / cell_value(table, 0, "self")});
+                                 table_number(table, row, "self") / table_number(table, 0, "self")});
     }
 }
 
@@ -213,11 +208,11 @@ static double drop_small_rows(const struct view_request *request, struct table *
     size_t rows = 0;
     double rest_pct = 0;
 
-    while (rows < table_rows(table) && (request->function || cell_value(table, rows, "self") > 0) &&
+    while (rows < table_rows(table) && (request->function || table_number(table, rows, "self") > 0) &&
            (!request->top || rows < request->top))
         rows++;
     for (size_t row = rows; row < table_rows(table); row++)
-        rest_pct += cell_value(table, row, "self_pct");
+        rest_pct += table_number(table, row, "self_pct");
     table_keep_first(table, rows);
     return rest_pct;
 }

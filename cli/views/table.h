@@ -83,6 +83,11 @@ static inline struct cell table_cell(const struct table *table, size_t row, cons
 /* 0 for an empty cell or text. */
 double cell_number(struct cell cell);
 
+static inline double table_number(const struct table *table, size_t row, const char *column)
+{
+    return cell_number(table_cell(table, row, column));
+}
+
 /* Falling by one column, then by another; rows that tie keep their order. */
 void table_sort(struct table *table, const char *first, const char *second);
 

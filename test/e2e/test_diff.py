@@ -74,6 +74,7 @@ class Diff(TestCase):
         self.assertRegex(self.execute(HOTBIN, "annotate", after.folder, "_start", *symbols).stdout,
                          r"next: hotbin report \S+ --view tree --function _start --symbols \S+$")
 
+    @without_dwarf
     def test_fail_above_has_a_status_of_its_own(self):
         before, after = self.run_build(build(WORK_C), 0.1, 0.1), self.run_build(build(WORK_C), 0.1, 0.2)
         self.assertIn("failed: the total", self.text(before, after, "--fail-above", 20, status=2))
