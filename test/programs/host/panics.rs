@@ -1,5 +1,10 @@
 //! Computes in threads, catches a panic, and runs a child.
-use std::{hint::black_box, process::Command, thread};
+use std::{process::Command, ptr, thread};
+
+/// Debian 12's rustc is too old for std::hint::black_box.
+fn black_box(value: u64) -> u64 {
+    unsafe { ptr::read_volatile(&value) }
+}
 
 #[inline(never)]
 fn hot_in_rust(turns: u64) -> u64 {
