@@ -53,7 +53,7 @@ static int dispatch(const char *name, char **words)
             return commands[i].main(words);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         suggestion_consider(&suggestion, commands[i].name);
-    if (suggestion.best)
+    if (suggestion.best && strcmp(name, "record") != 0)
         fail("there is no command '%s'.%s", name, suggestion_sentence(&suggestion, ""));
     fail("there is no command '%s'. To profile a program, use 'hotbin run PROGRAM'; see 'hotbin --help'.",
          name);

@@ -10,6 +10,7 @@
 #include "cli/load/folder.h"
 #include "cli/load/kept_names.h"
 #include "cli/render/screen.h"
+#include "common/text.h"
 
 enum { RANK, PID, THREAD, REGION, NO_INLINE, SYMBOLS };
 
@@ -49,6 +50,11 @@ char *choose_profile(const char *operand)
 
     if (!path)
         fail("there is no profile in this folder. Make one with 'hotbin run PROGRAM', or name its folder.");
+    for (size_t i = 0; i < view_count && access(path, F_OK) != 0; i++)
+        if (strcmp(path, view_table[i].name) == 0)
+            fail("there is no folder %s here. For that view, write '--view %s'.", path, path);
+    if (ends_with(path, ".sqlite"))
+        fail("%s is not a profile. For an experiment's results, use 'hotbin experiment %s'.", path, path);
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
         fail("cannot read %s: %s. Name the folder that 'hotbin run' wrote.", path, strerror(errno));
     if (S_ISDIR(status.st_mode) && !folder_holds_profile(path))
@@ -71,6 +77,11 @@ static void explain_emptiness(const struct model *model)
                   model->folder);
     else if (model->file_count)
         warn_user("no file of %s could be read.", model->folder);
+    else if (model->run.is_launcher && (model->run.ending != ENDING_EXIT || model->run.ending_code))
+        warn_user(
+            "the launcher failed before any rank was profiled, so %s is empty. hotbin-mpirun hands it every "
+            "argument; hotbin's own options go in the environment, as in HOTBIN_TRACE=1.",
+            model->folder);
     else
         warn_user("%s is empty: no profiled process started, or none could write there. Only dynamically "
                   "linked programs and MPI ranks are profiled.",

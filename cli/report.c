@@ -1,4 +1,6 @@
 /* hotbin report */
+#include <string.h>
+
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
@@ -55,9 +57,12 @@ static void print_view(const struct view *view, table_renderer *render, const st
         puts(request->function ? "No function with samples has that in its name."
              : view->if_empty  ? view->if_empty
                                : "This profile has no samples.");
+    if (is_text && table_rows(&table) && table.footnote)
+        puts(table.footnote);
     fflush(stdout);
     for (size_t i = 0; i < request->compared_count && view->build != summary_view; i++)
-        render_warnings(request->compared[i]);
+        (view->filters_by_function || view->build == modules_view ? render_ranking_warnings
+                                                                  : render_warnings)(request->compared[i]);
 }
 
 int report_main(char **words)
@@ -65,6 +70,8 @@ int report_main(char **words)
     struct arguments arguments = parse_arguments(&usage, words);
     const char **values = arguments.values;
     const struct view *view = values[VIEW] ? find_view(values[VIEW]) : view_table;
+    if (values[FORMAT] && strcasecmp(values[FORMAT], "html") == 0)
+        fail("report writes text, csv or json. For a page, use 'hotbin export -o report.html'.");
     table_renderer *render = find_renderer(values[FORMAT]);
     struct load_options load_options =
         read_filters(values + FILTERS, values[COVERAGE] ? DETAIL_INLINED : view->detail);

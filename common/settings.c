@@ -21,8 +21,8 @@ static const char *const bucket_widths[] = {"16", "32", "64", NULL};
 #define FIELD(name) .field = offsetof(struct settings, name)
 
 const struct setting setting_table[] = {
-    {"output", "HOTBIN_OUTPUT", "DIR", "the profile's folder (default: a new one, here)", SETTING_STRING,
-     FIELD(output)},
+    {"output", "HOTBIN_OUTPUT", "DIR", "the profile's folder (default: a new one, here); also -o",
+     SETTING_STRING, FIELD(output)},
     {"scratch", "HOTBIN_SCRATCH", "DIR",
      "a local folder for the live files, when the output is on NFS or Lustre", SETTING_STRING,
      FIELD(scratch)},

@@ -41,7 +41,7 @@ static struct table listing_table(const struct listing *listing)
         knows_calls &= !row->has_address && listing->modules[row->module].was_tried ==
                                                 (listing->modules[row->module].binary != NULL);
     ADD_COLUMNS(&table, {"function"}, {"module"}, {"file"}, {"line"}, {"offset"}, {"samples"}, {"self"},
-                {"self_pct"}, {"function_pct"}, {"inlined"}, {"text"});
+                {"self_pct"}, {"function_pct"}, {"inlined"}, {"text"}, {"called"});
     FOR_EACH (row, listing->rows)
         ADD_CELLS(&table, text_cell(row->function), text_cell(module_name(model, row->module)),
                   text_cell(row->source.file), id_cell(row->source.line ? row->source.line : -1),
@@ -49,7 +49,8 @@ static struct table listing_table(const struct listing *listing)
                   integer_cell(row->samples), real_cell(row->self), share_cell(model, row->self),
                   real_cell(100 * row->self / listing->self),
                   real_cell(knows_calls && row->function == listing->choice.name ? row->inlined : NAN),
-                  text_cell(row->text));
+                  text_cell(row->text),
+                  real_cell(row->has_address || model->method.mode != MODE_STACKS ? NAN : row->called));
     return table;
 }
 
@@ -87,8 +88,9 @@ int annotate_main(char **words)
         values[SOURCE_MAP],
         values[CONTEXT] ? parse_whole_number("context", values[CONTEXT], 0, MAX_CONTEXT) : DEFAULT_CONTEXT,
         values[ASSEMBLY] != NULL};
-    const struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
+    struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
 
+    load_options.totals_calls = true;
     if (count < 1 || count > 2 || !*arguments.operands.items[count - 1] ||
         (count == 1 && folder_holds_profile(arguments.operands.items[0])))
         fail("annotate needs a function's name, as in 'hotbin annotate main' or 'hotbin annotate DIR main'. "
@@ -110,7 +112,7 @@ int annotate_main(char **words)
     }
     fflush(stdout);
     print_notes(model, first_own_note, render == render_text ? stdout : stderr);
-    if (!listing.places.count)
+    if (!listing.rows.count)
         point_to_callees(&listing, render == render_text ? stdout : stderr);
     listing_free(&listing);
     return 0;

@@ -33,27 +33,52 @@ static void add_weight(struct grouping *grouping, struct listed_row row, bool is
     group->rows.items[*line].self += row.self;
     group->rows.items[*line].inlined += row.inlined;
     group->rows.items[*line].samples += row.samples;
-    group->weight += row.self + row.inlined;
+    group->rows.items[*line].called += row.called;
+    group->weight += row.self + row.inlined + row.called;
+}
+
+/* How many inlined functions lie around the chosen one at that place. */
+static uint32_t chosen_depth(const struct listing *listing, const struct place *place)
+{
+    uint32_t depth = place->frame_count - 1;
+
+    while (!listing->choice.is_chosen[listing->model->frames.items[place->first_frame + depth]])
+        depth--;
+    return depth;
+}
+
+static struct source_line inlining_line(struct listing *listing, const struct place *place, uint32_t depth)
+{
+    struct binary *binary = real_binary(listing, place->module);
+
+    return binary ? binary_find_call_line(binary, place->offset, depth) : (struct source_line){0};
+}
+
+static void add_call(struct listing *listing, struct grouping *grouping, uint32_t index)
+{
+    const struct place *place = &listing->model->places.items[index];
+    uint32_t depth = chosen_depth(listing, place);
+    struct source_line line = depth + 1 == place->frame_count ? place_line(listing->model, index)
+                                                              : inlining_line(listing, place, depth);
+
+    if (line.line > 0)
+        add_weight(grouping,
+                   (struct listed_row){listing->choice.name, line, place->module, .called = place->called},
+                   true);
 }
 
 static void add_place(struct listing *listing, struct grouping *grouping, uint32_t index)
 {
     struct model *model = listing->model;
     const struct place *place = &model->places.items[index];
-    const uint32_t *frames = model->frames.items + place->first_frame;
-    uint32_t depth = place->frame_count - 1;
-
-    while (!listing->choice.is_chosen[frames[depth]])
-        depth--;
+    uint32_t depth = chosen_depth(listing, place);
     bool is_own = depth + 1 == place->frame_count;
     const char *function = is_own ? listing->choice.name : function_name(model, inner_function(model, index));
     add_weight(grouping,
                (struct listed_row){function, place_line(model, index), place->module,
                                    .samples = place->samples, .self = place->self},
                is_own);
-    struct binary *binary = is_own ? NULL : real_binary(listing, place->module);
-    struct source_line call =
-        binary ? binary_find_call_line(binary, place->offset, depth) : (struct source_line){0};
+    struct source_line call = is_own ? (struct source_line){0} : inlining_line(listing, place, depth);
     if (call.line > 0)
         add_weight(grouping,
                    (struct listed_row){listing->choice.name, call, place->module, .inlined = place->self},
@@ -134,6 +159,8 @@ bool list_source(struct listing *listing)
 
     FOR_EACH (place, listing->places)
         add_place(listing, &grouping, *place);
+    FOR_EACH (place, listing->calls)
+        add_call(listing, &grouping, *place);
     SORT(grouping.groups, compare_groups);
     FOR_EACH (group, grouping.groups) {
         struct source_file file = has_source && group->file

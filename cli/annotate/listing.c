@@ -22,7 +22,7 @@ void add_part(struct listing *listing, char *title, const struct listed_row *row
     size_t context = listing->options.context, next = 0;
 
     for (size_t hot = 0; hot < count; hot++) {
-        if (rows[hot].self + rows[hot].inlined <= 0)
+        if (rows[hot].self + rows[hot].inlined + rows[hot].called <= 0)
             continue;
         size_t first = excess_u64(hot, context);
         /* The mark of a gap takes a line itself. */
@@ -48,13 +48,15 @@ struct listing list_function(struct model *model, struct choice choice, struct l
         bool is_inside = false;
         for (uint32_t i = 0; i < place->frame_count; i++)
             is_inside |= choice.is_chosen[model->frames.items[place->first_frame + i]];
+        if (is_inside && place->called > 0)
+            PUSH(listing.calls, place - model->places.items);
         if (!is_inside || place->self <= 0)
             continue;
         PUSH(listing.places, place - model->places.items);
         listing.self += place->self;
         listing.samples += place->samples;
     }
-    if (listing.places.count && (options.wants_instructions || !list_source(&listing)))
+    if ((options.wants_instructions || !list_source(&listing)) && listing.places.count)
         list_instructions(&listing);
     return listing;
 }
@@ -66,6 +68,7 @@ void listing_free(struct listing *listing)
     free(listing->modules);
     free(listing->choice.is_chosen);
     free(listing->places.items);
+    free(listing->calls.items);
     free(listing->rows.items);
     free(listing->parts.items);
 }

@@ -22,6 +22,7 @@ struct listed_row {
     uint64_t samples;
     double self;
     double inlined; /* In code that this line calls and that was inlined. It has rows of its own. */
+    double called;  /* In the real calls that this line makes. */
 };
 
 /* Rows of one function in one file, or of one stretch of code. */
@@ -37,6 +38,7 @@ struct listing {
     struct listing_options options;
     VECTOR(uint32_t) places; /* With samples, in the function or in what was inlined into it. */
     double self;             /* Their sum. */
+    VECTOR(uint32_t) calls;  /* The places there that call something with samples. */
     uint64_t samples;
     VECTOR(struct listed_row) rows;
     VECTOR(struct listed_part) parts;

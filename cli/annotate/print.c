@@ -17,6 +17,7 @@ enum { MIN_TEXT_WIDTH = 20, MAX_PLACE_WIDTH = 24 };
 struct widths {
     int weight, position, place; /* The last is that of an instruction's file and line; 0 for none. */
     bool has_inlined;
+    int called; /* 0 for none. */
 };
 
 static char *format_weight(const struct listing *listing, double weight)
@@ -56,12 +57,15 @@ static struct widths measure(const struct listing *listing)
         widths.position = (int)max_u64(widths.position, strlen(position));
         widths.place = (int)min_u64(max_u64(widths.place, display_width(place)), MAX_PLACE_WIDTH);
         widths.has_inlined |= row->inlined > 0;
+        SCOPED char *called = format_weight(listing, row->called);
+        widths.called = *called ? (int)max_u64(max_u64(widths.called, strlen(called)), strlen("in calls"))
+                                : widths.called;
     }
     return widths;
 }
 
 struct line {
-    const char *share, *weight, *inlined, *position, *place, *text;
+    const char *share, *weight, *inlined, *position, *place, *text, *called;
 };
 
 static void print_line(const struct terminal *terminal, const struct widths *widths, enum style style,
@@ -72,6 +76,7 @@ static void print_line(const struct terminal *terminal, const struct widths *wid
     set_style(terminal, style);
     int used = fprintf(stream, "%7s %*s", line.share, widths->weight, line.weight);
     used += widths->has_inlined ? fprintf(stream, " %7s", line.inlined) : 0;
+    used += widths->called ? fprintf(stream, " %*s", widths->called, line.called) : 0;
     used += fprintf(stream, "  %*s", widths->position, line.position);
     if (widths->place && (*line.place || *line.text)) {
         SCOPED char *place = shorten_name(line.place, widths->place);
@@ -90,28 +95,30 @@ static void print_part(const struct listing *listing, const struct listed_part *
                        const struct terminal *terminal, const struct widths *widths)
 {
     const struct listed_row *rows = listing->rows.items + part->first_row;
-    SCOPED char *label = format_string("%6.1f%% ", 100 * part->self / listing->self);
+    SCOPED char *label =
+        listing->self > 0 ? format_string("%6.1f%% ", 100 * part->self / listing->self) : copy_string("  ");
 
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BAR, label, part->title);
     print_line(terminal, widths, STYLE_BOLD,
                (struct line){"share", weight_unit(listing->model), "inlined",
-                             rows->has_address ? "address" : "line", "line", ""});
+                             rows->has_address ? "address" : "line", "line", "", "in calls"});
     for (const struct listed_row *row = rows; row < rows + part->row_count; row++) {
         SCOPED char *share = format_share(listing, row->self), *weight = format_weight(listing, row->self);
         SCOPED char *inlined = format_share(listing, row->inlined), *position = format_position(row),
                     *place = format_place(row);
-        double part_of_whole = (row->self + row->inlined) / listing->self;
+        SCOPED char *called = format_weight(listing, row->called);
+        double part_of_whole = (row->self + row->inlined + row->called) / (listing->self + row->called);
         bool repeats_place = row > rows && !row->follows_gap && row[-1].source.file == row->source.file &&
                              row[-1].source.line == row->source.line;
         if (row->follows_gap)
-            print_line(terminal, widths, STYLE_DIM, (struct line){"", "", "", "...", "", ""});
+            print_line(terminal, widths, STYLE_DIM, (struct line){"", "", "", "...", "", "", ""});
         print_line(terminal, widths,
                    part_of_whole >= HOT_SHARE ? STYLE_WARNING
                    : part_of_whole > 0        ? STYLE_PLAIN
                                               : STYLE_DIM,
                    (struct line){share, weight, inlined, position, repeats_place ? "" : place,
-                                 row->text ? row->text : ""});
+                                 row->text ? row->text : "", called});
     }
 }
 

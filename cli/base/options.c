@@ -30,6 +30,17 @@ static _Noreturn void print_help(const struct usage *usage)
     exit(0);
 }
 
+#define FOR_RANKS "For an MPI job, put hotbin-mpirun where mpirun was."
+#define FOR_FILES "Redirect its output, or use 'hotbin export'."
+
+/* Options that people bring from another command. */
+static const struct {
+    const char *command, *option, *remedy;
+} strays[] = {{"run", "-n", FOR_RANKS},
+              {"run", "-np", FOR_RANKS},
+              {"report", "-o", FOR_FILES},
+              {"report", "--output", FOR_FILES}};
+
 static size_t find_option(const struct usage *usage, const char *word)
 {
     const char *start = word + strspn(word, "-");
@@ -42,6 +53,9 @@ static size_t find_option(const struct usage *usage, const char *word)
             (strcmp(word, "-o") == 0 && strcmp(known, "output") == 0))
             return i;
     }
+    for (size_t i = 0; i < COUNT_OF(strays); i++)
+        if (strcmp(usage->command, strays[i].command) == 0 && strcmp(word, strays[i].option) == 0)
+            fail("%s has no option '%s'. %s", usage->command, word, strays[i].remedy);
     for (size_t i = 0; i < usage->option_count; i++)
         suggestion_consider(&suggestion, usage->options[i].name);
     fail("%s has no option '%s'.%s See 'hotbin %s --help'.", usage->command, word,
@@ -66,6 +80,8 @@ struct arguments parse_arguments(const struct usage *usage, char **words)
             const char *equals = strchr(*words, '=');
             if (!equals && option->placeholder && !words[1])
                 fail("--%s needs a value, as in --%s %s.", option->name, option->name, option->placeholder);
+            if (equals && !option->placeholder && !usage->ends_at_operand)
+                fail("--%s takes no value: give it alone, or leave it out.", option->name);
             arguments.values[index] = equals ? equals + 1 : option->placeholder ? *++words : "1";
         }
     }

@@ -33,7 +33,8 @@ static void note_counts(struct match *match)
     } counts[] = {{"ranks", a->rank_count, b->rank_count}, {"threads", a->thread_count, b->thread_count}};
 
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (counts[i].before != counts[i].after)
+        /* Other ranks mean other threads. */
+        if (counts[i].before != counts[i].after && (!i || a->rank_count == b->rank_count))
             match_note(match, NOTE_WARNING,
                        format_string("The number of %s differs: %" PRIu64 " before and %" PRIu64
                                      " after. Figures are "

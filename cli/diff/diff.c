@@ -61,6 +61,8 @@ static double parse_percentage(const char *value)
 
 static char *format_signed(enum column_type type, double value, bool weights_are_events)
 {
+    if (type == COLUMN_PERCENT && value >= 1000)
+        return copy_string(">+999%");
     SCOPED char *size = format_cell(type, real_cell(fabs(value)), weights_are_events);
 
     return format_string("%s%s", value == 0 || *size == '<' ? "" : value > 0 ? "+" : "-", size);

@@ -184,8 +184,8 @@ void run_pending(const struct database *results, const struct plan *plan, const 
     find_library();
     prepare_for_symbols();
     if (!options->is_quiet)
-        warn_user("calibrating, then making %zu run%s into %s.", runs_left(&schedule),
-                  plural(runs_left(&schedule), "s"), results->path);
+        warn_user("making %zu run%s into %s.", runs_left(&schedule), plural(runs_left(&schedule), "s"),
+                  results->path);
     schedule.invocation_id = record_invocation(results, plan, machine);
     catch_stop_signals();
     while (!stop_signal && runs_left(&schedule))

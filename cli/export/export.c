@@ -170,7 +170,7 @@ static struct output open_output(const struct exporter *exporter, const char *na
 
 static void explain_export(const struct exporter *exporter, const struct model *model, const char *file)
 {
-    render_warnings(model);
+    render_ranking_warnings(model);
     if (exporter->has_whole_weights) {
         SCOPED char *unit = describe_whole_weights(model);
         warn_user("the weights are %s.", unit);

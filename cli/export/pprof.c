@@ -246,8 +246,8 @@ void render_pprof(const struct model *model, FILE *stream)
                             .caller_locations = allocate(model->functions.count, sizeof(uint32_t)),
                             .leaf_locations = allocate(model->places.count, sizeof(uint32_t))};
 
-    if (deflateInit2(&writer.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER,
-                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER, MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
         fail("out of memory. Narrow the export with --rank, or use a larger machine.");
     put_header(&writer);
     put_mappings(&writer);

@@ -59,6 +59,17 @@ struct tally {
     uint32_t heaviest;
 };
 
+/* System code goes by the function through which the program entered it, and not by its inner workings. */
+static uint32_t entry_of(const struct model *model, uint32_t at)
+{
+    const struct node *nodes = model->nodes.items;
+
+    while (nodes[at].owner != nodes[at].function &&
+           model->functions.items[nodes[nodes[at].parent].function].is_system)
+        at = nodes[at].parent;
+    return nodes[at].function;
+}
+
 static struct tally tally_family(const struct run *run, enum family wanted)
 {
     const struct model *model = run->model;
@@ -75,8 +86,9 @@ static struct tally tally_family(const struct run *run, enum family wanted)
         if (family == wanted && weight > 0 && !is_idle && !is_pseudo_function(model, node->function)) {
             PUSH(tally.nodes, at);
             tally.sum += weight;
-            if ((tally.weights[node->function] += weight) > tally.weights[tally.heaviest])
-                tally.heaviest = node->function;
+            uint32_t function = family == ORDINARY ? entry_of(model, at) : node->function;
+            if ((tally.weights[function] += weight) > tally.weights[tally.heaviest])
+                tally.heaviest = function;
         }
         at = tree_next(&model->nodes, at, is_idle || family != ORDINARY);
     }
@@ -89,21 +101,10 @@ static void tally_free(struct tally *tally)
     free(tally->nodes.items);
 }
 
-/* Code that the user calls, and does not change. */
-static bool is_system_code(const struct model *model, uint32_t function)
-{
-    static const char *const libraries[] = {"libc.so",        "libm.so",   "libstdc++.so", "libc++.so",
-                                            "libgfortran.so", "ld-linux-", VDSO_PATH};
-    const char *module = module_name(model, model->functions.items[function].module);
-
-    for (size_t i = 0; module && i < COUNT_OF(libraries); i++)
-        if (starts_with(module, libraries[i]))
-            return true;
-    return false;
-}
-
-/* Appends the program's function that most of the weight comes from: the family's, or one function's. */
-static void append_caller(const struct model *model, const struct tally *tally, uint32_t only, char **text)
+/* Appends the program's function that most of the weight comes from: the family's, or one function's.
+ * Returns it if it has half, and else NOT_FOUND. */
+static uint32_t append_caller(const struct model *model, const struct tally *tally, uint32_t only,
+                              char **text)
 {
     const struct node *nodes = model->nodes.items;
     SCOPED double *weights = allocate(model->functions.count, sizeof *weights);
@@ -111,11 +112,11 @@ static void append_caller(const struct model *model, const struct tally *tally, 
     double all = 0;
 
     FOR_EACH (at, tally->nodes) {
-        if (only != NOT_FOUND && nodes[*at].function != only)
+        if (only != NOT_FOUND && entry_of(model, *at) != only)
             continue;
         double weight = only == NOT_FOUND ? nodes[*at].total : nodes[*at].self;
         uint32_t caller = nodes[*at].parent;
-        while (caller && (is_system_code(model, nodes[caller].function) ||
+        while (caller && (model->functions.items[nodes[caller].function].is_system ||
                           is_pseudo_function(model, nodes[caller].function)))
             caller = nodes[caller].parent;
         all += weight;
@@ -123,9 +124,10 @@ static void append_caller(const struct model *model, const struct tally *tally, 
             heaviest = nodes[caller].function;
     }
     if (weights[heaviest] < all / 5 || all <= 0)
-        return;
+        return NOT_FOUND;
     SCOPED char *name = brief_name(function_name(model, heaviest));
     append_string(text, "; %.0f%% of it comes from %s", 100 * weights[heaviest] / all, name);
+    return weights[heaviest] >= all / 2 ? heaviest : NOT_FOUND;
 }
 
 static char *describe_share(const struct run *run, double weight)
@@ -155,7 +157,9 @@ static char *describe_weight(const struct run *run, double weight)
 {
     if (run->model->method.event_is_clock)
         return format_string("That is %.2f of %.2f s%s", weight, run->weight,
-                             run->weight > 1.1 * run->wall_s ? " over all threads" : "");
+                             run->weight > 1.1 * run->wall_s                 ? " over all threads"
+                             : weight_as_wall_s(run, weight) > 1.05 * weight ? ", without the waits for a CPU"
+                                                                             : "");
     return format_string("That is %.0f of %.0f", weight, run->weight);
 }
 
@@ -206,29 +210,39 @@ void find_locks(const struct run *run, struct finding *finding)
     find_family(run, LOCKS, "Locking", finding);
 }
 
+/* Adds where the hot function's weight lies, and the command that shows it. */
+static void locate_hot_spot(const struct model *model, const struct tally *tally, struct finding *finding)
+{
+    const struct function *function = &model->functions.items[tally->heaviest];
+
+    if (starts_with(function->name, "_PyEval_EvalFrame")) {
+        append_string(&finding->evidence,
+                      "; it is Python's interpreter, and hotbin does not see the script's functions");
+        finding->command = report_command(model, "modules", NULL);
+    } else if (function->is_system && model->method.mode == MODE_STACKS) {
+        uint32_t caller = append_caller(model, tally, tally->heaviest, &finding->evidence);
+        finding->command = caller != NOT_FOUND && has_source_lines(model, caller)
+                               ? annotate_function(model, caller)
+                               : report_command(model, "callers", function->name);
+    } else {
+        append_line(model, tally->heaviest, &finding->evidence);
+        finding->command = annotate_function(model, tally->heaviest);
+    }
+}
+
 void find_hot_spot(const struct run *run, struct finding *finding)
 {
-    const struct model *model = run->model;
     struct tally tally = tally_family(run, ORDINARY);
-    uint32_t function = tally.heaviest;
-    double weight = tally.weights[function];
+    double weight = tally.weights[tally.heaviest];
 
     if (stands_out(run, weight, 0.15)) {
-        SCOPED char *name = brief_name(function_name(model, function)), *share = describe_share(run, weight);
-        const struct module *module = &model->modules.items[model->functions.items[function].module];
-        bool asks_for_caller = is_system_code(model, function) && model->method.mode == MODE_STACKS;
+        SCOPED char *name = brief_name(function_name(run->model, tally.heaviest)),
+                    *share = describe_share(run, weight);
         finding->at_stake_s = weight_as_wall_s(run, weight);
         finding->sentence = format_string("%s takes %s.", name, share);
         finding->evidence = describe_weight(run, weight);
-        if (asks_for_caller)
-            append_caller(model, &tally, function, &finding->evidence);
-        else
-            append_line(model, function, &finding->evidence);
+        locate_hot_spot(run->model, &tally, finding);
         append_string(&finding->evidence, ".");
-        finding->command = asks_for_caller
-                               ? report_command(model, "callers", function_name(model, function))
-                               : annotate_command(model, function_name(model, function),
-                                                  module->type == MODULE_IS_FILE ? module->name : NULL);
     }
     tally_free(&tally);
 }
@@ -261,6 +275,17 @@ static char *denser_options(const struct model *model)
                          denser_hz);
 }
 
+/* Then a higher rate would not help. */
+static bool mostly_sleeps(const struct run *run)
+{
+    const struct model *model = run->model;
+    const struct region *region = model->options.region ? region_named(model, model->options.region) : NULL;
+    double lasted_s = region ? region->time_s : run->wall_s, ran_s = region ? model->total : run->busy_s;
+
+    return model->method.event_is_clock && !measures_wall_time(model) && lasted_s > 0.1 &&
+           ran_s < lasted_s / 10;
+}
+
 void find_few_samples(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
@@ -268,6 +293,12 @@ void find_few_samples(const struct run *run, struct finding *finding)
     if (!has_too_few_samples(model))
         return;
     SCOPED char *options = denser_options(model);
+    if (mostly_sleeps(run)) {
+        finding->sentence = describe_too_few_samples(model);
+        finding->evidence = copy_string("It hardly used a CPU; wall-time samples show where it waits.");
+        finding->command = rerun_command(model, "--source wall", "summary");
+        return;
+    }
     struct interval half = share_interval(0.5, (double)model->samples);
     finding->sentence = describe_too_few_samples(model);
     if (model->samples)

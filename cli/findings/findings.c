@@ -18,11 +18,12 @@ static const struct rule {
     rule_function *find;
     unsigned needs;
     double min_share;         /* Of the run, for the time at stake. */
-    const char *yields_to[3]; /* Earlier rules that say it better, if they have half as much at stake. */
+    const char *yields_to[4]; /* Earlier rules that say it better, if they have half as much at stake. */
 } rules[] = {
+    {"standstill", find_standstill, PROCESSES, 0.25},
     {"late-rank", find_late_rank, PROCESSES, 0.05},
     {"small-messages", find_small_messages, PROCESSES, 0.05},
-    {"mpi-time", find_mpi_time, PROCESSES, 0.10, {"small-messages"}},
+    {"mpi-time", find_mpi_time, PROCESSES, 0.10, {"small-messages", "standstill"}},
     {"mpi-startup", find_mpi_startup, PROCESSES, 0.25},
     {"serial", find_serial_part, PROCESSES, 0.10},
     {"openmp-imbalance", find_openmp_imbalance, PROCESSES, 0.05},
@@ -33,7 +34,7 @@ static const struct rule {
     {"cpu-contention", find_cpu_contention, PROCESSES, 0.15, {"oversubscribed"}},
     {"uneven-threads", find_uneven_threads, PROCESSES, 0.15},
     {"kernel", find_kernel_time, 0, 0.25},
-    {"waiting", find_waiting, PROCESSES, 0.40, {"mpi-time", "late-rank", "openmp-locks"}},
+    {"waiting", find_waiting, PROCESSES, 0.40, {"mpi-time", "late-rank", "openmp-locks", "standstill"}},
     {"overhead", find_overhead, PROCESSES, 0.10},
     {"allocator", find_allocator, SAMPLES, 0.05},
     {"locks", find_locks, SAMPLES, 0.05, {"openmp-locks"}},

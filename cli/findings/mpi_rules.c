@@ -58,7 +58,8 @@ static const struct mpi_totals *find_meeting(const struct model *model, const st
 
 struct surplus {
     uint32_t function;
-    double own_s, others_s;
+    double own_s, others_s; /* With the system code that it calls. */
+    bool is_mostly_calls;
 };
 
 static int compare_surplus(const void *left, const void *right)
@@ -78,13 +79,13 @@ static surplus_list find_surpluses(const struct model *model, int32_t rank, doub
     surplus_list surpluses = {0};
 
     FOR_EACH (share, model->rank_shares)
-        others_s[share->function] += share->rank == rank ? 0 : share->self / (model->rank_count - 1);
+        others_s[share->function] += share->rank == rank ? 0 : share->owned / (model->rank_count - 1);
     FOR_EACH (share, model->rank_shares) {
         double others = others_s[share->function];
-        double chance_s = 2 * sqrt((share->self + others) * seconds(model->method.period));
-        if (share->rank == rank && share->self - others > fmax(0.1 * late_s, chance_s) &&
+        double chance_s = 2 * sqrt((share->owned + others) * seconds(model->method.period));
+        if (share->rank == rank && share->owned - others > fmax(0.1 * late_s, chance_s) &&
             (share->function == kernel || !is_pseudo_function(model, share->function)))
-            PUSH(surpluses, {share->function, share->self, others});
+            PUSH(surpluses, {share->function, share->owned, others, share->self < share->owned / 2});
     }
     SORT(surpluses, compare_surplus);
     return surpluses;
@@ -126,6 +127,12 @@ static bool explain_lateness(const struct model *model, const struct process *la
     }
     if (causes && explained_s >= late_s / 2)
         append_string(&finding->sentence, ", because of %s", causes);
+    /* The imbalance view goes by self time, and would hide such a function. */
+    if (named)
+        finding->command =
+            surpluses.items->is_mostly_calls
+                ? report_command(model, "tree", function_name(model, surpluses.items->function))
+                : report_command(model, "imbalance", NULL);
     free(surpluses.items);
     return named;
 }
@@ -135,9 +142,9 @@ static void add_cause(const struct model *model, const struct process *late, dou
 {
     double queued_s = extra_queue_s(model, late);
 
-    if (model->method.event_is_clock && explain_lateness(model, late, late_s, finding)) {
-        finding->command = report_command(model, "imbalance", NULL);
-    } else if (queued_s >= late_s / 2) {
+    if (model->method.event_is_clock && explain_lateness(model, late, late_s, finding))
+        return;
+    if (queued_s >= late_s / 2) {
         append_string(&finding->evidence, "; it waited %.2f s longer for a CPU", queued_s);
         finding->command = report_command(model, "ranks", NULL);
     } else if (model->method.event_is_clock && !measures_wall_time(model) && model->samples) {
@@ -147,6 +154,28 @@ static void add_cause(const struct model *model, const struct process *late, dou
     } else {
         finding->command = report_command(model, "ranks", NULL);
     }
+}
+
+void find_standstill(const struct run *run, struct finding *finding)
+{
+    const struct model *model = run->model;
+    const struct process *latest = NULL;
+
+    FOR_EACH (process, model->processes) {
+        if (process->mpi.is_initialised && !process->mpi.open_site)
+            return;
+        if (process->mpi.is_initialised && (!latest || process->mpi.open_s < latest->mpi.open_s))
+            latest = process;
+    }
+    if (!latest || model->mpi.efficiency.ranks < model->job_size)
+        return;
+    SCOPED char *site = brief_site(&model->mpi.sites.items[latest->mpi.open_site - 1]);
+    SCOPED char *duration = format_rough_duration(latest->mpi.open_s);
+    finding->at_stake_s = latest->mpi.open_s;
+    finding->sentence = format_string("Every rank %s inside one MPI call for %s or more, as in a deadlock.",
+                                      latest->is_running ? "has been" : "was left", duration);
+    finding->evidence = format_string("The last to stop was rank %d, at %s.", latest->record.rank, site);
+    finding->command = report_command(model, "ranks", NULL);
 }
 
 void find_late_rank(const struct run *run, struct finding *finding)

@@ -6,6 +6,7 @@
 #include "cli/base/shell.h"
 #include "cli/base/terminal.h"
 #include "cli/load/description.h"
+#include "cli/load/names.h"
 #include "common/text.h"
 
 static void append_filters(char **command, const struct load_options *options)
@@ -82,5 +83,20 @@ char *rerun_command(const struct model *model, const char *options, const char *
 
     if (!is_whole || strlen(program) > MAX_COMMAND_BYTES || !is_only_words(program))
         return report_command(model, fallback_view, NULL);
-    return format_string("hotbin run %s -- %s", options, program);
+    char *command =
+        format_string("hotbin run %s%s", options, model->energy.job.total.joules > 0 ? " --energy" : "");
+    if (model->counted.has_values && !model->counted.unavailable && prints_as_it_is(model->counted.list)) {
+        append_string(&command, " --count");
+        append_quoted(&command, model->counted.list);
+    }
+    append_string(&command, " -- %s", program);
+    return command;
+}
+
+char *annotate_function(const struct model *model, uint32_t function)
+{
+    const struct module *module = &model->modules.items[model->functions.items[function].module];
+
+    return annotate_command(model, function_name(model, function),
+                            module->type == MODULE_IS_FILE ? module->name : NULL);
 }

@@ -8,6 +8,7 @@ char *report_command(const struct model *model, const char *view, const char *fu
 
 /* For code that is in no file, `module` is NULL, and the command shows its addresses. */
 char *annotate_command(const struct model *model, const char *name, const char *module);
+char *annotate_function(const struct model *model, uint32_t function);
 
 /* Profiles the program again with these options; where its command is not known whole, shows the view. */
 char *rerun_command(const struct model *model, const char *options, const char *fallback_view);

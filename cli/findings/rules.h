@@ -18,10 +18,10 @@ struct run {
 /* Leaves the sentence NULL if the run shows no sign of the fault. The table decides if it is large enough. */
 typedef void rule_function(const struct run *run, struct finding *finding);
 
-rule_function find_late_rank, find_small_messages, find_mpi_time, find_mpi_startup, find_serial_part,
-    find_openmp_imbalance, find_openmp_barriers, find_openmp_locks, find_fine_regions, find_oversubscription,
-    find_cpu_contention, find_uneven_threads, find_kernel_time, find_waiting, find_overhead, find_allocator,
-    find_locks, find_hot_spot, find_few_samples;
+rule_function find_standstill, find_late_rank, find_small_messages, find_mpi_time, find_mpi_startup,
+    find_serial_part, find_openmp_imbalance, find_openmp_barriers, find_openmp_locks, find_fine_regions,
+    find_oversubscription, find_cpu_contention, find_uneven_threads, find_kernel_time, find_waiting,
+    find_overhead, find_allocator, find_locks, find_hot_spot, find_few_samples;
 
 struct run run_of(const struct model *model);
 
@@ -31,6 +31,8 @@ double weight_as_wall_s(const struct run *run, double weight);
 
 /* Whether the function is a row such as [kernel], or stands for all that happens in an MPI call. */
 bool is_pseudo_function(const struct model *model, uint32_t function);
+
+bool has_source_lines(const struct model *model, uint32_t function);
 
 /* How long the thread was ready to run, and had no CPU; 0 where that was not measured. */
 static inline double queue_s(const struct thread *thread)

@@ -140,3 +140,12 @@ char *brief_location(const char *function, struct source_line source)
         append_string(&text, " (%s:%d)", base_name(source.file), source.line);
     return text;
 }
+
+bool has_source_lines(const struct model *model, uint32_t function)
+{
+    for (uint32_t place = 0; place < model->places.count; place++)
+        for (uint32_t i = 0; i < model->places.items[place].frame_count; i++)
+            if (model->frames.items[model->places.items[place].first_frame + i] == function)
+                return place_line(model, place).line > 0;
+    return false;
+}

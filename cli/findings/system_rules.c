@@ -274,6 +274,9 @@ void find_overhead(const struct run *run, struct finding *finding)
     if (regions > model->samples)
         append_count(&finding->evidence, " and timed", regions, "OpenMP construct");
     append_string(&finding->evidence, ".");
+    if (max_u64(calls, regions) > model->samples)
+        append_string(&finding->evidence, " '--skip %s' only samples those.",
+                      calls > regions ? "mpi" : "openmp");
     finding->command = report_command(model,
                                       calls > model->samples     ? "mpi"
                                       : regions > model->samples ? "openmp"

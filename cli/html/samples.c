@@ -14,6 +14,7 @@ enum { MAX_NODES_PER_PATH = 8 };
 
 struct sum {
     uint32_t item;
+    uint32_t open_children; /* A node's, while totals are worked out. */
     double self, total;
     double pruned; /* A node's: the total of the children that are not kept. */
     uint64_t samples;
@@ -49,11 +50,6 @@ static void sort_from(struct tally *tally, size_t first, int (*compare)(const vo
     qsort(tally->sums.items + first, tally->sums.count - first, sizeof *tally->sums.items, compare);
     for (size_t i = first; i < tally->sums.count; i++)
         tally->positions[tally->sums.items[i].item] = i + 1;
-}
-
-static int compare_items_falling(const void *left, const void *right)
-{
-    return COMPARE(((const struct sum *)right)->item, ((const struct sum *)left)->item);
 }
 
 /* A parent weighs no less than its child and has a lower index, so it comes first. */
@@ -94,17 +90,23 @@ static void work_out_totals(struct slicer *slicer)
     struct tally *paths = &slicer->tallies[BY_PATH];
 
     for (size_t i = 0; i < paths->sums.count; i++)
-        sum_for(paths, nodes[paths->sums.items[i].item].parent);
-    sort_from(paths, 0, compare_items_falling);
-    FOR_EACH (sum, paths->sums) {
-        const struct node *node = &nodes[sum->item];
-        sum->total = sum->self + sum->pruned;
-        if (!sum->item)
-            continue;
-        sum_for(paths, node->parent)->pruned += sum->total;
-        if (slicer->is_outermost[sum->item])
-            sum_for(&slicer->tallies[BY_FUNCTION], node->function)->total += sum->total;
-    }
+        if (paths->sums.items[i].item)
+            sum_for(paths, nodes[paths->sums.items[i].item].parent)->open_children++;
+    /* From each leaf upwards, as far as the nodes have all their children's totals. */
+    FOR_EACH (leaf, paths->sums)
+        for (struct sum *sum = leaf; !sum->open_children;) {
+            const struct node *node = &nodes[sum->item];
+            sum->open_children = NOT_FOUND;
+            sum->total = sum->self + sum->pruned;
+            if (!sum->item)
+                break;
+            if (slicer->is_outermost[sum->item])
+                sum_for(&slicer->tallies[BY_FUNCTION], node->function)->total += sum->total;
+            struct sum *parent = sum_for(paths, node->parent);
+            parent->pruned += sum->total;
+            parent->open_children--;
+            sum = parent;
+        }
 }
 
 static bool needs_entry(const struct sum *node)

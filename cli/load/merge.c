@@ -12,7 +12,7 @@
 #include "common/clock.h"
 
 /* Far beyond what the library writes, even with inlined frames. */
-enum { MAX_TREE_DEPTH = 50000 };
+enum { MAX_TREE_DEPTH = 50000, MAX_WALKED_FRAMES = 4096 };
 
 /* Less than this is the rounding of doubles. */
 #define NEGLIGIBLE 1e-9
@@ -169,6 +169,24 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
     return samples;
 }
 
+static void total_calls(struct model *model, const struct file_thread *thread, double per_period,
+                        const struct merged_node *merged)
+{
+    const struct node_record *nodes = thread->nodes.items;
+    SCOPED double *below = allocate(thread->nodes.count + 1, sizeof *below);
+
+    for (size_t at = thread->nodes.count; at; at--) {
+        uint32_t place = merged[at].place, outer = nodes[at - 1].parent;
+        below[outer] += below[at] + (double)nodes[at - 1].periods * per_period;
+        if (below[at] <= 0 || place == NOT_FOUND)
+            continue;
+        for (size_t depth = 0; outer && merged[outer].place != place && depth < MAX_WALKED_FRAMES; depth++)
+            outer = nodes[outer - 1].parent;
+        if (!outer)
+            model->places.items[place].called += below[at];
+    }
+}
+
 static void merge_node_counts(struct model *model, const struct block *block,
                               const struct merged_node *merged, const struct file_thread *thread)
 {
@@ -211,6 +229,8 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
     SCOPED struct merged_node *merged = allocate(thread->nodes.count + 1, sizeof *merged);
     uint64_t tree_samples = merge_nodes(merge, thread, account.per_period, merged);
 
+    if (model->options.totals_calls)
+        total_calls(model, thread, account.per_period, merged);
     if (model->options.region) {
         record->samples = tree_samples;
         record->lost_samples = 0;

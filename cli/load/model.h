@@ -25,6 +25,7 @@ struct load_options {
     const char *symbol_folder;
     bool reads_trace;
     bool keeps_charges;
+    bool totals_calls;            /* Fills in each place's `called`. */
     const char *source_map;       /* As given to --source-map, or NULL. */
     const char *region;           /* Only the samples inside it. */
     const char *coverage_pattern; /* Coverage is that of the functions that match it. */
@@ -55,6 +56,7 @@ struct function {
     const char *name;
     uint32_t module;
     bool is_remainder, is_unnamed;
+    bool is_system; /* Code that the user calls, and does not change. */
     double self, total;
     uint64_t samples;
     uint32_t last_share;         /* Its latest entry in rank_shares, counting from 1. */
@@ -68,6 +70,7 @@ struct place {
     uint64_t offset;
     uint32_t first_frame, frame_count; /* Its functions in `frames`: the real one, then those inlined. */
     double self;
+    double called; /* In the call that is made here, with recursion counted once. */
     uint64_t samples;
 };
 
@@ -75,6 +78,7 @@ struct place {
 struct node {
     uint32_t parent, function;
     uint32_t depth;
+    uint32_t owner;                     /* For system code, the function that called into it; else its own. */
     uint32_t first_child, next_sibling; /* By falling importance; 0 ends the list. */
     double self, total;
     double importance; /* Its total, unless a view has a better measure. */
@@ -111,6 +115,7 @@ struct rank_share {
     int32_t rank;
     uint32_t function;
     double self;
+    double owned; /* Of the nodes that it is the owner of. */
 };
 
 /* Weight that one thread spent at one place, by one path. All of them add up to the model's total. */

@@ -11,12 +11,26 @@ enum { NO_MODULE = 0 };
 
 #define GENERATED_NAME "[generated code]"
 
+static bool is_system_code(const char *module, const char *name)
+{
+    static const char *const libraries[] = {"libc.so",        "libm.so",   "libstdc++.so", "libc++.so",
+                                            "libgfortran.so", "ld-linux-", VDSO_PATH};
+
+    for (size_t i = 0; module && i < COUNT_OF(libraries); i++)
+        if (starts_with(module, libraries[i]))
+            return true;
+    return starts_with(name, "std::") || starts_with(name, "__gnu_cxx::");
+}
+
 static uint32_t function_named(struct model *model, uint32_t module, const char *pooled_name)
 {
     uint32_t *slot = map_slot(&model->function_index, module, (uintptr_t)pooled_name);
 
     if (*slot == NOT_FOUND)
-        *slot = PUSH(model->functions, {.name = pooled_name, .module = module});
+        *slot =
+            PUSH(model->functions, {.name = pooled_name,
+                                    .module = module,
+                                    .is_system = is_system_code(module_name(model, module), pooled_name)});
     return *slot;
 }
 

@@ -215,8 +215,13 @@ static void note_mixed_runs(struct model *model)
                    "or pick one with --pid.",
                    runs);
     else if (repeats_a_rank(model))
-        model_note(model, NOTE_WARNING,
-                   "This folder holds several MPI jobs, and the report adds up ranks of the same number.");
+        model_note(
+            model, NOTE_WARNING,
+            model->run.is_launcher
+                ? "The launcher started several MPI jobs, and the report adds up ranks of the same number. "
+                  "Unless the program spawns them, is the launcher that of its own MPI? HOTBIN_LAUNCHER "
+                  "picks one."
+                : "This folder holds several MPI jobs, and the report adds up ranks of the same number.");
 }
 
 static void note_names(struct model *model)

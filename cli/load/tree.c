@@ -7,7 +7,7 @@ uint32_t node_child(node_list *nodes, struct map *index, uint32_t parent, uint32
     uint32_t *slot = map_slot(index, parent, function);
 
     if (*slot == NOT_FOUND)
-        *slot = PUSH(*nodes, {parent, function, .depth = nodes->items[parent].depth + 1});
+        *slot = PUSH(*nodes, {parent, function, .depth = nodes->items[parent].depth + 1, .owner = function});
     return *slot;
 }
 
@@ -15,10 +15,24 @@ uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place)
 {
     const struct place *at = &model->places.items[place];
 
-    for (uint32_t i = 0; i < at->frame_count; i++)
-        parent =
-            node_child(&model->nodes, &model->node_index, parent, model->frames.items[at->first_frame + i]);
+    for (uint32_t i = 0; i < at->frame_count; i++) {
+        uint32_t function = model->frames.items[at->first_frame + i],
+                 caller = model->nodes.items[parent].owner;
+        uint32_t child = node_child(&model->nodes, &model->node_index, parent, function);
+        if (parent && model->functions.items[function].is_system && !model->functions.items[caller].is_system)
+            model->nodes.items[child].owner = caller;
+        parent = child;
+    }
     return parent;
+}
+
+static struct rank_share *share_of_rank(struct model *model, int32_t rank, uint32_t index)
+{
+    struct function *function = &model->functions.items[index];
+
+    if (!function->last_share || model->rank_shares.items[function->last_share - 1].rank != rank)
+        function->last_share = 1 + PUSH(model->rank_shares, {rank, index});
+    return &model->rank_shares.items[function->last_share - 1];
 }
 
 void tree_charge(struct model *model, struct charge charge)
@@ -40,9 +54,9 @@ void tree_charge(struct model *model, struct charge charge)
     model->counted_samples += function->is_remainder ? 0 : charge.samples;
     if (rank == NO_RANK)
         return;
-    if (!function->last_share || model->rank_shares.items[function->last_share - 1].rank != rank)
-        function->last_share = 1 + PUSH(model->rank_shares, {rank, index, 0});
-    model->rank_shares.items[function->last_share - 1].self += charge.weight;
+    share_of_rank(model, rank, index)->self += charge.weight;
+    share_of_rank(model, rank, function->is_system ? model->nodes.items[charge.node].owner : index)->owned +=
+        charge.weight;
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -62,10 +76,12 @@ static void join_rank_shares(struct model *model)
         return;
     SORT(model->rank_shares, compare_shares);
     for (size_t i = 0; i < model->rank_shares.count; i++) {
-        if (count && compare_shares(&shares[count - 1], &shares[i]) == 0)
+        if (count && compare_shares(&shares[count - 1], &shares[i]) == 0) {
             shares[count - 1].self += shares[i].self;
-        else
+            shares[count - 1].owned += shares[i].owned;
+        } else {
             shares[count++] = shares[i];
+        }
     }
     model->rank_shares.count = count;
 }

@@ -24,6 +24,13 @@ void render_warnings(const struct model *model)
     struct terminal terminal = terminal_for(stderr);
 
     print_notes(model, NOTE_WARNING, &terminal);
+}
+
+void render_ranking_warnings(const struct model *model)
+{
+    struct terminal terminal = terminal_for(stderr);
+
+    render_warnings(model);
     if (has_too_few_samples(model)) {
         SCOPED char *sentence = describe_too_few_samples(model);
         print_wrapped(&terminal, STYLE_WARNING, "warning: ", sentence);
@@ -257,6 +264,8 @@ static void print_screen(const struct view_request *request, const struct findin
     fputc('\n', stream);
     if (table_rows(&table))
         print_functions(&terminal, &table);
+    else if (request->function)
+        fputs("No function with samples has that in its name.\n", stream);
     if (rest_pct >= 0.05)
         fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
     fputs(table_rows(&table) ? "\n" : "", stream);

@@ -16,6 +16,9 @@ void render_findings(const struct view_request *request, FILE *stream);
 /* On stderr, for output that has no room for them. */
 void render_warnings(const struct model *model);
 
+/* The same for output that ranks samples, of which there may be too few. */
+void render_ranking_warnings(const struct model *model);
+
 /* Counts and regions, where the profile has them. */
 void render_screen_tables(const struct view_request *request, FILE *stream);
 

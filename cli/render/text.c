@@ -180,6 +180,14 @@ static void print_line(const struct layout *layouts, char **texts, size_t count,
         free(texts[i]);
 }
 
+/* A duration carries its own unit, so its heading drops the column's. */
+static char *heading_of(const struct column *column)
+{
+    bool has_unit = column->type == COLUMN_DURATION && ends_with(column->name, "_s");
+
+    return copy_bytes_as_string(column->name, strlen(column->name) - (has_unit ? strlen("_s") : 0));
+}
+
 void render_text(const struct table *table, FILE *stream)
 {
     struct terminal terminal = terminal_for(stream);
@@ -188,7 +196,7 @@ void render_text(const struct table *table, FILE *stream)
     size_t count = lay_out(table, terminal.width, layouts);
 
     for (size_t i = 0; i < count; i++)
-        texts[i] = copy_string(layouts[i].column.name);
+        texts[i] = heading_of(&layouts[i].column);
     set_style(&terminal, STYLE_BOLD);
     print_line(layouts, texts, count, stream);
     set_style(&terminal, STYLE_PLAIN);

@@ -90,6 +90,8 @@ static void find_program(const char *name, struct text *path)
         failure_status = error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
         if (error == ENOENT && !strchr(name, '/') && *name && access(name, F_OK) == 0)
             fail("cannot run %s: it is not in PATH. For the file in this folder, write ./%s.", name, name);
+        if (error == ENOENT && strchr(name, '='))
+            fail("cannot run %s: there is no such program. A variable goes before 'hotbin run'.", name);
         fail("cannot run %s: %s. %s", name, strerror(error),
              error == ENOENT ? "Check its spelling and PATH." : "It must be a file that you may execute.");
     }

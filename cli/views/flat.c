@@ -56,6 +56,9 @@ void lines_view(const struct view_request *request, struct table *table)
                   share_cell(model, line->self),
                   samples_cell(&model->functions.items[line->function], line->samples));
     table_sort(table, "self", "samples");
+    if (table_rows(table) && table_cell(table, 0, "file").kind == CELL_EMPTY)
+        table->footnote =
+            "Code without a file has no line information: build it with -g, or install its debug symbols.";
     free(lines.items);
 }
 

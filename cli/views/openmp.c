@@ -48,6 +48,7 @@ void openmp_view(const struct view_request *request, struct table *table)
     ADD_COLUMNS(table, {"cpu_mhz", COLUMN_COUNT, .is_optional = true}, {"id", COLUMN_ID, true},
                 {"enclosing_id", COLUMN_ID, true});
     add_count_columns(request->model, table);
+    table->footnote = "time_s is elapsed for a team's constructs, and summed over threads for the rest.";
     FOR_EACH (region, openmp->regions) {
         double if_known = if_timed(region), if_ended = region->timed_count ? 1 : NAN;
         if (!region->count && !region->times.tasks_created && waiting_s(&region->times) <= 0)
@@ -125,7 +126,7 @@ void openmp_teams_view(const struct view_request *request, struct table *table)
             choices[team->region].best = team;
     add_region_columns(table);
     ADD_COLUMNS(table, {"team", COLUMN_ID}, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS},
-                {"mean_s", COLUMN_SECONDS}, {"work_s", COLUMN_SECONDS}, {"wait_s", COLUMN_SECONDS},
+                {"mean_s", COLUMN_DURATION}, {"work_s", COLUMN_SECONDS}, {"wait_s", COLUMN_SECONDS},
                 {"best", COLUMN_TEXT}, {"region_time_s", COLUMN_SECONDS, true});
     FOR_EACH (team, openmp->teams) {
         const struct openmp_region *region = &openmp->regions.items[team->region];

@@ -41,6 +41,7 @@ struct table {
     struct string_pool strings;
     bool weights_are_events;
     size_t hidden_rows;
+    const char *footnote; /* For a person, below the rows. */
 };
 
 static const struct cell empty_cell = {.kind = CELL_EMPTY};

@@ -5,8 +5,8 @@
 #include "cli/base/fail.h"
 #include "cli/load/names.h"
 
-#define NO_ENERGY "This profile has no energy. That needs a run with --energy, on a host with RAPL."
-#define NO_MPI "This profile has no MPI calls of that kind."
+#define NO_ENERGY "This profile has no energy: it was run without --energy, or its warning says why."
+#define NO_MPI "This profile has no MPI calls, or none that this view shows."
 #define NO_OPENMP "This profile has no OpenMP regions."
 #define NO_REGIONS "This profile has no regions. Mark some with hotbin_region_begin and hotbin_region_end."
 #define NO_RANKS "This profile has no MPI ranks."

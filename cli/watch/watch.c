@@ -237,6 +237,9 @@ char *watch_job(char *operand, const char *interval)
     }
     display_close();
     give_signals_back(&watcher);
+    if (!operand && !watcher.frame_count && state == JOB_ENDED)
+        warn_user("the newest profile here, %s, has ended. To wait for a job, name its folder.",
+                  watcher.path);
     if (state == JOB_SILENT)
         warn_user("the job has no recorded end, but has shown no sign of life for %d s, so this is the last "
                   "report.",

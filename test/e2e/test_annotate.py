@@ -53,7 +53,7 @@ class Annotate(TestCase):
         newest = self.execute(HOTBIN, "annotate", "guilty").stdout
         self.assertRegex(newest, rf"% +0\.\d+ .*{line} +BURN")
         self.assertNotIn("warning: " + str(self.source), newest)
-        self.assertIn("in what it calls", self.text("main"))
+        self.assertRegex(self.text("main"), r"0 samples.* in calls .* [\d.]+ \d+ steady_caller")
 
     @needs("clang")
     def test_inlined_code_shows_at_its_own_line_and_at_its_call(self):

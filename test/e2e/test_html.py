@@ -220,11 +220,11 @@ class HtmlOfThreads(PageCase):
         seen = set()
         # The first thread's rows are its samples, its region and its team.
         for key in ["ArrowRight", "ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp"] * 40:
-            if {"shared_leaf", "step", "work in main"} <= seen:
+            if {"shared_leaf", "step", "parallel in main"} <= seen:
                 break
             browser.press(key)
             seen.add(browser.text("#tip strong").partition(" (")[0])
-        self.assertLessEqual({"shared_leaf", "step", "work in main"}, seen)
+        self.assertLessEqual({"shared_leaf", "step", "parallel in main"}, seen)
 
 
 @needs("mpirun.mpich", "mpicc.mpich")

@@ -160,7 +160,7 @@ function callsCard(chosen, view, title) {
         most = mostOf(rows, row => row.time_s) / total;
     /** @type {Column<Row>} */
     const share = {
-        title: "of all MPI time",
+        title: "of all calls' time",
         kind: "bar",
         value: row => row.time_s,
         cell: row => shareBar(row.time_s / total, most, groups.mpi.colour),

@@ -5,7 +5,7 @@ const openmpStates = [
     {column: "implicit_s", name: "implicit barrier", colour: "pink"},
     {column: "barrier_s", name: "explicit barrier", colour: "orange"},
     {column: "taskwait_s", name: "task wait", colour: "yellow"},
-    {column: "lock_s", name: "lock", colour: "mint"},
+    {column: "lock_s", name: "lock", colour: "grey"},
 ];
 
 /** @param {Row[]} rows */
@@ -148,7 +148,9 @@ const openmpSection = {
             value: row => (row.work_s === null ? null : threadSeconds(row)),
             cell: row => stackedBar(stateParts([row]), most, formatSeconds),
         };
-        const about = "Wall time. Work and wait are summed over threads, and include the regions inside.";
+        const about =
+            "Wall time: elapsed for a team's constructs, and summed over threads for the rest. " +
+            "Work and wait are summed over threads, and include the regions inside.";
         return [
             card(
                 chosen,

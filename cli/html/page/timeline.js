@@ -11,8 +11,11 @@ function blockSubject({kind}, subject) {
     const name = data.timeline.labels[subject];
     if (kind !== "openmp") return {name, colour: kind === "mpi" ? groups.mpi.colour : "pear"};
     return {
-        name: name.replace(/^implicit_task/, "work").replace(/^implicit_barrier/, "wait"),
-        colour: /^(implicit_barrier|barrier|taskwait) /.test(name) ? groups.openmp.colour : "slate",
+        name: name
+            .replace(/^implicit_task/, "parallel")
+            .replace(/^implicit_barrier/, "wait")
+            .replace(/^critical/, "critical, or waiting for it,"),
+        colour: /^(implicit_barrier|barrier|taskwait|critical) /.test(name) ? groups.openmp.colour : "slate",
     };
 }
 
