@@ -125,6 +125,14 @@ static void on_signal(int number, siginfo_t *signal, void *context)
     }
 }
 
+const void *handler_in_force(void)
+{
+    struct kernel_action action = {0};
+
+    SYSTEM(rt_sigaction, SAMPLE_SIGNAL, NULL, &action, sizeof action.mask);
+    return action.handler;
+}
+
 bool handler_claim_signal(void)
 {
     /* With all signals blocked, no handler of the host's can jump out through ours. */

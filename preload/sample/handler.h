@@ -16,3 +16,6 @@ enum timer_purpose { TIMER_SAMPLES, TIMER_WATCHES_WAIT };
 /* Installs the handler. Call it again after glibc may have started its first thread, since glibc
  * installs its own then. */
 bool handler_claim_signal(void);
+
+/* The handler that the kernel has for the signal now. */
+const void *handler_in_force(void);

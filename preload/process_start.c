@@ -1,0 +1,218 @@
+/* From the first call into the library to the first sample. */
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/folder.h"
+#include "preload/energy/energy.h"
+#include "preload/environment.h"
+#include "preload/fast_clock.h"
+#include "preload/interpose/next.h"
+#include "preload/mpi/mpi.h"
+#include "preload/private/libraries.h"
+#include "preload/process_state.h"
+#include "preload/profile_file.h"
+#include "preload/sample/handler.h"
+#include "preload/setup_lock.h"
+#include "preload/small_file.h"
+#include "preload/source/counting.h"
+#include "preload/source/papi.h"
+#include "preload/source/source.h"
+#include "preload/threads.h"
+#include "preload/usage.h"
+#include "preload/weak.h"
+
+static void after_exit_handlers(int status, void *unused)
+{
+    (void)unused;
+    process_finish(ENDING_EXIT, status);
+}
+
+static void after_quick_exit_handlers(void)
+{
+    if (sampler.record)
+        process_finish(sampler.record->ending, (int)sampler.record->ending_code);
+}
+
+static void find_fast_clock(void)
+{
+    void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+
+    fast_clock_gettime = vdso ? dlsym(vdso, VDSO_CLOCK_FUNCTION) : NULL;
+}
+
+static void fill_template(const struct job *job, uint64_t run_id)
+{
+    const struct settings *settings = &process.settings;
+    struct utsname system = {0};
+
+    process.template = (struct process_record){
+        .run_id = run_id,
+        .period = settings->period,
+        .rank = job->rank,
+        .job_size = job->size,
+        .ranks_are_chosen = settings->ranks != NULL,
+        .source = SOURCE_NONE,
+        .mode = settings->mode,
+        .event_is_clock = event_is_clock(settings->event),
+        .profil_flags = settings->profil_flags,
+        .bucket_bits = settings->bucket_bits,
+        .bucket_bytes = settings->bucket_bytes,
+        .host_cpus = sysconf(_SC_NPROCESSORS_ONLN),
+    };
+    SYSTEM(uname, &system);
+    memcpy(process.template.host, system.nodename, sizeof system.nodename);
+}
+
+static bool start_sampling(struct text *reason)
+{
+    struct text trouble = TEXT(KIB);
+    signal_mask mask = setup_enter();
+    struct thread *first = handler_claim_signal() ? threads_init() : NULL;
+
+    process.handler = handler_in_force();
+    if (process.settings.mode == MODE_STACKS) {
+        TEXT_ADD(&trouble, "Call stacks are mostly missing, because libunwind could not be loaded: ");
+        if (!unwinder_load(&trouble))
+            note_add(NOTE_WARNING, trouble.chars);
+        text_cut(&trouble, 0);
+    }
+    bool has_counts = first && process.settings.count;
+    /* Loading takes milliseconds, which should not be sampled. */
+    if (has_counts)
+        papi_load(&TEXT(KIB));
+    if (!first)
+        TEXT_ADD(&trouble, "there is no memory or signal for it");
+    bool works = first && source_choose(&process.settings, first, &trouble);
+    /* After the source, whose event may take one of the counters. */
+    bool counts = !has_counts || counting_prepare(process.settings.count, first, reason);
+    if (!works)
+        TEXT_ADD(reason, counts ? "" : " ", process.settings.event ? process.settings.event : "CPU time",
+                 " cannot be sampled: ", trouble.chars, ".");
+    process.template.source = sampler.record->source;
+    memcpy(process.template.event, sampler.record->event, sizeof process.template.event);
+    /* Our own start-up belongs to neither the thread nor its samples. */
+    if (first) {
+        usage_begin(first, true);
+        read_cpu_times(first->tid, &first->cpu_at_start);
+    }
+    sampler.record->cpu_ns = sampler.record->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
+    return works && counts;
+}
+
+/* For `hotbin run` and `hotbin doctor`: the very code that a run would use, with no file. */
+static _Noreturn void answer_probe(const char *question)
+{
+    struct text reason = TEXT(MESSAGE_BYTES);
+
+    sampler.record = &process.template;
+    sampler.start_monotonic_ns = clock_ns(CLOCK_MONOTONIC);
+    bool works = store_open(-1, "") && start_sampling(&reason);
+    if (works && strcmp(question, PROBE_MPI_COST) == 0)
+        text_add_number(&reason, mpi_time_wrapper_ns());
+    else if (works)
+        TEXT_ADD(&reason, PROBE_SUCCESS);
+    SYSTEM(write, STDOUT_FILENO, reason.chars, reason.length);
+    for (;;)
+        SYSTEM(exit_group, 0);
+}
+
+static bool is_wanted(const struct job *job, bool is_a_launcher)
+{
+    if (is_a_launcher)
+        return false;
+    if (job->rank == NO_RANK)
+        return !environment_get(environment_own(), LAUNCHED_VARIABLE);
+    return !process.settings.ranks || rank_list_holds(process.settings.ranks, job->rank);
+}
+
+static uint64_t find_run_id(const struct job *job)
+{
+    const char *inherited = environment_get(environment_own(), RUN_ID_VARIABLE);
+    uint64_t id = 0;
+
+    process.speaks = !inherited && job->rank <= 0;
+    if (inherited)
+        scan_number(&inherited, &id);
+    else
+        id = job->rank == NO_RANK ? new_run_id() : job->id;
+    return id;
+}
+
+static void start(void)
+{
+    static const char unprofiled[] = " The program runs unprofiled.";
+    struct text reason = TEXT(MESSAGE_BYTES);
+    const char *program = (const char *)getauxval(AT_EXECFN);
+    struct job job = job_from_environment(environ);
+    bool is_a_launcher = program && is_launcher(program);
+
+    environment_capture();
+    uint64_t run_id = find_run_id(&job);
+    bool is_valid = settings_load(environment_own(), &process.settings, &reason);
+    process.has_reporter = environment_get(environment_own(), REPORTER_VARIABLE);
+    fill_template(&job, run_id);
+    if (is_valid && environment_get(environment_own(), PROBE_VARIABLE))
+        answer_probe(environment_get(environment_own(), PROBE_VARIABLE));
+    is_valid = is_valid &&
+               profile_file_choose_folders(&process.settings, program ? program : "program", &job, &reason);
+    environment_publish(run_id, is_valid ? profile_folder() : NULL, is_valid ? profile_scratch() : NULL,
+                        is_a_launcher);
+    bool is_left_out = is_valid && !is_wanted(&job, is_a_launcher);
+    /* A rank that --ranks leaves out uses energy too. */
+    bool uses_energy =
+        is_valid && process.settings.energy && (!is_left_out || (job.rank != NO_RANK && !is_a_launcher));
+    const char *energy_problem = uses_energy ? energy_join(process.template.host) : NULL;
+    if (is_left_out && uses_energy)
+        on_exit(after_exit_handlers, NULL);
+    if (is_left_out)
+        return;
+    process.command_bytes =
+        read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
+    if (!is_valid || !process_open_profile(&reason)) {
+        TEXT_ADD(&reason, ".");
+        process_say(reason.chars, unprofiled);
+        return;
+    }
+    if (energy_problem)
+        note_add(NOTE_WARNING, energy_problem);
+    pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork_in_child);
+    /* Registered before libc's and the host's own, so it runs after every destructor. */
+    on_exit(after_exit_handlers, NULL);
+    at_quick_exit(after_quick_exit_handlers);
+    if (process.settings.skip)
+        note_add(NOTE_INFO, "--skip left MPI calls or OpenMP constructs untimed, so their views are empty.");
+    if (!start_sampling(&reason)) {
+        note_add(NOTE_WARNING, reason.chars);
+        process_say(reason.chars, sampler.record->source == SOURCE_NONE
+                                      ? unprofiled
+                                      : " The program is sampled without those counts.");
+    }
+}
+
+void process_start(void)
+{
+    static bool has_started;
+
+    /* A library that does not need libc can be initialised before it. */
+    if (has_started || !environ)
+        return;
+    has_started = true;
+    int saved_errno = errno;
+    uint64_t cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    kernel_page_bytes = getauxval(AT_PAGESZ);
+    objects_init(dlsym(RTLD_DEFAULT, "_dl_find_object"), (const void *)getauxval(AT_PHDR));
+    next_resolve_all();
+    find_fast_clock();
+    hide_from_weak_references();
+    start();
+    if (sampler.record)
+        sampler.record->own_start_ns = excess_u64(sampler.record->start_cpu_ns, cpu_before_ns);
+    dlerror();
+    errno = saved_errno;
+}
