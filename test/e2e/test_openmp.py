@@ -105,6 +105,10 @@ class Constructs(TestCase):
                             ("critical", "wide"): 640}
                 self.assertEqual({key: counts[key] for key in expected}, expected)
 
+    def test_waiting_for_a_turn_counts_where_the_ordered_block_is_skipped(self):
+        row = by_region(self.profile(program("corners.c", "gcc"), "sparsely_ordered", env=QUIET_RUNTIME))["parallel", "sparsely_ordered"]
+        self.assertGreater(float(row["lock_s"]), 0.15)
+
     def test_openers_that_end_one_after_the_other_and_lose_their_stacks(self):
         profile = self.profile_unharmed(program("corners.c", "clang"), "brief_openers", options=["--source", "wall", "--rate", 10000], timeout=30)
         self.assertEqual(by_region(profile)["parallel", "open_briefly"]["count"], "200")

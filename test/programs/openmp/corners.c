@@ -212,6 +212,16 @@ MODE doacross(void)
     }
 }
 
+MODE sparsely_ordered(void)
+{
+#pragma omp parallel for ordered schedule(static, 1) num_threads(2)
+    for (int i = 0; i < 20; i++)
+        if (i % 2 == 0) {
+#pragma omp ordered
+            usleep(20000);
+        }
+}
+
 MODE wide(void)
 {
     for (int i = 0; i < 10; i++) {
@@ -242,6 +252,7 @@ int main(int count, char **words)
         RUN(dependent);
         RUN(awaited);
         RUN(doacross);
+        RUN(sparsely_ordered);
         RUN(wide);
     }
     printf("%ld\n", total);
