@@ -26,7 +26,7 @@ static const char scaling_sql[] =
     "WITH points AS (SELECT c.id, position, label, series, "
     "  coalesce(ranks, 1) * coalesce(threads, 1) AS workers, "
     WITH_INTERVAL("wall_s", "wall") ", median(" SUMMARY("mpi_phase_s") ") AS mpi_phase_s"
-    CASES_AND_RUNS "WHERE c.status IN ('done', 'pending') GROUP BY c.id), "
+    CASES_AND_RUNS "WHERE c.status IN ('done', 'pending') GROUP BY c.id HAVING NOT max(" HAD_OTHER_RANKS ")), "
     "placed AS (SELECT *, first_value(id) OVER (PARTITION BY series ORDER BY workers, position) AS base_id, "
     "  count(*) OVER (PARTITION BY series) AS size FROM points) "
     "SELECT p.id, p.workers, p.wall_s, b.wall_s / p.wall_s AS speedup, "

@@ -18,7 +18,8 @@ static const struct {
 };
 
 #define OTHERS \
-    "CASE WHEN count(DISTINCT c.id) > 1 THEN ' and ' || (count(DISTINCT c.id) - 1) || ' more' ELSE '' END"
+    "CASE WHEN count(DISTINCT c.id) > 1 THEN ' and ' || (count(DISTINCT c.id) - 1) || ' other case' || " \
+    "CASE WHEN count(DISTINCT c.id) > 2 THEN 's' ELSE '' END ELSE '' END"
 /* The first of a group, whose row the other columns then come from. */
 #define CASES "substr(min(printf('%08d', position) || label), 9) || " OTHERS " || ': '"
 #define CASES_AND_RUNS " FROM current_cases c JOIN measured m ON m.case_id = c.id "
@@ -44,10 +45,8 @@ static const struct {
            "position > 0"},
     {true, "SELECT " CASES " || value" CASES_AND_RUNS "JOIN summaries ON run_id = m.id WHERE key GLOB "
            "'warning_*' GROUP BY without_digits(value)"},
-    {true, "SELECT " CASES " || 'did not run as one job of that many ranks. Is the launcher that of the "
-           "program''s own MPI?'" CASES_AND_RUNS "JOIN summaries ON run_id = m.id WHERE ranks AND (key "
-           "= 'repeats_a_rank' OR key = 'ranks' AND value != ranks AND command_line NOT GLOB "
-           "'*HOTBIN_RANKS=*') GROUP BY position > 0"},
+    {true, "SELECT " CASES " || 'did not run as one job of that many ranks, and so has no speed-up. Is the launcher "
+           "that of the program''s own MPI?'" CASES_AND_RUNS "WHERE " HAD_OTHER_RANKS " GROUP BY position > 0"},
     {true, "SELECT printf('The load average was %.1f on %d CPUs at the start, so other work may have slowed "
            "the runs.', max(l.value), u.value) FROM machine l JOIN machine u USING (invocation_id) WHERE "
            "l.key = 'load_average' AND u.key = 'online_cpus' AND l.value > u.value AND invocation_id IN "

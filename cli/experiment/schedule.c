@@ -191,7 +191,8 @@ void run_pending(const struct database *results, const struct plan *plan, const 
     while (!stop_signal && runs_left(&schedule))
         run_round(&schedule, plan->seed);
     if (stop_signal) {
-        warn_user("stopped after %zu of %zu runs. They are in %s; the same command goes on from here.",
+        warn_user("stopped after %zu of %zu runs, warm-ups included. They are in %s; the same command goes "
+                  "on from here.",
                   schedule.done, schedule.done + runs_left(&schedule), results->path);
         end_as(&(struct run_info){.ending = ENDING_SIGNAL, .ending_code = stop_signal});
     }

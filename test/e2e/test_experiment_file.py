@@ -57,7 +57,7 @@ class ExperimentFile(TestCase):
                 ("[b]", 3, "has no command"), ("[b", 3, "a heading is"), ("[b] c", 3, "a heading is"),
                 (f"[{'b' * 60}]", 3, "longer than 48"), ("just words", 3, "expected KEY = VALUE"),
                 ("repetitions = 0", 3, "from 1 to"), ("warmups =", 3, "from 0 to"), ("threads = 1, two", 3, "'two'"),
-                ("threads = 1, 01", 3, "listed twice"), ("time_limit = nan", 3, "such as 90 s"),
+                ("threads = 1, 01", 3, "listed twice"), ("sweep.n = 1..4", 3, "no ranges"), ("time_limit = nan", 3, "such as 90 s"),
                 ("sweep.n = 1", 3, "nothing uses"), ("sweep.n =", 3, "no values"), ("sweep.1x = 1", 3, "cannot be a name"),
                 ("sweep.size = 1\nenv.A = {sise}", 4, "Did you mean 'size'"), ("seed = 4", 3, "Move it"),
                 ("env.A = 'open", 3, "not closed"), ("env.A = $HOME", 3, "no shell"),
