@@ -26,9 +26,10 @@ static const struct option_spec options[] = {
     FILTER_OPTIONS};
 
 static const struct usage usage = {
-    "annotate", "[DIR] FUNCTION [OPTIONS]",
+    "annotate", "[DIR] [FUNCTION] [OPTIONS]",
     "Shows where in one function the samples fell: by source line, or else by instruction.\nFUNCTION may "
-    "lack its arguments and scope, or be any part of a name that only one function has.",
+    "lack its arguments and scope, or be any part of a name that only one function has.\nWithout it, the "
+    "function with most time of its own.",
     options, COUNT_OF(options)};
 
 static struct table listing_table(const struct listing *listing)
@@ -83,6 +84,8 @@ int annotate_main(char **words)
     struct arguments arguments = parse_arguments(&usage, words);
     const char **values = arguments.values;
     size_t count = arguments.operands.count;
+    bool names_profile = count == 2 || (count == 1 && folder_holds_profile(arguments.operands.items[0]));
+    const char *typed = count > names_profile ? arguments.operands.items[count - 1] : NULL;
     table_renderer *render = find_renderer(values[FORMAT]);
     const struct listing_options listing_options = {
         values[SOURCE_MAP],
@@ -91,14 +94,14 @@ int annotate_main(char **words)
     struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
 
     load_options.totals_calls = true;
-    if (count < 1 || count > 2 || !*arguments.operands.items[count - 1] ||
-        (count == 1 && folder_holds_profile(arguments.operands.items[0])))
-        fail("annotate needs a function's name, as in 'hotbin annotate main' or 'hotbin annotate DIR main'. "
-             "Quote a name with spaces.");
+    if (count > 2 || (typed && !*typed))
+        fail("annotate takes one function's name, as in 'hotbin annotate main' or 'hotbin annotate DIR "
+             "main'. Quote a name with spaces.");
     source_map_check(values[SOURCE_MAP]);
-    struct model *model = load_profile(count == 2 ? arguments.operands.items[0] : NULL, &load_options);
+    struct model *model = load_profile(names_profile ? arguments.operands.items[0] : NULL, &load_options);
     size_t first_own_note = model->notes.count;
-    struct choice choice = choose_function(model, arguments.operands.items[count - 1], values[MODULE]);
+    struct choice choice = typed ? choose_function(model, typed, values[MODULE])
+                                 : choose_hottest_function(model, values[MODULE]);
     if (!choice.module)
         fail("%s stands for time, not for code, so it has no lines. '--view callers' of 'hotbin report' "
              "shows where it comes from.",

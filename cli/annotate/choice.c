@@ -148,3 +148,20 @@ struct choice choose_function(struct model *model, const char *typed, const char
     }
     fail_as_unknown(model, typed, module);
 }
+
+struct choice choose_hottest_function(struct model *model, const char *module)
+{
+    SCOPED const char **names = find_full_names(model, &model->strings);
+    const struct function *hottest = NULL;
+
+    FOR_EACH (function, model->functions)
+        if (is_eligible(model, function, module) && module_name(model, function->module) &&
+            function->self > (hottest ? hottest->self : 0))
+            hottest = function;
+    if (!hottest)
+        fail("no function%s%s has samples. Run longer, or raise --rate.", module ? " in " : "",
+             module ? module : "");
+    SCOPED char *owner = without_outlining(names[hottest - model->functions.items]),
+                *name = spell(owner, SPELLING_SOURCE);
+    return choose_function(model, name, module_name(model, hottest->module));
+}

@@ -11,3 +11,6 @@ struct choice {
 
 /* `module` may be NULL. Fails with the candidates if there are several, and with a suggestion if none. */
 struct choice choose_function(struct model *model, const char *typed, const char *module);
+
+/* The one with most time of its own. */
+struct choice choose_hottest_function(struct model *model, const char *module);

@@ -5,6 +5,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/load/description.h"
+#include "cli/load/notes.h"
 
 /* PAPI takes an event's name in any case, and with or without its component. */
 static const char *short_name(const char *event)
@@ -65,6 +66,10 @@ void note_caveats(struct match *match)
         match_note(
             match, NOTE_INFO,
             copy_string("The runs differ in --mode or --bucket-bytes, which can move samples between rows."));
+    if (has_too_few_samples(match->models[BEFORE]) && has_too_few_samples(match->models[AFTER]))
+        match_note(match, NOTE_WARNING,
+                   copy_string("Both runs have too few samples to show any but a large change in a function. "
+                               "Run longer, or raise --rate."));
     for (enum side side = BEFORE; side < SIDES; side++)
         FOR_EACH (note, match->models[side]->notes)
             if (note->level == NOTE_WARNING)

@@ -65,7 +65,7 @@ static char *format_signed(enum column_type type, double value, bool weights_are
         return copy_string(">+999%");
     SCOPED char *size = format_cell(type, real_cell(fabs(value)), weights_are_events);
 
-    return format_string("%s%s", value == 0 || *size == '<' ? "" : value > 0 ? "+" : "-", size);
+    return format_string("%s%s", value == 0 ? "" : value > 0 ? "+" : "-", *size == '<' ? "0.000" : size);
 }
 
 /* A person reads a change best with its sign. */
