@@ -94,6 +94,8 @@ int report_main(char **words)
             watch_job(arguments.operands.items[count - 1], values[INTERVAL]);
     for (size_t i = 0; i < count; i++)
         models[i] = load_profile(arguments.operands.items[i], &load_options);
-    print_view(view, render, &(struct view_request){models[0], models, count, top, values[FUNCTION]});
+    print_view(
+        view, render,
+        &(struct view_request){models[0], models, count, top, values[FUNCTION], render == render_text});
     return 0;
 }

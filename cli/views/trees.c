@@ -73,23 +73,25 @@ static void show_and_free(const struct view_request *request, node_list *nodes, 
 void tree_view(const struct view_request *request, struct table *table)
 {
     const node_list *all = &request->model->nodes;
-
-    if (!request->function) {
-        add_tree(request, all, table);
-        return;
-    }
     SCOPED bool *is_wanted = find_wanted(request);
     SCOPED uint32_t *copies = allocate(all->count, sizeof *copies);
     node_list nodes = {0};
     struct map index = {0};
+
     PUSH(nodes, {.function = NOT_FOUND});
     for (size_t i = 1; i < all->count; i++) {
         const struct node *node = &all->items[i];
-        if (!copies[node->parent] && !is_wanted[node->function])
+        uint32_t parent = copies[node->parent];
+        if (!parent && request->function && !is_wanted[node->function])
             continue;
-        copies[i] = node_child(&nodes, &index, copies[node->parent], node->function);
-        nodes.items[copies[i]].self += node->self;
-        nodes.items[copies[i]].importance = nodes.items[copies[i]].total += node->total;
+        bool is_folded = request->folds_recursion && nodes.items[parent].function == node->function;
+        copies[i] = is_folded ? parent : node_child(&nodes, &index, parent, node->function);
+        struct node *copy = &nodes.items[copies[i]];
+        copy->self += node->self;
+        if (is_folded)
+            table->footnote = "A function that calls itself is one row here. --format csv has every level.";
+        else
+            copy->importance = copy->total += node->total;
     }
     show_and_free(request, &nodes, &index, table);
 }

@@ -12,6 +12,7 @@ struct view_request {
     size_t compared_count;
     size_t top;           /* 0 for every row. */
     const char *function; /* Part of a name, or NULL. */
+    bool folds_recursion; /* In a tree, a function that calls itself is one row. */
 };
 
 typedef void view_function(const struct view_request *request, struct table *table);
