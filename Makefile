@@ -70,7 +70,7 @@ $(BUILD)/lib/libhotbin.so: $(LIBRARY_OBJECTS) preload/versions.map preload/expor
 
 $(BUILD)/bin/hotbin: $(CLI_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
+	$(CC) $(CFLAGS) -Wl,--dynamic-list=cli/exports.list $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
 $(BUILD)/bin/hotbin-mpirun: scripts/hotbin-mpirun
 	install -D $< $@

@@ -187,9 +187,9 @@ int doctor_main(char **words)
              : copy_string(PAPI_LIBRARY
                            " is missing or does not start. Install the PAPI that hotbin was built with."));
     check_paranoia();
-    bool has_papi =
-        check_source("--source papi", "papi", "CPU time through PAPI; this is what 'auto' uses",
-                     "So 'auto' uses timers, and --event cannot work. In Docker, add --cap-add PERFMON.");
+    bool has_papi = check_source(
+        "--source papi", "papi", "CPU time through PAPI; this is what 'auto' uses",
+        "So 'auto' uses timers, and --event and --count cannot work. In Docker, add --cap-add PERFMON.");
     bool has_timer =
         check_source("--source timer", "timer", "thread CPU timers, at most one sample per kernel tick", "");
     check_source("--source wall", "wall", "wall time, of blocked threads too", "");

@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "common/dependency.h"
+#include "common/unknown_cpu.h"
 #include "lsb/descriptor.h"
 #include "lsb/session.h"
 #include "lsb/words.h"
+#include "preload/imports.h"
 #include "preload/private/namespace.h"
 
 /* clang-format off */
@@ -50,6 +52,9 @@ static bool load_papi(void)
 
 #define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));
     PAPI_FUNCTIONS(FIND)
+    if (found_all)
+        imports_redirect(library,
+                         (struct redirect[]){{PMU_DESCRIBER_NAME, describer_for_any_cpu(library)}, {0}});
     dlerror();
     return found_all;
 }

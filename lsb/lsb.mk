@@ -1,5 +1,7 @@
 # liblsb.so, for LibSciBench programs; the Makefile includes this.
-LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) $(COMMON_SOURCES) preload/private/namespace.c)
+# It opens its private PAPI with the profiler's code for that.
+LSB_BORROWED := $(addprefix preload/,private/namespace.c imports.c sample/objects.c sample/system.c)
+LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) $(COMMON_SOURCES) $(LSB_BORROWED))
 
 all: $(BUILD)/lib/liblsb.so
 

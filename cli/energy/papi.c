@@ -6,16 +6,18 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <papi.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/base/papi.h"
 #include "cli/energy/source.h"
-#include "common/dependency.h"
 #include "common/text.h"
 
 /* clang-format off */
 #define PAPI_FUNCTIONS(X) \
-    X(library_init) X(get_component_index) X(get_hardware_info) X(enum_cmp_event) X(get_event_info) \
+    X(get_component_index) X(enum_cmp_event) X(get_event_info) \
     X(event_name_to_code) X(create_eventset) X(add_event) X(start) X(read) X(stop) X(cleanup_eventset)
 /* clang-format on */
 
@@ -37,12 +39,12 @@ struct reader {
 
 static bool load_papi(void)
 {
-    void *library = dependency_open(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL, dlopen);
+    void *library = open_papi();
     bool found_all = library;
 
 #define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));
     PAPI_FUNCTIONS(FIND)
-    return found_all && papi.library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT;
+    return found_all;
 }
 
 /* 0 for a unit that is not one of energy. */
@@ -121,33 +123,41 @@ static bool describe_powercap_event(const char *name, struct energy_domain *doma
     return true;
 }
 
-/* The component looks at only as many zones as there are sockets, and wraps all subzones at one range.
- * Where that is wrong, the tree that it reads serves better. */
-static bool powercap_fits_machine(const struct energy_source *source)
+/* Both components read one die of a socket, and powercap only as many zones as there are sockets. */
+static bool misses_a_zone(const struct energy_source *tree, const struct energy_source *source)
 {
-    const PAPI_hw_info_t *hardware = papi.get_hardware_info();
-    uint64_t subzone_range_uj = 0;
-    int packages = 0;
+    FOR_EACH (zone, tree->domains)
+        if ((!zone->record.error || strstr(zone->record.name, "-die-")) &&
+            energy_source_find(source, zone) == NOT_FOUND)
+            return true;
+    return false;
+}
 
+/* It wraps all subzones at one range, and gives a zone that it may not read the value of the zone before. */
+static bool powercap_reads_truly(const struct energy_source *tree, const struct energy_source *source)
+{
+    uint64_t subzone_range_uj = 0;
+
+    FOR_EACH (zone, tree->domains)
+        if (zone->record.error)
+            return false;
     FOR_EACH (domain, source->domains) {
         bool is_subzone = strchr(domain->record.name, '/');
-        if (strstr(domain->record.name, "-die-") ||
-            (is_subzone && subzone_range_uj && subzone_range_uj != domain->range_uj))
+        if (is_subzone && subzone_range_uj && subzone_range_uj != domain->range_uj)
             return false;
         subzone_range_uj = is_subzone ? domain->range_uj : subzone_range_uj;
-        packages += domain->record.kind == ENERGY_PACKAGE;
     }
-    return hardware && packages == hardware->sockets;
+    return true;
 }
 
 static const struct component {
     const char *name, *source;
     const char *unit; /* For events that name none. */
     bool (*describe)(const char *event, struct energy_domain *domain);
-    bool (*fits_machine)(const struct energy_source *source);
+    bool (*reads_truly)(const struct energy_source *tree, const struct energy_source *source);
 } components[] = {
     {"rapl", "PAPI's rapl component", "", describe_rapl_event},
-    {"powercap", "PAPI's powercap component", "uJ", describe_powercap_event, powercap_fits_machine},
+    {"powercap", "PAPI's powercap component", "uJ", describe_powercap_event, powercap_reads_truly},
 };
 
 static void find_events(const struct component *component, struct energy_source *source)
@@ -232,7 +242,7 @@ static bool start_events(struct energy_source *source)
     return papi.start(reader->eventset) == PAPI_OK && comes_alive(source);
 }
 
-bool papi_energy_open(struct energy_source *source)
+static bool open_component(const struct energy_source *tree, struct energy_source *source)
 {
     static struct reader reader;
 
@@ -242,11 +252,38 @@ bool papi_energy_open(struct energy_source *source)
          component++) {
         *source = (struct energy_source){component->source, .state = &reader, .read = read_events};
         find_events(component, source);
-        if (source->domains.count && (!component->fits_machine || component->fits_machine(source)) &&
-            start_events(source))
+        if (source->domains.count && !misses_a_zone(tree, source) &&
+            (!component->reads_truly || component->reads_truly(tree, source)) && start_events(source))
             return true;
         free(source->domains.items);
     }
     *source = (struct energy_source){0};
     return false;
+}
+
+/* rapl calls exit if one of its registers is refused, so a child goes first. */
+static bool works_in_a_child(const struct energy_source *tree)
+{
+    bool works = false;
+    int ends[2];
+
+    fflush(NULL);
+    if (pipe(ends) != 0)
+        return false;
+    pid_t child = fork();
+    if (child == 0) {
+        works = open_component(tree, &(struct energy_source){0});
+        _exit(write(ends[1], &works, sizeof works) < 0);
+    }
+    close(ends[1]);
+    works = TEMP_FAILURE_RETRY(read(ends[0], &works, sizeof works)) > 0 && works;
+    close(ends[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return works;
+}
+
+bool papi_energy_open(const struct energy_source *tree, struct energy_source *source)
+{
+    return works_in_a_child(tree) && open_component(tree, source);
 }

@@ -135,6 +135,25 @@ static void close_zone(struct zone *zone)
     free(zone->counter_path);
 }
 
+/* AMD has one counter for a socket, which older kernels show once for each die. A reading that lies between
+ * two of another die's gives that away. */
+static bool repeats_another_die(struct energy_source *source, struct zone *zone,
+                                const struct energy_domain *domain)
+{
+    const char *name = domain->record.name, *die = strstr(name, "-die-");
+    struct zone *zones = source->state;
+
+    for (size_t i = 0; die && domain->record.kind == ENERGY_PACKAGE && i < source->domains.count; i++) {
+        const struct energy_domain_record *other = &source->domains.items[i].record;
+        uint64_t before = 0, own = 0, after = 0;
+        if (other->kind == ENERGY_PACKAGE && strncmp(other->name, name, die + strlen("-die-") - name) == 0 &&
+            !read_zone(&zones[i], &before) && !read_zone(zone, &own) && !read_zone(&zones[i], &after) &&
+            before && before <= own && own <= after)
+            return true;
+    }
+    return false;
+}
+
 /* Of two zones with one name, the first that can be read counts. */
 static void add_zone(struct energy_source *source, struct energy_domain domain, const char *path)
 {
@@ -142,7 +161,8 @@ static void add_zone(struct energy_source *source, struct energy_domain domain, 
     uint32_t twin = energy_source_find(source, &domain);
     bool is_readable = read_domain(&zone, &domain) != ENERGY_NOT_READ;
 
-    if (twin == NOT_FOUND && source->domains.count < MAX_ENERGY_DOMAINS) {
+    if (twin == NOT_FOUND && source->domains.count < MAX_ENERGY_DOMAINS &&
+        !repeats_another_die(source, &zone, &domain)) {
         zones[PUSH(source->domains, domain)] = zone;
     } else if (twin != NOT_FOUND && is_readable && source->domains.items[twin].record.error) {
         close_zone(&zones[twin]);
@@ -172,10 +192,16 @@ int powercap_open(const char *folder, struct energy_source *source)
             return 0;
         error = error == EACCES ? error : (int)domain->record.error;
     }
+    return error;
+}
+
+void powercap_close(struct energy_source *source)
+{
+    struct zone *zones = source->state;
+
     for (size_t i = 0; i < source->domains.count; i++)
         close_zone(&zones[i]);
     free(zones);
     free(source->domains.items);
     *source = (struct energy_source){0};
-    return error;
 }

@@ -74,11 +74,15 @@ static char *explain(int error, const char *folder, bool was_named)
 char *energy_source_open(const char *powercap_folder, struct energy_source *source)
 {
     const char *folder = powercap_folder ? powercap_folder : POWERCAP_FOLDER;
+    struct energy_source tree;
+    int error = powercap_open(folder, &tree);
+    bool uses_papi = !powercap_folder && papi_energy_open(&tree, source);
 
-    *source = (struct energy_source){0};
-    if (!powercap_folder && papi_energy_open(source))
+    if (uses_papi || error)
+        powercap_close(&tree);
+    if (uses_papi)
         return NULL;
-    int error = powercap_open(folder, source);
+    *source = tree;
     return error ? explain(error, folder, powercap_folder) : NULL;
 }
 

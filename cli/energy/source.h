@@ -27,9 +27,13 @@ char *energy_source_open(const char *powercap_folder, struct energy_source *sour
 /* For `hotbin doctor`: a sentence on the heap that names the source and its domains, or the obstacle. */
 char *describe_energy_sources(const char *powercap_folder, bool *works);
 
-/* The readers. The second returns 0, or the errno value that kept it from every counter. */
-bool papi_energy_open(struct energy_source *source);
+/* Returns 0, or the errno value that kept it from every counter. Either way it lists the zones, until it is
+ * closed. */
 int powercap_open(const char *folder, struct energy_source *source);
+void powercap_close(struct energy_source *source);
+
+/* Fails unless a component works, and does no worse than the tree. */
+bool papi_energy_open(const struct energy_source *tree, struct energy_source *source);
 
 /* From the kernel's names of a zone and of the zone around it, which may be NULL. */
 struct energy_domain energy_domain_named(const char *parent, const char *name, uint64_t range_uj);

@@ -127,8 +127,9 @@ static void lay_out_job(struct energy_model *energy)
     uint64_t steps = min_u64(max_u64(span_ns / job->interval_ns, 1), MAX_ENERGY_READINGS);
     job->span_s = seconds(span_ns);
     if (energy->hosts.count == 1) {
-        FOR_EACH (time, energy->hosts.items->times)
-            PUSH(job->times, *time);
+        FOR_EACH (host, energy->hosts)
+            FOR_EACH (time, host->times)
+                PUSH(job->times, *time);
         return;
     }
     for (uint64_t i = 0; i <= steps; i++)

@@ -5,21 +5,11 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/papi.h"
 #include "cli/run/library.h"
 #include "common/counted_events.h"
-#include "common/dependency.h"
 
-/* Opened only when it is needed, which saves every other run its milliseconds of loading. */
 #define PAPI_FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
-
-static void *open_papi(void)
-{
-    void *library = dependency_open(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL, dlopen);
-
-    return library && PAPI_FUNCTION(library, PAPI_library_init)(PAPI_VER_CURRENT) == PAPI_VER_CURRENT
-               ? library
-               : NULL;
-}
 
 /* Of component 0, perf_event. PAPI_enum_event would find no native event on a CPU without presets. */
 static void add_events(void *library, int code, int which, string_list *names)
@@ -55,8 +45,14 @@ static _Noreturn void refuse(const char *problem, bool names_event)
     if (name) {
         string_list names = list_papi_events(true);
         suggestion.typed = copy_bytes_as_string(name + strlen(unknown), strcspn(name + strlen(unknown), "'"));
-        FOR_EACH (known, names)
-            suggestion_consider(&suggestion, *known);
+        const char *colons = strstr(suggestion.typed, "::");
+        FOR_EACH (known, names) {
+            /* PAPI lists the events of its default PMU without the PMU's name. */
+            int pmu_length = colons && !strstr(*known, "::") ? (int)(colons + 2 - suggestion.typed) : 0;
+            SCOPED char *candidate = format_string("%.*s%s", pmu_length, suggestion.typed, *known);
+            if (strcmp(candidate, suggestion.typed) != 0)
+                suggestion_consider(&suggestion, candidate);
+        }
         for (size_t i = 0; i < event_group_count; i++)
             suggestion_consider(&suggestion, event_groups[i].name);
     }

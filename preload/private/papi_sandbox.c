@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/settings.h"
+#include "common/unknown_cpu.h"
 #include "preload/private/heap.h"
 #include "preload/private/libraries.h"
 #include "preload/sample/system.h"
@@ -193,6 +194,7 @@ bool papi_sandbox_open(bool needs_presets, struct text *reason)
     }
     imports_redirect(library, from_the_start);
     imports_redirect_tls(library, resolve_thread_variable);
+    imports_redirect(library, (struct redirect[]){{PMU_DESCRIBER_NAME, describer_for_any_cpu(library)}, {0}});
     if (!needs_presets)
         imports_redirect(library, (struct redirect[]){{"getenv", getenv_without_presets}, {0}});
     int result = papi.library_init(PAPI_VER_CURRENT);

@@ -85,6 +85,15 @@ static uint64_t take_address(const struct perf_event_mmap_page *log, uint64_t *p
     return address;
 }
 
+static struct frame faulting_frame(uintptr_t address)
+{
+    struct module module;
+
+    return module_find(address, &module) && module.role == ROLE_HOTBIN
+               ? (struct frame){MARK_HOTBIN, MODULE_MARK}
+               : frame_at(address);
+}
+
 /* The addresses share the exact count, so a log that ran full only makes each weigh more. */
 static void place_log(struct thread *thread, uint32_t event, int64_t total)
 {
@@ -100,7 +109,7 @@ static void place_log(struct thread *thread, uint32_t event, int64_t total)
             continue;
         struct tree_node node = sampler.is_paused
                                     ? record_pause(thread)
-                                    : tree_child(&thread->tree, thread->tree.root, frame_at(address));
+                                    : tree_child(&thread->tree, thread->tree.root, faulting_frame(address));
         struct node_counts_record *record = find_record(thread, node.number);
         int64_t share = (total - *charged) / addresses--;
         *charged += share;

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "common/counted_events.h"
 #include "preload/private/heap.h"
 #include "preload/private/papi_sandbox.h"
 #include "preload/process.h"
@@ -43,21 +44,25 @@ bool event_look_up(const char *event, int *code, struct text *reason)
     }
     if (!IS_PRESET(*code) || (papi.get_event_info(*code, &preset) == PAPI_OK && preset.count > 0))
         return true;
-    if (perf_event_has_hardware(reason))
-        TEXT_ADD(reason, "this CPU has no counter for it");
+    if (!perf_event_has_hardware(reason))
+        return false;
+    TEXT_ADD(reason, "PAPI has no counter for it on this CPU");
+    if (stand_in_for(event))
+        TEXT_ADD(reason, "; try ", stand_in_for(event));
     return false;
 }
 
 static bool preset_can_be_sampled(struct text *reason)
 {
-    if (preset.count > 1 && perf_event_has_hardware(reason)) {
-        TEXT_ADD(
-            reason,
-            "on this CPU it is computed from several counters, and only one can raise samples; name one of");
+    bool is_derived =
+        preset.count > 1 || (starts_with(preset.derived, "DERIVED_") && !ends_with(preset.derived, "_CMPD"));
+
+    if (is_derived && perf_event_has_hardware(reason)) {
+        TEXT_ADD(reason, "on this CPU it is computed, and only a counter can raise samples; name one of");
         for (unsigned i = 0; i < preset.count; i++)
             TEXT_ADD(reason, i ? ", " : " ", preset.name[i]);
     }
-    return preset.count == 1;
+    return !is_derived;
 }
 
 /* PAPI crashes where an allocation fails, so it is called only with room to spare. */

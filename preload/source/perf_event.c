@@ -96,11 +96,20 @@ static long connect_event(long fd, uint32_t tid)
     return result ? result : SYSTEM(mmap, NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
 }
 
+/* PAPI pins its event, and the kernel stops one that finds no free counter. That reads as an end of file. */
+static bool got_no_counter(long fd, const struct perf_event_attr *request)
+{
+    uint64_t values[8];
+
+    return request->type != PERF_TYPE_SOFTWARE && SYSTEM(read, fd, values, sizeof values) == 0;
+}
+
 bool perf_event_start(struct thread *thread, const struct perf_event_attr *request, struct text *reason)
 {
     /* When a queued signal does not fit, the kernel sends SIGIO, which would kill the host. */
     enum { MIN_PENDING_SIGNALS = 4096 };
     long page = -1;
+    bool is_idle = false;
 
     if (resource_limit(RLIMIT_SIGPENDING) < MIN_PENDING_SIGNALS) {
         TEXT_ADD(reason, "'ulimit -i' is below 4096, too low for PAPI's signals to be safe");
@@ -114,9 +123,15 @@ bool perf_event_start(struct thread *thread, const struct perf_event_attr *reque
         page = connect_event(fd, thread->tid);
         if (page >= 0)
             SYSTEM(ioctl, fd, PERF_EVENT_IOC_ENABLE, 0);
+        is_idle = page >= 0 && got_no_counter(fd, request);
         SYSTEM(close, fd);
     }
     own_descriptor_ends();
+    if (is_idle) {
+        SYSTEM(munmap, page, PAGE_BYTES);
+        TEXT_ADD(reason, "its counter is taken, by another profiler or the kernel's NMI watchdog");
+        return false;
+    }
     if (page >= 0) {
         thread->trigger.event_page = (void *)page;
         thread->trigger.source = SOURCE_PAPI;

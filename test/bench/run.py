@@ -15,7 +15,7 @@ from pathlib import Path
 from measure import compare, gperftools, hotbin, printed, seconds, show
 
 from energy import energy
-from harness import HOTBIN, HOTBIN_MPIRUN, WORK, Profile, build, execute
+from harness import for_plain_papi, HOTBIN, HOTBIN_MPIRUN, WORK, Profile, build, execute
 from lsb import lsb
 from page import html
 
@@ -24,7 +24,7 @@ def sample():
     gap, period_ns = build("bench/gap.c", "-lpapi"), 250000
     ours, papi, perf, dwarf = compare("One PAPI sample, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
         "hotbin": printed(gap, "plain", period_ns, 0.1, env=hotbin(source="papi", period=period_ns)),
-        "PAPI_overflow, empty handler": printed(gap, "papi", period_ns, 0.1),
+        "PAPI_overflow, empty handler": printed(gap, "papi", period_ns, 0.1, env=for_plain_papi()),
         "perf descriptor, empty handler": printed(gap, "perf", period_ns, 0.1),
         "perf record --call-graph dwarf": printed("perf", "record", "-q", "--no-buildid", "--no-buildid-cache", "-c", period_ns, "-e", "task-clock", "--call-graph", "dwarf", "-o", WORK / "gap.data", gap, "plain", 1, 0.1)}, rounds=21)
     print(f"  hotbin costs {ours / papi:.2f}x the empty PAPI handler and {ours / perf:.2f}x the bare descriptor")
@@ -52,7 +52,7 @@ def start():
     threads = build("bench/threads.c", "-lpapi")
     ours, timer, papi, plain = compare("A thread's start and exit", "us", {
         "hotbin with PAPI": printed(threads, env=hotbin(source="papi")), "hotbin with timers": printed(threads, env=hotbin(source="timer")),
-        "PAPI's own eventset": printed(threads, "papi"), "plain": printed(threads)})
+        "PAPI's own eventset": printed(threads, "papi", env=for_plain_papi()), "plain": printed(threads)})
     print(f"  hotbin with PAPI adds {(ours - plain) / (papi - plain):.2f}x what PAPI's own eventset adds")
 
 

@@ -4,6 +4,7 @@ import csv
 import functools
 import io
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -62,9 +63,32 @@ def build(source, *flags, compiler=None, name=None):
 
 
 @functools.cache
+def for_plain_papi():
+    """The environment in which a program's own PAPI works on this CPU."""
+    is_unknown = "no default PMU" in execute(["papi_component_avail"]).stdout
+    return {"LD_PRELOAD": build("programs/any_cpu.c", "-shared", "-fPIC")} if is_unknown else {}
+
+
+def papi_pmus():
+    return re.search(r"PMUs supported: (.*)", execute(["papi_component_avail"], env=for_plain_papi()).stdout)[1].split(", ")
+
+
+def with_presets(folder, **definitions):
+    """An environment in which PAPI defines these presets, and no others, for this CPU."""
+    table = folder / "presets.csv"
+    table.write_text("".join([f"CPU,{pmu}\n" for pmu in papi_pmus()] + [f"PRESET,{name},{how}\n" for name, how in definitions.items()]))
+    return {"PAPI_CSV_EVENT_FILE": table}
+
+
+def on_an_unknown_cpu():
+    """An environment in which libpfm has only the kernel's generic events."""
+    return {"LIBPFM_DISABLED_PMUS": ",".join(pmu for pmu in papi_pmus() if not pmu.startswith("perf"))}
+
+
+@functools.cache
 def papi_problem(event="perf::TASK-CLOCK"):
     """Why PAPI cannot sample the event here, by PAPI's own tool; None if it can."""
-    result = execute(["papi_command_line", event])
+    result = execute(["papi_command_line", event], env=for_plain_papi())
     return None if "Successfully added" in result.stdout else f"PAPI cannot count {event} on this machine"
 
 

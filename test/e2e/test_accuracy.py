@@ -3,7 +3,7 @@ import os
 import re
 import resource
 
-from harness import AS_NOBODY, LIBRARY, TEST, Profile, TestCase, build, needs, needs_papi, needs_root, papi_problem
+from harness import AS_NOBODY, LIBRARY, TEST, Profile, TestCase, build, needs, needs_papi, needs_root, papi_problem, with_presets
 
 SPLIT = {"burn_60": 60, "burn_30": 30, "burn_10": 10}
 FAST = ["--rate", "997"]
@@ -102,10 +102,8 @@ class Split(TestCase):
 
     @needs_papi
     def test_a_hardware_preset_takes_the_same_path_when_mapped_to_a_clock(self):
-        pmus = re.search(r"PMUs supported: (.*)", self.execute("papi_component_avail").stdout).group(1).split(", ")
-        table = self.folder / "presets.csv"
-        table.write_text("".join(f"CPU,{pmu}\n" for pmu in pmus) + "PRESET,PAPI_TOT_CYC,NOT_DERIVED,perf::TASK-CLOCK\n")
-        profile = self.split("--event", "PAPI_TOT_CYC", "--period", 1000003, seconds=1, env={"PAPI_CSV_EVENT_FILE": table})
+        presets = with_presets(self.folder, PAPI_TOT_CYC="NOT_DERIVED,perf::TASK-CLOCK")
+        profile = self.split("--event", "PAPI_TOT_CYC", "--period", 1000003, seconds=1, env=presets)
         self.assert_split(profile)
         self.assertEqual((profile.summary()["event"], profile.summary()["unit"]), ("PAPI_TOT_CYC", "events"))
         self.assertGreater(profile.functions("self")["burn_60"], 0.5e9)
@@ -152,6 +150,8 @@ class Shapes(TestCase):
         self.assertAlmostEqual(profile.functions("total")["descend"], 0.4, delta=0.05)
         self.assertAlmostEqual(float(self.paths(profile, "callers")["descend/recursion"]["total"]), 0.4, delta=0.05)
         self.assertEqual(max(path.count("descend") for path in self.paths(profile)), 10)
+        (row,) = [line.split() for line in profile.report("--view", "tree").splitlines() if line.endswith(" descend")]
+        self.assertAlmostEqual(float(row[1]), profile.functions("total")["descend"], delta=0.001)
 
     def test_inlined_functions_are_frames_unless_asked_otherwise(self):
         for compiler in ("gcc", "clang"):

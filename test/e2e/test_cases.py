@@ -8,7 +8,7 @@ A case's first lines say how it is used:
 """
 import shutil
 
-from harness import TEST, TestCase, build, needs_papi
+from harness import TEST, TestCase, build, for_plain_papi, needs_papi
 
 CASES = sorted((TEST / "cases").glob("*.c*"))
 PLUGINS = {"": [], "yes": [("", "-DPLUGIN")], "two": [("-a", "-DPLUGIN=1"), ("-b", "-DPLUGIN=2")]}
@@ -30,7 +30,8 @@ def install(case, folder):
 
 class Cases(TestCase):
     def check(self, case, source):
-        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], timeout=60)
+        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], timeout=60,
+                                        env=for_plain_papi() if "-lpapi" in header(case, "build") else None)
         totals = profile.functions("total")
         self.assertEqual([name for name in header(case, "hot") if not totals.get(name)], [], profile.notes())
 

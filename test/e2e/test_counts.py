@@ -2,7 +2,7 @@
 import re
 import unittest
 
-from harness import HOTBIN, LIBRARY, TEST, Profile, TestCase, build, needs, needs_papi, needs_root, papi_problem
+from harness import HOTBIN, LIBRARY, TEST, Profile, TestCase, build, needs, needs_papi, needs_root, on_an_unknown_cpu, papi_problem, with_presets
 from test_cases import install
 from test_regions import planted
 
@@ -25,13 +25,6 @@ class Counts(TestCase):
             self.assertAlmostEqual(regions["parallel"], 3525, delta=25)
             self.assertAlmostEqual(regions["critical"], 520, delta=20)
 
-    def presets(self, **definitions):
-        """An environment in which PAPI defines these presets, and no others, for this CPU."""
-        pmus = re.search(r"PMUs supported: (.*)", self.execute("papi_component_avail").stdout).group(1).split(", ")
-        table = self.folder / "presets.csv"
-        table.write_text("".join([f"CPU,{pmu}\n" for pmu in pmus] + [f"PRESET,{name},{how}\n" for name, how in definitions.items()]))
-        return {"PAPI_CSV_EVENT_FILE": table}
-
     def test_planted_faults_land_on_their_function_and_marked_region(self):
         for source in ("papi", "timer"):
             profile = self.profile(planted(), "faults", options=["--count", "faults", "--source", source, "--rate", 1000])
@@ -40,6 +33,12 @@ class Counts(TestCase):
             self.assertEqual(sum(by_function.values()), int(profile.summary()[FAULTS]))
             self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_020, delta=20)
         self.assertRegex(profile.report(), FAULTS + r" +function\n.* touch_pages")
+
+    def test_a_cpu_that_libpfm_does_not_know_has_the_generic_events(self):
+        self.assertIn("no default PMU", self.execute("papi_component_avail", env=on_an_unknown_cpu()).stdout)
+        profile = self.profile(planted(), "faults", options=["--count", "faults", "--source", "papi"], env=on_an_unknown_cpu())
+        self.assertEqual(profile.summary()["source"], "papi")
+        self.assertAlmostEqual(profile.functions(FAULTS)["touch_pages"], 200_000, delta=100)
 
     def test_faults_land_on_a_function_that_has_next_to_no_samples(self):
         profile = self.profile(planted(), "brief_faults", options=["--count", "faults"])
@@ -64,7 +63,7 @@ class Counts(TestCase):
 
     def test_groups_yield_their_metrics_from_hardware_presets(self):
         clock = f"NOT_DERIVED,{CLOCK}"
-        env = self.presets(PAPI_TOT_CYC=clock, PAPI_TOT_INS=f"DERIVED_POSTFIX,N0|2|*|,{CLOCK}", PAPI_BR_MSP=clock,
+        env = with_presets(self.folder, PAPI_TOT_CYC=clock, PAPI_TOT_INS=f"DERIVED_POSTFIX,N0|2|*|,{CLOCK}", PAPI_BR_MSP=clock,
                            PAPI_BR_INS=f"DERIVED_POSTFIX,N0|20|*|,{CLOCK}", PAPI_DP_OPS=f"DERIVED_POSTFIX,N0|3|*|,{CLOCK}")
         profile = self.profile(build("programs/split.c"), 0.3, options=["--count", "IPC, branch,flops"], env=env)
         for row in (profile.rows("functions")[0], profile.rows("threads")[0], profile.summary()):
@@ -113,7 +112,7 @@ class Counts(TestCase):
         self.assertRegex(result.stdout, r"hybrid CPU +cpu_atom on CPUs 8-15, cpu_core on CPUs 0-7")
 
     def test_a_derived_preset_is_the_sum_that_papi_defines(self):
-        env = self.presets(PAPI_FP_OPS=f"DERIVED_POSTFIX,N0|N1|3|*|+|,{FAULTS},perf::MINOR-FAULTS")
+        env = with_presets(self.folder, PAPI_FP_OPS=f"DERIVED_POSTFIX,N0|N1|3|*|+|,{FAULTS},perf::MINOR-FAULTS")
         profile = self.faults(options=["--source", "timer", "--count", f"perf::MINOR-FAULTS,PAPI_FP_OPS,{FAULTS}"], env=env)
         for row in profile.rows("threads"):
             self.assertGreater(int(row[FAULTS]), 1500)

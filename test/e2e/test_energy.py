@@ -6,6 +6,7 @@ import shutil
 import signal
 import statistics
 import subprocess
+import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -126,9 +127,15 @@ class Sums(EnergyCase):
 
     def test_the_platform_is_the_total_unless_it_reads_less_than_its_parts(self):
         self.plant({P0: "package-0-die-0", P1: "package-0-die-1", PSYS: "psys"})
+        self.execute(*self.consume(f"add:{P1}:1000"))
         for platform, total in (50, 50), (2, 30):
             self.assertEqual(joules(self.measure(f"add:{P0}:10", f"add:{P1}:20", f"add:{PSYS}:{platform}")),
                              {"total": total, "package-0-die-0": 10, "package-0-die-1": 20, "psys": platform})
+
+    def test_dies_that_show_one_counter_count_once(self):
+        self.plant({P0: "package-0-die-0", P1: "package-0-die-1", PSYS: "package-1-die-0"})
+        self.assertEqual(joules(self.measure(f"add:{P0}:10", f"add:{P1}:10", f"add:{PSYS}:5")),
+                         {"total": 15, "package-0-die-0": 10, "package-1-die-0": 5})
 
     def test_a_failed_read_is_a_gap_and_its_energy_still_counts(self):
         self.plant({P0: "package-0", P1: "package-1"})
@@ -397,6 +404,28 @@ class Papi(EnergyCase):
         self.assertNotIn("PAPI's", self.through("powercap-denied", f"add:{P0}:5").report("--view", "energy", "--format", "csv"))
         (self.tree / DRAM / "max_energy_range_uj").write_text("65712999613\n")
         self.assertNotIn("PAPI's", self.through("powercap", f"add:{P0}:5").report("--view", "energy", "--format", "csv"))
+
+    def source_chosen(self, mode):
+        """With the planted tree in the kernel's place."""
+        output = Path(tempfile.mkdtemp(dir=self.folder))
+        output.chmod(0o777)
+        script = 'mount -t tmpfs none /sys/class && ln -s "$PAPI_MOCK_TREE" /sys/class/powercap && exec "$@"'
+        result = self.execute("unshare", "--mount", "sh", "-c", script, "sh", *AS_NOBODY, HOTBIN, "run", "--energy", "--source", "timer", "-o", output, "true",
+                              env={"LD_LIBRARY_PATH": mock_papi(), "PAPI_MOCK": mode, "PAPI_MOCK_TREE": self.tree})
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return Profile(output).rows("energy")[1]["source"]
+
+    @needs_root
+    def test_the_tree_is_taken_where_a_component_would_do_worse(self):
+        if self.execute("unshare", "--mount", "true").returncode:
+            self.skipTest("needs a mount namespace")
+        self.plant({**TWO_SOCKETS, PSYS: "psys"})
+        self.assertEqual({self.source_chosen(mode) for mode in ("rapl", "powercap")}, {"the powercap tree"})
+        shutil.rmtree((self.tree / PSYS).resolve())
+        (self.tree / PSYS).unlink()
+        self.assertEqual(self.source_chosen("rapl"), "PAPI's rapl component")
+        (self.tree / DRAM / "energy_uj").chmod(0o400)
+        self.assertEqual({self.source_chosen(mode) for mode in ("rapl", "powercap")}, {"the powercap tree"})
 
     def test_papi_ending_its_process_does_not_end_the_run(self):
         self.plant()

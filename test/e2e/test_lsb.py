@@ -7,7 +7,7 @@ import statistics
 import sys
 from collections import Counter
 
-from harness import AS_NOBODY, ROOT, WORK, TestCase, build, execute, needs, needs_papi, needs_root, papi_problem
+from harness import AS_NOBODY, ROOT, WORK, TestCase, build, execute, for_plain_papi, needs, needs_papi, needs_root, on_an_unknown_cpu, papi_problem, with_presets
 from mpi_harness import for_each_mpi
 
 LINK = (f"-L{WORK}/lib", f"-Wl,-rpath,{WORK}/lib", "-llsb")
@@ -244,14 +244,17 @@ class LsbTrouble(LsbCase):
 class LsbCounters(LsbCase):
     @needs_papi
     def test_the_default_presets_count_planted_faults(self):
-        pmus = re.search(r"PMUs supported: (.*)", self.execute("papi_component_avail").stdout).group(1).split(", ")
-        table = self.folder / "presets.csv"
-        table.write_text("".join(f"CPU,{pmu}\n" for pmu in pmus) + f"PRESET,PAPI_TOT_INS,NOT_DERIVED,{FAULTS}\nPRESET,PAPI_TOT_CYC,NOT_DERIVED,{CLOCK}\n")
-        self.serial("faults", env={"LSB_PAPI1": "", "LSB_PAPI2": "", "PAPI_CSV_EVENT_FILE": table})
+        presets = with_presets(self.folder, PAPI_TOT_INS=f"NOT_DERIVED,{FAULTS}", PAPI_TOT_CYC=f"NOT_DERIVED,{CLOCK}")
+        self.serial("faults", env={"LSB_PAPI1": "", "LSB_PAPI2": "", **presets})
         output = self.output()
         self.assertEqual(output.names, ["id", "time", "overhead", "PAPI_TOT_INS", "PAPI_TOT_CYC"])
         for counted, planted in zip(output.column("PAPI_TOT_INS", int), (200, 400, 600), strict=True):
             self.assertAlmostEqual(counted, planted, delta=10)
+
+    @needs_papi
+    def test_a_cpu_that_libpfm_does_not_know_has_the_generic_events(self):
+        self.serial("faults", env={"LSB_PAPI1": FAULTS, "LSB_PAPI2": "", **on_an_unknown_cpu()})
+        self.assertAlmostEqual(self.output().column(FAULTS, int)[-1], 600, delta=10)
 
     def test_without_papi_only_the_columns_go(self):
         name = re.search(rb"libpapi\.so[.\d]*", (WORK / "lib/liblsb.so").read_bytes()).group().decode()
@@ -262,7 +265,7 @@ class LsbCounters(LsbCase):
 
     @needs_papi
     def test_a_program_keeps_its_own_papi_also_under_the_profiler(self):
-        profile = self.profile_unharmed(program("own_papi", "-lpapi"), env=COUNTERS)
+        profile = self.profile_unharmed(program("own_papi", "-lpapi"), env={**COUNTERS, **for_plain_papi()})
         self.assertEqual(profile.result.stdout, "0 0 0 0 0 0 0\n")
         for name in "lsb.papi.r0", "lsb.papi.r0-1":
             self.assertGreater(min(self.output(name).column(CLOCK, int)), 15e6)
