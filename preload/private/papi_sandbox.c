@@ -166,13 +166,28 @@ static bool attach_view(struct papi_view *view)
     return true;
 }
 
-/* Matching the presets to this CPU is a fifth of the start-up, so PAPI gets an empty table of them. */
-static const char *getenv_without_presets(const char *name)
+static const char *getenv_for_a_clock(const char *name)
 {
-    return strcmp(name, "PAPI_CSV_EVENT_FILE") == 0 ? "/dev/null" : environment_get(environ, name);
+    return strcmp(name, "PAPI_CSV_EVENT_FILE") == 0 ? "/dev/null"
+           : strcmp(name, "LIBPFM_FORCE_PMU") == 0  ? "perf"
+                                                    : environment_get(environ, name);
 }
 
-bool papi_sandbox_open(bool needs_presets, struct text *reason)
+/* Probing the CPU and matching the presets to it is a third of the start-up, and a clock needs neither. */
+static void skip_cpu_events(struct link_map *library)
+{
+    static const struct redirect redirects[] = {{"getenv", getenv_for_a_clock}, {0}};
+    struct link_map *libpfm = NULL;
+
+    /* Where libpfm is part of PAPI, the generic events may not pass for the CPU's. */
+    if (!dladdr1(dlsym(library, PMU_DESCRIBER_NAME), &(Dl_info){0}, (void **)&libpfm, RTLD_DL_LINKMAP) ||
+        libpfm == library)
+        return;
+    imports_redirect(library, redirects);
+    imports_redirect(libpfm, redirects);
+}
+
+bool papi_sandbox_open(bool needs_cpu_events, struct text *reason)
 {
     static const struct redirect from_the_start[] = {
         {"__tls_get_addr", find_thread_variable}, {"sigaction", note_sigaction}, {"signal", import_succeeds},
@@ -195,8 +210,8 @@ bool papi_sandbox_open(bool needs_presets, struct text *reason)
     imports_redirect(library, from_the_start);
     imports_redirect_tls(library, resolve_thread_variable);
     imports_redirect(library, (struct redirect[]){{PMU_DESCRIBER_NAME, describer_for_any_cpu(library)}, {0}});
-    if (!needs_presets)
-        imports_redirect(library, (struct redirect[]){{"getenv", getenv_without_presets}, {0}});
+    if (!needs_cpu_events)
+        skip_cpu_events(library);
     int result = papi.library_init(PAPI_VER_CURRENT);
     if (result == PAPI_VER_CURRENT)
         result = papi.thread_init(identify_thread);

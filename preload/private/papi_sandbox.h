@@ -39,7 +39,7 @@ struct papi_view {
 };
 
 /* Loads and initialises PAPI. */
-bool papi_sandbox_open(bool needs_presets, struct text *reason);
+bool papi_sandbox_open(bool needs_cpu_events, struct text *reason);
 
 /* Brackets a thread's use of PAPI. After a fork, the child's thread simply enters again. */
 bool papi_sandbox_enter(struct papi_view *view);
