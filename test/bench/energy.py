@@ -1,11 +1,12 @@
 """What polling energy costs: the poller's CPU time on a tree of two sockets, whose counters keep moving."""
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 from measure import compare, folders
 
-from harness import HOTBIN, WORK
+from harness import HOTBIN, WORK, build
 from test_energy import poller_of, wait_until, write_tree
 
 ZONES = {f"intel-rapl:{socket}{part}": name or f"package-{socket}"
@@ -38,7 +39,12 @@ def share_of_a_core(pid, counters):
 
 
 def energy():
-    tree = write_tree(WORK / "powercap", ZONES)
+    # In memory like sysfs: on a disk, each read would also write the file's access time to the journal.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        compare_pollers(write_tree(Path(folder), ZONES))
+
+
+def compare_pollers(tree):
     counters = [tree / zone / "energy_uj" for zone in ZONES]
 
     def with_hotbin():
@@ -48,13 +54,14 @@ def energy():
             wait_until(lambda: len(list(output.glob("*.hotbin"))) == 2)
             return 1000 * share_of_a_core(poller_of(output), counters)
 
-    def with_python():
-        with subprocess.Popen(["python3", "-c", PEER, *counters]) as peer:
+    def with_peer(*command):
+        with subprocess.Popen(command) as peer:
             try:
                 return 1000 * share_of_a_core(peer.pid, counters)
             finally:
                 peer.kill()
 
-    ours, theirs = compare("Polling six energy counters every 100 ms: CPU time per reading", "us", {
-        "hotbin": with_hotbin, "a bare loop in Python": with_python}, rounds=3)
-    print(f"  hotbin takes {ours / 1000:.3f}% of a core, which is {ours / theirs:.2f}x the bare loop")
+    ours, python, waking = compare("Polling six energy counters every 100 ms: CPU time per reading", "us", {
+        "hotbin": with_hotbin, "a bare loop in Python": lambda: with_peer("python3", "-c", PEER, *counters),
+        "waking alone": lambda: with_peer(build("bench/sleeper.c"))}, rounds=3)
+    print(f"  hotbin takes {ours / 1000:.3f}% of a core, which is {ours / python:.2f}x the bare loop and {ours / waking:.2f}x waking alone")
