@@ -29,7 +29,7 @@ static const struct usage usage = {
     "annotate", "[DIR] [FUNCTION] [OPTIONS]",
     "Shows where in one function the samples fell: by source line, or else by instruction.\nFUNCTION may "
     "lack its arguments and scope, or be any part of a name that only one function has.\nWithout it, the "
-    "function with most time of its own.",
+    "program's hottest function.",
     options, COUNT_OF(options)};
 
 static struct table listing_table(const struct listing *listing)

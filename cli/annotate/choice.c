@@ -8,6 +8,7 @@
 #include "cli/base/terminal.h"
 #include "cli/load/full_names.h"
 #include "cli/load/names.h"
+#include "cli/load/tree.h"
 #include "cli/symbols/spelling.h"
 #include "common/text.h"
 
@@ -152,12 +153,21 @@ struct choice choose_function(struct model *model, const char *typed, const char
 struct choice choose_hottest_function(struct model *model, const char *module)
 {
     SCOPED const char **names = find_full_names(model, &model->strings);
+    SCOPED double *blame = allocate(model->functions.count, sizeof *blame);
     const struct function *hottest = NULL;
+    double most = 0;
 
-    FOR_EACH (function, model->functions)
-        if (is_eligible(model, function, module) && module_name(model, function->module) &&
-            function->self > (hottest ? hottest->self : 0))
+    for (uint32_t node = 1; node < model->nodes.count; node++)
+        if (model->nodes.items[node].self > 0)
+            blame[module ? model->nodes.items[node].function : tree_blamed_function(model, node)] +=
+                model->nodes.items[node].self;
+    FOR_EACH (function, model->functions) {
+        double own = blame[function - model->functions.items];
+        if (own > most && is_eligible(model, function, module) && module_name(model, function->module)) {
             hottest = function;
+            most = own;
+        }
+    }
     if (!hottest)
         fail("no function%s%s has samples. Run longer, or raise --rate.", module ? " in " : "",
              module ? module : "");

@@ -12,5 +12,5 @@ struct choice {
 /* `module` may be NULL. Fails with the candidates if there are several, and with a suggestion if none. */
 struct choice choose_function(struct model *model, const char *typed, const char *module);
 
-/* The one with most time of its own. */
+/* The one with most time in its own code and the system code that it calls. */
 struct choice choose_hottest_function(struct model *model, const char *module);

@@ -45,16 +45,16 @@ static uint32_t find_serial_function(const struct run *run, double serial_s, dou
         const struct node *node = &model->nodes.items[at];
         bool is_skipped = is_body[node->function] || run->is_idle_routine[node->function];
         if (!is_skipped && !is_pseudo_function(model, node->function)) {
+            uint32_t blamed = tree_blamed_function(model, at);
             all_s += node->self;
-            outside_s[node->function] += node->self;
-            hottest = outside_s[node->function] > *self_s ? node->function : hottest;
-            *self_s = fmax(*self_s, outside_s[node->function]);
+            outside_s[blamed] += node->self;
+            hottest = outside_s[blamed] > *self_s ? blamed : hottest;
+            *self_s = fmax(*self_s, outside_s[blamed]);
         }
         at = tree_next(&model->nodes, at, is_skipped);
     }
-    return all_s<1.25 * serial_s && * self_s> fmax(0.02 * serial_s, 5 * seconds(model->method.period))
-               ? hottest
-               : NOT_FOUND;
+    bool stands_out = *self_s > fmax(0.02 * serial_s, 5 * seconds(model->method.period));
+    return stands_out && all_s < 1.25 * serial_s ? hottest : NOT_FOUND;
 }
 
 void find_serial_part(const struct run *run, struct finding *finding)

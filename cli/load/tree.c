@@ -179,3 +179,14 @@ void tree_finish(struct model *model)
         if (is_outermost[i])
             model->functions.items[model->nodes.items[i].function].total += model->nodes.items[i].total;
 }
+
+uint32_t tree_blamed_function(const struct model *model, uint32_t node)
+{
+    const struct node *nodes = model->nodes.items;
+    uint32_t at = node;
+
+    while (at && model->functions.items[nodes[at].function].is_system)
+        at = nodes[at].parent;
+    return nodes[at && module_name(model, model->functions.items[nodes[at].function].module) ? at : node]
+        .function;
+}

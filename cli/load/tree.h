@@ -17,6 +17,10 @@ void tree_link(node_list *nodes);
 /* The next node in depth-first order, or 0 at the end. */
 uint32_t tree_next(const node_list *nodes, uint32_t node, bool skips_children);
 
+/* The function that answers for a node's own time: its own, or for system code the program's that called it,
+ * if there is one. */
+uint32_t tree_blamed_function(const struct model *model, uint32_t node);
+
 /* Marks the nodes that have no ancestor of the same function, so that recursion counts once. */
 bool *tree_find_outermost(const struct model *model);
 

@@ -24,6 +24,7 @@ class Blame(TestCase):
         self.assertRegex(f"{hot['finding']} {hot['evidence']}", r"^\S*(cos|libm)\S* takes .* comes from write_output")
         self.assertEqual(shlex.split(hot["command"])[1::2], ["annotate", "write_output"])
         listing = self.execute(HOTBIN, "annotate", profile.folder, "write_output", "--format", "csv").stdout
+        self.assertEqual(self.execute(HOTBIN, "annotate", profile.folder, "--format", "csv").stdout, listing)
         rows = list(csv.DictReader(io.StringIO(listing)))
         (call,) = [row for row in rows if "THE CALL" in row["text"]]
         self.assertAlmostEqual(float(call["called"]), 0.37, delta=0.07)
