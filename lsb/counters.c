@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <papi.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "lsb/words.h"
 #include "preload/imports.h"
 #include "preload/private/namespace.h"
+#include "preload/sample/system.h"
 
 /* clang-format off */
 #define PAPI_FUNCTIONS(X) \
@@ -52,6 +54,7 @@ static bool load_papi(void)
 
 #define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));
     PAPI_FUNCTIONS(FIND)
+    kernel_page_bytes = getauxval(AT_PAGESZ);
     if (found_all)
         imports_redirect(library,
                          (struct redirect[]){{PMU_DESCRIBER_NAME, describer_for_any_cpu(library)}, {0}});

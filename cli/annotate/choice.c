@@ -63,6 +63,17 @@ static bool is_eligible(const struct model *model, const struct function *functi
                                 is_equal(model->modules.items[function->module].path, module))));
 }
 
+/* Adds it if it is new. The name is an interned one. */
+static struct candidate *find_candidate(candidate_list *candidates, struct map *index, const char *name,
+                                        const char *module)
+{
+    uint32_t *slot = map_slot(index, (uintptr_t)name, module ? hash_string(0, module) : 0);
+
+    if (*slot >= candidates->count)
+        *slot = PUSH(*candidates, {name, module, 0});
+    return &candidates->items[*slot];
+}
+
 static candidate_list apply_rule(struct model *model, const char **names, const struct rule *rule,
                                  const char *typed, const char *module, bool *is_chosen)
 {
@@ -79,11 +90,8 @@ static candidate_list apply_rule(struct model *model, const char **names, const 
             continue;
         const char *name = intern_and_free(
             &model->strings, spell(owner, rule->joins_pieces ? SPELLING_SOURCE : rule->spelling));
-        const char *own = module_name(model, function->module);
-        uint32_t *slot = map_slot(&index, (uintptr_t)name, own ? hash_string(0, own) : 0);
-        if (*slot >= candidates.count)
-            *slot = PUSH(candidates, {name, own, 0});
-        candidates.items[*slot].self += function->self;
+        find_candidate(&candidates, &index, name, module_name(model, function->module))->self +=
+            function->self;
         is_chosen[function - model->functions.items] = true;
     }
     map_free(&index);
@@ -150,28 +158,38 @@ struct choice choose_function(struct model *model, const char *typed, const char
     fail_as_unknown(model, typed, module);
 }
 
+/* An OpenMP body counts for the function that holds it, as in the listing. */
 struct choice choose_hottest_function(struct model *model, const char *module)
 {
     SCOPED const char **names = find_full_names(model, &model->strings);
     SCOPED double *blame = allocate(model->functions.count, sizeof *blame);
-    const struct function *hottest = NULL;
-    double most = 0;
+    candidate_list candidates = {0};
+    struct map index = {0};
 
-    for (uint32_t node = 1; node < model->nodes.count; node++)
-        if (model->nodes.items[node].self > 0)
-            blame[module ? model->nodes.items[node].function : tree_blamed_function(model, node)] +=
-                model->nodes.items[node].self;
-    FOR_EACH (function, model->functions) {
-        double own = blame[function - model->functions.items];
-        if (own > most && is_eligible(model, function, module) && module_name(model, function->module)) {
-            hottest = function;
-            most = own;
-        }
+    for (uint32_t at = 1; at < model->nodes.count; at++) {
+        const struct node *node = &model->nodes.items[at];
+        if (node->self > 0)
+            blame[module ? node->function : tree_blamed_function(model, at)] += node->self;
     }
-    if (!hottest)
-        fail("no function%s%s has samples. Run longer, or raise --rate.", module ? " in " : "",
-             module ? module : "");
-    SCOPED char *owner = without_outlining(names[hottest - model->functions.items]),
-                *name = spell(owner, SPELLING_SOURCE);
-    return choose_function(model, name, module_name(model, hottest->module));
+    for (uint32_t i = 0; i < model->functions.count; i++) {
+        const struct function *function = &model->functions.items[i];
+        const char *own = module_name(model, function->module);
+        if (blame[i] <= 0 || !own || !is_eligible(model, function, module))
+            continue;
+        SCOPED char *owner = without_outlining(names[i]);
+        find_candidate(&candidates, &index, intern_and_free(&model->strings, spell(owner, SPELLING_SOURCE)),
+                       own)
+            ->self += blame[i];
+    }
+    map_free(&index);
+    if (!candidates.count && module)
+        fail("no module named '%s' has samples. 'hotbin report --view modules' lists those that have.",
+             module);
+    if (!candidates.count)
+        fail("no sample fell in code that has lines or instructions. 'hotbin report' shows where the time "
+             "went.");
+    SORT(candidates, compare_candidates);
+    struct candidate hottest = candidates.items[0];
+    free(candidates.items);
+    return choose_function(model, hottest.name, hottest.module);
 }

@@ -17,7 +17,7 @@
 
 /* clang-format off */
 #define PAPI_FUNCTIONS(X) \
-    X(get_component_index) X(enum_cmp_event) X(get_event_info) \
+    X(get_component_index) X(get_hardware_info) X(enum_cmp_event) X(get_event_info) \
     X(event_name_to_code) X(create_eventset) X(add_event) X(start) X(read) X(stop) X(cleanup_eventset)
 /* clang-format on */
 
@@ -126,8 +126,11 @@ static bool describe_powercap_event(const char *name, struct energy_domain *doma
 /* Both components read one die of a socket, and powercap only as many zones as there are sockets. */
 static bool misses_a_zone(const struct energy_source *tree, const struct energy_source *source)
 {
+    const PAPI_hw_info_t *hardware = papi.get_hardware_info();
+    bool dies_differ = hardware && hardware->vendor == PAPI_VENDOR_INTEL;
+
     FOR_EACH (zone, tree->domains)
-        if ((!zone->record.error || strstr(zone->record.name, "-die-")) &&
+        if ((!zone->record.error || (dies_differ && strstr(zone->record.name, "-die-"))) &&
             energy_source_find(source, zone) == NOT_FOUND)
             return true;
     return false;

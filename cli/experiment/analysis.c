@@ -71,7 +71,7 @@ const struct analysis analysis_table[] = {
      " wall_min_s wall_max_s region_coverage_of overhead_pct ", " runs cpu_low_s cpu_high_s ",
      .if_empty = NO_RUNS},
     {"scaling", "speed-up and efficiency over threads and ranks", scaling_sql, " workers ",
-     " wall_s mpi_speedup ", .if_empty = "No command was measured at two counts of threads or ranks."},
+     " wall_s mpi_speedup ", .if_empty = "No command has good runs at two counts of threads or ranks."},
     {"functions", "where each case's time went, as the mean of its runs", functions_sql, " unit ", " module ",
      10, "No run has samples."},
     {"regions", "each case's regions, as the median of its runs", regions_sql, " median_low_s median_high_s ",

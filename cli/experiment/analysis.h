@@ -3,10 +3,8 @@
 
 #include "cli/experiment/database.h"
 
-/* SQL: the run m was not one MPI job with the ranks of its case c. */
-#define HAD_OTHER_RANKS \
-    "EXISTS (SELECT * FROM summaries WHERE run_id = m.id AND c.ranks AND (key = 'repeats_a_rank' OR key = " \
-    "'ranks' AND value != c.ranks AND c.command_line NOT GLOB '*HOTBIN_RANKS=*'))"
+/* SQL: the run m was not one MPI job with the ranks of its case. */
+#define HAD_OTHER_RANKS "EXISTS (SELECT * FROM summaries WHERE run_id = m.id AND key = 'not_one_job')"
 
 struct analysis {
     const char *name, *help;

@@ -177,8 +177,9 @@ char *record_run(const struct database *results, const struct run *run, const ch
         real_cell(cpu_seconds(model)), integer_cell(run->outcome.leftovers), text_cell(run->outcome.output));
     for (size_t i = 0; is_measured && model->processes.count && i < COUNT_OF(copied_views); i++)
         copy_view(results, id, &copied_views[i], model);
-    if (is_measured && repeats_a_rank(model))
-        EXECUTE(results, "INSERT INTO summaries VALUES (?, 'repeats_a_rank', 1)", id_cell(id));
+    if (is_measured && test->ranks > 0 && model->processes.count &&
+        (repeats_a_rank(model) || (int64_t)max_u64(model->job_size, model->rank_count) != test->ranks))
+        EXECUTE(results, "INSERT INTO summaries VALUES (?, 'not_one_job', 1)", id_cell(id));
     if (is_good)
         record_inputs(results, test, &run->named, model);
     keep_profile(results, test, profile);

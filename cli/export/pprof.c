@@ -10,6 +10,7 @@
 #include "cli/export/wording.h"
 #include "cli/load/description.h"
 #include "cli/load/names.h"
+#include "cli/load/tree.h"
 
 /* The schema's field numbers. */
 enum {
@@ -107,26 +108,48 @@ static void put_header(struct writer *writer)
 }
 
 /* Addresses are each module's own, so every mapping starts at 0. Its id is the module's number. */
+static void put_mapping(struct writer *writer, uint32_t number, uint64_t limit)
+{
+    const struct module *module = &writer->model->modules.items[number];
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
+    message mapping = {0};
+
+    for (size_t at = 0; module->identity && at < module->identity->build_id_bytes; at++)
+        sprintf(build_id + 2 * at, "%02x", module->identity->build_id[at]);
+    put_number(&mapping, MAPPING_ID, number);
+    put_number(&mapping, MAPPING_LIMIT, limit);
+    put_number(&mapping, MAPPING_FILE, string_number(writer, module->path));
+    put_number(&mapping, MAPPING_BUILD_ID, string_number(writer, build_id));
+    put_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
+    put_message(&writer->profile, PROFILE_MAPPING, &mapping);
+}
+
+/* That of the first code on the heaviest stack that is not the system's, so not a wrapper script's shell; or
+ * 0. */
+static uint32_t main_module(const struct model *model)
+{
+    for (uint32_t at = tree_next(&model->nodes, 0, false); at; at = tree_next(&model->nodes, at, false)) {
+        const struct function *function = &model->functions.items[model->nodes.items[at].function];
+        if (function->module && !function->is_system)
+            return function->module;
+    }
+    return 0;
+}
+
+/* pprof takes the first for the program. */
 static void put_mappings(struct writer *writer)
 {
     const struct model *model = writer->model;
     SCOPED uint64_t *limits = allocate(model->modules.count, sizeof *limits);
+    uint32_t first = main_module(model);
 
     FOR_EACH (place, model->places)
         limits[place->module] = max_u64(limits[place->module], place->offset + 1);
-    for (size_t i = 1; i < model->modules.count; i++) {
-        const struct module *module = &model->modules.items[i];
-        char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
-        message mapping = {0};
-        for (size_t at = 0; module->identity && at < module->identity->build_id_bytes; at++)
-            sprintf(build_id + 2 * at, "%02x", module->identity->build_id[at]);
-        put_number(&mapping, MAPPING_ID, i);
-        put_number(&mapping, MAPPING_LIMIT, limits[i]);
-        put_number(&mapping, MAPPING_FILE, string_number(writer, module->path));
-        put_number(&mapping, MAPPING_BUILD_ID, string_number(writer, build_id));
-        put_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
-        put_message(&writer->profile, PROFILE_MAPPING, &mapping);
-    }
+    if (first)
+        put_mapping(writer, first, limits[first]);
+    for (uint32_t i = 1; i < model->modules.count; i++)
+        if (i != first)
+            put_mapping(writer, i, limits[i]);
 }
 
 /* A line has no file of its own, so a function has an entry for each of its files. There is no system

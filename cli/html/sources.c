@@ -61,8 +61,8 @@ static file_list choose_lines(struct page *page)
 static char *describe_problem(const struct wanted_file *wanted, const struct source_file *file)
 {
     if (!file->path)
-        return format_string("The file %s where the page was made. If the sources have moved, export again "
-                             "with --source-map OLD=NEW.",
+        return format_string("The file %s where the page was made. If you have the sources elsewhere, export "
+                             "again with --source-map OLD=NEW.",
                              file->problem);
     if (!source_text(file, wanted->last_hot_line))
         return copy_string(

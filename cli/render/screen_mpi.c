@@ -1,4 +1,5 @@
 /* The first screen's figures on MPI. */
+#include "cli/base/numbers.h"
 #include "cli/render/screen.h"
 
 void render_mpi_summary(const struct model *model, const struct terminal *terminal)
@@ -8,11 +9,10 @@ void render_mpi_summary(const struct model *model, const struct terminal *termin
     if (!pop->ranks || isnan(pop->parallel))
         return;
     double mpi_pct = 100 * pop->mean_mpi_s / (pop->mean_mpi_s + pop->mean_useful_s);
-    int digits = pop->phase_s < 0.01 ? 6 : pop->phase_s < 1 ? 3 : 2;
+    SCOPED char *time = format_rough_duration(pop->phase_s);
     const char *phase =
         pop->finalised_ranks == pop->ranks ? "from MPI_Init to MPI_Finalize" : "since MPI_Init";
-    SCOPED char *split =
-        format_string("%.*f s %s; a mean rank is %.0f%% of it in MPI", digits, pop->phase_s, phase, mpi_pct);
+    SCOPED char *split = format_string("%s %s; a mean rank is %.0f%% of it in MPI", time, phase, mpi_pct);
     SCOPED char *factors = format_string("parallel efficiency %.2f = load balance %.2f x communication %.2f",
                                          pop->parallel, pop->load_balance, pop->communication);
     if (pop->ranks < model->job_size)

@@ -24,6 +24,17 @@ static void add_events(void *library, int code, int which, string_list *names)
             PUSH(*names, copy_string(name));
 }
 
+/* PAPI lists its default PMU's events without a prefix, and on an unknown CPU those are the generic ones. */
+static void add_generic_spellings(void *library, string_list *names)
+{
+    for (size_t i = 0, count = names->count; i < count; i++) {
+        SCOPED char *name = format_string("perf::%s", names->items[i]);
+        if (!strstr(names->items[i], "::") &&
+            PAPI_FUNCTION(library, PAPI_event_name_to_code)(name, &(int){0}) == PAPI_OK)
+            PUSH(*names, copy_string(name));
+    }
+}
+
 string_list list_papi_events(bool all)
 {
     void *library = open_papi();
@@ -31,8 +42,10 @@ string_list list_papi_events(bool all)
 
     if (library)
         add_events(library, PAPI_PRESET_MASK, all ? PAPI_ENUM_EVENTS : PAPI_PRESET_ENUM_AVAIL, &names);
-    if (library && all)
+    if (library && all) {
         add_events(library, PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, &names);
+        add_generic_spellings(library, &names);
+    }
     return names;
 }
 
@@ -45,14 +58,8 @@ static _Noreturn void refuse(const char *problem, bool names_event)
     if (name) {
         string_list names = list_papi_events(true);
         suggestion.typed = copy_bytes_as_string(name + strlen(unknown), strcspn(name + strlen(unknown), "'"));
-        const char *colons = strstr(suggestion.typed, "::");
-        FOR_EACH (known, names) {
-            /* PAPI lists the events of its default PMU without the PMU's name. */
-            int pmu_length = colons && !strstr(*known, "::") ? (int)(colons + 2 - suggestion.typed) : 0;
-            SCOPED char *candidate = format_string("%.*s%s", pmu_length, suggestion.typed, *known);
-            if (strcmp(candidate, suggestion.typed) != 0)
-                suggestion_consider(&suggestion, candidate);
-        }
+        FOR_EACH (known, names)
+            suggestion_consider(&suggestion, *known);
         for (size_t i = 0; i < event_group_count; i++)
             suggestion_consider(&suggestion, event_groups[i].name);
     }

@@ -135,6 +135,7 @@ class Annotate(TestCase):
         self.assertIn("Did you mean 'guilty'?", self.text("gulity", status=1))
         self.assertIn("not for code", self.text("[startup]", status=1))
         self.assertEqual(self.text(), self.text(max(self.latest.functions("self").items(), key=lambda item: item[1])[0]))
+        self.assertIn("no module named 'nope'", self.text("--module", "nope", status=1))
         self.assertIn("takes one function's name", self.text("two", "names", status=1))
         shutil.copy(self.folder / "app", self.folder / "twin")
         self.latest = self.profile("sh", "-c", "./app 0 0.05; ./twin 0 0.05")

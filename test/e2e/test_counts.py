@@ -40,6 +40,11 @@ class Counts(TestCase):
         self.assertEqual(profile.summary()["source"], "papi")
         self.assertAlmostEqual(profile.functions(FAULTS)["touch_pages"], 200_000, delta=100)
 
+    def test_only_events_that_exist_are_suggested(self):
+        for typed, meant in ("pref::TASK-CLOK", ["perf::TASK-CLOCK"]), ("perf::PAPI_TOT_INS", []):
+            result = self.execute(HOTBIN, "run", "--event", typed, "true", env=on_an_unknown_cpu())
+            self.assertEqual(re.findall("Did you mean '(.*?)'", result.stderr), meant)
+
     def test_faults_land_on_a_function_that_has_next_to_no_samples(self):
         profile = self.profile(planted(), "brief_faults", options=["--count", "faults"])
         for options in ([], ["--region", "touch"]):

@@ -299,6 +299,10 @@ class ExperimentRanks(Experimenting):
         self.assertNotIn("as one job", self.experiment(text + self.launcher).words)
         self.assertIn("did not run as one job", self.experiment(text + "./twice", "--redo").words)
 
+    def test_profiling_only_some_ranks_keeps_the_speed_up(self):
+        self.experiment(ONCE + f"ranks = 1, 2\ncommand = {self.scenario()[0]} hello\nlauncher = {self.launcher}", env={"HOTBIN_RANKS": 0})
+        self.assertEqual([row["ranks"] for row in self.rows("scaling")], ["1", "2"])
+
     @needs("mpirun.openmpi", "mpirun.mpich")
     def test_the_launcher_of_another_mpi_is_pointed_out(self):
         other = {"openmpi": "mpich", "mpich": "openmpi"}[self.mpi]

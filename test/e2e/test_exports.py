@@ -190,6 +190,11 @@ class Pprof(ExportCase):
         self.assert_same_figures({name: flat[name] for name in lines}, lines)
         self.assertRegex(self.pprof(file, "-top"), r"(?m)^File: app\nBuild ID: [0-9a-f]{40}\n(.*\n)*Type: cpu$")
 
+    def test_the_file_is_the_program_and_not_the_shell_that_started_it(self):
+        script = 'i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done; "$0" 0.5; true'
+        profile = self.profile("sh", "-c", script, build("programs/split.c"), options=["--rate", 1000])
+        self.assertRegex(self.pprof(self.export(profile, "cpu.pb.gz"), "-top"), "(?m)^File: split$")
+
     def test_labels_select_a_rank(self):
         job = Profile(MERGED_JOB)
         file = self.export(job, "job.pprof")

@@ -87,6 +87,13 @@ int PAPI_get_component_index(const char *name)
     return strcmp(name, is_rapl ? "rapl" : "powercap") == 0 ? COMPONENT : PAPI_ENOCMP;
 }
 
+const PAPI_hw_info_t *PAPI_get_hardware_info(void)
+{
+    static const PAPI_hw_info_t hardware = {.sockets = 2, .vendor = PAPI_VENDOR_INTEL};
+
+    return &hardware;
+}
+
 int PAPI_enum_cmp_event(int *code, int modifier, int component)
 {
     int next = modifier == PAPI_ENUM_FIRST ? 0 : (int)(*code & PAPI_NATIVE_AND_MASK) + 1;
