@@ -19,9 +19,12 @@ class Split(TestCase):
         return self.profile(build("programs/split.c"), seconds, options=options, **more)
 
     def assert_split(self, profile, points=3):
+        """The split is of the program's own time. At a high rate a VM's interrupts are several percent of kernel time."""
         shares = profile.functions()
+        own_pct = 100 - shares.get("[kernel]", 0)
+        self.assertGreater(own_pct, 85, shares)
         for name, share in SPLIT.items():
-            self.assertAlmostEqual(shares[name], share, delta=points, msg=shares)
+            self.assertAlmostEqual(100 * shares[name] / own_pct, share, delta=points, msg=shares)
 
     @needs_papi
     def test_papi_is_the_default_and_finds_the_split(self):
