@@ -31,6 +31,7 @@ ENVIRONMENT.update(LANG="C.UTF-8", XDG_CACHE_HOME=str(WORK / "cache"),
                    OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
                    OMPI_MCA_rmaps_base_oversubscribe="1")
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+SYSTEM_GCC = shutil.which("gcc", path=os.defpath) or "gcc"  # The one in PATH may be for an older glibc.
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 
 
@@ -66,11 +67,14 @@ def build(source, *flags, compiler=None, name=None):
 def for_plain_papi():
     """The environment in which a program's own PAPI works on this CPU."""
     is_unknown = "no default PMU" in execute(["papi_component_avail"]).stdout
-    return {"LD_PRELOAD": build("programs/any_cpu.c", "-shared", "-fPIC")} if is_unknown else {}
+    return {"LD_PRELOAD": build("programs/any_cpu.c", "-shared", "-fPIC", compiler=SYSTEM_GCC)} if is_unknown else {}
 
 
+@functools.cache
 def papi_pmus():
-    return re.search(r"PMUs supported: (.*)", execute(["papi_component_avail"], env=for_plain_papi()).stdout)[1].split(", ")
+    """By the libpfm of the PAPI that hotbin was built with, which may be newer than the machine's."""
+    folder = re.search(rb"\0([^\0]*/|)libpapi\.so[.\d]*\0", HOTBIN.read_bytes())[1].decode()
+    return execute([build("programs/list_pmus.c", compiler=SYSTEM_GCC), f"{folder}libpfm.so.4"]).stdout.split()
 
 
 def with_presets(folder, **definitions):

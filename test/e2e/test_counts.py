@@ -35,7 +35,7 @@ class Counts(TestCase):
         self.assertRegex(profile.report(), FAULTS + r" +function\n.* touch_pages")
 
     def test_a_cpu_that_libpfm_does_not_know_has_the_generic_events(self):
-        self.assertIn("no default PMU", self.execute("papi_component_avail", env=on_an_unknown_cpu()).stdout)
+        self.assertNotIn("PAPI_", self.execute(HOTBIN, "doctor", env=on_an_unknown_cpu()).stdout.partition(" presets ")[2].partition("\n")[0])
         profile = self.profile(planted(), "faults", options=["--count", "faults", "--source", "papi"], env=on_an_unknown_cpu())
         self.assertEqual(profile.summary()["source"], "papi")
         self.assertAlmostEqual(profile.functions(FAULTS)["touch_pages"], 200_000, delta=100)
