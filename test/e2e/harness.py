@@ -64,10 +64,10 @@ def build(source, *flags, compiler=None, name=None):
 
 
 @functools.cache
-def for_plain_papi():
+def for_plain_papi(compiler=SYSTEM_GCC):
     """The environment in which a program's own PAPI works on this CPU."""
     is_unknown = "no default PMU" in execute(["papi_component_avail"]).stdout
-    return {"LD_PRELOAD": build("programs/any_cpu.c", "-shared", "-fPIC", compiler=SYSTEM_GCC)} if is_unknown else {}
+    return {"LD_PRELOAD": build("programs/any_cpu.c", "-shared", "-fPIC", "-idirafter", "/usr/include", "-ldl", compiler=compiler)} if is_unknown else {}
 
 
 @functools.cache

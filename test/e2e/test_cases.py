@@ -31,7 +31,7 @@ def install(case, folder):
 class Cases(TestCase):
     def check(self, case, source):
         profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], timeout=60,
-                                        env=for_plain_papi() if "-lpapi" in header(case, "build") else None)
+                                        env=for_plain_papi("gcc") if "-lpapi" in header(case, "build") else None)
         totals = profile.functions("total")
         self.assertEqual([name for name in header(case, "hot") if not totals.get(name)], [], profile.notes())
 
