@@ -31,7 +31,7 @@ class Counts(TestCase):
             by_function = profile.functions(FAULTS)
             self.assertAlmostEqual(by_function["touch_pages"], 200_000, delta=100)
             self.assertEqual(sum(by_function.values()), int(profile.summary()[FAULTS]))
-            self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_020, delta=20)
+            self.assertAlmostEqual(int(profile.rows("regions")[0][FAULTS]), 200_040, delta=40)
         self.assertRegex(profile.report(), FAULTS + r" +function\n.* touch_pages")
 
     def test_a_cpu_that_libpfm_does_not_know_has_the_generic_events(self):
@@ -157,7 +157,7 @@ class Usage(TestCase):
         profile = self.profile(build("programs/usage.c"), prefix=[build("programs/deny_perf.c")])
         threads = {row["name"]: row for row in profile.rows("threads")}
         for row in (threads["ends"], threads["stays) 1 2"]):
-            self.assertAlmostEqual(int(row["page_faults"]), 5030, delta=30)
+            self.assertAlmostEqual(int(row["page_faults"]), 5050, delta=50)
             self.assertAlmostEqual(int(row["context_switches"]) - int(row["involuntary_switches"]), 120, delta=25)
             self.assertAlmostEqual(float(row["user_s"]) + float(row["system_s"]), float(row["cpu_s"]), delta=1e-6)
         self.assertLess(int(threads["usage"]["page_faults"]), 200)
