@@ -37,6 +37,9 @@ bool bytes_end_in_call(const uint8_t bytes[8]);
 /* Whether the address is in code that returns from a signal, where no unwind table says so. */
 bool is_bare_signal_return(uintptr_t address);
 
+/* The address whose row of ld.so's unwind table is right for this one. */
+uintptr_t loader_table_address(uintptr_t address);
+
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
 /* Where a handler that was installed by system call returns to. */

@@ -47,4 +47,14 @@ bool is_bare_signal_return(uintptr_t address)
     return has_instruction(pc, call_kernel) && has_instruction(pc - sizeof load_number, load_number);
 }
 
+/* The resolver's table tells what the PLT has pushed only after its landing pad, which changes nothing. */
+uintptr_t loader_table_address(uintptr_t address)
+{
+    const uint32_t nop = 0xd503201f, bti_c = 0xd503245f;
+    bool is_pad =
+        address % sizeof nop == 0 && (has_instruction(address, nop) || has_instruction(address, bti_c));
+
+    return is_pad ? address + sizeof nop : address;
+}
+
 #endif

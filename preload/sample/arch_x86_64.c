@@ -33,4 +33,9 @@ bool is_bare_signal_return(uintptr_t address)
     return false;
 }
 
+uintptr_t loader_table_address(uintptr_t address)
+{
+    return address;
+}
+
 #endif

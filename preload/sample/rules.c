@@ -200,8 +200,12 @@ static struct rule read_rule(const struct step *step, unw_cursor_t *cursor)
     unw_word_t return_address = caller_register(cursor, UNW_REG_IP),
                return_slot = home_of(step, return_address);
     /* aarch64's ld.so leaves the two words that the PLT has pushed out of its resolver's frame. */
-    if (HAS_LINK_REGISTER && return_slot == caller_sp + sizeof(uintptr_t))
+    if (HAS_LINK_REGISTER && return_slot == caller_sp + sizeof(uintptr_t)) {
         caller_sp += 2 * sizeof(uintptr_t);
+        /* Its last instruction has popped them. */
+        if (caller_sp == symbol_value(REGISTER_SP))
+            return (struct rule){.kind = RULE_PLAIN, .base = REGISTER_SP};
+    }
     struct symbolic frame = decode(caller_sp);
     struct rule rule = {.kind = RULE_PLAIN};
 
@@ -225,7 +229,9 @@ static struct rule read_rule(const struct step *step, unw_cursor_t *cursor)
 
 struct rule rule_derive(uintptr_t address, const struct module *module)
 {
-    struct step step = {.address = address, .module = module, .readable_page = UINTPTR_MAX};
+    struct step step = {.address = module->role == ROLE_LOADER ? loader_table_address(address) : address,
+                        .module = module,
+                        .readable_page = UINTPTR_MAX};
     unw_cursor_t cursor;
 
     if (!libunwind.space || libunwind.init_remote(&cursor, libunwind.space, &step) != 0)

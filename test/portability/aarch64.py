@@ -92,6 +92,7 @@ class UserMode(Checks):
     def test_stacks_pass_through_lazy_binding(self):
         profile = self.emulate("-E", "LD_BIND_NOT=1", cross("programs/shapes.c"), "vdso")
         self.assertGreater(profile.seconds(".*/main/vdso/(clock_seconds/)?(ld-linux|_dl_)[^/]*"), 0.03, profile.paths())
+        self.assertEqual(profile.seconds(r"\[partial stack\].*/(ld-linux|_dl_)[^/]*"), 0, profile.paths())
         self.assert_complete(profile)
 
     def test_a_fork_with_64_kib_pages(self):
