@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -38,6 +39,7 @@ struct poller {
     uint64_t start_ns, interval_ns, next_at_ns;
     VECTOR(struct member) members;
     bool has_had_member;
+    int events; /* An epoll set, since poll would pay for its descriptors at every reading. */
 };
 
 static uint64_t age_ns(const struct poller *poller)
@@ -133,24 +135,38 @@ static void remove_member(struct poller *poller, pid_t pid)
     }
 }
 
+/* Events carry the member's number, or 0 for the listener. */
+static bool watch(const struct poller *poller, int fd, pid_t pid)
+{
+    return epoll_ctl(poller->events, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.u32 = pid}}) == 0;
+}
+
 /* After an exec, a member joins again. */
 static void add_member(struct poller *poller, pid_t pid)
 {
     enum { MAX_WATCHED = 512 }; /* Leaves descriptors for the zones, under the usual limit. */
 
     remove_member(poller, pid);
-    PUSH(poller->members,
-         {pid, poller->members.count < MAX_WATCHED ? (int)syscall(SYS_pidfd_open, pid, 0) : -1});
+    int fd = poller->members.count < MAX_WATCHED ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    if (fd >= 0 && !watch(poller, fd, pid)) {
+        close(fd);
+        fd = -1;
+    }
+    PUSH(poller->members, {pid, fd});
     poller->has_had_member = true;
+}
+
+static bool is_readable(int fd)
+{
+    return poll(&(struct pollfd){fd, POLLIN}, 1, 0) > 0;
 }
 
 static bool has_ended(const struct member *member)
 {
-    return member->fd >= 0 ? poll(&(struct pollfd){member->fd, POLLIN}, 1, 0) > 0
-                           : kill(member->pid, 0) != 0 && errno == ESRCH;
+    return member->fd >= 0 ? is_readable(member->fd) : kill(member->pid, 0) != 0 && errno == ESRCH;
 }
 
-/* One live member is enough, so only the first is watched. */
+/* One live member is enough, so the others are not asked. */
 static void drop_ended_members(struct poller *poller)
 {
     while (poller->members.count && has_ended(poller->members.items))
@@ -196,22 +212,25 @@ static void serve_request(struct poller *poller)
 static void wait_and_act(struct poller *poller)
 {
     const uint64_t longest_wait_ns = 100 * NS_PER_MS; /* If no descriptor tells us of the end. */
-    struct pollfd watched[] = {{LISTENER, POLLIN},
-                               {poller->members.count ? poller->members.items->fd : -1, POLLIN}};
+    bool is_told_of_end = poller->members.count && poller->members.items->fd >= 0;
     uint64_t wait_ns = min_u64(excess_u64(poller->next_at_ns, age_ns(poller)),
-                               watched[1].fd < 0 ? longest_wait_ns : UINT64_MAX);
+                               is_told_of_end ? UINT64_MAX : longest_wait_ns);
+    struct epoll_event event = {0};
+    bool has_event = epoll_wait(poller->events, &event, 1, (int)((wait_ns + NS_PER_MS - 1) / NS_PER_MS)) > 0;
+    pid_t ended = has_event ? (pid_t)event.data.u32 : 0;
 
-    ppoll(watched, COUNT_OF(watched),
-          &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)}, NULL);
     if (age_ns(poller) >= poller->next_at_ns) {
         take_reading(poller);
         plan_next_reading(poller);
     }
-    if (watched[1].fd < 0 || watched[1].revents)
+    if (ended)
+        remove_member(poller, ended);
+    if (ended || !is_told_of_end)
         drop_ended_members(poller);
-    if (watched[0].revents)
+    if (has_event && !ended)
         serve_request(poller);
-    else if (!poller->members.count && (poller->has_had_member || age_ns(poller) > FIRST_MEMBER_WITHIN_NS))
+    else if (!poller->members.count && !is_readable(LISTENER) &&
+             (poller->has_had_member || age_ns(poller) > FIRST_MEMBER_WITHIN_NS))
         finish(poller);
 }
 
@@ -242,6 +261,9 @@ void poll_energy(int listener, const struct settings *settings, const char *fold
     static struct poller poller;
 
     detach(listener);
+    poller.events = epoll_create1(EPOLL_CLOEXEC);
+    if (!watch(&poller, LISTENER, 0))
+        _exit(EXIT_FAILURE);
     begin(&poller, settings, folder, scratch);
     while (poller.state != ANSWER_FINISHED)
         wait_and_act(&poller);
