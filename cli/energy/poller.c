@@ -209,6 +209,16 @@ static void serve_request(struct poller *poller)
     close(fd);
 }
 
+static bool wait_for_event(const struct poller *poller, uint64_t wait_ns, struct epoll_event *event)
+{
+    /* epoll_wait counts whole milliseconds, which would skip readings at short intervals. */
+    if (wait_ns < 10 * NS_PER_MS) {
+        ppoll(&(struct pollfd){poller->events, POLLIN}, 1, &(struct timespec){0, (long)wait_ns}, NULL);
+        wait_ns = 0;
+    }
+    return epoll_wait(poller->events, event, 1, (int)((wait_ns + NS_PER_MS - 1) / NS_PER_MS)) > 0;
+}
+
 static void wait_and_act(struct poller *poller)
 {
     const uint64_t longest_wait_ns = 100 * NS_PER_MS; /* If no descriptor tells us of the end. */
@@ -216,7 +226,7 @@ static void wait_and_act(struct poller *poller)
     uint64_t wait_ns = min_u64(excess_u64(poller->next_at_ns, age_ns(poller)),
                                is_told_of_end ? UINT64_MAX : longest_wait_ns);
     struct epoll_event event = {0};
-    bool has_event = epoll_wait(poller->events, &event, 1, (int)((wait_ns + NS_PER_MS - 1) / NS_PER_MS)) > 0;
+    bool has_event = wait_for_event(poller, wait_ns, &event);
     pid_t ended = has_event ? (pid_t)event.data.u32 : 0;
 
     if (age_ns(poller) >= poller->next_at_ns) {
