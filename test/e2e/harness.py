@@ -139,8 +139,32 @@ class Profile:
         return values
 
 
+class MissedTolerance(AssertionError):
+    """The one kind of failure after which the runner measures again."""
+
+
+class Statistical:
+    """`self.statistical.assertLess(a, b)` declares that a sampled or timed figure may miss by chance. The arguments
+    are evaluated before the check, so a crash or a hang in them is an ordinary failure."""
+
+    def __init__(self, case):
+        self.case = case
+
+    def __getattr__(self, name):
+        def check(*arguments, **options):
+            try:
+                getattr(unittest.TestCase, name)(self.case, *arguments, **options)
+            except AssertionError as error:
+                raise MissedTolerance(error) from None
+        return check
+
+
 class TestCase(unittest.TestCase):
     """Gives each test an empty folder, `self.folder`, that anyone may write to."""
+
+    @property
+    def statistical(self):
+        return Statistical(self)
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(dir=WORK))
