@@ -1,6 +1,7 @@
 // A daemon closes its standard descriptors, and a thread still logs to them as the process ends.
 // build:
 // hot: hot_work
+// status: 10
 // racy:
 #include <fcntl.h>
 #include <pthread.h>

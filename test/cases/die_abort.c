@@ -1,6 +1,7 @@
 // A simulation fails an internal check late in the run and calls abort().
 // build:
 // hot: hot_work
+// status: SIGABRT
 #include <stdio.h>
 #include <stdlib.h>
 

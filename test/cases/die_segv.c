@@ -1,6 +1,7 @@
 // A program with a pointer bug crashes with the default SIGSEGV action after doing most of its work.
 // build:
 // hot: hot_work
+// status: SIGSEGV
 #include <stdio.h>
 #include <sys/mman.h>
 

@@ -1,6 +1,7 @@
 // Batch schedulers and the out-of-memory killer end a job with SIGKILL, which leaves no chance to clean up.
 // build:
 // hot: hot_work
+// status: SIGKILL
 #include <signal.h>
 #include <stdio.h>
 

@@ -2,6 +2,7 @@
 // signal.
 // build:
 // hot: hot_work
+// status: SIGTERM
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>

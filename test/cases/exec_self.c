@@ -1,6 +1,7 @@
 // Launchers and servers that upgrade in place do some work and then execute their own binary again.
 // build:
 // hot: hot_first_image hot_second_image
+// status: 5
 // racy:
 #include <stdio.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 // A parallel solver calls exit() from the worker that finds the answer while the others keep searching.
 // build: -pthread
 // hot: hot_finder hot_searcher
+// status: 4
 // racy:
 #include <pthread.h>
 #include <semaphore.h>

@@ -1,6 +1,7 @@
 // Linkers and compilers leave through _exit() to skip the cost of tearing down their data.
 // build:
 // hot: hot_work
+// status: 3
 #include <stdio.h>
 #include <unistd.h>
 

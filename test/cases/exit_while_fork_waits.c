@@ -2,6 +2,7 @@
 // thread's fork is waiting.
 // build:
 // hot: hot_work
+// status: 15
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 // A program leaves through quick_exit, whose handlers still have work to do.
 // build:
 // hot: hot_work hot_handler
+// status: 7
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import traceback
 import unittest
 from pathlib import Path
 
@@ -105,9 +106,9 @@ def needs_root(test):
 
 
 def needs(*programs):
-    """Skips without the programs, except in CI, which installs them all."""
+    """Skips without the programs. In CI, which installs them all, the runner counts a skip as a failure."""
     missing = [name for name in programs if not shutil.which(name)]
-    return unittest.skipIf(missing and not os.environ.get("CI"), f"needs {', '.join(missing)}")
+    return unittest.skipIf(missing, f"needs {', '.join(missing)}")
 
 
 class Profile:
@@ -145,7 +146,8 @@ class MissedTolerance(AssertionError):
 
 class Statistical:
     """`self.statistical.assertLess(a, b)` declares that a sampled or timed figure may miss by chance. The arguments
-    are evaluated before the check, so a crash or a hang in them is an ordinary failure."""
+    are evaluated before the check, so a crash or a hang in them is an ordinary failure. The test goes on after a
+    miss, so that the miss hides no failure behind it."""
 
     def __init__(self, case):
         self.case = case
@@ -155,7 +157,10 @@ class Statistical:
             try:
                 getattr(unittest.TestCase, name)(self.case, *arguments, **options)
             except AssertionError as error:
-                raise MissedTolerance(error) from None
+                callers = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_stack()
+                           if Path(frame.filename).name.startswith("test_")]
+                with self.case.subTest(missed_at=" ".join(callers)):
+                    raise MissedTolerance(error) from None
         return check
 
 
@@ -187,10 +192,10 @@ class TestCase(unittest.TestCase):
             self.assertEqual(result.returncode, status, result.stderr)
         return Profile(output, result)
 
-    def profile_unharmed(self, *command, options=(), prefix=(), **more):
-        """Also runs the command plainly, and checks that its output and status are the same."""
+    def profile_unharmed(self, *command, options=(), prefix=(), status=0, **more):
+        """Also runs the command plainly. Both runs must end with the status, and print the same on both streams."""
         plain = self.execute(*prefix, *command, **more)
-        profile = self.profile(*command, options=options, prefix=prefix, status=None, **more)
-        self.assertEqual((profile.result.returncode, profile.result.stdout), (plain.returncode, plain.stdout),
-                         profile.result.stderr)
+        self.assertEqual(plain.returncode, status, f"without hotbin: {plain.stderr}")
+        profile = self.profile(*command, options=options, prefix=prefix, status=status, **more)
+        self.assertEqual((profile.result.stdout, profile.result.stderr), (plain.stdout, plain.stderr))
         return profile

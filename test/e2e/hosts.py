@@ -41,7 +41,7 @@ class HostTest(TestCase):
         return profile, children_cpu_s() - before
 
     def assert_near(self, value, truth, share):
-        self.assertAlmostEqual(float(value), truth, delta=share * truth)
+        self.statistical.assertAlmostEqual(float(value), truth, delta=share * truth)
 
     def assert_steps(self, profile, expected, *options):
         """Checks which of steps.c's functions the profile has, and that each has its time."""

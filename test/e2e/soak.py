@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from harness import HOTBIN, WORK, Profile, execute, papi_problem
-from test_cases import CASES, header, install
+from test_cases import CASES, header, install, status_of
 
 RATE_HZ = 10000
 TIMEOUT_S = 60
@@ -20,7 +20,7 @@ def find_fault(case, command, folder, source, plain):
     try:
         result = execute([HOTBIN, "run", "--quiet", "--output", output, "--source", source, "--rate", RATE_HZ, command],
                          cwd=folder, timeout=TIMEOUT_S)
-        if (result.returncode, result.stdout) != (plain.returncode, plain.stdout):
+        if (result.returncode, result.stdout, result.stderr) != (status_of(case), plain.stdout, plain.stderr):
             return f"status {result.returncode}, output {result.stdout!r}, errors {result.stderr!r}"
         totals = Profile(output).functions("total")
     except AssertionError as error:

@@ -182,7 +182,7 @@ class Shapes(TestCase):
     def test_the_vdso_is_unwound_and_has_functions(self):
         profile = self.shape("vdso")
         if profile.functions().get("[kernel]", 0) > 50:
-            self.skipTest("this machine's clock is read by system call")
+            self.skipTest("this hardware's clock is read by system call")
         top = profile.rows("functions")[0]
         self.assertEqual(top["module"], "[vdso]")
         self.assertNotIn("unknown", top["function"])

@@ -1,12 +1,14 @@
 """The awkward programs of test/cases: each is unharmed and profiled, on PAPI and on timers.
 
 A case's first lines say how it is used:
-    // build: FLAGS     for the compiler
-    // hot: NAMES       functions that must have time in the profile
-    // plugin: yes|two  also build NAME.so, or NAME-a.so and NAME-b.so, with -DPLUGIN
-    // racy:            `make soak` repeats it
+    // build: FLAGS       for the compiler
+    // hot: NAMES         functions that must have time in the profile
+    // plugin: yes|two    also build NAME.so, or NAME-a.so and NAME-b.so, with -DPLUGIN
+    // status: N|SIGNAME  how it ends, if not with status 0
+    // racy:              `make soak` repeats it
 """
 import shutil
+import signal
 
 from harness import TEST, TestCase, build, for_plain_papi, needs_papi
 
@@ -20,6 +22,12 @@ def header(case, key):
     return next((line[len(prefix):].split() for line in case.read_text().splitlines() if line.startswith(prefix)), None)
 
 
+def status_of(case):
+    """The status, or minus the signal."""
+    (word,) = header(case, "status") or ["0"]
+    return -signal.Signals[word] if word.startswith("SIG") else int(word)
+
+
 def install(case, folder):
     """Puts the program and its plugins into the folder, and returns the command."""
     shutil.copy(build(case, *header(case, "build")), folder)
@@ -30,7 +38,7 @@ def install(case, folder):
 
 class Cases(TestCase):
     def check(self, case, source):
-        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], timeout=60,
+        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], status=status_of(case), timeout=60,
                                         env=for_plain_papi("gcc") if "-lpapi" in header(case, "build") else None)
         totals = profile.functions("total")
         self.assertEqual([name for name in header(case, "hot") if not totals.get(name)], [], profile.notes())

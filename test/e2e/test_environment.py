@@ -121,7 +121,7 @@ class Limits(HostTest):
         self.assertRegex(profile.notes(), "a full call tree|ran out of room")
 
     def test_a_full_call_tree_keeps_self_times_and_says_so(self):
-        profile = self.profile(host("many_stacks"), 2, options=FAST)
+        profile = self.profile(host("many_stacks"), 2, "peak", options=FAST)
         self.assertIn("a full call tree", profile.notes())
         self.assertGreater(profile.functions("self")["hot_leaf"], 1)
         self.assertLess(int(profile.result.stderr), 64 << 10)

@@ -35,7 +35,7 @@ TWINS = {"twin [app]": 0.05, "twin [libtwin.so]": 0.1}
 
 
 def needs_file(path):
-    return unittest.skipUnless(os.path.exists(path) or os.environ.get("CI"), f"needs {path}")
+    return unittest.skipUnless(os.path.exists(path), f"needs {path}")
 
 
 @functools.cache

@@ -1,5 +1,6 @@
-/* many_stacks SECONDS [nobody|allocate|kill]: computes at the end of ever new, deep call stacks, and prints
- * its peak memory in KiB on stderr. It first becomes nobody, or at the end asks for 20 MiB or is killed. */
+/* many_stacks SECONDS [nobody|allocate|peak|kill]: computes at the end of ever new, deep call stacks. It
+ * first becomes nobody, or at the end asks for 20 MiB, prints its peak memory in KiB on stderr, or is killed.
+ */
 #define BURN_STEP 20000
 #include <signal.h>
 #include <stdio.h>
@@ -47,8 +48,8 @@ int main(int argc, char **argv)
         descend(480);
     if (argc > 2 && strcmp(argv[2], "allocate") == 0)
         printf("allocated: %d\n", sbrk(20 << 20) != (void *)-1);
-    getrusage(RUSAGE_SELF, &usage);
-    fprintf(stderr, "%ld\n", usage.ru_maxrss);
+    if (argc > 2 && strcmp(argv[2], "peak") == 0 && getrusage(RUSAGE_SELF, &usage) == 0)
+        fprintf(stderr, "%ld\n", usage.ru_maxrss);
     puts("done");
     fflush(stdout);
     return argc > 2 && strcmp(argv[2], "kill") == 0 ? raise(SIGKILL) : 0;
