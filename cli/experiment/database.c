@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/base/fail.h"
@@ -246,6 +247,13 @@ static int lock_byte(const char *path, int byte, int command)
 
 struct database database_open_to_write(const char *path)
 {
+    struct stat status;
+
+    /* SQLite itself takes a file of one byte, or a device, for an empty database. */
+    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
+        (status.st_size || !S_ISREG(status.st_mode)) && access(path, R_OK) == 0 && !is_sqlite_file(path))
+        fail("cannot use %s: it is damaged, or not an experiment's results. Give --output another file.",
+             path);
     int owner_fd = lock_byte(path, OWNER_BYTE, F_OFD_SETLK);
 
     /* The last run of a killed experiment may still be ending. */

@@ -6,6 +6,7 @@
 #include "cli/base/options.h"
 #include "cli/base/shell.h"
 #include "cli/commands.h"
+#include "cli/export/earlier.h"
 #include "cli/export/formats.h"
 #include "cli/export/output.h"
 #include "cli/export/wording.h"
@@ -34,6 +35,7 @@ struct exporter {
     int (*write_file)(const struct model *model, const char *path);
     void (*write_folder)(const struct model *model, const char *path);
 
+    recogniser *is_own; /* Of a file that may be replaced. A folder's writer asks for itself. */
     bool reads_trace, keeps_charges;
     bool is_binary, has_whole_weights;
     void (*check)(const struct model *model);   /* Fails if the profile lacks what the format needs. */
@@ -75,6 +77,7 @@ static const struct exporter exporters[] = {
      "the whole report as one page that opens offline",
      {"*.html", "*.htm"},
      render_html,
+     .is_own = is_html_export,
      .reads_trace = true,
      .keeps_charges = true,
      .hint = "point a browser at"},
@@ -82,12 +85,14 @@ static const struct exporter exporters[] = {
      "one line per call stack, for flamegraph.pl and speedscope",
      {"*.folded", "*.collapsed"},
      render_folded,
+     .is_own = is_folded_export,
      .has_whole_weights = true,
      .hint = "run: flamegraph.pl > flame.svg <"},
     {"pprof",
      "for pprof, with ranks and threads as labels",
      {"*.pb.gz", "*.pprof"},
      render_pprof,
+     .is_own = is_pprof_export,
      .keeps_charges = true,
      .is_binary = true,
      .hint = "run: go tool pprof -top"},
@@ -95,6 +100,7 @@ static const struct exporter exporters[] = {
      "for KCachegrind and callgrind_annotate",
      {"callgrind.out*", "*.callgrind"},
      render_callgrind,
+     .is_own = is_callgrind_export,
      .has_whole_weights = true,
      .explain = explain_call_counts,
      .hint = "run: callgrind_annotate"},
@@ -102,6 +108,7 @@ static const struct exporter exporters[] = {
      "the timeline of a run with --trace, as Chrome's JSON, for Perfetto",
      {"*.json"},
      render_chrome_trace,
+     .is_own = is_trace_export,
      .reads_trace = true,
      .check = require_trace,
      .hint = "go to https://ui.perfetto.dev and open"},
@@ -109,15 +116,17 @@ static const struct exporter exporters[] = {
      "the OpenMP graph of a run with --trace, and the call graph",
      {"*.graphml"},
      render_graphml,
+     .is_own = is_graphml_export,
      .reads_trace = true,
      .explain = explain_graphs},
-    {"graphml-calls", "only the call graph", .render = render_call_graphml},
-    {"graphml-openmp", "only the OpenMP graph", .render = render_openmp_graphml, .reads_trace = true,
-     .check = require_openmp_trace},
+    {"graphml-calls", "only the call graph", .render = render_call_graphml, .is_own = is_graphml_export},
+    {"graphml-openmp", "only the OpenMP graph", .render = render_openmp_graphml, .is_own = is_graphml_export,
+     .reads_trace = true, .check = require_openmp_trace},
     {"sqlite",
      "a database with each view of 'hotbin report' as a table",
      {"*.sqlite", "*.sqlite3", "*.db"},
      .write_file = write_sqlite,
+     .is_own = is_sqlite_export,
      .reads_trace = true,
      .hint = "run: sqlite3"},
     {"gnuplot", "a folder with each energy domain's joules and watts over time",
@@ -165,6 +174,8 @@ static struct output open_output(const struct exporter *exporter, const char *na
     if (exporter->is_binary && isatty(fileno(output.stream)))
         fail("the %s format is binary, and would garble the terminal. Give --output a file's name.",
              exporter->name);
+    if (output.path)
+        refuse_foreign_file(name, exporter->name, exporter->is_own, NULL);
     return output;
 }
 
@@ -212,6 +223,8 @@ int export_main(char **words)
 
     if (exporter->check)
         exporter->check(model);
+    if (output.path)
+        refuse_foreign_file(output.name, exporter->name, exporter->is_own, model);
     if (exporter->write_folder) {
         exporter->write_folder(model, values[OUTPUT]);
     } else if (exporter->write_file) {
