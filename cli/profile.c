@@ -98,6 +98,7 @@ struct model *load_profile(const char *operand, const struct load_options *load_
         exit(1);
     }
     check_region_filter(model);
+    keep_names_at_first_sight(model);
     return model;
 }
 

@@ -48,6 +48,7 @@ enum block_kind {
     BLOCK_ENERGY,         /* One energy_record; see energy_format.h for this and the next two. */
     BLOCK_ENERGY_DOMAINS, /* energy_domain_records. */
     BLOCK_ENERGY_SERIES,  /* More readings of the domains. */
+    BLOCK_SHARE,          /* Merged files: one share_record. */
 };
 
 struct block_header {
@@ -242,4 +243,13 @@ struct name_record {
 
 struct packed_record {
     uint64_t bytes; /* Once unpacked. */
+};
+
+/* Which piece of a merge a file is. A merged file starts with its own, and then has those of the merged
+ * files that went into it. */
+struct share_record {
+    uint64_t source_id; /* Of the files that the merge was given. */
+    uint32_t share, share_count;
+    uint32_t part, is_last_part;
+    uint64_t unreadable_files; /* They are not in it. */
 };

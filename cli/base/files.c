@@ -70,7 +70,9 @@ char *read_text_file(const char *path, size_t limit)
 
 int replace_file(const char *path, const struct file_content *parts, size_t part_count)
 {
-    SCOPED char *temporary = format_string("%s.%d.part", path, getpid());
+    /* Another host may have a process of the same number. */
+    SCOPED char *temporary =
+        format_string("%s.%x.%d.part", path, (uint32_t)hash_string(0, this_host()), getpid());
     FILE *file = fopen(temporary, "wxe");
     bool is_written = true;
 

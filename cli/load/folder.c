@@ -55,5 +55,6 @@ bool is_named_after_this_host(const char *path)
     struct text host = TEXT(128);
 
     text_add_file_name(&host, this_host());
+    TEXT_ADD(&host, ".");
     return starts_with(base_name(path), host.chars);
 }

@@ -75,13 +75,15 @@ void model_add_image(struct model *model, const char *path, const struct image *
     if ((options->rank != ANY && options->rank != process->rank) ||
         (options->pid != ANY && options->pid != process->pid))
         return;
-    if (adopt_method(model, process))
+    if (options->mixes_events || adopt_method(model, process)) {
         merge_image(model, path, image);
-    else
-        model_note(model, NOTE_WARNING,
-                   "Files that measured %s are left out, since the others measured %s. Give each run its own "
-                   "folder.",
-                   process->event, model->method.event);
+        return;
+    }
+    model->has_other_events = true;
+    model_note(model, NOTE_WARNING,
+               "Files that measured %s are left out, since the others measured %s. Give each run its own "
+               "folder.",
+               process->event, model->method.event);
 }
 
 static void add_visited(const char *path, const struct image *image, void *model)
@@ -89,11 +91,24 @@ static void add_visited(const char *path, const struct image *image, void *model
     model_add_image(model, path, image);
 }
 
-void model_add_file(const char *path, const struct image *file, void *model)
+void model_add_file(const char *path, const struct image *file, void *argument)
 {
-    if (file->is_merged)
+    struct model *model = argument;
+
+    if (file->is_merged) {
         pack_read_names(model, file);
+        shares_read(&model->shares, file);
+    }
     visit_images(path, file, add_visited, model);
+}
+
+static void note_share_faults(struct model *model)
+{
+    string_list faults = shares_find_faults(&model->shares);
+
+    FOR_EACH (fault, faults)
+        model_note(model, NOTE_WARNING, "%s", *fault);
+    string_list_free(&faults);
 }
 
 void model_finish(struct model *model)
@@ -107,6 +122,7 @@ void model_finish(struct model *model)
     trace_model_finish(model);
     counts_finish(model);
     model->overhead = overhead_of(model);
+    note_share_faults(model);
     notes_add_all(model);
     energy_model_finish(model);
 }
@@ -125,11 +141,11 @@ struct model *model_load(const char *path, const struct load_options *options)
 
 void model_free(struct model *model)
 {
-    void *arrays[] = {model->modules.items,    model->functions.items,   model->places.items,
-                      model->frames.items,     model->nodes.items,       model->processes.items,
-                      model->threads.items,    model->notes.items,       model->rank_shares.items,
-                      model->child_ends.items, model->run.command,       model->shortcuts,
-                      model->charges.items,    model->trace.events.items};
+    void *arrays[] = {model->modules.items,    model->functions.items,    model->places.items,
+                      model->frames.items,     model->nodes.items,        model->processes.items,
+                      model->threads.items,    model->notes.items,        model->rank_shares.items,
+                      model->child_ends.items, model->run.command,        model->shortcuts,
+                      model->charges.items,    model->trace.events.items, model->shares.items};
     struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
                           &model->node_index, &model->note_index};
 

@@ -8,6 +8,7 @@
 #include "cli/load/overhead.h"
 #include "cli/load/region_model.h"
 #include "cli/load/run_info.h"
+#include "cli/load/shares.h"
 #include "cli/load/trace_model.h"
 #include "cli/symbols/binary.h"
 
@@ -29,6 +30,7 @@ struct load_options {
     const char *source_map;       /* As given to --source-map, or NULL. */
     const char *region;           /* Only the samples inside it. */
     const char *coverage_pattern; /* Coverage is that of the functions that match it. */
+    bool mixes_events;            /* For those who want every address, and no figure. */
 };
 
 enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
@@ -69,6 +71,7 @@ struct place {
     uint32_t module;
     uint64_t offset;
     uint32_t first_frame, frame_count; /* Its functions in `frames`: the real one, then those inlined. */
+    uint32_t span_bytes;               /* Above 1 for a bucket. */
     double self;
     double called; /* In the call that is made here, with recursion counted once. */
     uint64_t samples;
@@ -139,6 +142,8 @@ struct model {
     struct run_info run;
     struct process_record method; /* How the processes were measured. */
     size_t file_count;
+    bool has_other_events; /* Their files are left out. */
+    share_list shares;
     struct counted_events counted;
 
     struct string_pool strings;

@@ -151,6 +151,12 @@ static void add_code_frames(const struct file_names *names, uint32_t module, uin
     const char *inlined[MAX_INLINE_DEPTH];
     struct function_range range;
 
+    if (binary && !binary_knows(binary, offset))
+        model_note(
+            model, NOTE_WARNING,
+            "The names that were kept of %s lack some of its addresses. If you have the file that ran, "
+            "give its folder with --symbols.",
+            model->modules.items[module].path);
     /* A bucket may start in the padding before its function. */
     if (!binary || !(binary_find_function(binary, offset, &range) ||
                      binary_find_function(binary, offset += span_bytes - 1, &range))) {
@@ -196,14 +202,17 @@ uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offse
     if (module == NOT_FOUND)
         return named_place(model, "[unknown]");
     uint32_t *slot = map_slot(&model->place_index, module, offset), first_frame = model->frames.count;
-    if (*slot != NOT_FOUND)
+    uint32_t span_bytes = names->image->process.bucket_bytes;
+    if (*slot != NOT_FOUND) {
+        model->places.items[*slot].span_bytes = max_u64(model->places.items[*slot].span_bytes, span_bytes);
         return *slot;
+    }
     if (file_module == MODULE_GENERATED)
         add_generated_frame(model, module, offset);
     else
         add_code_frames(names, module, offset);
     return *slot = PUSH(model->places,
-                        {module, offset, first_frame, .frame_count = model->frames.count - first_frame});
+                        {module, offset, first_frame, model->frames.count - first_frame, span_bytes});
 }
 
 const char *label_name(struct file_names *names, uint64_t label)

@@ -103,19 +103,19 @@ static bool describes(const struct block *block, const struct module *module)
            memcmp(block->data + record_bytes, module->path, path_bytes) == 0;
 }
 
-struct binary *pack_find_names(struct model *model, const struct image *file, const struct module *module)
+void pack_find_names(struct model *model, const struct image *file, const struct module *module,
+                     struct binary **binary)
 {
-    struct binary *binary = NULL;
+    bool is_wanted = false;
 
     FOR_EACH (block, file->blocks) {
-        if (block->kind == BLOCK_MODULE && binary)
-            break;
-        if (block->kind == BLOCK_MODULE && describes(block, module))
-            binary = binary_new_saved();
-        else if (block->kind == BLOCK_NAME && binary && block->bytes > sizeof(struct name_record))
-            read_name(model, block, binary);
+        if (block->kind == BLOCK_MODULE)
+            is_wanted = describes(block, module);
+        if (!is_wanted || block->kind != BLOCK_NAME || block->bytes <= sizeof(struct name_record))
+            continue;
+        *binary = *binary ? *binary : binary_new_saved();
+        read_name(model, block, *binary);
     }
-    return binary;
 }
 
 static char *reserve(struct pack *pack, size_t bytes)
@@ -174,28 +174,43 @@ static void add_name(struct pack *pack, struct binary *binary, uint64_t address)
     end_block(pack, start, BLOCK_NAME);
 }
 
-void pack_add_module_names(struct pack *pack, const struct model *model, const struct module *module)
+static void add_missing_name(struct pack *pack, struct binary *binary, uint64_t address,
+                             const struct binary *kept)
 {
-    uint32_t span_bytes = model->method.bucket_bytes;
+    if (binary_knows(binary, address) && !(kept && binary_knows(kept, address)))
+        add_name(pack, binary, address);
+}
+
+void pack_add_module_names(struct pack *pack, const struct model *model, const struct module *module,
+                           const struct binary *kept)
+{
     size_t start = begin_block(pack, module->identity, sizeof *module->identity);
 
     add_string(pack, module->path);
     end_block(pack, start, BLOCK_MODULE);
+    size_t without_names = pack->count;
     FOR_EACH (place, model->places) {
         if (&model->modules.items[place->module] != module)
             continue;
-        add_name(pack, module->binary, place->offset);
+        add_missing_name(pack, module->binary, place->offset, kept);
         /* A bucket is named by its end if its start is in no function. */
-        if (span_bytes > 1)
-            add_name(pack, module->binary, place->offset + span_bytes - 1);
+        if (place->span_bytes > 1)
+            add_missing_name(pack, module->binary, place->offset + place->span_bytes - 1, kept);
     }
+    if (pack->count == without_names)
+        pack->count = start;
+}
+
+void pack_add_share(struct pack *pack, const struct share_record *share)
+{
+    end_block(pack, begin_block(pack, share, sizeof *share), BLOCK_SHARE);
 }
 
 void pack_add_names(struct pack *pack, const struct model *model)
 {
     FOR_EACH (module, model->modules)
         if (module->binary)
-            pack_add_module_names(pack, model, module);
+            pack_add_module_names(pack, model, module, NULL);
 }
 
 void pack_add_image(struct pack *pack, const char *name, const struct image *image)

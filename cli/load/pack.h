@@ -11,17 +11,20 @@ void visit_images(const char *path, const struct image *file, image_visitor *vis
 /* Gives the model the names in a merged file. */
 void pack_read_names(struct model *model, const struct image *file);
 
-/* A binary with what the file says of that build, or NULL if it says nothing. */
-struct binary *pack_find_names(struct model *model, const struct image *file, const struct module *module);
+/* Adds what the file says of that build to a saved binary, which it makes if that is NULL. */
+void pack_find_names(struct model *model, const struct image *file, const struct module *module,
+                     struct binary **binary);
 
 struct pack {
     char *bytes; /* Of the blocks so far. */
     size_t count, capacity;
 };
 
-/* Of one module that has a binary, or of all such. */
-void pack_add_module_names(struct pack *pack, const struct model *model, const struct module *module);
+/* Of one module that has a binary, or of all such. What `kept` knows is left out; it may be NULL. */
+void pack_add_module_names(struct pack *pack, const struct model *model, const struct module *module,
+                           const struct binary *kept);
 void pack_add_names(struct pack *pack, const struct model *model);
+void pack_add_share(struct pack *pack, const struct share_record *share);
 void pack_add_image(struct pack *pack, const char *name, const struct image *image);
 
 /* Writes the header and both parts. Returns 0 or an errno value. */

@@ -211,6 +211,16 @@ void binary_add_saved(struct binary *binary, uint64_t address, const struct save
         *slot = PUSH(binary->saved, *name);
 }
 
+bool binary_is_saved(const struct binary *binary)
+{
+    return !binary->session;
+}
+
+bool binary_knows(const struct binary *binary, uint64_t address)
+{
+    return binary->session || map_find(&binary->saved_index, address, 0) != NOT_FOUND;
+}
+
 static const struct saved_name *saved_at(const struct binary *binary, uint64_t address)
 {
     static const struct saved_name nothing;

@@ -60,5 +60,10 @@ struct saved_name {
 struct binary *binary_new_saved(void);
 void binary_add_saved(struct binary *binary, uint64_t address, const struct saved_name *name);
 
+bool binary_is_saved(const struct binary *binary);
+
+/* One that has a file knows every address. */
+bool binary_knows(const struct binary *binary, uint64_t address);
+
 /* Once, before any binary is opened. */
 void prepare_for_symbols(void);
