@@ -422,14 +422,15 @@ class Output(ExportCase):
 
     def test_a_failure_leaves_the_old_file_and_nothing_else(self):
         old = self.folder / "old"
-        old.write_text("precious")
-        old.chmod(0o640)
         for name in ("folded", "pprof", "callgrind", "graphml", "sqlite"):
+            old.unlink(missing_ok=True)
+            earlier = self.export(self.job, "old", "--format", name, "--rank", 1).read_bytes()
+            old.chmod(0o640)
             self.assert_refused("cannot write old: File too large", self.job, "--format", name, "-o", "old",
                                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
-            self.assertEqual((list(self.folder.iterdir()), old.read_text()), ([old], "precious"))
+            self.assertEqual((list(self.folder.iterdir()), old.read_bytes()), ([old], earlier))
         self.assertEqual(stat.S_IMODE(self.export(self.job, "old", "--format", "sqlite").stat().st_mode), 0o640)
-        self.assertTrue(old.read_bytes().startswith(b"SQLite"))
+        self.assertNotEqual(old.read_bytes(), earlier)
 
     @needs_root
     def test_a_file_that_the_user_may_not_write_is_not_replaced(self):
