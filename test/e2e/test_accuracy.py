@@ -1,17 +1,12 @@
 """Programs with a known split of their time get that split, on every source and in every mode."""
 import os
 import re
-import resource
 
 from harness import AS_NOBODY, LIBRARY, TEST, Profile, TestCase, build, needs, needs_papi, needs_root, papi_problem, with_presets
+from hosts import children_cpu_s
 
 SPLIT = {"burn_60": 60, "burn_30": 30, "burn_10": 10}
 FAST = ["--rate", "997"]
-
-
-def children_cpu_s():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 class Split(TestCase):
@@ -22,9 +17,9 @@ class Split(TestCase):
         """The split is of the program's own time. At a high rate a VM's interrupts are several percent of kernel time."""
         shares = profile.functions()
         own_pct = 100 - shares.get("[kernel]", 0)
-        self.assertGreater(own_pct, 85, shares)
+        self.statistical.assertGreater(own_pct, 85, shares)
         for name, share in SPLIT.items():
-            self.assertAlmostEqual(100 * shares[name] / own_pct, share, delta=points, msg=shares)
+            self.statistical.assertAlmostEqual(100 * shares[name] / own_pct, share, delta=points, msg=shares)
 
     @needs_papi
     def test_papi_is_the_default_and_finds_the_split(self):
@@ -32,7 +27,7 @@ class Split(TestCase):
         self.assert_split(profile)
         summary = profile.summary()
         self.assertEqual([summary[key] for key in ("source", "threads", "processes", "lost_samples")], ["papi", "4", "1", "0"])
-        self.assertAlmostEqual(int(summary["samples"]), 2 * 199, delta=40)
+        self.statistical.assertAlmostEqual(int(summary["samples"]), 2 * 199, delta=40)
         self.assertEqual(summary["ranks"], "", "what was not measured is empty")
 
     @needs_papi
@@ -56,9 +51,9 @@ class Split(TestCase):
         profile = self.split(seconds=1)
         threads = {row["routine"]: row for row in profile.rows("threads")}
         for name, share in SPLIT.items():
-            self.assertAlmostEqual(float(threads[name]["cpu_s"]), share / 100, delta=0.02)
+            self.statistical.assertAlmostEqual(float(threads[name]["cpu_s"]), share / 100, delta=0.02)
         shares = profile.functions("self_pct", "--thread", threads["burn_30"]["tid"])
-        self.assertGreater(shares["burn_30"], 85)
+        self.statistical.assertGreater(shares["burn_30"], 85)
         self.assertNotIn("burn_60", shares)
 
     def test_lines_are_the_sources(self):
@@ -73,7 +68,7 @@ class Split(TestCase):
         rows = {row["function"]: row for row in self.split().rows("functions")}
         for name, share in SPLIT.items():
             low, high = float(rows[name]["self_pct_low"]), float(rows[name]["self_pct_high"])
-            self.assertTrue(low < share < high and high - low < 12, rows[name])
+            self.statistical.assertTrue(low < share < high and high - low < 12, rows[name])
 
     @needs_papi
     def test_every_profil_mode_finds_the_split(self):
@@ -84,7 +79,7 @@ class Split(TestCase):
                 self.assert_split(profile, points=4)
                 counted = sum(int(row["samples"]) for row in profile.rows("addresses"))
                 kept = counted / int(profile.summary()["samples"])
-                self.assertAlmostEqual(kept, 0.75 if "random" in flags else 1, delta=0.07)
+                self.statistical.assertAlmostEqual(kept, 0.75 if "random" in flags else 1, delta=0.07)
                 self.assertEqual("implies force-sw" in profile.notes(), "random" in flags)
                 self.assertEqual("own timers" in profile.notes(), "random" in flags or "force-sw" in flags)
                 self.assertEqual({row["total"] for row in profile.rows("functions")}, {""})
@@ -109,7 +104,7 @@ class Split(TestCase):
         profile = self.split("--event", "PAPI_TOT_CYC", "--period", 1000003, seconds=1, env=presets)
         self.assert_split(profile)
         self.assertEqual((profile.summary()["event"], profile.summary()["unit"]), ("PAPI_TOT_CYC", "events"))
-        self.assertGreater(profile.functions("self")["burn_60"], 0.5e9)
+        self.statistical.assertGreater(profile.functions("self")["burn_60"], 0.5e9)
 
     def test_real_cycles_find_the_split(self):
         if papi_problem("PAPI_TOT_CYC"):
@@ -143,15 +138,15 @@ class Shapes(TestCase):
         profile = self.shape("branches")
         tree, callers = self.paths(profile, "tree", "--function", "branches"), self.paths(profile, "callers")
         for side, seconds in (("left", 0.3), ("right", 0.1)):
-            self.assertAlmostEqual(float(tree[f"branches/{side}/leaf"]["self"]), seconds, delta=0.04)
+            self.statistical.assertAlmostEqual(float(tree[f"branches/{side}/leaf"]["self"]), seconds, delta=0.04)
             self.assertEqual(callers[f"leaf/{side}/branches/main"]["self"], tree[f"branches/{side}/leaf"]["self"])
         self.assertEqual(len(profile.rows("tree", "--top", 3)), 3)
         self.assertEqual([row["function"] for row in profile.rows("callers", "--top", 2)], ["leaf", "left"])
 
     def test_recursion_counts_once_in_total(self):
         profile = self.shape("recursion")
-        self.assertAlmostEqual(profile.functions("total")["descend"], 0.4, delta=0.05)
-        self.assertAlmostEqual(float(self.paths(profile, "callers")["descend/recursion"]["total"]), 0.4, delta=0.05)
+        self.statistical.assertAlmostEqual(profile.functions("total")["descend"], 0.4, delta=0.05)
+        self.statistical.assertAlmostEqual(float(self.paths(profile, "callers")["descend/recursion"]["total"]), 0.4, delta=0.05)
         self.assertEqual(max(path.count("descend") for path in self.paths(profile)), 10)
         (row,) = [line.split() for line in profile.report("--view", "tree").splitlines() if line.endswith(" descend")]
         self.assertAlmostEqual(float(row[1]), profile.functions("total")["descend"], delta=0.001)
@@ -159,8 +154,8 @@ class Shapes(TestCase):
     def test_inlined_functions_are_frames_unless_asked_otherwise(self):
         for compiler in ("gcc", "clang"):
             profile = self.profile(build("programs/shapes.c", compiler=compiler), "inlining")
-            self.assertGreater(float(self.paths(profile, "tree", "--function", "inlining")["inlining/inlined_outer/inlined_inner"]["self"]), 0.25)
-            self.assertGreater(profile.functions("self", "--no-inline")["inlining"], 0.25)
+            self.statistical.assertGreater(float(self.paths(profile, "tree", "--function", "inlining")["inlining/inlined_outer/inlined_inner"]["self"]), 0.25)
+            self.statistical.assertGreater(profile.functions("self", "--no-inline")["inlining"], 0.25)
 
     def test_stacks_pass_through_signal_frames_and_realigned_frames(self):
         profile = self.shape("odd_frames")
@@ -173,16 +168,18 @@ class Shapes(TestCase):
             before = children_cpu_s()
             profile = self.profile(program, "kernel", options=["--source", source])
             used, seconds = children_cpu_s() - before, profile.functions("self")
-            self.assertAlmostEqual(sum(seconds.values()), used, delta=0.04)
+            self.statistical.assertAlmostEqual(sum(seconds.values()), used, delta=0.04)
             self.assertAlmostEqual(sum(seconds.values()), float(profile.summary()["cpu_s"]), delta=1e-6)
-            self.assertAlmostEqual(seconds["[kernel]"], 0.4, delta=0.08)
-            self.assertAlmostEqual(seconds["leaf"], 0.4, delta=0.08)
+            self.statistical.assertAlmostEqual(seconds["[kernel]"], 0.4, delta=0.08)
+            self.statistical.assertAlmostEqual(seconds["leaf"], 0.4, delta=0.08)
             self.assertAlmostEqual(sum(float(row["self_pct"]) for row in profile.rows("modules")), 100, delta=1e-3)
 
     def test_the_vdso_is_unwound_and_has_functions(self):
-        profile = self.shape("vdso")
-        if profile.functions().get("[kernel]", 0) > 50:
+        program, before = build("programs/shapes.c"), os.times()
+        self.execute(program, "vdso")
+        if os.times().children_system - before.children_system > os.times().children_user - before.children_user:
             self.skipTest("this hardware's clock is read by system call")
+        profile = self.shape("vdso")
         top = profile.rows("functions")[0]
         self.assertEqual(top["module"], "[vdso]")
         self.assertNotIn("unknown", top["function"])
@@ -207,14 +204,14 @@ class Shapes(TestCase):
     @needs_papi
     def test_samples_outside_the_buckets_are_reported(self):
         profile = self.profile(build("cases/jit_code.c"), options=["--mode", "profil"])
-        self.assertGreater(profile.functions()["[outside buckets]"], 10)
+        self.statistical.assertGreater(profile.functions()["[outside buckets]"], 10)
         self.assertIn("outside every bucket range", profile.notes())
 
     def test_the_wall_source_sees_blocked_threads(self):
         profile = self.shape("sleeping", "--source", "wall")
         totals = profile.functions("total")
         self.assertEqual(profile.summary()["source"], "wall")
-        self.assertTrue(totals["sleeper"] > 0.55 and totals["sleeping"] > 0.55, totals)
+        self.statistical.assertTrue(totals["sleeper"] > 0.55 and totals["sleeping"] > 0.55, totals)
 
 
 class RealPrograms(TestCase):
@@ -222,7 +219,7 @@ class RealPrograms(TestCase):
         profile = self.profile_unharmed(*command, options=FAST)
         summary = profile.summary()
         self.assertGreater(int(summary["samples"]), 100)
-        self.assertGreaterEqual(float(summary["complete_stacks_pct"]), 99)
+        self.statistical.assertGreaterEqual(float(summary["complete_stacks_pct"]), 99)
         return profile
 
     @needs("sqlite3")
@@ -232,7 +229,7 @@ class RealPrograms(TestCase):
 
     def test_python3(self):
         script = "import json, re; print(sum(len(re.sub('1', 'x', json.dumps(list(range(i % 300))))) for i in range(15000)))"
-        self.assertGreater(self.assert_complete("/usr/bin/python3", "-c", script).functions("total_pct")["_PyEval_EvalFrameDefault"], 80)
+        self.statistical.assertGreater(self.assert_complete("/usr/bin/python3", "-c", script).functions("total_pct")["_PyEval_EvalFrameDefault"], 80)
 
     def test_cc1plus(self):
         (self.folder / "a.cpp").write_text("#include <regex>\nint main() { return std::regex_constants::icase; }\n")

@@ -43,7 +43,7 @@ class Annotate(TestCase):
         self.compile_and_run()
         line, row = line_of("guilty's line"), self.hottest("guilty")
         self.assertEqual((row["file"], int(row["line"]), row["text"]), (str(self.source), line, SOURCE.splitlines()[line - 1]))
-        self.assertGreater(float(row["function_pct"]), 80)
+        self.statistical.assertGreater(float(row["function_pct"]), 80)
         for context in (0, 2):
             shown = {int(row["line"]) for row in self.rows("guilty", "--context", context) if row["file"] == str(self.source)}
             self.assertLessEqual(set(range(line - context, line + context + 1)), shown)

@@ -27,7 +27,7 @@ class Blame(TestCase):
         self.assertEqual(self.execute(HOTBIN, "annotate", profile.folder, "--format", "csv").stdout, listing)
         rows = list(csv.DictReader(io.StringIO(listing)))
         (call,) = [row for row in rows if "THE CALL" in row["text"]]
-        self.assertAlmostEqual(float(call["called"]), 0.37, delta=0.07)
+        self.statistical.assertAlmostEqual(float(call["called"]), 0.37, delta=0.07)
         self.assertAlmostEqual(sum(float(row["self"]) + float(row["called"]) for row in rows), profile.functions("total")["write_output"], delta=1e-6)
         self.assertRegex(self.execute(HOTBIN, "annotate", profile.folder, "main").stdout, r"in calls(?s:.*) 0\.\d+ +\d+ +write_output\(0.4\)")
 

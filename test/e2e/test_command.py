@@ -60,6 +60,7 @@ class Screen(TestCase):
 
     def test_views_keep_their_columns_and_json_equals_csv(self):
         profile = self.profile(build("programs/split.c"), 0.3)
+        self.assertIn("burn_60", profile.functions())
         for view, columns in COLUMNS.items():
             header = profile.report("--view", view, "--format", "csv").splitlines()[0]
             self.assertTrue(f"{header},".startswith(f"{columns},"), header)

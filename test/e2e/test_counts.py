@@ -55,7 +55,7 @@ class Counts(TestCase):
         clocks = profile.functions(CLOCK)
         self.assertEqual(sum(clocks.values()), int(profile.summary()[CLOCK]))
         for name, share in {"burn_60": 0.6, "burn_30": 0.3, "burn_10": 0.1}.items():
-            self.assertAlmostEqual(clocks[name] / sum(clocks.values()), share, delta=0.05)
+            self.statistical.assertAlmostEqual(clocks[name] / sum(clocks.values()), share, delta=0.05)
 
     def test_a_region_has_no_counts_from_a_pause(self):
         rows = self.profile_unharmed(planted(), "warm up", options=["--count", "faults"]).rows("regions")
@@ -80,7 +80,7 @@ class Counts(TestCase):
     @unittest.skipIf(papi_problem("perf::INSTRUCTIONS"), "this machine has no hardware counters")
     def test_real_counters_give_a_plausible_ipc(self):
         row = self.profile(build("programs/split.c"), 0.3, options=["--count", "ipc,cache,branch"]).rows("functions")[0]
-        self.assertTrue(0.2 < float(row["ipc"]) < 10, row)
+        self.statistical.assertTrue(0.2 < float(row["ipc"]) < 10, row)
 
     @unittest.skipUnless(papi_problem("perf::INSTRUCTIONS"), "this machine has hardware counters")
     def test_what_a_group_cannot_count_is_named_and_empty(self):
@@ -102,23 +102,25 @@ class Counts(TestCase):
     @needs("mpirun.mpich")
     def test_a_rank_has_the_sum_of_its_threads(self):
         profile = self.profile("mpirun.mpich", "-n", 2, build("programs/openmp/faults.c", "-fopenmp", compiler="gcc"), options=["--count", FAULTS])
+        self.assertEqual(len(profile.rows("ranks")), 2)
         for rank in profile.rows("ranks"):
             self.assertEqual(int(rank[FAULTS]), sum(int(row[FAULTS]) for row in profile.rows("threads", "--rank", rank["rank"])))
             self.assertGreater(int(rank[FAULTS]), 3500)
 
     @needs_root
     def test_doctor_explains_a_hybrid_cpu(self):
+        if self.execute("unshare", "--mount", "true").returncode:
+            self.skipTest("needs a mount namespace")
         for name, cpus in (("cpu_atom", "8-15"), ("cpu_core", "0-7")):
             (self.folder / name).mkdir()
             (self.folder / name / "cpus").write_text(cpus + "\n")
         result = self.execute("unshare", "--mount", "sh", "-c", 'mount --bind . /sys/bus/event_source/devices && exec "$0" doctor', HOTBIN)
-        if not result.stdout:
-            self.skipTest("needs a mount namespace")
         self.assertRegex(result.stdout, r"hybrid CPU +cpu_atom on CPUs 8-15, cpu_core on CPUs 0-7")
 
     def test_a_derived_preset_is_the_sum_that_papi_defines(self):
         env = with_presets(self.folder, PAPI_FP_OPS=f"DERIVED_POSTFIX,N0|N1|3|*|+|,{FAULTS},perf::MINOR-FAULTS")
         profile = self.faults(options=["--source", "timer", "--count", f"perf::MINOR-FAULTS,PAPI_FP_OPS,{FAULTS}"], env=env)
+        self.assertEqual(len(profile.rows("threads")), 2)
         for row in profile.rows("threads"):
             self.assertGreater(int(row[FAULTS]), 1500)
             self.assertEqual(int(row["PAPI_FP_OPS"]), int(row[FAULTS]) + 3 * int(row["perf::MINOR-FAULTS"]))
@@ -158,7 +160,7 @@ class Usage(TestCase):
         threads = {row["name"]: row for row in profile.rows("threads")}
         for row in (threads["ends"], threads["stays) 1 2"]):
             self.assertAlmostEqual(int(row["page_faults"]), 5050, delta=50)
-            self.assertAlmostEqual(int(row["context_switches"]) - int(row["involuntary_switches"]), 120, delta=25)
+            self.statistical.assertAlmostEqual(int(row["context_switches"]) - int(row["involuntary_switches"]), 120, delta=25)
             self.assertAlmostEqual(float(row["user_s"]) + float(row["system_s"]), float(row["cpu_s"]), delta=1e-6)
         self.assertLess(int(threads["usage"]["page_faults"]), 200)
         self.assertAlmostEqual(int(profile.summary()["peak_memory_bytes"]), 10000 * 4096 + 7e6, delta=7e6)

@@ -48,21 +48,21 @@ class Diff(TestCase):
 
     def assert_guilty(self, rows, name, change_s):
         self.assertEqual((next(iter(rows)), rows[name]["verdict"]), (name, "slower" if change_s > 0 else "faster"))
-        self.assertAlmostEqual(float(rows[name]["change"]), change_s, delta=abs(change_s) / 2)
+        self.statistical.assertAlmostEqual(float(rows[name]["change"]), change_s, delta=abs(change_s) / 2)
 
     def test_the_guilty_function_of_a_run_31_percent_slower_comes_first_at_any_rate(self):
         before = self.run_build(build(WORK_C), 0.03, 0.47)
         after = self.run_build(build(WORK_C), 0.03, 0.625, options=["--rate", 499])
         rows = self.rows(before, after)
         self.assert_guilty(rows, "guilty", 0.155)
-        self.assertEqual(rows["steady"]["verdict"], "noise")
+        self.statistical.assertEqual(rows["steady"]["verdict"], "noise")
         self.assert_guilty(self.rows(after, before), "guilty", -0.155)
         for column, profile in (("before", before), ("after", after)):
             self.assertAlmostEqual(sum(float(row[column]) for row in rows.values()), float(profile.summary()["cpu_s"]), places=5)
         self.assertEqual([row["function"] for row in json.loads(self.diff(before, after, "--format", "json").stdout)],
                          [row["function"] for row in rows.values()])
         self.assertEqual(list(self.rows(before, after, "--top", 1)), ["guilty"])
-        self.assertAlmostEqual(float(self.rows(before, after, "--total")["steady_caller"]["change"]), 0.155, delta=0.08)
+        self.statistical.assertAlmostEqual(float(self.rows(before, after, "--total")["steady_caller"]["change"]), 0.155, delta=0.08)
         self.assertRegex(self.text(before, after), r"\+0\.\d+ .* slower app guilty .* between runs comes on top.* next: hotbin annotate \S+ guilty$")
         self.assertEqual({(row["change"], row["verdict"]) for row in self.rows(after, after).values()}, {("0", "noise")})
 
@@ -122,7 +122,8 @@ class Diff(TestCase):
         after = self.run_build(self.folder / "copies", 0.05, 0.2, "thread", name="new")
         rows = self.rows(before, after)
         self.assert_guilty(rows, "guilty", 0.15)
-        self.assertEqual((rows["steady"]["module"], rows["steady"]["verdict"]), ("new", "noise"))
+        self.assertEqual(rows["steady"]["module"], "new")
+        self.statistical.assertEqual(rows["steady"]["verdict"], "noise")
         self.assertIn("threads differs: 1 before and 2 after", self.text(before, after))
 
     def test_inlining_without_debug_information_is_no_change(self):
@@ -184,7 +185,7 @@ class Diff(TestCase):
         before, after = (self.profile(build("programs/compare/steps.c"), milliseconds) for milliseconds in (0, 40))
         rows = self.rows(before, after, "--view", "regions")
         self.assertEqual([(name, row["count_after"], row["median_verdict"]) for name, row in rows.items()], [("step", "9", "slower"), ("setup", "1", "")])
-        self.assertGreater(float(rows["step"]["change"]), 0.25)
+        self.statistical.assertGreater(float(rows["step"]["change"]), 0.25)
         self.assertIn("median of region 'step'", self.text(before, after, "--view", "regions", "--fail-above", 50, status=2))
         self.diff(after, before, "--view", "regions", "--fail-above", 0)
         self.assertIn("slower step", self.text(before, after))

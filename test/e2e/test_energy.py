@@ -160,10 +160,10 @@ class Sums(EnergyCase):
         rows = [row for row in profile.rows("power") if row["domain"] == "total"]
         for function, watts, start in ("cool", 20, 0), ("hot", 80, 1):
             phase = [row for row in rows if row["function"] == function]
-            self.assertGreaterEqual(len(phase), 6, rows)
+            self.statistical.assertGreaterEqual(len(phase), 6, rows)
             # The intervals at its ends may be partly the other phase's.
-            self.assertAlmostEqual(statistics.mean(float(row["watts"]) for row in phase[1:-1]), watts, delta=watts / 10)
-            self.assertAlmostEqual(statistics.median(float(row["time_s"]) for row in phase), start + 0.55, delta=0.4)
+            self.statistical.assertAlmostEqual(statistics.mean(float(row["watts"]) for row in phase[1:-1]), watts, delta=watts / 10)
+            self.statistical.assertAlmostEqual(statistics.median(float(row["time_s"]) for row in phase), start + 0.55, delta=0.4)
         self.assertRegex(profile.report(), r"Energy: \d+.* J in CPU packages; mean .*\n +[▁-█]*[▁-▃]{3}[▁-█]*[▅-█]{3}")
         plain = execute([HOTBIN, "report", profile.folder], env={"LANG": "C"}).stdout
         self.assertTrue(plain.isascii())
@@ -176,7 +176,7 @@ class Sums(EnergyCase):
         result = self.execute(HOTBIN, "run", *self.options(100), "-o", "log", "sleep", 0.5)
         other.kill()
         self.assertRegex(result.stderr, r"(?s)Energy: .*--view power")
-        self.assertAlmostEqual(float(Profile(self.folder / "log").summary()["mean_watts"]), 50, delta=10)
+        self.statistical.assertAlmostEqual(float(Profile(self.folder / "log").summary()["mean_watts"]), 50, delta=10)
 
     def test_merge_and_gnuplot_give_the_same_figures(self):
         self.plant()

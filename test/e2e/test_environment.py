@@ -108,7 +108,7 @@ class Limits(HostTest):
     def test_a_profile_grows_after_setuid(self):
         profile = self.profile(host("many_stacks"), 0.3, "nobody", options=FAST)
         self.assertNotIn("cut short", profile.notes())
-        self.assertGreater(profile.functions("total")["hot_leaf"], 0.15)
+        self.statistical.assertGreater(profile.functions("total")["hot_leaf"], 0.15)
 
     def test_an_address_space_limit_with_little_or_no_room_for_the_libraries(self):
         for kib in range(4000, 13000, 100):
@@ -123,7 +123,7 @@ class Limits(HostTest):
     def test_a_full_call_tree_keeps_self_times_and_says_so(self):
         profile = self.profile(host("many_stacks"), 2, "peak", options=FAST)
         self.assertIn("a full call tree", profile.notes())
-        self.assertGreater(profile.functions("self")["hot_leaf"], 1)
+        self.statistical.assertGreater(profile.functions("self")["hot_leaf"], 1)
         self.assertLess(int(profile.result.stderr), 64 << 10)
         self.assertLess(sum(path.stat().st_size for path in profile.folder.iterdir()), 13 << 20)
 

@@ -93,12 +93,12 @@ class ExperimentFigures(Experimenting, TestCase):
             self.assertGreater(float(times["cpu_s"]), 2 * planted_s)
             self.assertEqual((region["name"], region["count"], times["region_coverage_of"]), ("step", "4", "regions"))
             self.assertGreaterEqual(float(region["time_s"]), 0.99 * planted_s)
-            self.assertTrue(0.95 * planted_s / 4 < float(region["median_s"]) < float(region["time_s"]) / 2)
-            self.assertAlmostEqual(float(times["region_coverage_pct"]), 45, delta=20)
+            self.statistical.assertTrue(0.95 * planted_s / 4 < float(region["median_s"]) < float(region["time_s"]) / 2)
+            self.statistical.assertAlmostEqual(float(times["region_coverage_pct"]), 45, delta=20)
             top = [row for row in functions if row["case"] == times["case"] and row["function"] in ("inside", "outside")]
-            self.assertAlmostEqual(sum(float(row["self"]) for row in top), 2 * planted_s, delta=0.6 * planted_s)
+            self.statistical.assertAlmostEqual(sum(float(row["self"]) for row in top), 2 * planted_s, delta=0.6 * planted_s)
         less, more = map(float, self.column("times", "cpu_s"))
-        self.assertAlmostEqual(more - less, 0.06, delta=0.025)
+        self.statistical.assertAlmostEqual(more - less, 0.06, delta=0.025)
         self.assertEqual(dict(self.sql("SELECT key, value FROM machine"))["kernel"], os.uname().release)
         self.assertGreater(dict(self.sql("SELECT key, value FROM calibration"))["timer_signal_ns"], 0)
         self.assertIn("inside", self.execute(HOTBIN, "report", self.column("cases", "profile")[0]).stdout)
@@ -158,7 +158,7 @@ class ExperimentFigures(Experimenting, TestCase):
         self.assertEqual([(row["ranks"], row["base"]) for row in self.rows("scaling")], [("1", "ranks=1"), ("2", "ranks=1")])
         self.assertEqual(self.sql("SELECT value FROM summaries WHERE key = 'ranks' ORDER BY value"), [(1,), (2,)])
         self.assertEqual(self.column("times", "region_coverage_of"), ["functions"] * 2)
-        self.assertGreater(float(self.column("times", "region_coverage_pct")[0]), 10)
+        self.statistical.assertGreater(float(self.column("times", "region_coverage_pct")[0]), 10)
         self.assertIn("PairLJCut::compute", "".join(self.column("functions", "function")[:3]))
 
 

@@ -316,7 +316,8 @@ class Trace(ExportCase):
         own = reported(profile, "samples")
         for name in (*TWINS, "bottom", *(names[2] for names in NAMES)):
             # What is above its own samples is in the clock that it reads.
-            self.assertTrue(own[name] <= samples[name] <= own[name] * 1.3 + 2, (name, own[name], samples[name]))
+            self.assertGreaterEqual(samples[name], own[name], name)
+            self.statistical.assertLessEqual(samples[name], own[name] * 1.3 + 2, name)
         self.assertGreater(max(depth for _, _, depth, event in slices if event["name"] == "bottom"), 900)
         first_seen = list(dict.fromkeys(event["name"] for _, _, _, event in sorted(slices, key=lambda item: item[0])))
         order = [names[2] for names in NAMES] + [*TWINS, "bottom", "worker"]
@@ -350,7 +351,7 @@ class Trace(ExportCase):
             (barrier,) = [row for row in json_rows(profile, "mpi", "--rank", rank) if row["call"] == "MPI_Barrier"]
             lengths = [float(end - begin) / 1e6 for begin, end, _, event in calls if event["name"] == "MPI_Barrier"]
             self.assertEqual(len(lengths), barrier["count"])
-            self.assertAlmostEqual(sum(lengths), barrier["time_s"], delta=0.002 + barrier["time_s"] / 50)
+            self.statistical.assertAlmostEqual(sum(lengths), barrier["time_s"], delta=0.002 + barrier["time_s"] / 50)
         self.assertEqual({process[:6] for process, _ in self.tracks(profile, "--rank", 1)}, {"rank 1"})
 
     def test_openmp_constructs_are_those_of_the_trace_view(self):
@@ -382,14 +383,14 @@ class Units(ExportCase):
     @needs("go")
     def test_wall_time_is_not_called_cpu_time(self):
         profile = self.profile("sleep", 0.2, options=["--source", "wall", "--trace"])
-        self.assertGreater(sum(self.assert_folded_as_reported(profile).values()), 0.19e9)
+        self.statistical.assertGreater(sum(self.assert_folded_as_reported(profile).values()), 0.19e9)
         self.assertIn("nanoseconds of wall time", self.messages)
         self.assertIn("Type: wall\n", self.pprof(self.export(profile, "wall.pb.gz"), "-top"))
         self.assertIn("events: wall_ns\n", self.export(profile, "wall.callgrind").read_text())
         events = json.loads(self.export(profile, "wall.json").read_text())["traceEvents"]
         longest = max(events, key=lambda event: event.get("dur", 0))
-        self.assertGreater(longest["dur"], 150000)
-        self.assertGreater(longest["args"]["samples"], 30)
+        self.statistical.assertGreater(longest["dur"], 150000)
+        self.statistical.assertGreater(longest["args"]["samples"], 30)
 
     def test_profil_mode_invents_no_calls(self):
         profile = recorded("--mode", "profil")

@@ -79,7 +79,7 @@ class FindingsCase(TestCase):
         return result.stdout + result.stderr
 
     def assert_stake(self, row, seconds, share=0.25):
-        self.assertAlmostEqual(float(row["at_stake_s"]), seconds, delta=share * seconds)
+        self.statistical.assertAlmostEqual(float(row["at_stake_s"]), seconds, delta=share * seconds)
 
 
 class FindingsInCode(FindingsCase):
@@ -149,7 +149,7 @@ class FindingsInTheSystem(FindingsCase):
     def test_threads_outnumber_cores(self):
         profile = self.fault("four_threads", prefix=ONE_CPU)
         row = self.expect(profile, "oversubscribed", "4 busy threads share 1 CPU")
-        self.assertGreater(float(row["at_stake_s"]), 0.5 * wall_s(profile))
+        self.statistical.assertGreater(float(row["at_stake_s"]), 0.5 * wall_s(profile))
         self.assertNotIn("cpu-contention", self.findings(profile))
         self.assertIn("work_beside", self.paste(row))
         forget_run_queue_times(profile)
@@ -194,7 +194,7 @@ class FindingsInOpenmp(FindingsCase):
         profile = self.fault("serial")
         serial_s, whole_s = map(float, profile.result.stdout.split())
         row = self.expect(profile, "serial", "of the run is serial.* there is planted")
-        self.assertAlmostEqual(float(row["finding"].partition("%")[0]), 100 * serial_s / whole_s, delta=10)
+        self.statistical.assertAlmostEqual(float(row["finding"].partition("%")[0]), 100 * serial_s / whole_s, delta=10)
         self.assert_stake(row, serial_s / 2)
         self.assertEqual(" ".join(profile.report().split()).count("is serial"), 1)
         self.assertIn("planted", self.paste(row))
@@ -233,7 +233,7 @@ class FindingsInMpi(FindingsCase):
         cause = ", because of planted" if late_s < 0.6 else ""
         row = self.expect(profile, "late-rank", rf"^Rank 1 arrives [\d.]+ s late at MPI_Barrier in meet "
                                                 rf"\(faults.c:{line_of('line of meet')}\){cause}.* in planted")
-        self.assertAlmostEqual(float(row["finding"].split()[3]), late_s, delta=0.2 * late_s)
+        self.statistical.assertAlmostEqual(float(row["finding"].split()[3]), late_s, delta=0.2 * late_s)
         self.assert_stake(row, late_s / 2)
         self.assertEqual(self.mpi_rules(profile), {"late-rank"})
         self.assertIn("planted", self.paste(row))

@@ -143,11 +143,11 @@ class HtmlOfThreads(PageCase):
         share, _, number, text = max(browser.each(".source .hot", "[...e.cells].map(c => c.textContent)"), key=lambda row: percent(row[0]))
         self.assertIn("the hot line", text)
         self.assertEqual(text, lines[int(number) - 1])
-        self.assertGreater(percent(share), 90)
+        self.statistical.assertGreater(percent(share), 90)
         callers = {row["callers"]: percent(row["of its total"]) for row in browser.table("#callers-table")}
         totals = team().functions("total")
         self.assertEqual(list(callers), ["first_only", "second_only"])
-        self.assertAlmostEqual(callers["first_only"], 100 * totals["first_only"] / totals["shared_leaf"], delta=1)
+        self.statistical.assertAlmostEqual(callers["first_only"], 100 * totals["first_only"] / totals["shared_leaf"], delta=1)
         browser.click("button", "Show in flame graph")
         self.assertEqual(browser.texts(".flame .match"), ["shared_leaf"] * 2)
 
@@ -163,7 +163,7 @@ class HtmlOfThreads(PageCase):
         browser.click("button", "Bottom up")
         self.assertEqual(browser.texts(".flame div")[:2], ["all", "shared_leaf"])
         self.assertAlmostEqual(self.widths("shared_leaf")[0], selves["shared_leaf"], delta=0.01)
-        self.assertAlmostEqual(self.widths("first_only")[0], totals["first_only"], delta=1)
+        self.statistical.assertAlmostEqual(self.widths("first_only")[0], totals["first_only"], delta=1)
 
     def test_the_keyboard_alone_reaches_and_zooms_the_flame_graph(self):
         browser.open(page_of(team()))
@@ -177,7 +177,7 @@ class HtmlOfThreads(PageCase):
         browser.press("ArrowRight", "Enter")
         self.assertEqual(self.widths("second_only"), [100])
         browser.press("Escape")
-        self.assertLess(self.widths("second_only")[0], 60)
+        self.statistical.assertLess(self.widths("second_only")[0], 60)
 
     def test_the_thread_filter_equals_the_reports_and_says_where_it_applies(self):
         (worker,) = [row["tid"] for row in team().rows("threads") if row["tid"] != row["pid"]]

@@ -284,8 +284,8 @@ class LsbAutomatic(LsbCase):
         output = self.output("lsb.auto.r0")
         automatic = [row for row in output.rows if row["id"] == "0"]
         covered_us, runtime_us = sum(float(row["time"]) for row in automatic), float(output.lines[-1].split()[2]) * 1e6
-        self.assertTrue(runtime_us / 2 < covered_us < runtime_us, (covered_us, runtime_us))
-        self.assertTrue(4999 < covered_us / len(automatic) < 25000, len(automatic))
+        self.statistical.assertTrue(runtime_us / 2 < covered_us < runtime_us, (covered_us, runtime_us))
+        self.statistical.assertTrue(4999 < covered_us / len(automatic) < 25000, len(automatic))
         (own,) = [row for row in output.rows if row["id"] == "1"]
         self.assertGreater(float(own["time"]), 350000)
         sampled = {words[2]: int(words[1]) for words in map(shlex.split, [line for line in output.comments if line.startswith("Sampled:")])}
@@ -306,7 +306,7 @@ class LsbAutomatic(LsbCase):
         automatic, _ = self.check_records()
         self.assertNotIn("stack", automatic[0])
         shares = profile.functions()
-        self.assertGreater(shares["compute"], 5 * shares.get("handle_signal", 0))
+        self.statistical.assertGreater(shares["compute"], 5 * shares.get("handle_signal", 0))
 
 
 @for_each_mpi
@@ -372,7 +372,9 @@ class LsbJobs:
         self.assertGreaterEqual(turns[1, 3][0], 60000)
         # However late a busy machine makes a rank, it knows by how much.
         starts = {key: seconds - missed / 1e6 for key, (missed, seconds) in turns.items()}
-        self.assertLess(statistics.median(abs(starts[0, turn] - starts[1, turn]) for turn in range(7)), 0.01)
-        self.assertAlmostEqual(statistics.median(starts[0, turn + 1] - starts[0, turn] for turn in (0, 1, 2, 4, 5)), 0.03, delta=0.004)
+        self.statistical.assertLess(statistics.median(abs(starts[0, turn] - starts[1, turn]) for turn in range(7)), 0.01)
+        self.statistical.assertAlmostEqual(statistics.median(starts[0, turn + 1] - starts[0, turn] for turn in (0, 1, 2, 4, 5)), 0.03, delta=0.004)
         self.assertIn(0, [missed for missed, _ in turns.values()])
         self.assertEqual(self.files(), ["lsb.job.r0", "lsb.job.r1"])
+        if not shifted:
+            self.skipTest("the ranks had one clock, since there is no time namespace")

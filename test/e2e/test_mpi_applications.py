@@ -53,9 +53,9 @@ class MpiApplications(TestCase):
             whole = seconds_in(profile, "Verlet::run")
         self.assertEqual(len(thermodynamics(plain)), 4)
         self.assertEqual(thermodynamics(profile.result.stdout)[:4], thermodynamics(plain))
-        self.assertGreaterEqual(float(profile.summary()["complete_stacks_pct"]), 99)
+        self.statistical.assertGreaterEqual(float(profile.summary()["complete_stacks_pct"]), 99)
         own_pct = float(re.search(r"^Pair +\|.*\| +([\d.]+)$", profile.result.stdout, re.M)[1])
-        self.assertAlmostEqual(100 * seconds_in(profile, "PairLJCut::compute") / whole, own_pct, delta=5)
+        self.statistical.assertAlmostEqual(100 * seconds_in(profile, "PairLJCut::compute") / whole, own_pct, delta=5)
 
     @needs("mpirun", "hpcc")
     def test_hpcc_succeeds(self):

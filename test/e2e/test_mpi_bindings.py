@@ -80,4 +80,4 @@ class UnknownMpi(TestCase):
         self.assertEqual(profile.result.stdout, f"0\n1 2 3 4 5 6 7 8 9 10 {1 << 40} 0\n42\n")
         self.assertIn("passed on untouched", profile.notes())
         self.assertEqual(calls(profile), {})
-        self.assertGreater(profile.functions()["work"], 50)
+        self.statistical.assertGreater(profile.functions()["work"], 50)

@@ -24,8 +24,8 @@ class Report:
                                          rf"\(scenarios.c:{line}\).* in planted_slow_function\b")
         worst = next(row for row in profile.rows("imbalance") if not row["function"].startswith(("MPI_", "[")))
         self.assertEqual((worst["function"], worst["max_rank"]), ("planted_slow_function", "2"))
-        self.assertAlmostEqual(float(worst["max"]), 0.6, delta=0.12)
-        self.assertAlmostEqual(float(worst["mean"]), float(worst["max"]) / 4, delta=0.01)
+        self.statistical.assertAlmostEqual(float(worst["max"]), 0.6, delta=0.12)
+        self.statistical.assertAlmostEqual(float(worst["mean"]), float(worst["max"]) / 4, delta=0.01)
 
         # Against each rank's own stopwatch, so that other load on the machine changes nothing.
         _, useful, whole = zip(*sorted(tuple(map(float, line.split()))
@@ -34,9 +34,9 @@ class Report:
         summary = profile.summary()
         for key, truth in (("load_balance", balance), ("communication_efficiency", communication),
                            ("parallel_efficiency", balance * communication)):
-            self.assertAlmostEqual(float(summary[key]), truth, delta=0.05, msg=key)
+            self.statistical.assertAlmostEqual(float(summary[key]), truth, delta=0.05, msg=key)
         for row, outside, total in zip(profile.rows("ranks"), useful, whole, strict=True):
-            self.assertAlmostEqual(float(row["mpi_s"]), total - outside, delta=0.05 * total)
+            self.statistical.assertAlmostEqual(float(row["mpi_s"]), total - outside, delta=0.05 * total)
 
         # What the library does while it waits is the call's, and the call is its caller's.
         tree = [(int(row["depth"]), row["function"], float(row["self"]), float(row["total"]))
@@ -68,8 +68,8 @@ class Report:
                                           "MPI_Irecv": (2, 0, 14), "MPI_Finalize": (2, 0, 0)})
         functions = profile.functions("self")
         self.assertNotIn("planted_slow_function", functions)
-        self.assertGreater(functions["[paused]"], 0.25)
-        self.assertGreater(functions["common_work"], 0.1)
+        self.statistical.assertGreater(functions["[paused]"], 0.25)
+        self.statistical.assertGreater(functions["common_work"], 0.1)
         self.assertIn("MPI_Pcontrol paused", profile.notes())
 
     def test_only_the_chosen_ranks_write(self):
@@ -86,7 +86,7 @@ class Report:
     def test_counting_goes_on_after_an_error_handler_jumps_out_of_a_call(self):
         profile = self.profile_job(1, *self.scenario("jumps"))
         self.assertEqual(calls(profile).get("MPI_Sendrecv"), (1, 100, 100))
-        self.assertGreater(profile.functions("self")["common_work"], 0.1)
+        self.statistical.assertGreater(profile.functions("self")["common_work"], 0.1)
 
 
 @for_each_mpi
@@ -122,7 +122,7 @@ class Unfinished:
         report = " ".join(job.communicate(timeout=30)[1].split())
         self.assertEqual(calls(profile)["MPI_Sendrecv"], (3, 303, 303))
         for rank in range(3):
-            self.assertGreater(profile.functions("self", "--rank", rank)["common_work"], 0.04)
+            self.statistical.assertGreater(profile.functions("self", "--rank", rank)["common_work"], 0.04)
         self.assertIn(f"Rank 0 did not finish: last seen {self.WAITING}", report)
         self.assertIn("Rank 2 did not finish: last seen in MPI_Barrier", report)
         return report

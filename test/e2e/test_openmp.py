@@ -107,7 +107,7 @@ class Constructs(TestCase):
 
     def test_waiting_for_a_turn_counts_where_the_ordered_block_is_skipped(self):
         row = by_region(self.profile(program("corners.c", "gcc"), "sparsely_ordered", env=QUIET_RUNTIME))["parallel", "sparsely_ordered"]
-        self.assertGreater(float(row["lock_s"]), 0.15)
+        self.statistical.assertGreater(float(row["lock_s"]), 0.15)
 
     def test_openers_that_end_one_after_the_other_and_lose_their_stacks(self):
         profile = self.profile_unharmed(program("corners.c", "clang"), "brief_openers", options=["--source", "wall", "--rate", 10000], timeout=30)
@@ -152,7 +152,7 @@ class Times(TestCase):
         return profile, [float(word) for word in profile.result.stderr.split()]
 
     def assert_near(self, text, truth, share=0.05):
-        self.assertAlmostEqual(float(text), truth, delta=max(share * truth, 0.002))
+        self.statistical.assertAlmostEqual(float(text), truth, delta=max(share * truth, 0.002))
 
     def test_work_and_wait_of_20_and_100_ms(self):
         for compiler in ("gcc", "gfortran", "clang"):
@@ -165,7 +165,7 @@ class Times(TestCase):
                 self.assertTrue(work[1] <= time_s <= float(profile.summary()["wall_s"]))
                 for thread, truth in zip(threads, work):
                     self.assert_near(thread["work_s"], truth)
-                    self.assertAlmostEqual(float(thread["wait_s"]), time_s - truth, delta=0.02)
+                    self.statistical.assertAlmostEqual(float(thread["wait_s"]), time_s - truth, delta=0.02)
                 self.assert_near(region["wait_s"], 2 * time_s - sum(work))
                 self.assertTrue(0.1 <= float(region["best_s"]) <= float(region["latest_s"]) <= float(region["worst_s"]))
                 self.assert_near(profile.summary()["openmp_load_balance"], sum(work) / 2 / work[1])
@@ -175,7 +175,7 @@ class Times(TestCase):
             profile, _ = self.planted(compiler, "waits", 3)
             region = by_region(profile)["parallel", "waits"]
             for column, truth in (("barrier_s", 0.3), ("lock_s", 0.15), ("implicit_s", 0.15)):
-                self.assertAlmostEqual(float(region[column]), truth, delta=0.08, msg=(compiler, column))
+                self.statistical.assertAlmostEqual(float(region[column]), truth, delta=0.08, msg=(compiler, column))
             self.assertEqual(by_region(profile)["critical", "waits"]["lock_s"], region["lock_s"])
 
     def test_a_task_that_runs_inside_a_barrier_is_work(self):
@@ -189,13 +189,13 @@ class Times(TestCase):
 
     def test_waiting_for_a_dependence_is_no_work(self):
         for compiler in COMPILERS:
-            self.assertAlmostEqual(float(by_region(self.corner(compiler, "awaited"))["parallel", "await"]["taskwait_s"]), 0.4, delta=0.08, msg=compiler)
+            self.statistical.assertAlmostEqual(float(by_region(self.corner(compiler, "awaited"))["parallel", "await"]["taskwait_s"]), 0.4, delta=0.08, msg=compiler)
 
     def test_a_team_of_one_is_serial_and_hides_no_region(self):
         for compiler in COMPILERS:
             summary = self.corner(compiler, "serialised").summary()
-            self.assertAlmostEqual(float(summary["serial_pct"]), 53, delta=10)
-            self.assertAlmostEqual(float(summary["openmp_efficiency"]), 0.5, delta=0.05)
+            self.statistical.assertAlmostEqual(float(summary["serial_pct"]), 53, delta=10)
+            self.statistical.assertAlmostEqual(float(summary["openmp_efficiency"]), 0.5, delta=0.05)
         self.assertIn("every region ran with 1 thread", self.profile(program("planted.c", "gcc"), "empty", env={"OMP_THREAD_LIMIT": 1}).report())
 
     def test_a_region_inside_itself_counts_its_time_once(self):
@@ -222,11 +222,11 @@ class Times(TestCase):
             profile, _ = self.planted(compiler, "solve", 5, 0.5, env={"OMP_WAIT_POLICY": "active"})
             under_solve = {row["function"]: float(row["total"]) for row in profile.rows("tree", "--function", "solve")}
             totals = profile.functions("total")
-            self.assertGreater(totals["main"], 0.6 * float(profile.summary()["cpu_s"]))
-            self.assertGreater(under_solve["work"], 0.4 * totals["work"])
-            self.assertGreater(totals["[OpenMP wait]"], 0.05)
+            self.statistical.assertGreater(totals["main"], 0.6 * float(profile.summary()["cpu_s"]))
+            self.statistical.assertGreater(under_solve["work"], 0.4 * totals["work"])
+            self.statistical.assertGreater(totals["[OpenMP wait]"], 0.05)
             self.assertEqual({row["module"] for row in profile.rows("tree", "--function", "main")} & {"libhotbin.so", "libgomp.so.1", "libomp.so.5"}, set())
-            self.assertAlmostEqual(float(profile.summary()["serial_pct"]), 50, delta=10)
+            self.statistical.assertAlmostEqual(float(profile.summary()["serial_pct"]), 50, delta=10)
             self.assertIn(f"parallel region in solve (planted.c:{line_of('planted.c', 'line of solve')}) have unequal work",
                           " ".join(profile.report().split()))
 
@@ -246,8 +246,8 @@ class Times(TestCase):
     def test_hybrid_efficiency_splits_into_mpi_and_openmp(self):
         output = self.new_output()
         result = self.execute(HOTBIN_MPIRUN, "-n", 2, "--bind-to", "none", program("hybrid.c", "mpicc.openmpi"), env={"HOTBIN_OUTPUT": output, "HOTBIN_LAUNCHER": "mpirun.openmpi", **QUIET_RUNTIME})
-        self.assertRegex(result.stderr, r"hybrid parallel efficiency 0\.3\d = MPI 0\.7\d x OpenMP 0\.(5[01]|49)")
-        self.assertAlmostEqual(float(Profile(output).summary()["hybrid_efficiency"]), 0.375, delta=0.03)
+        self.statistical.assertRegex(result.stderr, r"hybrid parallel efficiency 0\.3\d = MPI 0\.7\d x OpenMP 0\.(5[01]|49)")
+        self.statistical.assertAlmostEqual(float(Profile(output).summary()["hybrid_efficiency"]), 0.375, delta=0.03)
 
 
 class Trace(TestCase):

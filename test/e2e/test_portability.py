@@ -32,7 +32,7 @@ class WithoutFindObject(HostTest):
     def test_libraries_come_and_go_in_another_thread(self):
         profile = self.check_case("dlopen_churn.c")
         self.assertEqual(profile.result.stdout, "correct answers: 1500, empty lists: 0\n")
-        self.assertGreater(float(profile.summary()["complete_stacks_pct"]), 95)
+        self.statistical.assertGreater(float(profile.summary()["complete_stacks_pct"]), 95)
 
     def test_plugins_at_one_address_are_told_apart_even_in_a_sandbox(self):
         for prefix in ([], [old_kernel()]):

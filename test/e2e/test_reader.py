@@ -15,6 +15,7 @@ class Reader(TestCase):
     def setUp(self):
         super().setUp()
         self.good = self.profile(build("programs/split.c"), 0.2)
+        self.assertIn("burn_60", self.good.functions("self", "--no-inline"))
         (self.file,) = self.good.folder.glob("*.hotbin")
         self.content = self.file.read_bytes()
 

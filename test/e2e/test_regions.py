@@ -28,16 +28,16 @@ class Regions(TestCase):
         for name in ("step", "kernel"):
             row, times = regions(profile)[name], own_times(profile, name)
             self.assertEqual(int(row["count"]), 41)
-            self.assertAlmostEqual(float(row["time_s"]), sum(times), delta=0.03 * sum(times))
+            self.statistical.assertAlmostEqual(float(row["time_s"]), sum(times), delta=0.03 * sum(times))
             # Of 41 values, the 14th and the 28th enclose the median.
             expected = {"min_s": times[0], "median_low_s": times[13], "median_s": statistics.median(times), "median_high_s": times[27]}
             for column, seconds in expected.items():
-                self.assertAlmostEqual(float(row[column]), seconds, delta=0.03 * seconds, msg=column)
-            self.assertTrue(41 * 2e-9 < float(row["overhead_s"]) < 41 * 5e-6)
+                self.statistical.assertAlmostEqual(float(row[column]), seconds, delta=0.03 * seconds, msg=column)
+            self.statistical.assertTrue(41 * 2e-9 < float(row["overhead_s"]) < 41 * 5e-6)
         self.assertEqual(regions(profile)["kernel"]["enclosing"], "step")
         summary = profile.summary()
         self.assertEqual(summary["region_coverage_of"], "regions")
-        self.assertAlmostEqual(float(summary["region_coverage_pct"]), 100 * sum(own_times(profile, "step")) / float(summary["wall_s"]), delta=2)
+        self.statistical.assertAlmostEqual(float(summary["region_coverage_pct"]), 100 * sum(own_times(profile, "step")) / float(summary["wall_s"]), delta=2)
         self.assertEqual(sum(int(row["count"]) for row in profile.rows("region-times", "--region", "kernel")), 41)
         self.assertRegex(profile.report(), r"(?s)coverage: .*median .* ms .*step")
 
@@ -53,22 +53,22 @@ class Regions(TestCase):
 
     def test_openmp_workers_are_in_the_region_of_their_opener(self):
         inside = self.profile(planted(), "team").functions("total", "--region", "solve")
-        self.assertAlmostEqual(inside["in_kernel"], 0.3, delta=0.06)
+        self.statistical.assertAlmostEqual(inside["in_kernel"], 0.3, delta=0.06)
         self.assertNotIn("outside", inside)
 
     def test_skipped_openmp_is_sampled_but_not_timed(self):
         for compiler in ("gcc", "clang"):
             profile = self.profile(build("programs/regions/planted.c", "-fopenmp", compiler=compiler), "team", options=["--skip", "openmp"])
             self.assertEqual(profile.rows("openmp"), [])
-            self.assertAlmostEqual(profile.functions("total")["in_kernel"], 0.3, delta=0.06)
+            self.statistical.assertAlmostEqual(profile.functions("total")["in_kernel"], 0.3, delta=0.06)
 
     def test_a_pause_leaves_out_samples_regions_and_time(self):
         profile = self.profile(planted(), "paused")
         self.assertEqual(counts(profile), {"whole": 1, "step": 1})
-        self.assertAlmostEqual(float(regions(profile)["whole"]["time_s"]), own_times(profile, "step")[0], delta=0.02)
+        self.statistical.assertAlmostEqual(float(regions(profile)["whole"]["time_s"]), own_times(profile, "step")[0], delta=0.02)
         self.assertNotIn("in_setup", profile.functions())
-        self.assertAlmostEqual(profile.functions("self")["[paused]"], 0.15, delta=0.04)
-        self.assertGreater(float(profile.summary()["region_coverage_pct"]), 75)
+        self.statistical.assertAlmostEqual(profile.functions("self")["[paused]"], 0.15, delta=0.04)
+        self.statistical.assertGreater(float(profile.summary()["region_coverage_pct"]), 75)
 
     def test_memory_is_bounded_and_percentiles_are_within_their_stated_error(self):
         profile = self.profile(planted(), "many")
@@ -104,7 +104,7 @@ class Regions(TestCase):
     def test_a_kill_keeps_the_ended_regions_and_the_open_one(self):
         rows = regions(self.profile(planted(), "killed", status=-signal.SIGKILL))
         self.assertEqual((rows["step"]["count"], rows["doomed"]["count"], rows["doomed"]["unfinished"]), ("1", "0", "1"))
-        self.assertGreater(float(rows["doomed"]["time_s"]), 0.19)
+        self.statistical.assertGreater(float(rows["doomed"]["time_s"]), 0.19)
 
     def test_short_threads_and_a_forked_child_all_count(self):
         profile = self.profile_unharmed(planted(), "tasks")
@@ -141,7 +141,7 @@ class Regions(TestCase):
         self.assertEqual(split.summary()["region_coverage_pct"], "")
         summary = split.summary("--coverage", "burn_[13]0")
         self.assertEqual(summary["region_coverage_of"], "functions")
-        self.assertAlmostEqual(float(summary["region_coverage_pct"]), 40, delta=4)
+        self.statistical.assertAlmostEqual(float(summary["region_coverage_pct"]), 40, delta=4)
         self.assertLessEqual(float(split.summary("--coverage", "*")["region_coverage_pct"]), 100)
         self.assertIn("No function with samples matches", split.report("--coverage", "burn"))
         team = self.profile(build("programs/openmp/faults.c", "-fopenmp"))
@@ -154,6 +154,7 @@ class Regions(TestCase):
         events = [(row["kind"], row["name"], float(row["begin_s"]), float(row["begin_s"]) + float(row["time_s"])) for row in profile.rows("timeline")]
         kernels = [(begin, end) for kind, name, begin, end in events if (kind, name) == ("region", "kernel")]
         self.assertEqual((len(kernels), sum(kind == "sample" for kind, *_ in events)), (41, int(profile.summary()["samples"])))
+        self.assertLessEqual({"in_kernel", "in_step"}, {name for kind, name, *_ in events if kind == "sample"})
         for kind, name, _, at in events:
             if kind == "sample" and name in ("in_kernel", "in_step", "outside"):
                 self.assertEqual(any(begin < at < end for begin, end in kernels), name == "in_kernel")

@@ -19,7 +19,7 @@ class Tutorials(TestCase):
 
     def assert_balance_is_mended(self, before, after):
         uneven, even = (float(re.search(r"load balance ([\d.]*\d)", screen).group(1)) for screen in (before, after))
-        self.assertGreater(even, uneven + 0.05, after)
+        self.statistical.assertGreater(even, uneven + 0.05, after)
 
     def test_the_hot_line_its_optimisation_and_the_killed_job(self):
         self.assertEqual(len(SECTIONS), 5)
