@@ -190,6 +190,13 @@ void environment_publish(uint64_t run_id, const char *folder, const char *scratc
         show_to_host();
 }
 
+void environment_pass_on(const char *name_and_sign, const char *value)
+{
+    set_own(name_and_sign, value);
+    if (!own.were_appended)
+        show_to_host();
+}
+
 static size_t preload_room(char *const *environment)
 {
     const char *preloads = preloads_of(environment);

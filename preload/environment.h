@@ -14,6 +14,9 @@ char *const *environment_own(void);
 /* Passes on what the first process of a run has decided. A NULL folder is left as it is. */
 void environment_publish(uint64_t run_id, const char *folder, const char *scratch, bool is_launcher);
 
+/* Sets a variable of ours for the processes that this one starts. Only for start-up. */
+void environment_pass_on(const char *name_and_sign, const char *value);
+
 const char *library_path(void);
 
 /* Whether a child with this environment can be given the library. */
