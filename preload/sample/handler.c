@@ -5,8 +5,6 @@
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
 
-enum { SA_RESTORER_FLAG = 0x04000000 };
-
 static void (*glibc_handler)(int, siginfo_t *, void *);
 
 /* A killed process keeps the CPU times that were last read, so they are read now and then. */

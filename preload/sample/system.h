@@ -17,6 +17,8 @@
 
 typedef uint64_t signal_mask;
 
+enum { SA_RESTORER_FLAG = 0x04000000 };
+
 /* What rt_sigaction takes. */
 struct kernel_action {
     void (*handler)(int, siginfo_t *, void *);
