@@ -34,7 +34,10 @@ CLI_LIBS := -ldw -lelf -liberty -lz -lsqlite3 -linih -lm -pthread $(OLD_GLIBC_LI
 
 COMMON_SOURCES := $(wildcard common/*.c)
 LIBRARY_SOURCES := $(wildcard preload/*.c preload/*/*.c) $(COMMON_SOURCES)
-CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c) $(COMMON_SOURCES)
+# liblsb and the command open their PAPI with the library's loader.
+PAPI_LOADER_SOURCES := preload/imports.c $(patsubst %,preload/sample/%.c,objects system arch_$(CPU)) \
+	$(patsubst %,preload/private/%.c,papi_loader namespace confinement guard leftovers unknown_cpu)
+CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c) $(COMMON_SOURCES) $(PAPI_LOADER_SOURCES)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/library/%.o)
 HANDLER_OBJECTS := $(filter $(BUILD)/library/preload/sample/% %/common/text.o,$(LIBRARY_OBJECTS))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/command/%.o)
@@ -70,7 +73,7 @@ $(BUILD)/lib/libhotbin.so: $(LIBRARY_OBJECTS) preload/versions.map preload/expor
 
 $(BUILD)/bin/hotbin: $(CLI_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -Wl,--dynamic-list=cli/exports.list $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
 $(BUILD)/bin/hotbin-mpirun: scripts/hotbin-mpirun
 	install -D $< $@

@@ -1,5 +1,4 @@
 /* hotbin doctor: finds out what works by having the library try it. */
-#include <dlfcn.h>
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
@@ -14,8 +13,8 @@
 #include "cli/run/events.h"
 #include "cli/run/library.h"
 #include "common/counted_events.h"
-#include "common/dependency.h"
 #include "common/program.h"
+#include "preload/private/namespace.h"
 
 enum verdict { VERDICT_OK, VERDICT_NO, VERDICT_FACT };
 
@@ -172,8 +171,8 @@ int doctor_main(char **words)
     static const struct usage usage = {
         "doctor", "", "Says what works on this machine, by trying it, and how to get the rest."};
     struct arguments arguments = parse_arguments(&usage, words);
-    bool has_unwinder = dependency_open(UNWIND_LIBRARY, RTLD_LAZY | RTLD_LOCAL, dlopen);
-    char *version = papi_version();
+    bool has_unwinder = namespace_open(&(struct link_namespace){0}, UNWIND_LIBRARY, &TEXT(KIB)), papi_starts;
+    char *papi = describe_papi(&papi_starts);
 
     free(arguments.values);
     free(arguments.operands.items);
@@ -181,11 +180,7 @@ int doctor_main(char **words)
     tell(has_unwinder ? VERDICT_OK : VERDICT_NO, "call stacks",
          copy_string(has_unwinder ? UNWIND_LIBRARY
                                   : UNWIND_LIBRARY " is missing. Install libunwind (Debian: libunwind8)."));
-    tell(version ? VERDICT_OK : VERDICT_NO, "PAPI",
-         version
-             ? version
-             : copy_string(PAPI_LIBRARY
-                           " is missing or does not start. Install the PAPI that hotbin was built with."));
+    tell(papi_starts ? VERDICT_OK : VERDICT_NO, "PAPI", papi);
     check_paranoia();
     bool has_papi = check_source(
         "--source papi", "papi", "CPU time through PAPI; this is what 'auto' uses",

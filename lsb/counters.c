@@ -1,44 +1,29 @@
 #include "lsb/counters.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <locale.h>
-#include <papi.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <unistd.h>
 
-#include "common/dependency.h"
-#include "common/unknown_cpu.h"
 #include "lsb/descriptor.h"
 #include "lsb/session.h"
 #include "lsb/words.h"
-#include "preload/imports.h"
-#include "preload/private/namespace.h"
-#include "preload/sample/system.h"
-
-/* clang-format off */
-#define PAPI_FUNCTIONS(X) \
-    X(library_init) X(thread_init) X(unregister_thread) X(get_component_info) X(strerror) X(create_eventset) \
-    X(add_named_event) X(start) X(read) X(stop) X(cleanup_eventset) X(destroy_eventset)
-/* clang-format on */
-#define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name;
+#include "preload/private/papi_loader.h"
 
 /* A preset may take several. They are looked for among the free numbers that were next in turn. */
 enum { MAX_DESCRIPTORS = 16 };
 
 struct eventset {
     pid_t thread;
-    int id; /* PAPI_NULL if the thread has no counters. */
+    int id;     /* PAPI_NULL if the thread has no counters. */
+    int result; /* Of the last start or read. */
+    long long values[MAX_COUNTERS];
     struct descriptor descriptors[MAX_DESCRIPTORS];
     size_t descriptor_count;
 };
 
-static struct {
-    PAPI_FUNCTIONS(PAPI_MEMBER)
-    __typeof__(uselocale) *uselocale;
-} papi;
+static struct private_papi papi;
 
 static struct {
     size_t count;
@@ -46,50 +31,40 @@ static struct {
     ARRAY(struct eventset) sets;
 } counters;
 
-static bool load_papi(void)
-{
-    /* A thread has one running eventset, and PAPI_shutdown ends them all: hence a namespace of its own. */
-    void *library = dependency_open(PAPI_LIBRARY, RTLD_NOW | RTLD_LOCAL, namespace_open);
-    bool found_all = library && (papi.uselocale = dlsym(library, "uselocale"));
-
-#define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));
-    PAPI_FUNCTIONS(FIND)
-    kernel_page_bytes = getauxval(AT_PAGESZ);
-    if (found_all)
-        imports_redirect(library,
-                         (struct redirect[]){{PMU_DESCRIBER_NAME, describer_for_any_cpu(library)}, {0}});
-    dlerror();
-    return found_all;
-}
-
-/* The private libc never hears of new threads, and sets up their ctype tables only in here. */
-static void introduce_thread(void)
-{
-    papi.uselocale(LC_GLOBAL_LOCALE);
-}
-
 static unsigned long identify_thread(void)
 {
     return this_thread.id;
 }
 
-/* A forked child starts PAPI again without a shutdown, which would stop its parent's counters. */
-static int start_papi(void)
+static void list_components(const struct event_choice events[MAX_COUNTERS], struct text *components)
 {
-    static pid_t process;
-    static int result;
+    TEXT_ADD(components, CPU_COMPONENT);
+    for (const struct event_choice *event = events; event < events + MAX_COUNTERS; event++) {
+        struct text component = TEXT(PAPI_MAX_STR_LEN);
+        if (add_component_of(event->name, &component))
+            TEXT_ADD(components, ",", component.chars);
+        else if (strstr(event->name, "::") && !starts_with(event->name, "perf::"))
+            TEXT_ADD(components, ",perf_event_uncore");
+    }
+}
 
-    introduce_thread();
-    if (process == getpid())
-        return result;
+/* Only the first call needs the components. A forked child starts PAPI again without a shutdown, which would
+ * stop its parent's counters. */
+static bool start_papi(const char *components)
+{
+    /* A thread has one running eventset, and PAPI_shutdown ends them all: hence a namespace of its own. */
+    static struct link_namespace space;
+    static pid_t process;
+    const struct papi_needs needs = {components, &space, .identify_thread = identify_thread};
+
+    if (process != getpid() && (process ? papi_restart : papi_open)(&papi, &needs)) {
+        /* Reading a counter without the kernel gives that of whichever thread does it. */
+        PAPI_component_info_t *component = papi_component(&papi, CPU_COMPONENT);
+        if (component)
+            component->fast_counter_read = 0;
+    }
     process = getpid();
-    if (papi.library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
-        return result = PAPI_ENOINIT;
-    /* Reading a counter without the kernel gives that of whichever thread does it. */
-    PAPI_component_info_t *component = (PAPI_component_info_t *)papi.get_component_info(0);
-    if (component)
-        component->fast_counter_read = 0;
-    return result = papi.thread_init(identify_thread);
+    return !*papi.failure;
 }
 
 /* Fails rather than go into the upper half of the program's allowance. */
@@ -104,17 +79,18 @@ static bool list_free_descriptors(int numbers[MAX_DESCRIPTORS])
         if (fcntl(number, F_GETFD) < 0)
             numbers[found++] = number;
     }
-    return true;
+    /* With appio, disabled or not, PAPI puts each descriptor that it reads into an fd_set. */
+    return numbers[MAX_DESCRIPTORS - 1] < FD_SETSIZE || !papi_component(&papi, "appio");
 }
 
 /* For the calling thread. */
-static int start_counting(struct eventset *set)
+static void start_counting(void *argument)
 {
+    struct eventset *set = argument;
     int numbers[MAX_DESCRIPTORS];
-    int result = list_free_descriptors(numbers) ? start_papi() : PAPI_ECOUNT;
 
-    if (result == PAPI_OK)
-        result = papi.create_eventset(&set->id);
+    papi_introduce_thread(&papi);
+    int result = list_free_descriptors(numbers) ? papi.create_eventset(&set->id) : PAPI_ECOUNT;
     for (size_t i = 0; i < counters.count && result == PAPI_OK; i++)
         result = papi.add_named_event(set->id, counters.names[i]);
     if (result == PAPI_OK)
@@ -126,7 +102,7 @@ static int start_counting(struct eventset *set)
             fcntl(event.number, F_SETFD, FD_CLOEXEC) == 0)
             set->descriptors[set->descriptor_count++] = event;
     }
-    return result;
+    set->result = result;
 }
 
 static void abandon(struct eventset *set)
@@ -137,51 +113,85 @@ static void abandon(struct eventset *set)
     *set = (struct eventset){set->thread, PAPI_NULL};
 }
 
+static void read_counts(void *argument)
+{
+    struct eventset *set = argument;
+
+    for (size_t i = 0; i < MAX_COUNTERS; i++)
+        set->values[i] = UNKNOWN_COUNT;
+    set->result = papi.read(set->id, set->values);
+}
+
+static void destroy(void *argument)
+{
+    struct eventset *set = argument;
+
+    papi_introduce_thread(&papi);
+    papi.stop(set->id, NULL);
+    papi.cleanup_eventset(set->id);
+    papi.destroy_eventset(&set->id);
+    set->descriptor_count = 0;
+}
+
 static void stop_counting(struct eventset *set)
 {
     bool is_intact = set->id != PAPI_NULL;
 
     for (size_t i = 0; i < set->descriptor_count; i++)
         is_intact &= event_is_ours(set->descriptors[i]);
-    if (is_intact) {
-        introduce_thread();
-        papi.stop(set->id, NULL);
-        papi.cleanup_eventset(set->id);
-        papi.destroy_eventset(&set->id);
-        set->descriptor_count = 0;
-    }
+    if (is_intact)
+        papi_call(&papi, destroy, set);
     abandon(set);
 }
 
-/* Only starting an event shows that it can be counted, and beside those before it. */
-static const char *try_adding(const char *event)
+static void count_on_trial(void *argument)
 {
-    static bool has_tried_papi, has_papi;
+    struct eventset *set = argument;
+
+    start_counting(set);
+    if (set->result == PAPI_OK)
+        read_counts(set);
+    if (set->id != PAPI_NULL)
+        destroy(set);
+}
+
+static const char *explain_refusal(const char *event, int result)
+{
+    struct text name = TEXT(PAPI_MAX_STR_LEN);
+    const PAPI_component_info_t *component =
+        add_component_of(event, &name) ? papi_component(&papi, name.chars) : NULL;
+
+    if (component && component->disabled && *component->disabled_reason)
+        return component->disabled_reason;
+    return papi.strerror(result) ?: "PAPI refused it";
+}
+
+/* Only counting an event shows that it can be counted, and beside those before it. */
+static const char *try_adding(const char *event, const char *components)
+{
     struct eventset trial = {this_thread.id, PAPI_NULL};
 
-    if (!has_tried_papi)
-        has_papi = load_papi();
-    has_tried_papi = true;
-    if (!has_papi)
-        return PAPI_LIBRARY " could not be loaded";
+    if (!start_papi(components))
+        return papi.failure;
     if (counters.count && strcmp(event, counters.names[0]) == 0)
         return "it is the first counter already";
     counters.names[counters.count++] = event;
-    int result = start_counting(&trial);
-    stop_counting(&trial);
-    if (result == PAPI_OK)
+    if (papi_try(&papi, count_on_trial, &trial) && trial.result == PAPI_OK)
         return NULL;
     counters.count--;
-    return papi.strerror(result) ?: "PAPI refused it";
+    return *papi.failure ? papi.failure : explain_refusal(event, trial.result);
 }
 
 void counters_choose(const struct event_choice events[MAX_COUNTERS], bool complains)
 {
+    struct text components = TEXT((MAX_COUNTERS + 1) * PAPI_MAX_STR_LEN);
+
+    list_components(events, &components);
     for (const struct event_choice *event = events; event < events + MAX_COUNTERS; event++) {
-        const char *problem = *event->name ? try_adding(event->name) : NULL;
+        const char *problem = *event->name ? try_adding(event->name, components.chars) : NULL;
         if (!problem)
             continue;
-        struct text note = TEXT(2 * MAX_EVENT_BYTES);
+        struct text note = TEXT(MAX_EVENT_BYTES + sizeof papi.failure);
         TEXT_ADD(&note, event->name, " (", problem, ")");
         session_add_header("Not counted", note.chars);
         if (complains && !event->is_default)
@@ -214,7 +224,7 @@ static struct eventset *add_set(pid_t thread)
     if (thread != this_thread.id || !APPEND(counters.sets, (struct eventset){thread, PAPI_NULL}))
         return NULL;
     struct eventset *set = &counters.sets.items[counters.sets.count - 1];
-    if (start_counting(set) != PAPI_OK) {
+    if (start_papi(NULL) && papi_call(&papi, start_counting, set) && set->result != PAPI_OK) {
         WARN_ONCE("a thread got no counters, so its counts are NA. Each takes descriptors: see 'ulimit -n'.");
         stop_counting(set);
     }
@@ -224,16 +234,17 @@ static struct eventset *add_set(pid_t thread)
 struct counts counters_read(pid_t thread)
 {
     struct eventset *set = counters.count ? find_set(thread) ?: add_set(thread) : NULL;
-    long long values[MAX_COUNTERS] = {UNKNOWN_COUNT, UNKNOWN_COUNT};
 
     /* PAPI reads the group through its first descriptor, whoever's that is by now. */
     if (set && set->descriptor_count && !event_is_ours(set->descriptors[0])) {
         WARN_ONCE("the program has closed the counters' descriptors, so the counts from here on are NA.");
         abandon(set);
     }
-    if (!set || set->id == PAPI_NULL || papi.read(set->id, values) != PAPI_OK)
-        return (struct counts){{UNKNOWN_COUNT, UNKNOWN_COUNT}};
-    return (struct counts){{values[0], values[1]}};
+    if (set && set->id != PAPI_NULL && papi_call(&papi, read_counts, set) && set->result == PAPI_OK)
+        return (struct counts){{set->values[0], set->values[1]}};
+    if (set && *papi.failure)
+        WARN_ONCE("%s, so the counts from here on are NA.", papi.failure);
+    return (struct counts){{UNKNOWN_COUNT, UNKNOWN_COUNT}};
 }
 
 struct counts counts_between(struct counts start, struct counts end)
@@ -251,7 +262,8 @@ void counters_end_thread(void)
     if (!set)
         return;
     stop_counting(set);
-    papi.unregister_thread();
+    if (!*papi.failure)
+        papi.unregister_thread();
     *set = counters.sets.items[--counters.sets.count];
 }
 

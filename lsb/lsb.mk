@@ -1,7 +1,5 @@
 # liblsb.so, for LibSciBench programs; the Makefile includes this.
-# It opens its private PAPI with the profiler's code for that.
-LSB_BORROWED := $(addprefix preload/,private/namespace.c imports.c sample/objects.c sample/system.c)
-LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) $(COMMON_SOURCES) $(LSB_BORROWED))
+LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) $(COMMON_SOURCES) $(PAPI_LOADER_SOURCES))
 
 all: $(BUILD)/lib/liblsb.so
 

@@ -25,6 +25,11 @@ const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type)
     return find_segment(object, type, 0);
 }
 
+bool object_holds(const struct link_map *object, uintptr_t address)
+{
+    return address && find_segment(object, PT_LOAD, address);
+}
+
 static uintptr_t dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
@@ -126,4 +131,61 @@ static void *look_up_redirect(const char *name, bool is_weak, void *present, con
 void imports_redirect(const struct link_map *object, const struct redirect *redirects)
 {
     imports_rewrite(object, look_up_redirect, redirects);
+}
+
+/* Looks the name up in the GNU hash table, in which its versions share a chain. */
+static void redirect_export(const struct link_map *object, ElfW(Sym) * symbols,
+                            const struct redirect *redirect)
+{
+    const struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+        ElfW(Addr) filter[];
+    } *table = dynamic_pointer(object, DT_GNU_HASH);
+    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words);
+    const uint32_t *chains = buckets + table->bucket_count;
+    const char *names = dynamic_pointer(object, DT_STRTAB);
+    uint32_t hash = 5381;
+
+    for (const char *at = redirect->name; *at; at++)
+        hash = hash * 33 + (uint8_t)*at;
+    for (uint32_t number = buckets[hash % table->bucket_count]; number; number++) {
+        ElfW(Sym) *symbol = &symbols[number];
+        uint32_t link = chains[number - table->first_symbol];
+        if ((link | 1) == (hash | 1) && strcmp(names + symbol->st_name, redirect->name) == 0) {
+            symbol->st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_FUNC);
+            symbol->st_value = (uintptr_t)redirect->replacement - object->l_addr;
+        }
+        if (link & 1)
+            break;
+    }
+}
+
+void exports_redirect(const struct link_map *object, const struct redirect *redirects)
+{
+    ElfW(Sym) *symbols = (void *)dynamic_pointer(object, DT_SYMTAB);
+    /* The names follow the symbols. */
+    uintptr_t start = (uintptr_t)symbols & -kernel_page_bytes,
+              end = (uintptr_t)dynamic_pointer(object, DT_STRTAB);
+    const ElfW(Phdr) *home = find_segment(object, PT_LOAD, (uintptr_t)symbols);
+
+    if (!home || (home->p_flags & PF_W) || end <= start || !dynamic_value(object, DT_GNU_HASH) ||
+        SYSTEM(mprotect, start, end - start, PROT_READ | PROT_WRITE) != 0)
+        return;
+    for (const struct redirect *redirect = redirects; redirect->name; redirect++)
+        redirect_export(object, symbols, redirect);
+    if (!(home->p_flags & PF_X) || SYSTEM(mprotect, start, end - start, PROT_READ | PROT_EXEC) != 0)
+        SYSTEM(mprotect, start, end - start, PROT_READ);
+}
+
+static void do_nothing(void)
+{
+}
+
+void object_drop_destructors(const struct link_map *object)
+{
+    for (ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        uintptr_t harmless = entry->d_tag == DT_FINI ? (uintptr_t)do_nothing - object->l_addr : 0;
+        if ((entry->d_tag == DT_FINI || entry->d_tag == DT_FINI_ARRAYSZ) && entry->d_un.d_val != harmless)
+            write_slot(object, (void **)&entry->d_un, (void *)harmless);
+    }
 }

@@ -1,4 +1,4 @@
-/* Rewrites what a loaded object's imports point to. Not for signal handlers. */
+/* Rewrites what a loaded object's imports and exports point to. Not for signal handlers. */
 #pragma once
 
 #include <link.h>
@@ -17,8 +17,16 @@ struct redirect {
 
 void imports_redirect(const struct link_map *object, const struct redirect *redirects);
 
+/* Objects that are loaded afterwards are bound to the replacements, before their constructors run. */
+void exports_redirect(const struct link_map *object, const struct redirect *redirects);
+
+/* The loader then runs none of the object's code at exit. */
+void object_drop_destructors(const struct link_map *object);
+
 /* Points the TLS descriptors of the object's own variables at a function from DEFINE_TLS_RESOLVER. */
 void imports_redirect_tls(const struct link_map *object, void (*resolver)(void));
 
 /* The object's program header of this type, or NULL. */
 const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type);
+
+bool object_holds(const struct link_map *object, uintptr_t address);

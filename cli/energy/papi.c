@@ -3,28 +3,14 @@
  * rapl has events such as DRAM_ENERGY:PACKAGE1, in nJ, and sums over the register's wraps by itself.
  * powercap has ENERGY_UJ:ZONE1_SUBZONE0, without units; it wraps as the kernel's counter does, and the
  * zone's name is the description of the event NAME:ZONE1_SUBZONE0. */
-#include <dlfcn.h>
 #include <errno.h>
-#include <papi.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/base/papi.h"
 #include "cli/energy/source.h"
-#include "common/text.h"
+#include "preload/private/papi_loader.h"
 
-/* clang-format off */
-#define PAPI_FUNCTIONS(X) \
-    X(get_component_index) X(get_hardware_info) X(enum_cmp_event) X(get_event_info) \
-    X(event_name_to_code) X(create_eventset) X(add_event) X(start) X(read) X(stop) X(cleanup_eventset)
-/* clang-format on */
-
-#define MEMBER(name) __typeof__(PAPI_##name) *name;
-static struct {
-    PAPI_FUNCTIONS(MEMBER)
-} papi;
+static struct private_papi papi;
 
 struct event {
     int code, data_type;
@@ -35,17 +21,9 @@ struct event {
 struct reader {
     int eventset;
     struct event events[MAX_ENERGY_DOMAINS];
+    long long values[MAX_ENERGY_DOMAINS];
+    int result; /* Of the last read. */
 };
-
-static bool load_papi(void)
-{
-    void *library = open_papi();
-    bool found_all = library;
-
-#define FIND(name) found_all = found_all && (papi.name = dlsym(library, "PAPI_" #name));
-    PAPI_FUNCTIONS(FIND)
-    return found_all;
-}
 
 /* 0 for a unit that is not one of energy. */
 static double uj_per_unit(const char *unit)
@@ -195,14 +173,21 @@ static uint64_t to_microjoules(const struct event *event, long long value)
     return amount >= 0 && amount < 0x1p63 ? (uint64_t)amount : ENERGY_NOT_READ;
 }
 
+static void read_values(void *argument)
+{
+    struct reader *reader = argument;
+
+    reader->result = papi.read(reader->eventset, reader->values);
+}
+
 static void read_events(struct energy_source *source, uint64_t *counters_uj)
 {
-    const struct reader *reader = source->state;
-    long long values[MAX_ENERGY_DOMAINS];
-    bool is_read = papi.read(reader->eventset, values) == PAPI_OK;
+    struct reader *reader = source->state;
+    /* rapl calls exit when a register is refused. It holds no lock then, so the next read may work. */
+    bool is_read = !guard_against_exit(read_values, reader) && reader->result == PAPI_OK;
 
     for (size_t i = 0; i < source->domains.count; i++) {
-        counters_uj[i] = is_read ? to_microjoules(&reader->events[i], values[i]) : ENERGY_NOT_READ;
+        counters_uj[i] = is_read ? to_microjoules(&reader->events[i], reader->values[i]) : ENERGY_NOT_READ;
         if (counters_uj[i] == ENERGY_NOT_READ)
             source->domains.items[i].record.error = EIO;
     }
@@ -245,48 +230,37 @@ static bool start_events(struct energy_source *source)
     return papi.start(reader->eventset) == PAPI_OK && comes_alive(source);
 }
 
-static bool open_component(const struct energy_source *tree, struct energy_source *source)
+struct search {
+    const struct energy_source *tree;
+    struct energy_source found;
+};
+
+static void open_component(void *argument)
 {
     static struct reader reader;
+    struct search *search = argument;
 
-    if (!load_papi())
-        return false;
     for (const struct component *component = components; component < components + COUNT_OF(components);
          component++) {
-        *source = (struct energy_source){component->source, .state = &reader, .read = read_events};
-        find_events(component, source);
-        if (source->domains.count && !misses_a_zone(tree, source) &&
-            (!component->reads_truly || component->reads_truly(tree, source)) && start_events(source))
-            return true;
-        free(source->domains.items);
+        struct energy_source source = {component->source, .state = &reader, .read = read_events};
+        find_events(component, &source);
+        if (source.domains.count && !misses_a_zone(search->tree, &source) &&
+            (!component->reads_truly || component->reads_truly(search->tree, &source)) &&
+            start_events(&source)) {
+            search->found = source;
+            return;
+        }
+        free(source.domains.items);
     }
-    *source = (struct energy_source){0};
-    return false;
-}
-
-/* rapl calls exit if one of its registers is refused, so a child goes first. */
-static bool works_in_a_child(const struct energy_source *tree)
-{
-    bool works = false;
-    int ends[2];
-
-    fflush(NULL);
-    if (pipe(ends) != 0)
-        return false;
-    pid_t child = fork();
-    if (child == 0) {
-        works = open_component(tree, &(struct energy_source){0});
-        _exit(write(ends[1], &works, sizeof works) < 0);
-    }
-    close(ends[1]);
-    works = TEMP_FAILURE_RETRY(read(ends[0], &works, sizeof works)) > 0 && works;
-    close(ends[0]);
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    return works;
 }
 
 bool papi_energy_open(const struct energy_source *tree, struct energy_source *source)
 {
-    return works_in_a_child(tree) && open_component(tree, source);
+    static struct link_namespace space;
+    struct search search = {tree};
+
+    if (papi_open(&papi, &(struct papi_needs){"rapl,powercap", &space}))
+        papi_try(&papi, open_component, &search);
+    *source = search.found;
+    return source->read;
 }

@@ -1,51 +1,61 @@
 #include "cli/run/events.h"
 
-#include <dlfcn.h>
-#include <papi.h>
 #include <string.h>
 
 #include "cli/base/fail.h"
-#include "cli/base/papi.h"
 #include "cli/run/library.h"
 #include "common/counted_events.h"
+#include "preload/private/papi_loader.h"
 
-#define PAPI_FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+static struct private_papi papi;
 
-/* Of component 0, perf_event. PAPI_enum_event would find no native event on a CPU without presets. */
-static void add_events(void *library, int code, int which, string_list *names)
+/* PAPI is opened only when it is needed, which saves every other run its milliseconds. */
+static bool ask_papi(guarded_work *work, void *argument)
 {
-    __typeof__(&PAPI_enum_cmp_event) enumerate = PAPI_FUNCTION(library, PAPI_enum_cmp_event);
-    __typeof__(&PAPI_event_code_to_name) name_of = PAPI_FUNCTION(library, PAPI_event_code_to_name);
+    static struct link_namespace space;
+
+    return papi_open(&papi, &(struct papi_needs){CPU_COMPONENT, &space}) && papi_try(&papi, work, argument);
+}
+
+/* PAPI_enum_event would find no native event on a CPU without presets. */
+static void add_events(int code, int which, string_list *names)
+{
+    int component = papi.get_component_index(CPU_COMPONENT);
     char name[PAPI_HUGE_STR_LEN];
 
-    for (int result = enumerate(&code, PAPI_ENUM_FIRST, 0); result == PAPI_OK;
-         result = enumerate(&code, which, 0))
-        if (name_of(code, name) == PAPI_OK)
+    for (int step = PAPI_ENUM_FIRST; component >= 0 && papi.enum_cmp_event(&code, step, component) == PAPI_OK;
+         step = which)
+        if (papi.event_code_to_name(code, name) == PAPI_OK)
             PUSH(*names, copy_string(name));
 }
 
 /* PAPI lists its default PMU's events without a prefix, and on an unknown CPU those are the generic ones. */
-static void add_generic_spellings(void *library, string_list *names)
+static void add_generic_spellings(string_list *names)
 {
     for (size_t i = 0, count = names->count; i < count; i++) {
         SCOPED char *name = format_string("perf::%s", names->items[i]);
-        if (!strstr(names->items[i], "::") &&
-            PAPI_FUNCTION(library, PAPI_event_name_to_code)(name, &(int){0}) == PAPI_OK)
+        if (!strstr(names->items[i], "::") && papi.event_name_to_code(name, &(int){0}) == PAPI_OK)
             PUSH(*names, copy_string(name));
     }
 }
 
+static void add_mapped_presets(void *names)
+{
+    add_events(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL, names);
+}
+
+static void add_all_events(void *names)
+{
+    add_events(PAPI_PRESET_MASK, PAPI_ENUM_EVENTS, names);
+    add_events(PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, names);
+    add_generic_spellings(names);
+}
+
 string_list list_papi_events(bool all)
 {
-    void *library = open_papi();
     string_list names = {0};
 
-    if (library)
-        add_events(library, PAPI_PRESET_MASK, all ? PAPI_ENUM_EVENTS : PAPI_PRESET_ENUM_AVAIL, &names);
-    if (library && all) {
-        add_events(library, PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, &names);
-        add_generic_spellings(library, &names);
-    }
+    ask_papi(all ? add_all_events : add_mapped_presets, &names);
     return names;
 }
 
@@ -94,43 +104,44 @@ void check_events(const struct settings *settings)
         warn_user("%s The program runs without those counts.", problem);
 }
 
-char *papi_version(void)
+static void read_version(void *version)
 {
-    void *library = open_papi();
-    int version = library ? PAPI_FUNCTION(library, PAPI_get_opt)(PAPI_LIB_VERSION, NULL) : 0;
-
-    return library ? format_string("%d.%d.%d", PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version),
-                                   PAPI_VERSION_REVISION(version))
-                   : NULL;
+    *(int *)version = papi.get_opt(PAPI_LIB_VERSION, NULL);
 }
 
-static struct {
-    int eventset;
-    __typeof__(&PAPI_start) start;
-    __typeof__(&PAPI_read) read, stop;
-} trial = {PAPI_NULL};
+char *describe_papi(bool *works)
+{
+    int version;
+
+    *works = ask_papi(read_version, &version);
+    return *works ? format_string("%d.%d.%d", PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version),
+                                  PAPI_VERSION_REVISION(version))
+                  : format_string("%s. Install the PAPI that hotbin was built with.", papi.failure);
+}
+
+static int trial_eventset = PAPI_NULL;
+
+static void start_trial(void *works)
+{
+    *(bool *)works = papi.create_eventset(&trial_eventset) == PAPI_OK &&
+                     papi.add_named_event(trial_eventset, DEFAULT_EVENT) == PAPI_OK &&
+                     papi.start(trial_eventset) == PAPI_OK;
+}
 
 bool papi_trial_open(void)
 {
-    void *library = open_papi();
+    bool works = false;
 
-    if (!library)
-        return false;
-    trial.start = PAPI_FUNCTION(library, PAPI_start);
-    trial.read = PAPI_FUNCTION(library, PAPI_read);
-    trial.stop = PAPI_FUNCTION(library, PAPI_stop);
-    return PAPI_FUNCTION(library, PAPI_create_eventset)(&trial.eventset) == PAPI_OK &&
-           PAPI_FUNCTION(library, PAPI_add_named_event)(trial.eventset, DEFAULT_EVENT) == PAPI_OK &&
-           trial.start(trial.eventset) == PAPI_OK;
+    return ask_papi(start_trial, &works) && works;
 }
 
 void papi_trial_read(void)
 {
-    trial.read(trial.eventset, &(long long){0});
+    papi.read(trial_eventset, &(long long){0});
 }
 
 void papi_trial_restart(void)
 {
-    trial.stop(trial.eventset, NULL);
-    trial.start(trial.eventset);
+    papi.stop(trial_eventset, NULL);
+    papi.start(trial_eventset);
 }

@@ -12,8 +12,8 @@ void check_events(const struct settings *settings);
 /* The presets that PAPI maps on this CPU, or with `all` every preset and native event. */
 string_list list_papi_events(bool all);
 
-/* Such as "7.0.0", or NULL if PAPI does not start. */
-char *papi_version(void);
+/* Its version, such as "7.0.0", or else why it does not start. */
+char *describe_papi(bool *works);
 
 /* Steps to time, on an eventset that counts CPU time. The first fails if there can be none. */
 bool papi_trial_open(void);

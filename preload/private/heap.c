@@ -83,7 +83,7 @@ void private_free(void *block)
 {
     struct block *header = block ? (struct block *)block - 1 : NULL;
 
-    /* A constructor may have allocated before this heap took over. */
+    /* Aligned blocks come from the private libc's own heap. */
     if (!header || header->magic != BLOCK_MAGIC)
         return;
     header->is_untouched = false;

@@ -1,30 +1,30 @@
 #include "preload/private/papi_sandbox.h"
 
 #include <dlfcn.h>
-#include <locale.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/select.h>
 
-#include "common/settings.h"
-#include "common/unknown_cpu.h"
+#include "preload/private/confinement.h"
 #include "preload/private/heap.h"
 #include "preload/private/libraries.h"
+#include "preload/private/unknown_cpu.h"
 #include "preload/sample/system.h"
 
-/* No real descriptor is this high, so a call that we do not catch fails and touches nothing. */
-enum { MAKE_BELIEVE_FD = INT32_MAX - 1 };
+/* PAPI's appio component puts each descriptor that PAPI reads into an fd_set, so it can be no higher. */
+enum { MAKE_BELIEVE_FD = FD_SETSIZE - 1 };
 
-struct papi_functions papi;
+struct private_papi papi;
 
 static struct {
     void (*handler)(int, siginfo_t *, void *);
     int signal;
     const char *storage_image;
     size_t storage_image_bytes, storage_bytes;
-    __typeof__(uselocale) *uselocale;
+    bool needs_cpu_events;
     unsigned long thread_count;
 } sandbox;
 
@@ -97,18 +97,12 @@ static long note_read(int fd, void *buffer, size_t bytes)
 {
     int64_t group[1 + MAX_NATIVE_EVENTS];
 
-    if (fd != MAKE_BELIEVE_FD)
-        return SYSTEM(read, fd, buffer, bytes);
+    (void)fd;
     group[0] = (int64_t)min_u64(current_view->group_size, MAX_NATIVE_EVENTS);
     memcpy(group + 1, current_view->made_up_counts, sizeof current_view->made_up_counts);
     bytes = min_u64(bytes, (1 + group[0]) * sizeof *group);
     memcpy(buffer, group, bytes);
     return (long)bytes;
-}
-
-static int note_close(int fd)
-{
-    return fd == MAKE_BELIEVE_FD || SYSTEM(close, fd) == 0 ? 0 : -1;
 }
 
 static void *note_mmap(void *address, size_t bytes)
@@ -138,21 +132,6 @@ static unsigned long identify_thread(void)
     return thread_number;
 }
 
-static bool find_functions(struct link_map *library)
-{
-    const ElfW(Phdr) *storage = object_segment(library, PT_TLS);
-    bool found_all = (sandbox.uselocale = dlsym(library, "uselocale"));
-
-#define FIND(name) found_all &= (papi.name = dlsym(library, "PAPI_" #name)) != NULL;
-    PAPI_FUNCTIONS(FIND)
-    if (storage) {
-        sandbox.storage_image = (const char *)(library->l_addr + storage->p_vaddr);
-        sandbox.storage_image_bytes = storage->p_filesz;
-        sandbox.storage_bytes = storage->p_memsz;
-    }
-    return found_all;
-}
-
 static bool attach_view(struct papi_view *view)
 {
     *view = (struct papi_view){.thread_storage = private_calloc(1, sandbox.storage_bytes)};
@@ -161,68 +140,58 @@ static bool attach_view(struct papi_view *view)
     memcpy(view->thread_storage, sandbox.storage_image, sandbox.storage_image_bytes);
     use_view(view);
     thread_number = ++sandbox.thread_count;
-    /* The private libc never hears of new threads, and sets up their ctype tables only in here. */
-    sandbox.uselocale(LC_GLOBAL_LOCALE);
+    papi_introduce_thread(&papi);
     return true;
-}
-
-static const char *getenv_for_a_clock(const char *name)
-{
-    return strcmp(name, "PAPI_CSV_EVENT_FILE") == 0 ? "/dev/null"
-           : strcmp(name, "LIBPFM_FORCE_PMU") == 0  ? "perf"
-                                                    : environment_get(environ, name);
 }
 
 /* Probing the CPU and matching the presets to it is a third of the start-up, and a clock needs neither. */
-static void skip_cpu_events(struct link_map *library)
+static void skip_cpu_events(void)
 {
-    static const struct redirect redirects[] = {{"getenv", getenv_for_a_clock}, {0}};
-    struct link_map *libpfm = NULL;
+    __typeof__(setenv) *set_privately = dlsym(papi.library, "setenv");
+    void *describer = dlsym(papi.library, PMU_DESCRIBER_NAME);
 
     /* Where libpfm is part of PAPI, the generic events may not pass for the CPU's. */
-    if (!dladdr1(dlsym(library, PMU_DESCRIBER_NAME), &(Dl_info){0}, (void **)&libpfm, RTLD_DL_LINKMAP) ||
-        libpfm == library)
+    if (!describer || object_holds(papi.library, (uintptr_t)describer))
         return;
-    imports_redirect(library, redirects);
-    imports_redirect(libpfm, redirects);
+    set_privately("PAPI_CSV_EVENT_FILE", "/dev/null", true);
+    set_privately("LIBPFM_FORCE_PMU", "perf", true);
 }
 
-bool papi_sandbox_open(bool needs_cpu_events, struct text *reason)
+static bool prepare(void)
 {
-    static const struct redirect from_the_start[] = {
-        {"__tls_get_addr", find_thread_variable}, {"sigaction", note_sigaction}, {"signal", import_succeeds},
-        {"sigprocmask", import_succeeds},         {"setitimer", import_fails},   {0}};
-    static const struct redirect once_initialised[] = {
-        {"syscall", note_syscall},  {"ioctl", note_ioctl},
-        {"fcntl", import_succeeds}, {"fcntl64", import_succeeds},
-        {"read", note_read},        {"close", note_close},
-        {"mmap", note_mmap},        {"mmap64", note_mmap},
-        {"munmap", note_munmap},    {0}};
+    static const struct redirect redirects[] = {
+        {"__tls_get_addr", find_thread_variable}, {"sigaction", note_sigaction}, {0}};
+    const ElfW(Phdr) *storage = object_segment(papi.library, PT_TLS);
 
-    TEXT_ADD(reason, "PAPI could not be loaded: ");
-    struct link_map *library = private_library_open(PAPI_LIBRARY, reason);
-    if (!library)
-        return false;
-    if (!find_functions(library) || !attach_view(&first_view)) {
-        TEXT_ADD(reason, PAPI_LIBRARY " lacks a function that hotbin needs");
-        return false;
+    if (storage) {
+        sandbox.storage_image = (const char *)(papi.library->l_addr + storage->p_vaddr);
+        sandbox.storage_image_bytes = storage->p_filesz;
+        sandbox.storage_bytes = storage->p_memsz;
     }
-    imports_redirect(library, from_the_start);
-    imports_redirect_tls(library, resolve_thread_variable);
-    imports_redirect(library, (struct redirect[]){{PMU_DESCRIBER_NAME, describer_for_any_cpu(library)}, {0}});
-    if (!needs_cpu_events)
-        skip_cpu_events(library);
-    int result = papi.library_init(PAPI_VER_CURRENT);
-    if (result == PAPI_VER_CURRENT)
-        result = papi.thread_init(identify_thread);
-    if (result != PAPI_OK) {
-        const char *message = papi.strerror(result);
-        TEXT_ADD(reason, message ? message : "it is not the version that hotbin was built with");
-        return false;
-    }
-    imports_redirect(library, once_initialised);
-    text_cut(reason, 0);
-    return true;
+    imports_redirect(papi.library, redirects);
+    imports_redirect_tls(papi.library, resolve_thread_variable);
+    if (!sandbox.needs_cpu_events)
+        skip_cpu_events();
+    return attach_view(&first_view);
+}
+
+void papi_sandbox_open(bool needs_cpu_events)
+{
+    static const struct papi_needs needs = {CPU_COMPONENT, &private_libraries, prepare, identify_thread};
+    /* clang-format off */
+    static const struct redirect once_initialised[] = {
+        {"syscall", note_syscall}, {"ioctl", note_ioctl}, {"fcntl", import_succeeds}, {"fcntl64", import_succeeds},
+        {"read", note_read}, {"__read_chk", note_read}, {"close", import_succeeds},
+        {"mmap", note_mmap}, {"mmap64", note_mmap}, {"munmap", note_munmap},
+        /* With appio, disabled or not, PAPI has a read and a close of its own, and they call these. */
+        {"__read", note_read}, {"__close", import_succeeds}, {"__select", import_fails},
+        {"fstat", import_fails}, {"fstat64", import_fails}, {"__fxstat", import_fails}, {"__fxstat64", import_fails},
+        {0}};
+    /* clang-format on */
+
+    sandbox.needs_cpu_events = needs_cpu_events;
+    if (!papi.space && papi_open(&papi, &needs))
+        imports_redirect(papi.library, once_initialised);
 }
 
 bool papi_sandbox_enter(struct papi_view *view)
@@ -232,7 +201,7 @@ bool papi_sandbox_enter(struct papi_view *view)
 
 void papi_sandbox_leave(struct papi_view *view)
 {
-    if (view->thread_storage)
+    if (view->thread_storage && !*papi.failure)
         papi.unregister_thread();
     private_free(view->thread_storage);
     use_view(&first_view);

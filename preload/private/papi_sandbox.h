@@ -9,23 +9,11 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <papi.h>
 
-#include "common/text.h"
+#include "preload/private/papi_loader.h"
 #include "preload/sample/counters.h"
 
-/* clang-format off */
-#define PAPI_FUNCTIONS(X) \
-    X(library_init) X(thread_init) X(register_thread) X(unregister_thread) X(strerror) \
-    X(event_name_to_code) X(get_event_info) X(get_component_info) \
-    X(create_eventset) X(add_event) X(overflow) X(sprofil) X(start) X(read) X(stop) \
-    X(cleanup_eventset) X(destroy_eventset)
-/* clang-format on */
-
-#define PAPI_MEMBER(name) __typeof__(PAPI_##name) *name;
-extern struct papi_functions {
-    PAPI_FUNCTIONS(PAPI_MEMBER)
-} papi;
+extern struct private_papi papi;
 
 /* What PAPI has asked of the kernel for one thread. */
 struct papi_view {
@@ -38,8 +26,8 @@ struct papi_view {
     void *thread_storage;
 };
 
-/* Loads and initialises PAPI. */
-bool papi_sandbox_open(bool needs_cpu_events, struct text *reason);
+/* Loads and initialises PAPI, once. If that fails, papi.failure says why. */
+void papi_sandbox_open(bool needs_cpu_events);
 
 /* Brackets a thread's use of PAPI. After a fork, the child's thread simply enters again. */
 bool papi_sandbox_enter(struct papi_view *view);

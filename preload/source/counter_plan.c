@@ -66,13 +66,29 @@ static uint32_t find_native(const struct perf_event_attr *native)
     return at;
 }
 
+struct question {
+    const char *name;
+    struct recipe *recipe;
+    struct text *why;
+    bool is_answered;
+};
+
+static void find_recipe(void *argument)
+{
+    struct question *question = argument;
+    int code;
+
+    question->is_answered = event_look_up(question->name, &code, question->why) &&
+                            ask_papi(code, question->recipe, question->why);
+}
+
 static bool add_event(const char *name, uint32_t event, struct text *why)
 {
     static struct recipe recipe;
+    struct question question = {name, &recipe, why};
     uint32_t new_natives = 0;
-    int code;
 
-    if (!papi_load(why) || !event_look_up(name, &code, why) || !ask_papi(code, &recipe, why))
+    if (!papi_load(why) || !papi_attempt(find_recipe, &question, why) || !question.is_answered)
         return false;
     for (struct perf_event_attr *native = recipe.natives; native < recipe.natives + recipe.count; native++) {
         native->pinned = native->disabled = false;

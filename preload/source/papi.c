@@ -1,9 +1,11 @@
 #include "preload/source/papi.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "common/counted_events.h"
+#include "preload/environment.h"
 #include "preload/private/heap.h"
 #include "preload/private/papi_sandbox.h"
 #include "preload/process.h"
@@ -12,21 +14,30 @@
 
 struct eventset {
     int id;
+    int result; /* Of starting it. */
     bool is_armed, is_started;
     struct papi_view view;
     struct bucket_set buckets;
 };
 
+/* Once PAPI has hung, it holds the reason, so that a script does not wait again in each of its processes. */
+#define HANG_VARIABLE SETTING_PREFIX "PAPI_HUNG"
+
 static int event_code;
 
 static void explain_unknown_event(const char *event, struct text *reason)
 {
-    const PAPI_component_info_t *component = papi.get_component_info(0);
+    const PAPI_component_info_t *component = papi_component(&papi, CPU_COMPONENT);
+    struct text owner = TEXT(PAPI_MAX_STR_LEN);
     int unused;
 
     if (!perf_event_is_allowed(reason))
         return;
-    if (component && component->disabled)
+    if (add_component_of(event, &owner) && strcmp(owner.chars, CPU_COMPONENT) != 0)
+        TEXT_ADD(reason, "hotbin uses only PAPI's perf_event component, whose events belong to a thread");
+    else if (!component)
+        TEXT_ADD(reason, "PAPI was built without its perf_event component");
+    else if (component->disabled)
         TEXT_ADD(reason, "PAPI has switched off its perf_event component (", component->disabled_reason, ")");
     else if (papi.event_name_to_code("perf::TASK-CLOCK", &unused) != PAPI_OK)
         TEXT_ADD(reason, "PAPI's libpfm does not know this CPU");
@@ -83,20 +94,54 @@ static bool has_room(size_t library_bytes, struct text *reason)
     return false;
 }
 
+static bool is_alive(struct text *reason)
+{
+    if (papi.has_hung && !environment_get(environment_own(), HANG_VARIABLE))
+        environment_pass_on(HANG_VARIABLE "=", papi.failure);
+    TEXT_ADD(reason, papi.failure);
+    return !*papi.failure;
+}
+
 bool papi_load(struct text *reason)
 {
-    static bool is_loaded;
     const struct settings *settings = process_settings();
+    const char *earlier_hang = environment_get(environment_own(), HANG_VARIABLE);
 
-    is_loaded = is_loaded ||
-                (has_room(16 * MIB, reason) && papi_sandbox_open(settings->event || settings->count, reason));
-    return is_loaded;
+    if (earlier_hang) {
+        TEXT_ADD(reason, earlier_hang);
+        return false;
+    }
+    if (!papi.space && !has_room(16 * MIB, reason))
+        return false;
+    papi_sandbox_open(settings->event || settings->count);
+    return is_alive(reason);
+}
+
+bool papi_attempt(guarded_work *work, void *argument, struct text *reason)
+{
+    papi_try(&papi, work, argument);
+    return is_alive(reason);
+}
+
+struct preparation {
+    const char *event;
+    struct text *reason;
+    bool works;
+};
+
+static void prepare(void *argument)
+{
+    struct preparation *preparation = argument;
+
+    preparation->works = event_look_up(preparation->event, &event_code, preparation->reason) &&
+                         (!IS_PRESET(event_code) || preset_can_be_sampled(preparation->reason));
 }
 
 bool eventsets_prepare(const char *event, struct text *reason)
 {
-    return papi_load(reason) && event_look_up(event, &event_code, reason) &&
-           (!IS_PRESET(event_code) || preset_can_be_sampled(reason));
+    struct preparation preparation = {event, reason};
+
+    return papi_load(reason) && papi_attempt(prepare, &preparation, reason) && preparation.works;
 }
 
 /* PAPI_overflow wants a function, but in stacks mode the signal goes to our own handler. */
@@ -131,8 +176,9 @@ static int arm(struct eventset *set, int period)
     return papi.sprofil(set->buckets.ranges, RANGE_COUNT, set->id, event_code, period, profil_flags());
 }
 
-static int start(struct eventset *set)
+static void start(void *argument)
 {
+    struct eventset *set = argument;
     int result = papi_sandbox_enter(&set->view) ? papi.create_eventset(&set->id) : PAPI_ENOMEM;
 
     if (result == PAPI_OK)
@@ -141,23 +187,26 @@ static int start(struct eventset *set)
         set->is_armed = (result = arm(set, (int)sampler.record->period)) == PAPI_OK;
     if (result == PAPI_OK)
         set->is_started = (result = papi.start(set->id)) == PAPI_OK;
-    return result;
+    set->result = result;
 }
 
 bool eventset_start(struct thread *thread, struct text *reason)
 {
+    static bool has_started_one;
+
     if (!has_room(0, reason))
         return false;
     struct eventset *set = thread->trigger.eventset = private_calloc(1, sizeof *set);
-    int result = PAPI_ENOMEM;
-
     if (set) {
         set->id = PAPI_NULL;
         bucket_set_init(&set->buckets, deliver);
-        result = start(set);
+        (has_started_one ? papi_call : papi_try)(&papi, start, set);
+        has_started_one = true;
     }
-    if (result != PAPI_OK) {
-        TEXT_ADD(reason, "PAPI refused to sample it (", papi.strerror(result), ")");
+    if (!is_alive(reason))
+        return false;
+    if (!set || set->result != PAPI_OK) {
+        TEXT_ADD(reason, "PAPI refused to sample it (", papi.strerror(set ? set->result : PAPI_ENOMEM), ")");
         return false;
     }
     if (!set->view.is_enabled || !set->view.request.sample_period || !set->view.ring) {
@@ -168,12 +217,10 @@ bool eventset_start(struct thread *thread, struct text *reason)
     return true;
 }
 
-void eventset_stop(struct thread *thread)
+static void stop(void *argument)
 {
-    struct eventset *set = thread->trigger.eventset;
+    struct eventset *set = argument;
 
-    if (!set)
-        return;
     if (set->is_started)
         papi.stop(set->id, NULL);
     if (set->is_armed)
@@ -182,6 +229,15 @@ void eventset_stop(struct thread *thread)
         papi.cleanup_eventset(set->id);
         papi.destroy_eventset(&set->id);
     }
+}
+
+void eventset_stop(struct thread *thread)
+{
+    struct eventset *set = thread->trigger.eventset;
+
+    if (!set)
+        return;
+    papi_call(&papi, stop, set);
     papi_sandbox_leave(&set->view);
     private_free(set);
     thread->trigger.eventset = NULL;

@@ -6,8 +6,11 @@
 #include "common/text.h"
 #include "preload/sample/thread.h"
 
-/* Idempotent once it has succeeded. */
+/* Only the first call loads it. */
 bool papi_load(struct text *reason);
+
+/* Runs work that calls the loaded PAPI. Fails, and says why, if PAPI crashes, hangs or exits in it. */
+bool papi_attempt(void (*work)(void *), void *argument, struct text *reason);
 bool event_look_up(const char *event, int *code, struct text *reason);
 
 /* Loads PAPI and looks the event up, once per process. */

@@ -6,7 +6,7 @@
  *   rapl-fp64         rapl in joules, as doubles
  *   powercap-denied   powercap without the right to read, which gives constants
  *
- * Like the real rapl, it ends the process when a read fails. */
+ * Like the real rapl, it calls exit when a read fails. Its other components must not be started. */
 #include <limits.h>
 #include <papi.h>
 #include <stdio.h>
@@ -39,6 +39,30 @@ static struct {
 
 static int event_count, set_count, is_rapl;
 static const char *mode;
+static PAPI_component_info_t components[] = {{"lmsensors"}, {"perf_event"}, {"mx"}, {""}, {"cuda"}};
+
+int PAPI_num_components(void)
+{
+    return sizeof components / sizeof *components;
+}
+
+const PAPI_component_info_t *PAPI_get_component_info(int index)
+{
+    is_rapl = strncmp(getenv("PAPI_MOCK"), "rapl", 4) == 0;
+    strcpy(components[COMPONENT].name, is_rapl ? "rapl" : "powercap");
+    return &components[index];
+}
+
+int PAPI_disable_component(int index)
+{
+    components[index].disabled = 1;
+    return PAPI_OK;
+}
+
+/* hotbin looks these up, but energy needs none of them. */
+__asm__(".irp name, thread_init, register_thread, unregister_thread, strerror, get_opt, event_code_to_name, "
+        "add_named_event, overflow, sprofil, destroy_eventset\n"
+        ".globl PAPI_\\name\n .set PAPI_\\name, PAPI_num_components\n .endr");
 
 static PAPI_event_info_t *define(const struct zone *zone, enum role role, const char *format,
                                  const char *part)
@@ -72,9 +96,9 @@ static void define_zone(const struct zone *zone)
 int PAPI_library_init(int version)
 {
     mode = getenv("PAPI_MOCK");
-    if (!mode)
-        return PAPI_EINVAL;
-    is_rapl = strncmp(mode, "rapl", 4) == 0;
+    for (int i = 0; i < PAPI_num_components(); i++)
+        if (components[i].disabled != (i != COMPONENT))
+            abort();
     if (is_rapl)
         strcpy(define(zones, OTHER, "THERMAL_SPEC:%s", "PACKAGE0")->units, "W");
     for (size_t i = 0; i < sizeof zones / sizeof *zones; i++)

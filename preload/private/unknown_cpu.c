@@ -1,8 +1,9 @@
-#include "common/unknown_cpu.h"
+#include "preload/private/unknown_cpu.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <string.h>
+
+#include "preload/imports.h"
 
 /* libpfm's pfm_pmu_info_t in its first version. PAPI is installed without that header. */
 struct pmu_info {
@@ -14,7 +15,7 @@ struct pmu_info {
 
 enum { PMU_IS_CORE = 1, NO_MORE_PMUS = -2 };
 
-static pmu_describer *ask_libpfm;
+static int (*ask_libpfm)(int number, struct pmu_info *info);
 
 static bool knows_the_cpu(void)
 {
@@ -46,8 +47,8 @@ static int describe_pmu(int number, struct pmu_info *info)
     return result;
 }
 
-pmu_describer *describer_for_any_cpu(void *papi_library)
+void accept_unknown_cpu(struct link_map *papi_library)
 {
     ask_libpfm = dlsym(papi_library, PMU_DESCRIBER_NAME);
-    return ask_libpfm ? describe_pmu : NULL;
+    imports_redirect(papi_library, (struct redirect[]){{PMU_DESCRIBER_NAME, describe_pmu}, {0}});
 }
