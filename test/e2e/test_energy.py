@@ -427,8 +427,8 @@ class Papi(EnergyCase):
         (self.tree / DRAM / "energy_uj").chmod(0o400)
         self.assertEqual({self.source_chosen(mode) for mode in ("rapl", "powercap")}, {"the powercap tree"})
 
-    def test_papi_ending_its_process_does_not_end_the_run(self):
+    def test_papi_calling_exit_ends_neither_the_run_nor_the_poller(self):
         self.plant()
         profile = self.through("rapl", f"add:{P0}:5", READ, READ, f"hide:{P1}", "hot:0:0.2")
         self.assertAlmostEqual(joules(profile)["total"], 5, places=2)
-        self.assertIn("poller was killed", profile.notes())
+        self.assertIn("reading it failed", profile.notes())

@@ -261,7 +261,7 @@ class LsbCounters(LsbCase):
         (self.folder / name).write_text("not a library")
         self.serial("faults", env={"LSB_PAPI1": "", "LSB_PAPI2": "", "LD_LIBRARY_PATH": self.folder})
         self.assertEqual(self.output().names, ["id", "time", "overhead"])
-        self.assertIn(f"Not counted: PAPI_TOT_INS ({name} could not be loaded)", self.output().comments)
+        self.assertIn(f"Not counted: PAPI_TOT_INS ({name} could not be loaded: {self.folder / name}: file too short)", self.output().comments)
 
     @needs_papi
     def test_a_program_keeps_its_own_papi_also_under_the_profiler(self):
