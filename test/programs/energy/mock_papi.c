@@ -48,7 +48,7 @@ int PAPI_num_components(void)
 
 const PAPI_component_info_t *PAPI_get_component_info(int index)
 {
-    is_rapl = strncmp(getenv("PAPI_MOCK"), "rapl", 4) == 0;
+    is_rapl = strncmp(getenv("PAPI_MOCK") ?: "", "rapl", 4) == 0;
     strcpy(components[COMPONENT].name, is_rapl ? "rapl" : "powercap");
     return &components[index];
 }

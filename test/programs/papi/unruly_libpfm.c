@@ -98,10 +98,10 @@ static void insist_on_one_component(void)
 
 static void reach(const char *moment)
 {
-    if (!strstr(getenv("UNRULY_MOMENT"), moment))
+    if (!strstr(getenv("UNRULY_MOMENT") ?: "", moment))
         return;
     meddle();
-    fail(getenv("UNRULY_DEED"));
+    fail(getenv("UNRULY_DEED") ?: "");
 }
 
 __attribute__((constructor)) static void on_load(void)
