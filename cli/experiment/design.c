@@ -112,15 +112,6 @@ static uint64_t read_time_ns(const struct field *field, const char *word)
             "time_limit cannot be '%s': give a time from 1 ms to 1000 h, such as 90 s or 1.5 min.", word);
 }
 
-/* As in 1..4, which would reach the program as one word. */
-static bool is_range(const char *word)
-{
-    uint64_t unused;
-
-    return scan_number(&word, &unused) && starts_with(word, "..") &&
-           (word += 2, scan_number(&word, &unused)) && !*word;
-}
-
 static void check_values(struct field *field)
 {
     const struct key_rule *rule = &rules[field->kind];
@@ -132,9 +123,6 @@ static void check_values(struct field *field)
     if (field->words.count > MAX_VALUES)
         fail_at(field->entry, "this line has more than %d values or words. Give fewer.", MAX_VALUES);
     FOR_EACH (word, field->words) {
-        if (rule->shape == SHAPE_LIST && is_range(*word) && !strpbrk(field->entry->value, "'\""))
-            fail_at(field->entry,
-                    "there are no ranges. List each value of %s, or put it in quotes if it is one.", *word);
         if (field->kind == FIELD_TIME_LIMIT)
             field->number = read_time_ns(field, *word);
         if (rule->max) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
+#include "cli/experiment/lookalikes.h"
 #include "common/text.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -44,11 +45,13 @@ static bool is_at_end(const struct ini_entry *entry, const char *cursor, enum va
 }
 
 static const char *read_word(const struct ini_entry *entry, const char *cursor, enum value_shape shape,
-                             struct text *word)
+                             struct text *word, struct text *outline)
 {
     for (const char *start = cursor;
          !is_at_end(entry, cursor, shape) && !is_among(*cursor, shapes[shape].separators);) {
+        check_character(entry, cursor, shape);
         if (is_among(*cursor, "'\"")) {
+            TEXT_ADD(outline, "\"");
             cursor = read_quoted(entry, cursor, word);
             continue;
         }
@@ -59,6 +62,7 @@ static const char *read_word(const struct ini_entry *entry, const char *cursor, 
                     *cursor, *cursor == ';' ? " A comment here starts with #." : "");
         if (*cursor == '\\' && cursor[1] && shape == SHAPE_COMMAND)
             cursor++;
+        text_add_bytes(outline, cursor, 1);
         text_add_bytes(word, cursor++, 1);
     }
     return cursor;
@@ -67,18 +71,24 @@ static const char *read_word(const struct ini_entry *entry, const char *cursor, 
 string_list split_value(const struct ini_entry *entry, enum value_shape shape)
 {
     size_t room = strlen(entry->value) + 1;
-    SCOPED char *buffer = allocate(room, 1);
+    SCOPED char *buffer = allocate(room, 1), *outline_buffer = allocate(room, 1);
+    struct text outline = text_over(outline_buffer, room);
+    const char *cursor = entry->value;
     string_list words = {0};
 
-    for (const char *cursor = entry->value; !is_at_end(entry, cursor, shape);) {
+    while (!is_at_end(entry, cursor, shape)) {
         if (is_among(*cursor, shapes[shape].separators)) {
-            cursor++;
+            text_add_bytes(&outline, cursor++, 1);
             continue;
         }
         struct text word = text_over(buffer, room);
-        cursor = read_word(entry, cursor, shape, &word);
+        cursor = read_word(entry, cursor, shape, &word, &outline);
         PUSH(words, copy_bytes_as_string(word.chars, word.length));
     }
+    if (shape == SHAPE_LIST)
+        check_list(entry, outline.chars, cursor + strspn(cursor, " \t"));
+    if (shape == SHAPE_LIST && words.count == 1)
+        check_lone_value(entry, words.items[0]);
     return words;
 }
 

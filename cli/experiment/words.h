@@ -10,7 +10,7 @@ enum value_shape {
     SHAPE_COMMAND, /* Words between spaces. What only a shell could do is refused. */
 };
 
-/* Fails on an open quote. Empty for an empty value. */
+/* Fails on an open quote, and on what would be misread. Empty for an empty value. */
 string_list split_value(const struct ini_entry *entry, enum value_shape shape);
 
 struct parameter {
