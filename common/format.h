@@ -167,6 +167,7 @@ struct thread_record {
     uint64_t signals; /* Fewer than the samples where waits were counted without any. */
     uint64_t own_ns;  /* In our handler, and setting the thread up and tearing it down. */
     struct thread_usage usage;
+    uint64_t start_run_queue_ns; /* Of a main thread before sampling began; it runs on through exec. */
 };
 
 /* A thread's nodes are numbered from 1 in file order. A parent precedes its children; 0 is the root. */

@@ -75,19 +75,20 @@ void usage_begin(struct thread *thread, bool counts_from_now)
     thread->usage_offset = thread->record->usage;
     if (!counts_from_now)
         return;
+    thread->record->start_run_queue_ns = read_run_queue_ns(thread);
     struct thread_usage now = own_usage();
     thread->usage_offset =
         (struct thread_usage){-now.minor_faults, -now.major_faults, -now.voluntary_switches,
-                              -now.involuntary_switches, -read_run_queue_ns(thread)};
+                              -now.involuntary_switches, -thread->record->start_run_queue_ns};
 }
 
 void usage_read(struct thread *thread)
 {
-    /* Opening a file would add a tenth to the cost of a short thread. */
+    /* Opening a file would add a tenth to the cost of a short thread, but next to nothing to a process's. */
     const uint64_t short_life_ns = 10 * NS_PER_MS;
     bool is_short = process_age_ns() - thread->record->started_at_ns < short_life_ns;
 
-    if (thread == current_thread && is_short)
+    if (thread == current_thread && is_short && thread->tid != sampler.record->pid)
         return;
     struct thread_usage usage = thread == current_thread ? own_usage() : read_other_thread(thread);
     usage.run_queue_ns = read_run_queue_ns(thread);

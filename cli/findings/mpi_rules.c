@@ -91,18 +91,30 @@ static surplus_list find_surpluses(const struct model *model, int32_t rank, doub
     return surpluses;
 }
 
-/* How much longer than the others' mean the rank's main thread waited for a CPU. */
-static double extra_queue_s(const struct model *model, const struct process *late)
+/* What kept the late rank's main thread off a CPU outside MPI, beyond what kept the others. */
+struct absence {
+    double queued_s, asleep_s;
+};
+
+/* The kernel counts over a thread's whole life. Ranks spin in MPI and so stand in line there too, and they
+ * all sleep in MPI_Init. */
+static struct absence measure_absence(const struct model *model, const struct process *late)
 {
-    double extra_s = 0;
+    struct absence own = {0}, others = {0};
 
     FOR_EACH (thread, model->threads) {
         const struct process *process = &model->processes.items[thread->process];
-        if (process->mpi.is_initialised && thread->record.tid == process->record.pid)
-            extra_s +=
-                process == late ? queue_s(thread) : -queue_s(thread) / (model->mpi.efficiency.ranks - 1);
+        if (!process->mpi.is_initialised || thread->record.tid != process->record.pid || thread->wall_s <= 0)
+            continue;
+        struct absence *sum = process == late ? &own : &others;
+        double ranks = process == late ? 1 : model->mpi.efficiency.ranks - 1;
+        double ready_outside_s = fmin(outside_mpi_s(process), ready_s(thread));
+        sum->queued_s +=
+            ready_s(thread) > 0 ? likely_queue_s(thread) / ready_s(thread) * ready_outside_s / ranks : 0;
+        sum->asleep_s += fmax(thread->wall_s - ready_s(thread), 0) / ranks;
     }
-    return extra_s;
+    return (struct absence){own.queued_s - others.queued_s,
+                            own.asleep_s - fmin(others.asleep_s, late->mpi.outside_phase_s)};
 }
 
 /* A function is the cause only if it accounts for half of the delay. Returns whether any was named. */
@@ -140,14 +152,16 @@ static bool explain_lateness(const struct model *model, const struct process *la
 static void add_cause(const struct model *model, const struct process *late, double late_s,
                       struct finding *finding)
 {
-    double queued_s = extra_queue_s(model, late);
+    struct absence absence = measure_absence(model, late);
+    bool sleeps = absence.asleep_s >= late_s / 2;
+    bool has_function = model->method.event_is_clock && explain_lateness(model, late, late_s, finding);
 
-    if (model->method.event_is_clock && explain_lateness(model, late, late_s, finding))
+    if (!sleeps && absence.queued_s >= late_s / 4)
+        append_string(&finding->evidence, "; it waited about %.2f s longer for a CPU",
+                      fmin(absence.queued_s, late_s));
+    if (has_function)
         return;
-    if (queued_s >= late_s / 2) {
-        append_string(&finding->evidence, "; it waited %.2f s longer for a CPU", queued_s);
-        finding->command = report_command(model, "ranks", NULL);
-    } else if (model->method.event_is_clock && !measures_wall_time(model) && model->samples) {
+    if (sleeps && model->method.event_is_clock && !measures_wall_time(model) && model->samples) {
         append_string(&finding->evidence,
                       "; no function's CPU time explains that, so it may sleep or do I/O");
         finding->command = rerun_command(model, "--source wall", "ranks");

@@ -49,6 +49,12 @@ static inline double ready_s(const struct thread *thread)
     return thread->cpu_s + likely_queue_s(thread);
 }
 
+/* The same for the part of a process that no thread's record covers, which is most of a short one. */
+static inline double ready_outside_threads_s(const struct process *process)
+{
+    return process->cpu_s - process->threads_cpu_s + process->startup_queue_s;
+}
+
 /* Short enough for a sentence. */
 char *brief_name(const char *name);
 char *brief_location(const char *function, struct source_line source);

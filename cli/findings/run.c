@@ -62,7 +62,7 @@ static double longest_busy_s(const struct model *model)
     double rest_s = 0;
 
     FOR_EACH (process, model->processes)
-        rest_s += process->cpu_s - process->threads_cpu_s;
+        rest_s += ready_outside_threads_s(process);
     FOR_EACH (thread, model->threads) {
         const struct thread_record *record = &thread->record;
         const struct process_record *process = &model->processes.items[thread->process].record;

@@ -17,11 +17,12 @@ struct queueing {
 
 static struct queueing measure_queueing(const struct model *model)
 {
-    struct queueing sum = {0};
-    double measured_s = 0;
+    struct queueing sum = {.cpu_s = model->cpu_s};
 
+    FOR_EACH (process, model->processes)
+        sum.queue_s += process->startup_queue_s;
+    double measured_s = sum.queue_s;
     FOR_EACH (thread, model->threads) {
-        sum.cpu_s += thread->cpu_s;
         sum.queue_s += likely_queue_s(thread);
         measured_s += queue_s(thread);
     }
@@ -104,7 +105,7 @@ void find_oversubscription(const struct run *run, struct finding *finding)
     const struct model *model = run->model;
     struct queueing queueing = measure_queueing(model);
 
-    if (queueing.queue_s <= 0)
+    if (queueing.queue_s <= 0 || !model->threads.count)
         return;
     struct crowd crowd = find_crowd(model, most_queued_thread(model));
     if (!crowd.host)
@@ -212,17 +213,38 @@ void find_kernel_time(const struct run *run, struct finding *finding)
                                                  : rerun_command(model, "--source wall", "threads");
 }
 
-/* Ranks work side by side, and what they wait for in MPI_Init is left to its rule. */
+/* Ranks work side by side, each with its children. What they wait for in MPI_Init is left to its rule. */
 static double busiest_rank_ready_s(const struct model *model)
 {
     SCOPED double *sums_s = allocate(model->processes.count, sizeof *sums_s);
+    struct map first_of_rank = {0};
     double most_s = 0;
 
-    FOR_EACH (thread, model->threads) {
+    FOR_EACH (thread, model->threads)
         sums_s[thread->process] += ready_s(thread);
-        most_s = fmax(most_s, sums_s[thread->process] + process_of(model, thread)->mpi.outside_phase_s);
+    FOR_EACH (process, model->processes) {
+        uint32_t index = process - model->processes.items;
+        uint32_t *first = map_slot(&first_of_rank, process->record.rank, 0);
+        *first = *first == NOT_FOUND ? index : *first;
+        sums_s[index] += ready_outside_threads_s(process) + process->mpi.outside_phase_s;
+        sums_s[*first] += *first == index ? 0 : sums_s[index];
+        most_s = fmax(most_s, sums_s[*first]);
     }
+    map_free(&first_of_rank);
     return most_s;
+}
+
+/* A short thread's wait for a CPU is not measured, and on a busy machine it can be a whole time slice. */
+static double most_unmeasured_queue_s(const struct model *model)
+{
+    const double slice_s = 0.004;
+    double threads = 0;
+
+    FOR_EACH (thread, model->threads)
+        if (thread->record.thread_count > 1 || !thread->record.usage.run_queue_ns)
+            threads +=
+                thread->record.tid == process_of(model, thread)->record.pid ? 0 : thread->record.thread_count;
+    return threads * slice_s;
 }
 
 void find_waiting(const struct run *run, struct finding *finding)
@@ -235,7 +257,7 @@ void find_waiting(const struct run *run, struct finding *finding)
         run->wall_s - (model->mpi.efficiency.ranks ? busiest_rank_ready_s(model) : run->busy_s + unseen_s);
 
     /* Wall samples name the waits themselves. */
-    if (measures_wall_time(model) || idle_s < noticeable_s)
+    if (measures_wall_time(model) || idle_s < fmax(noticeable_s, most_unmeasured_queue_s(model)))
         return;
     /* Without its end, a process's CPU clock is as old as its last sample, and events may be rare. */
     FOR_EACH (process, model->processes)

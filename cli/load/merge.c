@@ -254,6 +254,10 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
     }
     if (model->counted.count && (thread->counts.has_gaps || !has_node_counts))
         mark_uncounted(model, thread, merged);
+    if (record->tid == process->record.pid) {
+        process->start_run_queue_ns = record->start_run_queue_ns;
+        process->run_queue_ns = record->start_run_queue_ns + record->usage.run_queue_ns;
+    }
     process->threads_cpu_s += account.cpu_s;
     process->samples += record->samples;
     process->threads += record->thread_count;
@@ -366,13 +370,12 @@ void merge_image(struct model *model, const char *path, const struct image *imag
         model->processes.count--;
 }
 
-/* The CPU clock runs on through exec, and the earlier image has its share already. */
-static double startup_cpu_s(const struct model *model, const struct process *process)
+/* The kernel's clocks run on through exec, and the earlier image has its share already. */
+static const struct process *earlier_image(const struct model *model, const struct process *process)
 {
-    const struct process *earlier = process > model->processes.items ? process - 1 : NULL;
+    static const struct process none;
 
-    return seconds(excess_u64(process->record.start_cpu_ns,
-                              earlier && was_replaced_by(earlier, process) ? earlier->record.cpu_ns : 0));
+    return process > model->processes.items && was_replaced_by(process - 1, process) ? process - 1 : &none;
 }
 
 void merge_process_remainders(struct model *model)
@@ -383,7 +386,8 @@ void merge_process_remainders(struct model *model)
     FOR_EACH (process, model->processes) {
         const struct process_record *record = &process->record;
         bool is_whole = model->options.tid == ANY;
-        double startup_s = is_whole ? startup_cpu_s(model, process) : 0;
+        const struct process *earlier = earlier_image(model, process);
+        double startup_s = is_whole ? seconds(excess_u64(record->start_cpu_ns, earlier->record.cpu_ns)) : 0;
         double untracked_s =
             is_whole
                 ? fmax(seconds(excess_u64(record->cpu_ns, record->start_cpu_ns)) - process->threads_cpu_s, 0)
@@ -396,6 +400,8 @@ void merge_process_remainders(struct model *model)
                              (struct charge){index, NOT_FOUND, .weight = untracked_s});
         }
         process->cpu_s = startup_s + process->threads_cpu_s + untracked_s;
+        process->startup_queue_s =
+            is_whole ? seconds(excess_u64(process->start_run_queue_ns, earlier->run_queue_ns)) : 0;
         model->cpu_s += process->cpu_s;
         first_ns = min_u64(first_ns, record->start_unix_ns);
         last_ns = max_u64(last_ns, record->start_unix_ns + record->seen_at_ns);

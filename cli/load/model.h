@@ -97,6 +97,9 @@ struct process {
     double wall_s, cpu_s, paused_s;
     struct counts_record counts;
     double threads_cpu_s;
+    double startup_queue_s; /* Ready, but without a CPU, while [startup] lasted. */
+    uint64_t start_run_queue_ns,
+        run_queue_ns; /* The kernel's sum for its main thread, then and at the end. */
     uint64_t samples, threads;
     struct mpi_process mpi;
 };
