@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/roll.h"
 
 bool add_absolute_path(struct text *text, const char *path)
 {
@@ -39,26 +40,28 @@ int make_folders(const char *path)
     return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
 }
 
-int make_default_folder(const char *program, uint64_t job_id, struct text *path)
+int make_default_folder(const char *program, const struct job *job, struct text *path)
 {
     if (!add_absolute_path(path, FOLDER_PREFIX))
         return errno;
     text_add_file_name(path, base_name(program));
-    if (job_id) {
+    if (job->id) {
         TEXT_ADD(path, "-job-");
-        text_add_hex(path, job_id >> 24);
-        return make_folders(path->chars);
+        text_add_hex(path, job->id >> 24);
     }
-    TEXT_ADD(path, "-");
     for (size_t stem = path->length, number = 1;; number++) {
         text_cut(path, stem);
-        text_add_number(path, number);
+        if (!job->id || number > 1) {
+            TEXT_ADD(path, "-");
+            text_add_number(path, number);
+        }
         if (path->overflowed)
             return ENAMETOOLONG;
-        if (mkdir(path->chars, 0777) == 0)
+        int error = mkdir(path->chars, 0777) == 0 ? 0 : errno;
+        if (error && error != EEXIST)
+            return error;
+        if (job->id ? roll_sign(path->chars, job) == 0 : !error)
             return 0;
-        if (errno != EEXIST)
-            return errno;
     }
 }
 

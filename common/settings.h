@@ -11,10 +11,12 @@
 /* Variables by which our processes talk to each other. */
 #define RUN_ID_VARIABLE "HOTBIN_RUN_ID"     /* Set by the first process of a run. */
 #define REPORTER_VARIABLE "HOTBIN_REPORTER" /* `hotbin run` is in charge: no text histogram. */
-#define LAUNCHED_VARIABLE "HOTBIN_LAUNCHED" /* Below a launcher, only ranks are profiled. */
-#define FORWARD_VARIABLE "HOTBIN_FORWARD"   /* More variables for a launcher to pass on, as A,B. */
-#define PROBE_VARIABLE "HOTBIN_PROBE"       /* Only print whether the source works, and exit. */
-#define PROBE_MPI_COST "mpi" /* With this value, it prints the nanoseconds of an MPI wrapper. */
+#define LAUNCHED_VARIABLE "HOTBIN_LAUNCHED" /* What lies above this process: */
+#define BELOW_LAUNCHER "1"
+#define BELOW_REMOTE_SHELL "2" /* That starts a launcher's daemon. Only ranks are profiled there. */
+#define FORWARD_VARIABLE "HOTBIN_FORWARD" /* More variables for a launcher to pass on, as A,B. */
+#define PROBE_VARIABLE "HOTBIN_PROBE"     /* Only print whether the source works, and exit. */
+#define PROBE_MPI_COST "mpi"              /* With this value, it prints the nanoseconds of an MPI wrapper. */
 #define PROBE_SUCCESS "works"
 
 struct settings {

@@ -20,7 +20,7 @@ static struct {
     size_t count;
     char storage[32 * KIB];
     size_t used_bytes;
-    bool were_appended;
+    bool were_appended, has_news;
     char library[PATH_MAX];
     const char *library_as_given;
 } own;
@@ -171,22 +171,21 @@ static void show_to_host(void)
     environ = copy;
 }
 
-void environment_publish(uint64_t run_id, const char *folder, const char *scratch, bool is_launcher)
+void environment_set(const char *name, const char *value)
 {
-    struct text id = TEXT(24);
+    const char *present = environment_get(own.variables, name);
+    struct text start = TEXT(64);
 
-    if (environment_get(own.variables, RUN_ID_VARIABLE) &&
-        (!is_launcher || environment_get(own.variables, LAUNCHED_VARIABLE)))
+    if (!value || (present && strcmp(present, value) == 0))
         return;
-    text_add_number(&id, run_id);
-    set_own(RUN_ID_VARIABLE "=", id.chars);
-    if (folder)
-        set_own("HOTBIN_OUTPUT=", folder);
-    if (scratch)
-        set_own("HOTBIN_SCRATCH=", scratch);
-    if (is_launcher)
-        set_own(LAUNCHED_VARIABLE "=", "1");
-    if (!own.were_appended)
+    TEXT_ADD(&start, name, "=");
+    set_own(start.chars, value);
+    own.has_news = true;
+}
+
+void environment_publish(void)
+{
+    if (own.has_news && !own.were_appended)
         show_to_host();
 }
 

@@ -11,8 +11,10 @@
 void environment_capture(void);
 char *const *environment_own(void);
 
-/* Passes on what the first process of a run has decided. A NULL folder is left as it is. */
-void environment_publish(uint64_t run_id, const char *folder, const char *scratch, bool is_launcher);
+/* Sets one of our variables for this process's children, unless the value is NULL. One that is set after
+ * environment_publish reaches only the children that would otherwise have none of ours. */
+void environment_set(const char *name, const char *value);
+void environment_publish(void);
 
 /* Sets a variable of ours for the processes that this one starts. Only for start-up. */
 void environment_pass_on(const char *name_and_sign, const char *value);

@@ -7,12 +7,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "common/folder.h"
 #include "preload/energy/energy.h"
 #include "preload/environment.h"
 #include "preload/fast_clock.h"
 #include "preload/interpose/next.h"
 #include "preload/mpi/mpi.h"
+#include "preload/place_in_run.h"
 #include "preload/private/libraries.h"
 #include "preload/process_state.h"
 #include "preload/profile_file.h"
@@ -45,13 +45,12 @@ static void find_fast_clock(void)
     fast_clock_gettime = vdso ? dlsym(vdso, VDSO_CLOCK_FUNCTION) : NULL;
 }
 
-static void fill_template(const struct job *job, uint64_t run_id)
+static void fill_template(const struct job *job)
 {
     const struct settings *settings = &process.settings;
     struct utsname system = {0};
 
     process.template = (struct process_record){
-        .run_id = run_id,
         .period = settings->period,
         .rank = job->rank,
         .job_size = job->size,
@@ -122,58 +121,35 @@ static _Noreturn void answer_probe(const char *question)
         SYSTEM(exit_group, 0);
 }
 
-static bool is_wanted(const struct job *job, bool is_a_launcher)
-{
-    if (is_a_launcher)
-        return false;
-    if (job->rank == NO_RANK)
-        return !environment_get(environment_own(), LAUNCHED_VARIABLE);
-    return !process.settings.ranks || rank_list_holds(process.settings.ranks, job->rank);
-}
-
-static uint64_t find_run_id(const struct job *job)
-{
-    const char *inherited = environment_get(environment_own(), RUN_ID_VARIABLE);
-    uint64_t id = 0;
-
-    process.speaks = !inherited && job->rank <= 0;
-    if (inherited)
-        scan_number(&inherited, &id);
-    else
-        id = job->rank == NO_RANK ? new_run_id() : job->id;
-    return id;
-}
-
 static void start(void)
 {
     static const char unprofiled[] = " The program runs unprofiled.";
     struct text reason = TEXT(MESSAGE_BYTES);
-    const char *program = (const char *)getauxval(AT_EXECFN);
-    struct job job = job_from_environment(environ);
-    bool is_a_launcher = program && is_launcher(program);
+    const char *program = (const char *)getauxval(AT_EXECFN) ?: "program";
 
     environment_capture();
-    uint64_t run_id = find_run_id(&job);
+    process.command_bytes =
+        read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
+    struct place_in_run place = find_place_in_run(program, process.command, process.command_bytes);
+    const struct job job = place.job;
+    process.speaks = place.is_first && job.rank <= 0;
     bool is_valid = settings_load(environment_own(), &process.settings, &reason);
     process.has_reporter = environment_get(environment_own(), REPORTER_VARIABLE);
-    fill_template(&job, run_id);
+    fill_template(&job);
     if (is_valid && environment_get(environment_own(), PROBE_VARIABLE))
         answer_probe(environment_get(environment_own(), PROBE_VARIABLE));
-    is_valid = is_valid &&
-               profile_file_choose_folders(&process.settings, program ? program : "program", &job, &reason);
-    environment_publish(run_id, is_valid ? profile_folder() : NULL, is_valid ? profile_scratch() : NULL,
-                        is_a_launcher);
-    bool is_left_out = is_valid && !is_wanted(&job, is_a_launcher);
+    is_valid = is_valid && profile_file_choose_folders(&process.settings, program, &job, &reason);
+    process.template.run_id = pass_run_on(&place, is_valid ? &process.settings : NULL);
+    bool is_left_out =
+        is_valid && (place.is_launchers_own || (job.rank != NO_RANK && process.settings.ranks &&
+                                                !rank_list_holds(process.settings.ranks, job.rank)));
     /* A rank that --ranks leaves out uses energy too. */
-    bool uses_energy =
-        is_valid && process.settings.energy && (!is_left_out || (job.rank != NO_RANK && !is_a_launcher));
+    bool uses_energy = is_valid && process.settings.energy && !place.is_launchers_own;
     const char *energy_problem = uses_energy ? energy_join(process.template.host) : NULL;
     if (is_left_out && uses_energy)
         on_exit(after_exit_handlers, NULL);
     if (is_left_out)
         return;
-    process.command_bytes =
-        read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
     if (!is_valid || !process_open_profile(&reason)) {
         TEXT_ADD(&reason, ".");
         process_say(reason.chars, unprofiled);

@@ -32,27 +32,13 @@ static int use_folder(const char *name, struct text *path)
     return add_absolute_path(path, name) ? make_folders(path->chars) : errno;
 }
 
-/* Hydra names no job, but the ranks on one host have one parent. */
-static uint64_t identify_job(const struct job *job)
-{
-    struct text parent = TEXT(32);
-    struct stat status = {0};
-
-    if (job->id || job->rank == NO_RANK)
-        return job->id;
-    TEXT_ADD(&parent, "/proc/");
-    text_add_number(&parent, SYSTEM(getppid, 0));
-    SYSTEM(newfstatat, AT_FDCWD, parent.chars, &status, 0);
-    return hash_string(status.st_ctim.tv_sec, parent.chars);
-}
-
 bool profile_file_choose_folders(const struct settings *settings, const char *program, const struct job *job,
                                  struct text *reason)
 {
     struct text folder = text_over(paths.folder, sizeof paths.folder),
                 scratch = text_over(paths.scratch, sizeof paths.scratch);
-    int error = settings->output ? use_folder(settings->output, &folder)
-                                 : make_default_folder(program, identify_job(job), &folder);
+    int error =
+        settings->output ? use_folder(settings->output, &folder) : make_default_folder(program, job, &folder);
 
     /* A host without the scratch folder still gets its profile. */
     if (!error && settings->scratch && use_folder(settings->scratch, &scratch) != 0)

@@ -236,7 +236,8 @@ static void add_command(const struct section *section, struct test_case *test, c
     if (name_length(name) && name[name_length(name)] == '=')
         fail_at(field->entry, "no shell reads this line. Set the variable on a line of its own: env.%s",
                 name);
-    if (test->ranks > 0 && (is_launcher(name) || strcmp(base_name(name), "hotbin-mpirun") == 0))
+    if (test->ranks > 0 && (find_launcher(name, words.count > 1 ? words.items[1] : NULL) ||
+                            strcmp(base_name(name), "hotbin-mpirun") == 0))
         fail_at(field->entry,
                 "with ranks, hotbin starts the launcher. Leave it out here, and give it and its "
                 "options as 'launcher = ...'.");

@@ -164,7 +164,8 @@ static void note_buckets(struct model *model)
 
 static void note_ranks(struct model *model)
 {
-    if (is_filtered(model) || model->rank_count >= model->job_size || model->job_size > MAX_LISTED_JOB_SIZE)
+    if (is_filtered(model) || model->rank_count >= model->job_size || model->job_size > MAX_LISTED_JOB_SIZE ||
+        (model->run.was_alone && !model->mpi.efficiency.ranks))
         return;
     SCOPED bool *is_missing = memset(allocate(model->job_size, sizeof *is_missing), true, model->job_size);
     bool was_chosen = false;

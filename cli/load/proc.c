@@ -34,6 +34,14 @@ uint32_t parent_pid_of(uint32_t pid)
     return read_status_field(status, PARENT, &parent) ? parent : 0;
 }
 
+char process_state_of(uint32_t pid)
+{
+    SCOPED char *status = read_status(pid);
+    const char *name_end = status ? strrchr(status, ')') : NULL;
+
+    return (char)(name_end && name_end[1] ? name_end[2] : 0);
+}
+
 bool process_exists(const struct process_record *process)
 {
     enum { FLAGS = 9, THREADS = 20, START_TIME = 22, PENDING = 31, PF_EXITING = 4 };

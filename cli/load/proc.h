@@ -8,3 +8,6 @@ bool process_exists(const struct process_record *process);
 
 /* 0 if there is no such process. */
 uint32_t parent_pid_of(uint32_t pid);
+
+/* Its letter, as ps shows it; 0 if there is no such process. */
+char process_state_of(uint32_t pid);

@@ -16,6 +16,7 @@ static const struct key keys[] = {{"command", offsetof(struct run_info, command)
                                   NUMBER(end_unix_ns),
                                   NUMBER(wall_ns),
                                   NUMBER(cpu_ns),
+                                  NUMBER(was_alone),
                                   {0}};
 
 int run_info_write(const char *folder, const struct run_info *info, bool is_new)

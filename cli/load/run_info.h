@@ -11,7 +11,8 @@ struct run_info {
     uint64_t run_id, pid, is_launcher;
     uint64_t ending, ending_code;
     uint64_t end_unix_ns, wall_ns;
-    uint64_t cpu_ns; /* Of the program and all that it waited for. */
+    uint64_t cpu_ns;    /* Of the program and all that it waited for. */
+    uint64_t was_alone; /* It had the variables of rank 0, but no other rank ran the command. */
 };
 
 /* With `is_new`, fails with EEXIST where another run has been. Returns 0 or an errno value. */

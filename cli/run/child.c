@@ -1,15 +1,18 @@
 #include "cli/run/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/run/relay.h"
 #include "common/clock.h"
 
 void exec_program(const char *path, char **command)
@@ -27,71 +30,60 @@ uint64_t usage_cpu_ns(const struct rusage *usage)
            (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
 }
 
-/* The terminal signals the whole foreground group, so the program has those already; and a signal
- * that it sends to its own group must not come back. */
-static bool needs_forwarding(const siginfo_t *signal, pid_t child)
-{
-    if (signal->si_code == SI_KERNEL)
-        return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
-    return signal->si_code <= 0 && signal->si_pid != child;
-}
-
-static int wait_and_forward(pid_t child, const sigset_t *watched, struct rusage *usage)
-{
-    for (int status;;) {
-        siginfo_t signal;
-        if (sigwaitinfo(watched, &signal) < 0)
-            continue;
-        if (signal.si_signo == SIGCHLD && wait4(child, &status, WNOHANG, usage) == child)
-            return status;
-        if (needs_forwarding(&signal, child) && signal.si_code == SI_QUEUE)
-            sigqueue(child, signal.si_signo, signal.si_value);
-        else if (needs_forwarding(&signal, child))
-            kill(child, signal.si_signo);
-    }
-}
-
-void run_child(const char *path, char **command, struct run_info *run)
+sigset_t run_child(const char *path, char **command, char *program_name, struct run_info *run)
 {
     struct sigaction inherited_child_action;
-    sigset_t watched, inherited_mask;
-    struct rusage usage;
+    sigset_t blocked, inherited_mask;
+    struct rusage usage = {0};
     pid_t parent = getpid();
-    uint64_t started_ns = now_ns(CLOCK_MONOTONIC);
+    int status = 0, gate[2];
 
-    /* Job control stops us together with the program, as a shell expects. */
-    sigfillset(&watched);
-    sigdelset(&watched, SIGTSTP);
-    sigdelset(&watched, SIGTTIN);
-    sigdelset(&watched, SIGTTOU);
-    sigprocmask(SIG_BLOCK, &watched, &inherited_mask);
+    sigfillset(&blocked);
+    sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited_child_action);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
+        fail("cannot make a socket: %s. Raise 'ulimit -n'.", strerror(errno));
     pid_t child = fork_or_fail();
     if (child == 0) {
         /* SIGKILL cannot be forwarded, and whoever sends it means the program. */
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
             raise(SIGKILL);
+        recv(gate[0], &(char){0}, 1, 0);
         sigaction(SIGCHLD, &inherited_child_action, NULL);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         exec_program(path, command);
     }
     run->pid = child;
-    /* A pipe's other end must see it close when the program closes it. */
-    close(STDIN_FILENO);
-    close(STDOUT_FILENO);
-    closefrom(STDERR_FILENO + 1);
-    int status = wait_and_forward(child, &watched, &usage);
+    run->wall_ns = relay_signals(child, keep_only_stderr_and(gate[1]), program_name);
+    wait4(child, &status, 0, &usage);
     run->ending = WIFSIGNALED(status) ? ENDING_SIGNAL : ENDING_EXIT;
     run->ending_code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
-    run->wall_ns = now_ns(CLOCK_MONOTONIC) - started_ns;
     run->end_unix_ns = now_ns(CLOCK_REALTIME);
     run->cpu_ns = usage_cpu_ns(&usage);
-    /* What is pending was meant for the program. A closed pipe or a full quota must not change our status. */
-    while (sigtimedwait(&watched, NULL, &(struct timespec){0, 0}) > 0)
+    /* What is pending was meant for the program. From now on, job control stops us with our reporter. */
+    while (sigtimedwait(&blocked, NULL, &(struct timespec){0, 0}) > 0)
         continue;
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+    sigdelset(&blocked, SIGTSTP);
+    sigdelset(&blocked, SIGTTIN);
+    sigdelset(&blocked, SIGTTOU);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    return inherited_mask;
+}
+
+int keep_only_stderr_and(int fd)
+{
+    const int kept = STDERR_FILENO + 1;
+
+    dup2(fd, kept);
+    closefrom(fd < 0 ? kept : kept + 1);
+    /* No file of ours may take a standard number, even one that was closed from the start. */
+    int nothing = open("/dev/null", O_RDWR);
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (number != STDERR_FILENO || fcntl(number, F_GETFD) != 0)
+            dup2(nothing, number);
+    if (nothing > STDERR_FILENO)
+        close(nothing);
+    return kept;
 }
 
 void end_as(const struct run_info *run)

@@ -16,15 +16,20 @@
 
 #define LIST_PARAMETER "mca_base_env_list"
 
+/* From version 5 on, mpirun is a small program that looks for prterun, which may be anywhere. */
 static bool is_open_mpi(const char *path)
 {
+    static const char sign[] = "OMPI_PRTERUN";
     SCOPED char *real = realpath(path, NULL);
-    SCOPED char *sibling = real ? sibling_path(real, "prterun") : NULL;
-    const char *name = real ? base_name(real) : "";
+    const struct launcher *target = real ? find_launcher(real, NULL) : NULL;
+    struct file_content program = {0};
 
-    /* From version 5 on mpirun is a program of its own, which runs prterun. */
-    return starts_with(name, "orterun") || starts_with(name, "prterun") || strstr(name, "openmpi") ||
-           (sibling && strcmp(name, "mpirun") == 0 && access(sibling, X_OK) == 0);
+    if ((target && target->forwarding == FORWARDS_BY_X) || (real && strstr(base_name(real), "openmpi")))
+        return true;
+    bool has_sign =
+        read_file(path, 16 * MIB, &program) == 0 && memmem(program.bytes, program.count, sign, strlen(sign));
+    free(program.bytes);
+    return has_sign;
 }
 
 static bool is_ours(const char *entry)
@@ -119,14 +124,10 @@ static void join_users_preloads(char **command)
     }
 }
 
-char **command_for_launcher(const char *launcher_path, char **command)
+static char **with_x_options(char **command)
 {
     VECTOR(char *) words = {0};
 
-    warn_if_library_is_local();
-    join_users_preloads(command);
-    if (!is_open_mpi(launcher_path) || extends_users_list(launcher_path, command))
-        return command;
     /* In "mpirun a : b", each program has its own list. */
     for (char **word = command; *word; word++) {
         PUSH(words, *word);
@@ -141,12 +142,61 @@ char **command_for_launcher(const char *launcher_path, char **command)
     return words.items;
 }
 
+/* mpirun_rsh's own -export would bring the user's whole environment, so ours go before the program as
+ * NAME=VALUE. */
+static char **with_assignments(char **command)
+{
+    const char *program = launched_program(command);
+    VECTOR(char *) words = {0};
+
+    for (char **word = command; *word; word++) {
+        for (char **entry = environ; word > command && *word == program && *entry; entry++)
+            if (is_ours(*entry))
+                PUSH(words, *entry);
+        PUSH(words, *word);
+    }
+    PUSH(words, NULL);
+    return words.items;
+}
+
+static void prepend_spectrum_preload(void)
+{
+    static const char name[] = "OMPI_LD_PRELOAD_PREPEND";
+    SCOPED char *list = copy_string(find_library());
+
+    if (getenv(name))
+        append_item(&list, ":", getenv(name));
+    setenv(name, list, 1);
+}
+
+char **command_for_launcher(const struct launcher *launcher, const char *path, char **command)
+{
+    warn_if_library_is_local();
+    join_users_preloads(command);
+    switch (launcher->forwarding) {
+    case FORWARDS_AS_ITS_MPI:
+    case FORWARDS_BY_X:
+        return (launcher->forwarding == FORWARDS_BY_X || is_open_mpi(path)) &&
+                       !extends_users_list(path, command)
+                   ? with_x_options(command)
+                   : command;
+    case FORWARDS_ASSIGNMENTS:
+        return with_assignments(command);
+    case FORWARDS_BUT_PRELOAD:
+        prepend_spectrum_preload();
+        return command;
+    default:
+        return command;
+    }
+}
+
 /* Options whose usual values, such as "node" or "ssh", may also be programs. */
 static int values_to_skip(const char *option, const char *value)
 {
     static const char *const with_one[] = {
-        "map-by",    "bind-to", "rank-by", "host",     "hosts", "H",         "launcher", "launcher-exec",
-        "bootstrap", "x",       "J",       "job-name", "p",     "partition", "w",        "nodelist"};
+        "map-by",   "bind-to",       "rank-by",   "host",     "hosts",    "H",
+        "launcher", "launcher-exec", "bootstrap", "x",        "J",        "job-name",
+        "p",        "partition",     "w",         "nodelist", "hostfile", "machinefile"};
     const char *name = option + strspn(option, "-");
 
     if (name == option)
@@ -165,6 +215,8 @@ const char *launched_program(char **command)
 
     for (char **word = command + 1; *word; word++) {
         struct text path = TEXT(PATH_MAX);
+        if (word == command + 1 && find_launcher(command[0], *word) && !find_launcher(command[0], NULL))
+            continue;
         if (!skipped && **word != '-' && program_find(*word, getenv("PATH"), &path) == 0)
             return *word;
         skipped = skipped ? skipped - 1 : values_to_skip(word[0], word[1]);

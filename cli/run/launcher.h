@@ -1,9 +1,10 @@
 /* What a run needs when its program is a launcher. */
 #pragma once
 
-/* Hydra and srun pass the whole environment on. Open MPI passes only what it is told to, so this
- * returns its command with our variables added. */
-char **command_for_launcher(const char *launcher_path, char **command);
+#include "common/job.h"
+
+/* Some launchers pass on only the variables that they are told to, so this returns the command with ours. */
+char **command_for_launcher(const struct launcher *launcher, const char *path, char **command);
 
 /* The best guess at the program that a launcher will start, for the folder's name. */
 const char *launched_program(char **command);

@@ -1,6 +1,5 @@
 /* hotbin run: checks what can be checked beforehand, sets the environment, and reports afterwards. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
@@ -20,8 +19,11 @@
 #include "cli/run/events.h"
 #include "cli/run/launcher.h"
 #include "cli/run/library.h"
+#include "cli/run/names_keeper.h"
+#include "cli/run/output.h"
 #include "common/folder.h"
 #include "common/program.h"
+#include "common/roll.h"
 #include "common/settings.h"
 
 static void print_twins(void)
@@ -73,7 +75,7 @@ static char **read_settings(char **words, struct settings *settings)
     return arguments.operands.items;
 }
 
-static void find_program(const char *name, struct text *path)
+static void find_program(const char *name, bool is_launcher, struct text *path)
 {
     static const char *const objections[] = {
         [PROGRAM_STATIC] = "it is statically linked, so no library can be preloaded into it. Link it "
@@ -95,69 +97,30 @@ static void find_program(const char *name, struct text *path)
         fail("cannot run %s: %s. %s", name, strerror(error),
              error == ENOENT ? "Check its spelling and PATH." : "It must be a file that you may execute.");
     }
-    enum program_kind kind = is_launcher(name) ? PROGRAM_PRELOADABLE : program_inspect(path->chars);
+    enum program_kind kind = is_launcher ? PROGRAM_PRELOADABLE : program_inspect(path->chars);
     if (kind != PROGRAM_PRELOADABLE)
         fail("cannot profile %s: %s.", path->chars, objections[kind]);
 }
 
-static void make_folder(const char *option, const char *name, struct text *path)
-{
-    int error = add_absolute_path(path, name) ? make_folders(path->chars) : errno;
-
-    if (!error && access(path->chars, W_OK | X_OK) != 0)
-        error = errno;
-    if (error)
-        fail("cannot write to %s: %s. Give --%s a folder that you can write to.", name, strerror(error),
-             option);
-}
-
-static void prepare_folders(const struct settings *settings, const char *program, const struct job *job,
-                            struct text *folder)
-{
-    if (settings->scratch) {
-        struct text scratch = TEXT(PATH_MAX);
-        make_folder("scratch", settings->scratch, &scratch);
-        setenv("HOTBIN_SCRATCH", scratch.chars, 1);
-    }
-    if (!settings->output && job->rank != NO_RANK && !job->id && job->size > 1)
-        fail("this launcher gives its ranks no job id to name one folder by. Add --output DIR, or use "
-             "hotbin-mpirun.");
-    int error = settings->output ? 0 : make_default_folder(program, job->id, folder);
-    if (error)
-        fail("cannot create the profile's folder here: %s. Give --output a folder that you can write to.",
-             strerror(error));
-    if (settings->output)
-        make_folder("output", settings->output, folder);
-    setenv("HOTBIN_OUTPUT", folder->chars, 1);
-}
-
-static void claim_folder(const char *folder, const struct run_info *run)
-{
-    /* Under a low file size limit even this small file would kill us. */
-    sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
-    int error = folder_holds_profile(folder) ? EEXIST : run_info_write(folder, run, true);
-
-    signal(SIGXFSZ, inherited);
-    if (error == EEXIST)
-        fail("%s holds an earlier run. Give another --output, or remove that folder.", folder);
-    if (error)
-        fail("cannot write to %s: %s. Give --output a folder with room.", folder, strerror(error));
-}
-
-static void export_run(uint64_t run_id, bool launches)
+static void export_run(uint64_t run_id, bool is_rank, bool launches)
 {
     SCOPED char *id = format_string("%" PRIu64, run_id);
+    struct text outer_jobs = TEXT(KIB);
 
     setenv(RUN_ID_VARIABLE, id, 1);
     setenv(REPORTER_VARIABLE, "1", 1);
     unsetenv("HOTBIN_QUIET");
+    job_list_outer(environ, &outer_jobs);
+    if (!is_rank && outer_jobs.length)
+        setenv(OUTER_JOBS_VARIABLE, outer_jobs.chars, 1);
     if (launches)
-        setenv(LAUNCHED_VARIABLE, "1", 1);
+        setenv(LAUNCHED_VARIABLE, BELOW_LAUNCHER, 1);
     preload_library();
 }
 
 /* In a process of its own, so that nothing in a profile or a binary can change our exit status. */
-static void finish_profile(const char *folder, const struct run_info *run, bool is_quiet)
+static void finish_profile(const char *folder, const struct run_info *run, bool is_quiet,
+                           const sigset_t *mask)
 {
     pid_t reporter = fork();
 
@@ -165,11 +128,11 @@ static void finish_profile(const char *folder, const struct run_info *run, bool 
         waitpid(reporter, NULL, 0);
         return;
     }
-    /* The program's stdin and stdout are closed here, and no file should take their numbers. */
-    for (int fd = 0; fd >= 0 && fd < STDERR_FILENO;)
-        fd = open("/dev/null", O_RDWR);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     int error = make_folders(folder);
     error = error ? error : run_info_write(folder, run, false);
+    sigprocmask(SIG_SETMASK, mask, NULL);
     if (error)
         warn_user("cannot write to %s: %s. The profile may be incomplete.", folder, strerror(error));
     if (run->is_launcher && (run->ending != ENDING_EXIT || run->ending_code))
@@ -187,38 +150,66 @@ static void finish_profile(const char *folder, const struct run_info *run, bool 
         _exit(0);
 }
 
+static void tell_where_the_job_is(const char *folder)
+{
+    SCOPED char *typed = typed_path(folder);
+
+    warn_user("profiling into %s. When the job has ended: hotbin report %s", typed, typed);
+}
+
+/* A rank becomes its program, unless only its end can show whether the other ranks ran this command too. */
+static _Noreturn void run_as_rank(const char *path, char **command, const char *folder, const struct job *job,
+                                  uint64_t run_id, bool is_quiet)
+{
+    struct run_info run = {quote_command(command), run_id, .was_alone = true};
+    bool is_first = !getenv(RUN_ID_VARIABLE), stays = is_first && job->may_be_alone;
+
+    export_run(run_id, true, false);
+    if (stays) {
+        sigset_t mask = run_child(path, command, *command, &run);
+        if (!roll_has_other_ranks(folder)) {
+            finish_profile(folder, &run, is_quiet, &mask);
+            end_as(&run);
+        }
+    }
+    if (is_first && job->rank == 0 && !is_quiet)
+        tell_where_the_job_is(folder);
+    if (is_first)
+        keep_names_after_this_process(folder);
+    if (stays)
+        end_as(&run);
+    exec_program(path, command);
+}
+
 int run_main(char **words)
 {
-    struct job job = job_from_environment(environ);
+    struct job job = getenv(RUN_ID_VARIABLE) ? job_from_environment(environ) : job_to_join(environ);
     struct text path = TEXT(PATH_MAX), folder = TEXT(PATH_MAX);
     struct settings settings;
 
     failure_status = STATUS_RUN_FAILED;
     leave_outer_run(&job);
-    char **command = read_settings(words, &settings);
-    find_program(*command, &path);
+    char **command = read_settings(words, &settings), *program_name = *command;
+    const struct launcher *launcher = find_launcher(command[0], command[1]);
+    find_program(*command, launcher, &path);
     find_library();
-    bool launches = is_launcher(*command);
-    /* mpirun may itself be started as the one task of a Slurm step. */
-    if (launches)
+    /* mpirun may itself be started by a task of a Slurm step. */
+    if (launcher)
         job = (struct job){.rank = NO_RANK};
     check_events(&settings);
-    prepare_folders(&settings, launches ? launched_program(command) : *command, &job, &folder);
+    uint64_t run_id =
+        prepare_folders(&settings, launcher ? launched_program(command) : *command, &job, &folder);
     export_powercap_folder(&settings);
-    if (job.rank != NO_RANK) {
-        const char *inherited = getenv(RUN_ID_VARIABLE);
-        SCOPED char *typed = typed_path(folder.chars);
-        if (job.rank == 0 && !settings.quiet && !inherited)
-            warn_user("profiling into %s. When the job has ended: hotbin report %s", typed, typed);
-        export_run(inherited ? strtoull(inherited, NULL, 10) : job.id, false);
-        exec_program(path.chars, command);
-    }
-    struct run_info run = {quote_command(command), new_run_id(), .is_launcher = launches};
+    if (job.rank != NO_RANK || is_unnumbered_rank(&settings, &job))
+        run_as_rank(path.chars, command, folder.chars, &job, run_id, settings.quiet);
+    struct run_info run = {quote_command(command), run_id, .is_launcher = launcher != NULL};
     claim_folder(folder.chars, &run);
-    export_run(run.run_id, launches);
-    struct run_energy energy = run_energy_begin(&settings, folder.chars, launches);
-    run_child(path.chars, launches ? command_for_launcher(path.chars, command) : command, &run);
+    export_run(run_id, false, launcher);
+    struct run_energy energy = run_energy_begin(&settings, folder.chars, launcher);
+    sigset_t mask =
+        run_child(path.chars, launcher ? command_for_launcher(launcher, path.chars, command) : command,
+                  program_name, &run);
     run_energy_end(&energy);
-    finish_profile(folder.chars, &run, settings.quiet);
+    finish_profile(folder.chars, &run, settings.quiet, &mask);
     end_as(&run);
 }

@@ -95,7 +95,11 @@ Test(job, a_batch_script_is_no_rank_and_the_innermost_launcher_wins)
 
 Test(job, launchers_are_known_by_their_whole_name)
 {
-    cr_assert(is_launcher("/usr/bin/mpirun.mpich") && is_launcher("srun") &&
-              is_launcher("/opt/hydra_pmi_proxy"));
-    cr_assert(!is_launcher("./srunner") && !is_launcher("/mpirun/app"));
+    cr_assert(find_launcher("/usr/bin/mpirun.mpich", NULL) && find_launcher("srun", "-n") &&
+              find_launcher("/opt/hydra_pmi_proxy", NULL) && find_launcher("flux", "run"));
+    cr_assert(!find_launcher("./srunner", NULL) && !find_launcher("/mpirun/app", NULL) &&
+              !find_launcher("./flux", "mesh.in"));
+    cr_assert(names_a_daemon("PATH=/a:$PATH ; /opt/bin/orted -mca ess env") &&
+              names_a_daemon("\"/a/hydra_pmi_proxy\""));
+    cr_assert(!names_a_daemon("sorted.txt") && !names_a_daemon("/opt/prte/bin/app"));
 }
