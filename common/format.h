@@ -87,7 +87,7 @@ struct process_record {
     uint32_t wrapped_buckets;  /* How often a PAPI bucket passed its highest value. */
     uint32_t is_full;          /* The process reached its limit of profile data. */
     uint32_t ranks_are_chosen; /* By --ranks, so that others are not expected. */
-    uint32_t reserved;
+    uint32_t left_for_sandbox; /* The profile ends here, though the process ran on. */
     char host[72];
     char event[128];
     uint64_t own_start_ns; /* The part of start_cpu_ns that is ours. */

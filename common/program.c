@@ -1,9 +1,12 @@
 #include "common/program.h"
 
-#include <elf.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
+#include <paths.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -59,7 +62,52 @@ static long read_at(long fd, void *buffer, size_t bytes, uint64_t offset)
     return syscall(SYS_pread64, fd, buffer, bytes, offset);
 }
 
-static enum program_kind inspect_elf(long fd, const Elf64_Ehdr *header)
+static struct stat own_loader;
+
+void program_note_own_loader(void)
+{
+    Dl_info loader;
+
+    if (dladdr((const void *)_r_debug.r_brk, &loader))
+        stat(loader.dli_fname, &own_loader);
+}
+
+/* The N of glibc 2.N, or 0. From 2.33 on the loader has it in its text, and until then in its file's name. */
+static uint64_t read_glibc_version(const char *path, size_t bytes)
+{
+    static const char in_text[] = "release version 2.", in_name[] = "ld-2.";
+    char target[256] = "";
+    uint64_t version = 0;
+    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    const char *content = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, (int)fd, 0);
+
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+    const char *found =
+        content == MAP_FAILED ? NULL : memmem(content, excess_u64(bytes, 8), in_text, strlen(in_text));
+    const char *name = base_name(readlinkat(AT_FDCWD, path, target, sizeof target - 1) > 0 ? target : path);
+    if (found)
+        scan_number(&(const char *){found + strlen(in_text)}, &version);
+    else if (starts_with(name, in_name))
+        scan_number(&(const char *){name + strlen(in_name)}, &version);
+    if (content != MAP_FAILED)
+        munmap((void *)content, bytes);
+    return version;
+}
+
+/* A loader that is missing makes the exec fail, with or without us. */
+static enum program_kind inspect_loader(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) != 0 ||
+                   (status.st_dev == own_loader.st_dev && status.st_ino == own_loader.st_ino) ||
+                   read_glibc_version(path, status.st_size) >= __GLIBC_MINOR__
+               ? PROGRAM_PRELOADABLE
+               : PROGRAM_OTHER_LIBC;
+}
+
+static enum program_kind inspect_elf(const char *path, long fd, const Elf64_Ehdr *header)
 {
     if (header->e_ident[EI_CLASS] == ELFCLASS32)
         return PROGRAM_32_BIT;
@@ -67,11 +115,15 @@ static enum program_kind inspect_elf(long fd, const Elf64_Ehdr *header)
         return PROGRAM_FOREIGN;
     for (unsigned i = 0; i < header->e_phnum; i++) {
         Elf64_Phdr segment;
-        if (read_at(fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment) != sizeof segment ||
-            segment.p_type == PT_INTERP)
+        char loader[512] = "";
+        if (read_at(fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment) != sizeof segment)
             return PROGRAM_PRELOADABLE;
+        if (segment.p_type == PT_INTERP && read_at(fd, loader, sizeof loader - 1, segment.p_offset) > 0)
+            return inspect_loader(loader);
     }
-    return PROGRAM_STATIC;
+    /* A loader has no interpreter, yet it honours LD_PRELOAD. */
+    return starts_with(base_name(path), "ld-") || starts_with(base_name(path), "ld.so") ? inspect_loader(path)
+                                                                                        : PROGRAM_STATIC;
 }
 
 static enum program_kind inspect(const char *path, int interpreters_left)
@@ -83,19 +135,20 @@ static enum program_kind inspect(const char *path, int interpreters_left)
     struct stat status;
     enum program_kind kind = PROGRAM_PRELOADABLE;
 
-    /* The loader has no interpreter, yet it honours LD_PRELOAD. */
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || starts_with(base_name(path), "ld-"))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return kind;
     long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        if (read_at(fd, &start, sizeof start - 1, 0) > 0 && memcmp(&start, ELFMAG, SELFMAG) == 0)
-            kind = inspect_elf(fd, &start.elf);
+    bool is_elf =
+        fd >= 0 && read_at(fd, &start, sizeof start - 1, 0) > 0 && memcmp(&start, ELFMAG, SELFMAG) == 0;
+    if (is_elf)
+        kind = inspect_elf(path, fd, &start.elf);
+    if (fd >= 0)
         syscall(SYS_close, fd);
-    }
-    if (starts_with(start.line, "#!") && interpreters_left) {
+    if (fd >= 0 && !is_elf && interpreters_left) {
         char *interpreter = start.line + 2 + strspn(start.line + 2, " \t");
         interpreter[strcspn(interpreter, " \t\n")] = '\0';
-        return inspect(interpreter, interpreters_left - 1);
+        /* execvp gives a script without that line to the shell. */
+        return inspect(starts_with(start.line, "#!") ? interpreter : _PATH_BSHELL, interpreters_left - 1);
     }
     return kind == PROGRAM_PRELOADABLE && is_privileged(path, &status) ? PROGRAM_PRIVILEGED : kind;
 }

@@ -189,11 +189,16 @@ void environment_publish(void)
         show_to_host();
 }
 
-void environment_pass_on(const char *name_and_sign, const char *value)
+void environment_withdraw(void)
 {
-    set_own(name_and_sign, value);
-    if (!own.were_appended)
-        show_to_host();
+    struct text others = TEXT(PATH_MAX);
+
+    if (!split_preloads(preloads_of(environ), &others) || others.overflowed)
+        return;
+    /* The entry is replaced and not removed, since other threads may be reading the list. */
+    char *entry = keep(PRELOAD, others.chars + (others.length > 0));
+    if (entry)
+        set_entry(environ, entry);
 }
 
 static size_t preload_room(char *const *environment)
@@ -206,6 +211,14 @@ static size_t preload_room(char *const *environment)
 size_t environment_room(char *const *environment)
 {
     return (count_entries(environment) + own.count + 3) * sizeof(char *) + preload_room(environment);
+}
+
+bool environment_is_of_another_run(char *const *environment)
+{
+    const char *theirs = environment_get(environment, "HOTBIN_OUTPUT"),
+               *ours = environment_get(own.variables, "HOTBIN_OUTPUT");
+
+    return theirs && (!ours || strcmp(theirs, ours) != 0);
 }
 
 /* A child that has a folder of its own belongs to another run, as with hotbin inside hotbin. */
@@ -221,14 +234,17 @@ char *const *environment_for_child(char *const *environment, bool preloads, void
     struct text preload = text_over((char *)(copy + count + own.count + 3), preload_room(environment));
     bool has_library = environment_has_library(environment);
 
-    if (!own.count || (preloads ? has_library && !lacks_settings(environment) : !has_library))
+    if (preloads ? !own.count || (has_library && !lacks_settings(environment)) : !has_library)
         return environment;
     memcpy(copy, environment, count * sizeof *copy);
     copy[count] = NULL;
     TEXT_ADD(&preload, PRELOAD, preloads ? own.library : "");
     split_preloads(preloads_of(environment), &preload);
     if (!preloads) {
-        set_entry(copy, preload.chars);
+        size_t at = position_of(copy, PRELOAD);
+        copy[at] = preload.chars;
+        for (; preload.length == strlen(PRELOAD) && at < count; at++)
+            copy[at] = copy[at + 1];
         return copy;
     }
     copy[count++] = MARKER;

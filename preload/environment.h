@@ -16,14 +16,15 @@ char *const *environment_own(void);
 void environment_set(const char *name, const char *value);
 void environment_publish(void);
 
-/* Sets a variable of ours for the processes that this one starts. Only for start-up. */
-void environment_pass_on(const char *name_and_sign, const char *value);
-
 const char *library_path(void);
 
 /* Whether a child with this environment can be given the library. */
 bool library_can_be_passed_on(char *const *environment);
 bool environment_has_library(char *const *environment);
+bool environment_is_of_another_run(char *const *environment);
+
+/* Takes the library out of the host's own LD_PRELOAD, for children that start where we cannot step in. */
+void environment_withdraw(void);
 
 /* The bytes of room that environment_for_child needs. */
 size_t environment_room(char *const *environment);

@@ -14,7 +14,7 @@ struct reading {
 
 struct fast_clock fast_clock;
 static struct reading first_reading;
-static uint32_t is_decided;
+static uint32_t is_decided, is_given_up;
 
 /* Of a few tries, the one that was disturbed least. */
 static struct reading read_both(void)
@@ -36,8 +36,16 @@ static struct reading read_both(void)
 void fast_clock_reset(void)
 {
     fast_clock = (struct fast_clock){0};
-    is_decided = false;
-    first_reading = read_both();
+    is_decided = is_given_up;
+    if (!is_given_up)
+        first_reading = read_both();
+}
+
+void fast_clock_give_up(void)
+{
+    is_decided = is_given_up = true;
+    fast_clock_gettime = NULL;
+    __atomic_store_n(&fast_clock.ns_per_tick, 0, __ATOMIC_SEQ_CST);
 }
 
 static bool kernel_trusts_counter(void)

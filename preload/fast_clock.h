@@ -12,6 +12,9 @@ extern struct fast_clock {
 /* Takes the first of the two readings that give the counter's rate. */
 void fast_clock_reset(void);
 
+/* The host is about to forbid the counter, which the vDSO reads too. From now on, clocks are system calls. */
+void fast_clock_give_up(void);
+
 uint64_t slow_age_ns(void);
 
 static inline uint64_t fast_age_ns(void)

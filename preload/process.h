@@ -15,6 +15,9 @@ const struct settings *process_settings(void);
 /* Records how the process ends, and writes the final file. */
 void process_finish(enum ending ending, int code);
 
+/* Ends the profile early, with a note that the program did `cause` and `detail`. */
+void process_leave_for_sandbox(const char *cause, const char *detail);
+
 /* Only records it, for an end that may yet be averted. */
 void process_expect_ending(enum ending ending, int code);
 

@@ -12,6 +12,7 @@
 #include "preload/setup_lock.h"
 #include "preload/source/source.h"
 #include "preload/threads.h"
+#include "preload/usage.h"
 
 /* glibc installs its own handler with its first thread. If that began out of our sight, it still has it. */
 static void note_lost_signal(void)
@@ -22,6 +23,12 @@ static void note_lost_signal(void)
                  "where hotbin could not see it, as a library loaded with RTLD_DEEPBIND does.");
 }
 
+static void note_unseen_children(void)
+{
+    if (process.execs_out_of_sight && children_faults() > process.children_faults_at_start)
+        process_note_lost_child();
+}
+
 static void write_final_files(void *unused)
 {
     struct text message = TEXT(MESSAGE_BYTES);
@@ -30,6 +37,7 @@ static void write_final_files(void *unused)
     (void)unused;
     threads_read_clocks();
     note_lost_signal();
+    note_unseen_children();
     own_descriptor_begins();
     bool is_saved = profile_file_finish(&message);
     if (is_saved && !process.has_reporter && sampler.record->source != SOURCE_NONE)
@@ -77,6 +85,36 @@ void process_finish(enum ending ending, int code)
 {
     finish_profile(ending, code);
     energy_leave();
+}
+
+static void note_sandbox(const char *cause, const char *detail)
+{
+    struct text note = TEXT(512);
+    uint64_t age_ms = process_age_ns() / NS_PER_MS;
+
+    TEXT_ADD(&note, "Sampling stopped ");
+    text_add_number(&note, age_ms / 1000);
+    TEXT_ADD(&note, age_ms % 1000 < 10 ? ".00" : age_ms % 1000 < 100 ? ".0" : ".");
+    text_add_number(&note, age_ms % 1000);
+    TEXT_ADD(&note, " s after the start of process ");
+    text_add_number(&note, process.pid);
+    TEXT_ADD(&note, ", because it ", cause, detail,
+             ". hotbin cannot work there without harm, so the rest of its run and its later children are "
+             "missing.");
+    note_add(NOTE_WARNING, note.chars);
+}
+
+void process_leave_for_sandbox(const char *cause, const char *detail)
+{
+    if (process_is_profiled()) {
+        signal_mask mask = setup_enter_soon();
+        note_sandbox(cause, detail);
+        sampler.record->left_for_sandbox = true;
+        threads_stop_triggers();
+        setup_leave(mask);
+        process_finish(ENDING_UNKNOWN, 0);
+    }
+    sampler.is_finished = true;
 }
 
 static void save_before_exec(void *unused)

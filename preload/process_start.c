@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/program.h"
 #include "preload/energy/energy.h"
 #include "preload/environment.h"
 #include "preload/fast_clock.h"
@@ -17,6 +18,7 @@
 #include "preload/process_state.h"
 #include "preload/profile_file.h"
 #include "preload/sample/handler.h"
+#include "preload/sandbox/sandbox.h"
 #include "preload/setup_lock.h"
 #include "preload/small_file.h"
 #include "preload/source/counting.h"
@@ -121,6 +123,25 @@ static _Noreturn void answer_probe(const char *question)
         SYSTEM(exit_group, 0);
 }
 
+static bool is_written_in_go(void)
+{
+    static const char owner[] = "Go";
+    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
+
+    for (const ElfW(Phdr) *segment = segments; segment < segments + getauxval(AT_PHNUM); segment++) {
+        const char *at = (const char *)(_r_debug.r_map->l_addr + segment->p_vaddr),
+                   *end = at + segment->p_filesz;
+        while (segment->p_type == PT_NOTE && segment->p_align <= 4 &&
+               at + sizeof(ElfW(Nhdr)) + sizeof owner <= end && page_is_readable((uintptr_t)at)) {
+            const ElfW(Nhdr) *note = (const void *)at;
+            if (memcmp(note + 1, owner, sizeof owner) == 0)
+                return true;
+            at += sizeof *note + round_up(note->n_namesz, 4) + round_up(note->n_descsz, 4);
+        }
+    }
+    return false;
+}
+
 static void start(void)
 {
     static const char unprofiled[] = " The program runs unprofiled.";
@@ -128,6 +149,12 @@ static void start(void)
     const char *program = (const char *)getauxval(AT_EXECFN) ?: "program";
 
     environment_capture();
+    /* Its children would get the library whatever they are, and in whatever container they start. */
+    process.execs_out_of_sight = is_written_in_go();
+    if (process.execs_out_of_sight && !find_launcher(program, NULL)) {
+        process.children_faults_at_start = children_faults();
+        environment_withdraw();
+    }
     process.command_bytes =
         read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
     struct place_in_run place = find_place_in_run(program, process.command, process.command_bytes);
@@ -182,10 +209,12 @@ void process_start(void)
     int saved_errno = errno;
     uint64_t cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     kernel_page_bytes = getauxval(AT_PAGESZ);
+    sandbox_probe();
     objects_init(dlsym(RTLD_DEFAULT, "_dl_find_object"), (const void *)getauxval(AT_PHDR));
     next_resolve_all();
     find_fast_clock();
     hide_from_weak_references();
+    program_note_own_loader();
     start();
     if (sampler.record)
         sampler.record->own_start_ns = excess_u64(sampler.record->start_cpu_ns, cpu_before_ns);

@@ -19,6 +19,9 @@ static struct {
     char stem[PATH_MAX], final[PATH_MAX], live[PATH_MAX];
 } paths;
 
+/* After a chroot or in another mount namespace, the same path leads elsewhere. */
+static struct stat root_at_start, folder_at_start;
+
 static bool explain(int error, const char *action, const char *path, struct text *reason)
 {
     if (error)
@@ -40,6 +43,8 @@ bool profile_file_choose_folders(const struct settings *settings, const char *pr
     int error =
         settings->output ? use_folder(settings->output, &folder) : make_default_folder(program, job, &folder);
 
+    SYSTEM(newfstatat, AT_FDCWD, "/", &root_at_start, 0);
+    SYSTEM(newfstatat, AT_FDCWD, folder.chars, &folder_at_start, 0);
     /* A host without the scratch folder still gets its profile. */
     if (!error && settings->scratch && use_folder(settings->scratch, &scratch) != 0)
         text_cut(&scratch, 0);
@@ -71,12 +76,32 @@ static long access_as_effective_user(const char *path, int mode)
     return result == -ENOSYS || result == -EPERM ? SYSTEM(faccessat, AT_FDCWD, path, mode) : result;
 }
 
-/* A folder that has been removed is made again. */
-bool profile_file_can_be_created(void)
+/* Whether the missing folder would be made again where it was. */
+static bool was_only_removed(void)
+{
+    struct text parent = TEXT(KIB);
+    struct stat root = {0}, nearest = {0};
+
+    SYSTEM(newfstatat, AT_FDCWD, "/", &root, 0);
+    TEXT_ADD(&parent, paths.folder, "/");
+    while (parent.length > 1 && SYSTEM(newfstatat, AT_FDCWD, parent.chars, &nearest, 0) != 0) {
+        text_cut(&parent, parent.length - 1);
+        text_cut(&parent, base_name(parent.chars) - parent.chars);
+    }
+    return root.st_dev == root_at_start.st_dev && root.st_ino == root_at_start.st_ino &&
+           (parent.length > 1 ? nearest.st_dev : root.st_dev) == folder_at_start.st_dev;
+}
+
+bool profile_folder_is_within_reach(void)
 {
     long result = access_as_effective_user(paths.folder, W_OK | X_OK);
 
-    return result == 0 || (result == -ENOENT && make_folders(paths.folder) == 0);
+    return result == 0 || (result == -ENOENT && was_only_removed());
+}
+
+bool profile_file_can_be_created(void)
+{
+    return profile_folder_is_within_reach() && make_folders(paths.folder) == 0;
 }
 
 static void name_files(const char *host, uint32_t pid, uint32_t image)

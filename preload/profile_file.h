@@ -14,6 +14,8 @@ const char *profile_scratch(void); /* NULL if there is none. */
 /* The final file's path without its suffix. */
 const char *profile_stem(void);
 
+/* The second also makes the folder again if it has been removed. */
+bool profile_folder_is_within_reach(void);
 bool profile_file_can_be_created(void);
 
 /* Creates the live file and opens the store on it. */

@@ -24,7 +24,7 @@ static signal_mask enter(uint64_t patience_ns)
     if (own_forks && forking_pid != SYSTEM(getpid, 0))
         forget_other_threads();
     lock_acquire(&setup_lock);
-    for (uint64_t since_ns = 0; forks && !own_forks;) {
+    for (uint64_t since_ns = 0; forks && !own_forks && !system_is_closed();) {
         uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         since_ns = since_ns ? since_ns : now_ns;
         if (now_ns - since_ns >= patience_ns)

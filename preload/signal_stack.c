@@ -40,7 +40,7 @@ int signal_stack_exchange(struct thread *thread, const stack_t *wanted, stack_t 
     signal_mask mask = signals_block();
     stack_t present = no_stack;
     /* The kernel checks the request, whichever stack then stays. */
-    long result = SYSTEM(sigaltstack, wanted, &present);
+    long result = raw_syscall(SYS_sigaltstack, (long)wanted, (long)&present, 0, 0, 0, 0);
 
     if (present.ss_sp == thread->own_signal_stack.ss_sp) {
         int on_stack = present.ss_flags & SS_ONSTACK;

@@ -11,6 +11,7 @@
 #include "preload/regions/regions.h"
 #include "preload/sample/buckets.h"
 #include "preload/sample/handler.h"
+#include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
 #include "preload/setup_lock.h"
 #include "preload/signal_stack.h"
@@ -26,6 +27,7 @@
 
 enum {
     MAX_OWN_RECORDS = 1024, /* Later threads share the record of an ended one with their routine. */
+    MAX_MAPPED = 4096,      /* Each takes four of the 65,530 mappings that Linux usually allows a process. */
     MAX_SPARES = 256,
     MAX_SPARE_NODES = 2048,
 };
@@ -34,7 +36,7 @@ extern void *__libc_stack_end; /* NOLINT: the loader's name. */
 
 static struct {
     struct thread *running, *spares;
-    uint32_t spare_count, record_count;
+    uint32_t mapped_count, spare_count, record_count;
     uint32_t starting;
     pthread_key_t exit_key;
 } threads;
@@ -59,10 +61,11 @@ static void list_remove(struct thread **list, struct thread *thread)
 
 static struct thread *map_thread(void)
 {
-    char *mapping = pages_map(MAPPING_BYTES);
+    char *mapping = threads.mapped_count < MAX_MAPPED ? pages_map(MAPPING_BYTES) : NULL;
 
     if (!mapping)
         return NULL;
+    threads.mapped_count++;
     SYSTEM(mprotect, mapping, kernel_page_bytes, PROT_NONE);
     struct thread *thread = (struct thread *)(mapping + STATE_OFFSET);
     thread->work_stack_top = thread;
@@ -78,6 +81,7 @@ static void unmap_thread(struct thread *thread)
     openmp_thread_free(thread);
     mpi_thread_free(thread);
     pages_unmap((char *)thread - STATE_OFFSET, MAPPING_BYTES);
+    threads.mapped_count--;
 }
 
 static void release_thread(struct thread *thread)
@@ -301,6 +305,24 @@ void threads_read_clocks(void)
     process_read_clocks();
 }
 
+void threads_stop_triggers(void)
+{
+    for (struct thread *thread = threads.running; thread; thread = thread->next)
+        trigger_stop(thread);
+}
+
+/* Only our code blocks our signal. The list no longer changes, since the profile is finished. */
+void threads_await_quiet(void)
+{
+    const struct timespec nap = {0, NS_PER_MS};
+    uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + 2 * NS_PER_S;
+
+    for (const struct thread *thread = threads.running; thread; thread = thread->next)
+        while (thread != current_thread && usage_signal_is_held(thread, SAMPLE_SIGNAL) &&
+               clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+            SYSTEM(nanosleep, &nap);
+}
+
 void threads_restart_in_child(void)
 {
     struct thread *thread = current_thread;
@@ -310,6 +332,7 @@ void threads_restart_in_child(void)
     /* The other threads' memory is left as it is: freeing it would only slow the fork. */
     threads.running = threads.spares = NULL;
     threads.spare_count = threads.record_count = threads.starting = 0;
+    threads.mapped_count = thread != NULL;
     current_thread = NULL;
     if (!thread || !sampler.record)
         return;

@@ -19,3 +19,7 @@ void thread_set_routine(struct thread *thread, const void *routine);
 /* These need the set-up lock. */
 void threads_read_clocks(void);
 void threads_restart_in_child(void);
+void threads_stop_triggers(void);
+
+/* After threads_stop_triggers: waits until no other thread has a sample pending, or runs our code. */
+void threads_await_quiet(void);

@@ -1,9 +1,11 @@
 #include "preload/usage.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "common/text.h"
+#include "preload/setup_lock.h"
 #include "preload/small_file.h"
 
 /* The list of allowed CPUs stands before the switches, and can be long. */
@@ -106,6 +108,28 @@ void usage_begin_process(void)
     sampler.record->allowed_cpus = 0;
     for (size_t i = 0; i < COUNT_OF(allowed); i++)
         sampler.record->allowed_cpus += __builtin_popcountll(allowed[i]);
+}
+
+bool usage_signal_is_held(const struct thread *thread, int signal)
+{
+    static const char *const keys[] = {"\nSigPnd:", "\nSigBlk:"};
+    signal_mask mask = setup_enter_soon(), held = 0;
+    const char *status = read_task_file(thread, "status");
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *line = strstr(status, keys[i]);
+        held |= line ? strtoull(line + strlen(keys[i]), NULL, 16) : 0;
+    }
+    setup_leave(mask);
+    return held >> (signal - 1) & 1;
+}
+
+uint64_t children_faults(void)
+{
+    struct rusage usage = {0};
+
+    SYSTEM(getrusage, RUSAGE_CHILDREN, &usage);
+    return usage.ru_minflt;
 }
 
 void usage_read_process(void)

@@ -85,6 +85,8 @@ static void find_program(const char *name, bool is_launcher, struct text *path)
         [PROGRAM_32_BIT] =
             "it is a 32-bit program, and hotbin is 64-bit. Use a 64-bit build of it, or 'perf record'",
         [PROGRAM_FOREIGN] = "it is built for another kind of CPU. Profile it on such a machine",
+        [PROGRAM_OTHER_LIBC] = "it runs on a C library that cannot load hotbin's, such as musl or an older "
+                               "glibc. Build hotbin with that glibc, or use 'perf record'",
     };
     int error = program_find(name, getenv("PATH"), path);
 
@@ -97,6 +99,7 @@ static void find_program(const char *name, bool is_launcher, struct text *path)
         fail("cannot run %s: %s. %s", name, strerror(error),
              error == ENOENT ? "Check its spelling and PATH." : "It must be a file that you may execute.");
     }
+    program_note_own_loader();
     enum program_kind kind = is_launcher ? PROGRAM_PRELOADABLE : program_inspect(path->chars);
     if (kind != PROGRAM_PRELOADABLE)
         fail("cannot profile %s: %s.", path->chars, objections[kind]);

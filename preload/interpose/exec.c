@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <paths.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,6 +19,7 @@
 #include "preload/interpose/next.h"
 #include "preload/process.h"
 #include "preload/profile_file.h"
+#include "preload/sandbox/sandbox.h"
 #include "preload/setup_lock.h"
 
 /* AS_A_GUESS: the program may exist although the name leads nowhere from here. */
@@ -25,44 +27,61 @@ enum lookup { AS_GIVEN, AS_A_GUESS, IN_PATH };
 
 struct child {
     bool exists;
-    bool preloads; /* False where the loader would complain, or the program would see our additions. */
-    bool is_static;
+    bool preloads;
 };
+
+static enum program_kind inspect_unseen(const char *path)
+{
+    bool shares_descriptors = process_is_profiled();
+    signal_mask mask = shares_descriptors ? setup_enter_soon() : 0;
+
+    if (shares_descriptors)
+        own_descriptor_begins();
+    enum program_kind kind = program_inspect(path);
+    if (shares_descriptors) {
+        own_descriptor_ends();
+        setup_leave(mask);
+    }
+    return kind;
+}
+
+/* A static program would hand the library on unseen, perhaps to a program or a container that cannot load it.
+ * Only a launcher is trusted with that. */
+static bool can_be_profiled(const char *path, char *const *environment)
+{
+    enum program_kind kind = path ? inspect_unseen(path) : PROGRAM_PRELOADABLE;
+
+    return (kind == PROGRAM_PRELOADABLE || (kind == PROGRAM_STATIC && find_launcher(path, NULL))) &&
+           library_can_be_passed_on(environment) &&
+           (environment_is_of_another_run(environment) || profile_folder_is_within_reach());
+}
 
 static __attribute__((noinline)) struct child inspect_child(const char *name, enum lookup lookup,
                                                             char *const *environment)
 {
     struct text found = TEXT(KIB);
-    enum program_kind kind = PROGRAM_PRELOADABLE;
     int saved_errno = errno;
-    bool shares_descriptors = process_is_profiled();
+    bool is_admitted = sandbox_admits_child();
 
     /* A shell tries every folder of PATH in turn; those attempts should cost nothing. */
-    if (name && lookup == AS_GIVEN && SYSTEM(faccessat, AT_FDCWD, name, F_OK) == -ENOENT)
-        return (struct child){false, true, false};
-    if (name && lookup == IN_PATH)
+    if (is_admitted && name && lookup == AS_GIVEN && SYSTEM(faccessat, AT_FDCWD, name, F_OK) == -ENOENT)
+        return (struct child){false, true};
+    /* ldd would list the library. */
+    if (environment_get(environment, "LD_TRACE_LOADED_OBJECTS"))
+        return (struct child){true, false};
+    if (is_admitted && name && lookup == IN_PATH)
         name = program_find(name, environment_get(environ, "PATH"), &found) == 0 ? found.chars : NULL;
-    signal_mask mask = shares_descriptors ? setup_enter_soon() : 0;
-    if (shares_descriptors)
-        own_descriptor_begins();
-    if (name)
-        kind = program_inspect(name);
-    if (shares_descriptors) {
-        own_descriptor_ends();
-        setup_leave(mask);
-    }
-    bool preloads = kind == PROGRAM_PRELOADABLE && library_can_be_passed_on(environment);
-    if (!preloads || SYSTEM(faccessat, AT_FDCWD, profile_folder(), W_OK) == -EACCES)
+    bool preloads = is_admitted && can_be_profiled(name, environment);
+    if (!preloads)
         process_note_lost_child();
     errno = saved_errno;
-    return (struct child){true, preloads, kind == PROGRAM_STATIC};
+    return (struct child){true, preloads};
 }
 
-/* A static program ignores the preload, but passes it on to its own children. */
 #define CHILD_ENVIRONMENT(child, environment) \
-    ((child).is_static || !(child).exists \
-         ? (environment) \
-         : environment_for_child((environment), (child).preloads, alloca(environment_room(environment))))
+    ((child).exists \
+         ? environment_for_child((environment), (child).preloads, alloca(environment_room(environment))) \
+         : (environment))
 
 #define EXEC(name, lookup, environment, call) \
     ({ \
@@ -192,10 +211,11 @@ static char *wrap_command(const char *command, size_t *bytes)
 
     if (!command)
         return NULL;
-    bool is_reachable = library_can_be_passed_on(environ);
-    if (!is_reachable || SYSTEM(faccessat, AT_FDCWD, profile_folder(), W_OK) == -EACCES)
-        process_note_lost_child();
-    if (!is_reachable || environment_has_library(environ))
+    if (!inspect_child(_PATH_BSHELL, AS_GIVEN, environ).preloads) {
+        environment_withdraw();
+        return NULL;
+    }
+    if (environment_has_library(environ))
         return NULL;
     *bytes = environment_command_room(command);
     char *room = pages_map(*bytes);

@@ -92,6 +92,8 @@ static bool back_segment(struct segment *segment, size_t needed_bytes)
     if (SYSTEM(mmap, start, segment->bytes - segment->backed_bytes, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) < 0)
         return false;
+    if (new_pages_are_locked)
+        SYSTEM(munlock, start, segment->bytes - segment->backed_bytes);
     segment->backed_bytes = segment->bytes;
     return true;
 }
@@ -194,6 +196,16 @@ void store_extend_to_limit(void)
         extend_file(min_u64(STORE_LIMIT_BYTES, resource_limit(RLIMIT_FSIZE)));
     lock_release(&store.lock);
     signals_restore(mask);
+}
+
+bool store_holds(uintptr_t address)
+{
+    for (const struct segment *segment = store.segments; segment < store.segments + store.segment_count;
+         segment++)
+        if (address - ((uintptr_t)segment->start - segment->extra_bytes) <
+            segment->extra_bytes + segment->bytes)
+            return true;
+    return false;
 }
 
 bool store_is_on_disk(void)

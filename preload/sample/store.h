@@ -18,6 +18,8 @@ void store_forget(void);
 /* Makes the file as long as it may get, since a process that drops its rights cannot do so later. */
 void store_extend_to_limit(void);
 
+bool store_holds(uintptr_t address);
+
 /* Whether all of the store is in the file. */
 bool store_is_on_disk(void);
 

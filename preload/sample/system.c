@@ -12,17 +12,37 @@
 int (*fast_clock_gettime)(clockid_t, struct timespec *);
 size_t kernel_page_bytes = PAGE_BYTES;
 
+unsigned forbidden_needs;
+bool new_pages_are_locked;
+static uint64_t closed_at_ns;
+
+void system_close(void)
+{
+    closed_at_ns = clock_ns(CLOCK_MONOTONIC);
+    __atomic_store_n(&forbidden_needs, ~0U, __ATOMIC_SEQ_CST);
+}
+
+/* No real mask has SIGKILL, so that bit says that nothing was blocked. */
+#define NOT_BLOCKED ((signal_mask)1 << (SIGKILL - 1))
+
 signal_mask signals_block(void)
 {
-    signal_mask all = ~(signal_mask)0, previous = 0;
+    signal_mask all = ~(signal_mask)0, previous = NOT_BLOCKED;
 
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &all, &previous, sizeof all);
     return previous;
 }
 
+/* This and the futexes finish what a thread had begun when the system was closed. */
 void signals_restore(signal_mask mask)
 {
-    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    if (!(mask & NOT_BLOCKED))
+        raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
+}
+
+static void futex(const uint32_t *word, int operation, uint32_t value, const struct timespec *timeout)
+{
+    raw_syscall(SYS_futex, (long)word, operation, value, (long)timeout, 0, 0);
 }
 
 static uint64_t claimed_bytes;
@@ -30,7 +50,8 @@ static uint64_t claimed_bytes;
 bool pages_claim(size_t bytes)
 {
     enum { SHARE_OF_LIMIT = 8 };
-    uint64_t allowed_bytes = max_u64(resource_limit(RLIMIT_AS) / SHARE_OF_LIMIT, 4 * MIB);
+    uint64_t allowed_bytes =
+        max_u64(min_u64(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)) / SHARE_OF_LIMIT, 4 * MIB);
 
     if (__atomic_add_fetch(&claimed_bytes, bytes, __ATOMIC_RELAXED) <= allowed_bytes)
         return true;
@@ -43,15 +64,33 @@ void pages_release(size_t bytes)
     __atomic_sub_fetch(&claimed_bytes, bytes, __ATOMIC_RELAXED);
 }
 
+/* A mapping that grows stays as unlocked as it was, so only one page ever counts against the host's limit. */
+static long grow_unlocked(long page, size_t bytes)
+{
+    SYSTEM(munlock, page, kernel_page_bytes);
+    long address = SYSTEM(mremap, page, kernel_page_bytes, bytes, MREMAP_MAYMOVE);
+    if (address < 0)
+        SYSTEM(munmap, page, kernel_page_bytes);
+    return address;
+}
+
 void *pages_map(size_t bytes)
 {
+    bool would_be_locked = new_pages_are_locked;
+
     if (!pages_claim(bytes))
         return NULL;
-    long address =
-        SYSTEM(mmap, NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (address < 0)
+    long address = SYSTEM(mmap, NULL, would_be_locked ? kernel_page_bytes : bytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address >= 0 && would_be_locked)
+        address = grow_unlocked(address, bytes);
+    if (address < 0) {
         pages_release(bytes);
-    return address < 0 ? NULL : (void *)address;
+        return NULL;
+    }
+    /* This only marks the mapping as ours; see memory_lock.c. */
+    SYSTEM(madvise, address, bytes, MADV_RANDOM);
+    return (void *)address;
 }
 
 void pages_unmap(void *pages, size_t bytes)
@@ -88,9 +127,12 @@ bool memory_copy(void *to, uintptr_t from, size_t bytes)
 uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now = {0, 0};
+    int (*fast)(clockid_t, struct timespec *) = fast_clock_gettime;
 
-    if (LIKELY(fast_clock_gettime))
-        fast_clock_gettime(clock, &now);
+    if (LIKELY(fast))
+        fast(clock, &now);
+    else if (system_is_closed())
+        return closed_at_ns;
     else
         SYSTEM(clock_gettime, clock, &now);
     return now.tv_sec * NS_PER_S + now.tv_nsec;
@@ -136,7 +178,7 @@ void word_wait(const uint32_t *word, uint32_t value, uint64_t timeout_ns)
 {
     struct timespec timeout = timespec_from_ns(timeout_ns);
 
-    SYSTEM(futex, word, FUTEX_WAIT_PRIVATE, value, timeout_ns ? &timeout : NULL);
+    futex(word, FUTEX_WAIT_PRIVATE, value, timeout_ns ? &timeout : NULL);
 }
 
 void word_wake_all(const uint32_t *word)
@@ -174,5 +216,5 @@ void lock_acquire(struct lock *lock)
 void lock_release(struct lock *lock)
 {
     if (__atomic_exchange_n(&lock->state, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
-        SYSTEM(futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+        futex(&lock->state, FUTEX_WAKE_PRIVATE, 1, NULL);
 }

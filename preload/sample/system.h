@@ -2,6 +2,7 @@
  * Safe in a signal handler. */
 #pragma once
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -9,9 +10,43 @@
 #include "common/format.h"
 #include "preload/sample/arch.h"
 
+enum need {
+    NEED_TO_SUCCEED = 1,
+    NEED_TO_TRY = 2, /* It may fail, but must not kill. */
+    NEED_FOR_PERF_EVENTS = 4,
+    NEED_FOR_SAFE_COPIES = 8,
+    NEED_FOR_CHILDREN = 16,
+    NEED_FOR_ENERGY = 32,
+    NEED_AS_THE_HOST = 64,
+};
+
+enum {
+#define CALL(name, need) NEED_OF_##name = (need),
+#include "preload/sample/system_calls.def"
+#undef CALL
+};
+
+/* What the host's sandbox has ruled out. Those calls are not made, and fail with EPERM. */
+extern unsigned forbidden_needs;
+
 #define SYSTEM(...) SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_PADDED(name, a, b, c, d, e, f, ...) \
-    raw_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    unless_forbidden(NEED_OF_##name, SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), \
+                     (long)(f))
+
+static inline long unless_forbidden(unsigned need, long number, long a, long b, long c, long d, long e,
+                                    long f)
+{
+    return UNLIKELY(forbidden_needs & need) ? -EPERM : raw_syscall(number, a, b, c, d, e, f);
+}
+
+/* From here on we make no call, and our clocks stand still. */
+void system_close(void);
+
+static inline bool system_is_closed(void)
+{
+    return forbidden_needs & NEED_TO_SUCCEED;
+}
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
@@ -38,6 +73,10 @@ void pages_release(size_t bytes);
 /* Zeroed private pages, or NULL. These two claim and release by themselves. */
 void *pages_map(size_t bytes);
 void pages_unmap(void *pages, size_t bytes);
+
+/* The host has called mlockall with MCL_FUTURE. */
+extern bool new_pages_are_locked;
+
 bool page_is_readable(uintptr_t address);
 
 /* Copies at most a page from memory that another thread may be unmapping, and fails rather than faults. */

@@ -96,8 +96,10 @@ static bool has_room(size_t library_bytes, struct text *reason)
 
 static bool is_alive(struct text *reason)
 {
-    if (papi.has_hung && !environment_get(environment_own(), HANG_VARIABLE))
-        environment_pass_on(HANG_VARIABLE "=", papi.failure);
+    if (papi.has_hung && !environment_get(environment_own(), HANG_VARIABLE)) {
+        environment_set(HANG_VARIABLE, papi.failure);
+        environment_publish();
+    }
     TEXT_ADD(reason, papi.failure);
     return !*papi.failure;
 }
@@ -107,6 +109,9 @@ bool papi_load(struct text *reason)
     const struct settings *settings = process_settings();
     const char *earlier_hang = environment_get(environment_own(), HANG_VARIABLE);
 
+    /* PAPI would make the call by itself. */
+    if (forbidden_needs & NEED_FOR_PERF_EVENTS)
+        return perf_event_is_allowed(reason);
     if (earlier_hang) {
         TEXT_ADD(reason, earlier_hang);
         return false;

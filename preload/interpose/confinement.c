@@ -1,0 +1,29 @@
+/* Calls by which a host restricts its own process: what it may ask of the kernel, and what stays in memory.
+ */
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "preload/interpose/next.h"
+#include "preload/memory_lock.h"
+#include "preload/sample/system.h"
+#include "preload/sandbox/sandbox.h"
+
+WORD_WRAPPER(prctl)
+{
+    sandbox_before_prctl((int)a, b, c);
+    return ((word_function *)NEXT_NAMED("prctl"))(a, b, c, d, e, f);
+}
+
+EXPORT int mlockall(int flags)
+{
+    int saved_errno = errno, error = memory_lock_correct(flags, NEXT(mlockall)(flags) == 0 ? 0 : errno);
+
+    errno = error ? error : saved_errno;
+    return error ? -1 : 0;
+}
+
+EXPORT int munlockall(void)
+{
+    memory_lock_ended();
+    return NEXT(munlockall)();
+}
