@@ -12,7 +12,6 @@
 #include "preload/setup_lock.h"
 #include "preload/source/source.h"
 #include "preload/threads.h"
-#include "preload/usage.h"
 
 /* glibc installs its own handler with its first thread. If that began out of our sight, it still has it. */
 static void note_lost_signal(void)
@@ -23,12 +22,6 @@ static void note_lost_signal(void)
                  "where hotbin could not see it, as a library loaded with RTLD_DEEPBIND does.");
 }
 
-static void note_unseen_children(void)
-{
-    if (process.execs_out_of_sight && children_faults() > process.children_faults_at_start)
-        process_note_lost_child();
-}
-
 static void write_final_files(void *unused)
 {
     struct text message = TEXT(MESSAGE_BYTES);
@@ -37,7 +30,6 @@ static void write_final_files(void *unused)
     (void)unused;
     threads_read_clocks();
     note_lost_signal();
-    note_unseen_children();
     own_descriptor_begins();
     bool is_saved = profile_file_finish(&message);
     if (is_saved && !process.has_reporter && sampler.record->source != SOURCE_NONE)

@@ -150,11 +150,9 @@ static void start(void)
 
     environment_capture();
     /* Its children would get the library whatever they are, and in whatever container they start. */
-    process.execs_out_of_sight = is_written_in_go();
-    if (process.execs_out_of_sight && !find_launcher(program, NULL)) {
-        process.children_faults_at_start = children_faults();
+    bool execs_unseen = is_written_in_go() && !find_launcher(program, NULL);
+    if (execs_unseen)
         environment_withdraw();
-    }
     process.command_bytes =
         read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
     struct place_in_run place = find_place_in_run(program, process.command, process.command_bytes);
@@ -182,6 +180,9 @@ static void start(void)
         process_say(reason.chars, unprofiled);
         return;
     }
+    if (execs_unseen)
+        note_add(NOTE_INFO,
+                 "Go starts programs without libc, so any that a Go program started ran unprofiled.");
     if (energy_problem)
         note_add(NOTE_WARNING, energy_problem);
     pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork_in_child);

@@ -11,8 +11,6 @@
 extern struct process {
     bool speaks; /* Of a run's many processes, one tells the user what went wrong. */
     bool has_reporter;
-    bool execs_out_of_sight; /* Without libc, as Go does. */
-    uint64_t children_faults_at_start;
     uint32_t pid;
     const void *handler; /* Ours, to tell at the end whether it was replaced. */
     struct settings settings;

@@ -124,14 +124,6 @@ bool usage_signal_is_held(const struct thread *thread, int signal)
     return held >> (signal - 1) & 1;
 }
 
-uint64_t children_faults(void)
-{
-    struct rusage usage = {0};
-
-    SYSTEM(getrusage, RUSAGE_CHILDREN, &usage);
-    return usage.ru_minflt;
-}
-
 void usage_read_process(void)
 {
     uint64_t peak_kib =

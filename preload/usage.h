@@ -13,9 +13,6 @@ void usage_read(struct thread *thread);
 /* Whether the signal is pending or blocked in that thread. This one takes the set-up lock itself. */
 bool usage_signal_is_held(const struct thread *thread, int signal);
 
-/* It grows with every child that has been waited for. */
-uint64_t children_faults(void);
-
 /* The process's CPUs, at its start; and its memory, at its end. */
 void usage_begin_process(void);
 void usage_read_process(void);

@@ -79,7 +79,7 @@ static void note_losses(struct model *model)
     if (threads)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " thread%s could not be profiled, for lack of memory or because 4,096 were "
-                              "alive; that CPU time is in [untracked].",
+                   "alive; that CPU time is in [untracked].",
                    threads, plural(threads, "s"));
     if (unsampled && model->method.source != SOURCE_NONE)
         model_note(model, NOTE_WARNING,
@@ -91,11 +91,11 @@ static void note_losses(struct model *model)
                    "program closed them, or they got no turn on the hardware.",
                    uncounted, plural(uncounted, "s"));
     if (children)
-        model_note(
-            model, NOTE_WARNING,
-            "%" PRIu64 " child process%s could not be profiled, nor what they started: static, setuid, "
-            "32-bit, on another C library, started by Go, or out of reach of the library or the folder.",
-            children, plural(children, "es"));
+        model_note(model, NOTE_WARNING,
+                   "%" PRIu64
+                   " child process%s could not be profiled, nor what they started: static, setuid, "
+                   "32-bit, on another C library, or out of reach of the library or the folder.",
+                   children, plural(children, "es"));
     if (!model->run.is_launcher && !is_filtered(model) && missing_s > 0.1 && missing_s > 0.05 * model->cpu_s)
         model_note(model, NOTE_WARNING,
                    "The run used %.2f s of CPU time, of which %.2f s are not in this profile: processes that "

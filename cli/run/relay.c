@@ -73,15 +73,18 @@ static void keep_stops_together(void *argument)
 static void stop_like_the_program(const struct relay *relay)
 {
     siginfo_t stop = program_state(relay, WSTOPPED);
-    sigset_t only;
+    sigset_t only, pending;
 
     if (!stop.si_pid || stop.si_code != CLD_STOPPED)
         return;
-    *relay->stopped_together = true;
     sigemptyset(&only);
     sigaddset(&only, stop.si_status);
     signal(stop.si_status, SIG_DFL);
-    raise(stop.si_status);
+    /* A stop would wipe out a SIGCONT that has come meanwhile. */
+    if (sigpending(&pending) != 0 || sigismember(&pending, SIGCONT))
+        return;
+    *relay->stopped_together = true;
+    kill(relay->self, stop.si_status);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     sigprocmask(SIG_BLOCK, &only, NULL);
 }
