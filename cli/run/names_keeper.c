@@ -40,7 +40,7 @@ static _Noreturn void keep(const char *folder, pid_t rank, pid_t launcher)
     flock(lock, LOCK_SH);
     await_end(rank);
     if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0)
-        keep_names_of_folder(folder);
+        keep_names_of_host(folder);
     _exit(0);
 }
 
