@@ -12,27 +12,41 @@ static handle find_constant(const char *name)
     return (handle)dlsym(RTLD_DEFAULT, name);
 }
 
+/* A library with MPI 5's standard ABI may also export its native one's symbols, so it is asked first. The
+ * world is 0 for an ABI that we do not know. */
+static struct mpi_library find_constants(void)
+{
+    int (*get_version)(int *, int *) = dlsym(RTLD_DEFAULT, "MPI_Abi_get_version");
+    int major = -1, minor = -1;
+
+    if (get_version && get_version(&major, &minor) == 0 && major > 0)
+        return (struct mpi_library){.world = major == 1 ? 0x101 : 0,
+                                    .self = 0x102,
+                                    .byte = 0x247,
+                                    .real = 0x214,
+                                    .maximum = 0x23,
+                                    .handle_mask = UINTPTR_MAX};
+    if (find_constant("MPIR_Dup_fn"))
+        return (struct mpi_library){.world = 0x44000000,
+                                    .self = 0x44000001,
+                                    .byte = 0x4c00010d,
+                                    .real = 0x4c00080b,
+                                    .maximum = 0x58000001,
+                                    .handle_mask = UINT32_MAX,
+                                    .ignored_status = (void *)1};
+    return (struct mpi_library){.world = find_constant("ompi_mpi_comm_world"),
+                                .self = find_constant("ompi_mpi_comm_self"),
+                                .byte = find_constant("ompi_mpi_byte"),
+                                .real = find_constant("ompi_mpi_double"),
+                                .maximum = find_constant("ompi_mpi_op_max"),
+                                .handle_mask = UINTPTR_MAX};
+}
+
 bool mpi_is_loaded(void)
 {
-    struct mpi_library found = {0};
-
     if (mpi.world)
         return true;
-    if (find_constant("MPIR_Dup_fn"))
-        found = (struct mpi_library){.world = 0x44000000,
-                                     .self = 0x44000001,
-                                     .byte = 0x4c00010d,
-                                     .real = 0x4c00080b,
-                                     .maximum = 0x58000001,
-                                     .handle_mask = UINT32_MAX,
-                                     .ignored_status = (void *)1};
-    else
-        found = (struct mpi_library){.world = find_constant("ompi_mpi_comm_world"),
-                                     .self = find_constant("ompi_mpi_comm_self"),
-                                     .byte = find_constant("ompi_mpi_byte"),
-                                     .real = find_constant("ompi_mpi_double"),
-                                     .maximum = find_constant("ompi_mpi_op_max"),
-                                     .handle_mask = UINTPTR_MAX};
+    struct mpi_library found = find_constants();
     bool found_all = found.world;
 #define FIND(name, parameters) found_all = found_all && (found.name = dlsym(RTLD_DEFAULT, "PMPI_" #name));
     MPI_CALLS(FIND)

@@ -1,5 +1,5 @@
-/* A row of calls.def, and one call in progress. Arguments travel as words, which suits both ABIs:
- * Open MPI's handles are pointers, and MPICH's are ints. */
+/* A row of calls.def, and one call in progress. Arguments travel as words, which suits every ABI:
+ * MPICH's handles are ints, and the others' are pointers. */
 #pragma once
 
 #include "common/basics.h"

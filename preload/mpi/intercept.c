@@ -11,7 +11,7 @@
 #include "preload/pause.h"
 #include "preload/process.h"
 
-/* MPI_ERR_OTHER is 15 in MPICH and 16 in Open MPI; either is an error under both. */
+/* MPI_ERR_OTHER is 15 in MPICH and 16 elsewhere; either is an error under every ABI. */
 enum { NO_SUCH_FUNCTION = 16 };
 
 static struct lock start_lock;
@@ -69,8 +69,8 @@ static void start_recording(void)
 
     mpi_identify();
     if (mpi.abi == ABI_UNKNOWN)
-        note_add(NOTE_WARNING, "This MPI library has neither Open MPI's ABI nor MPICH's. Its calls were "
-                               "passed on untouched and not counted; the samples are complete.");
+        note_add(NOTE_WARNING, "This MPI library's ABI is not Open MPI's, MPICH's or version 1 of the "
+                               "standard one. Its calls were passed on untouched and not counted; the samples are complete.");
     struct mpi_record *record = mpi.abi == ABI_UNKNOWN ? NULL : store_add(BLOCK_MPI, 0, bytes, bytes, bytes);
     if (record)
         memcpy(record->library, mpi.name, strlen(mpi.name));
@@ -103,13 +103,12 @@ static inline int pass_on(void *next, const long *a)
 
 static void begin_phase(void)
 {
-    enum { THREAD_MULTIPLE = 3 };
     int rank = 0, size = 0, thread_level = 0;
 
     mpi.Comm_rank(mpi.world, &rank);
     mpi.Comm_size(mpi.world, &size);
     mpi.Query_thread(&thread_level);
-    mpi_process.is_concurrent = thread_level == THREAD_MULTIPLE;
+    mpi_process.is_concurrent = thread_level == mpi.thread_multiple;
     process_set_rank(rank, size);
     mpi_process.record->initialised_at_ns = fast_age_ns();
     mpi_note_pause(sampler.is_paused);

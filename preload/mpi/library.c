@@ -22,7 +22,9 @@ static struct mpi_library open_mpi_constants(void *world)
         .cartesian = 1,
         .graph = 2,
         .error_in_status = 18,
+        .thread_multiple = 3,
         .status_bytes = sizeof((union mpi_status *)0)->open_mpi,
+        .error_offset = offsetof(union mpi_status, open_mpi.error),
     };
 }
 
@@ -42,27 +44,76 @@ static struct mpi_library mpich_constants(void)
         .cartesian = 2,
         .graph = 1,
         .error_in_status = 17,
+        .thread_multiple = 3,
         .status_bytes = sizeof((union mpi_status *)0)->mpich,
+        .error_offset = offsetof(union mpi_status, mpich.error),
     };
+}
+
+/* MPI 5.0, chapter 20. */
+static struct mpi_library standard_constants(void)
+{
+    return (struct mpi_library){
+        ABI_STANDARD,
+        "standard ABI",
+        .world = 0x101,
+        .no_operation = 0x3d,
+        .null_request = 0x180,
+        .handle_mask = UINTPTR_MAX,
+        .in_place = 1,
+        .ignored_status = 0,
+        .null_rank = -3,
+        .root = -4,
+        .cartesian = 211,
+        .graph = 212,
+        .error_in_status = 19,
+        .thread_multiple = 4096,
+        .status_bytes = sizeof((union mpi_status *)0)->standard,
+        .error_offset = offsetof(union mpi_status, standard.error),
+    };
+}
+
+/* A library with the standard ABI may also export its native one's symbols, so it is asked first. It may be
+ * asked at any time, and a native build answers -1. */
+static struct mpi_library find_constants(void)
+{
+    int (*get_version)(int *, int *) = find_loaded_function("MPI_Abi_get_version");
+    int major = -1, minor = -1;
+
+    if (get_version && get_version(&major, &minor) == 0 && major > 0)
+        return major == 1 ? standard_constants() : (struct mpi_library){ABI_UNKNOWN};
+    /* MPI_DUP_FN is part of the ABI that MPICH shares with Intel MPI, MVAPICH and Cray MPICH. */
+    void *world = dlsym(RTLD_NEXT, "MPIR_Dup_fn") ? NULL : find_loaded_variable("ompi_mpi_comm_world");
+    if (world)
+        return open_mpi_constants(world);
+    return find_loaded_function("MPIR_Dup_fn") ? mpich_constants() : (struct mpi_library){ABI_UNKNOWN};
 }
 
 void mpi_identify(void)
 {
-    /* MPI_DUP_FN is part of the ABI that MPICH shares with Intel MPI, MVAPICH and Cray MPICH. */
-    bool is_mpich = dlsym(RTLD_DEFAULT, "MPIR_Dup_fn");
-    void *world = is_mpich ? NULL : find_loaded_variable("ompi_mpi_comm_world");
-    struct mpi_library found = {.abi = ABI_UNKNOWN};
+    struct mpi_library found = find_constants();
 
-    if (world)
-        found = open_mpi_constants(world);
-    else if (is_mpich || find_loaded_function("MPIR_Dup_fn"))
-        found = mpich_constants();
 #define FIND(name, parameters) \
     if (found.abi != ABI_UNKNOWN && !(found.name = find_loaded_function("PMPI_" #name))) \
         found.abi = ABI_UNKNOWN;
     MPI_QUERIES(FIND)
     dlerror();
     mpi = found;
+}
+
+/* The standard leaves it to each library where the size and the cancellation are kept. */
+struct arrival read_standard_status(const void *status, bool has_source)
+{
+    const handle byte = 0x247;
+    int is_cancelled = 0;
+    long long bytes = 0;
+
+    if (has_source)
+        mpi.Test_cancelled(status, &is_cancelled);
+    if (is_cancelled || (has_source && *(const int *)status == mpi.null_rank))
+        return (struct arrival){0, false};
+    mpi.Get_elements_x(status, byte, &bytes);
+    return (struct arrival){bytes > 0 ? bytes : 0, true};
 }
 
 int mpi_translate_rank(handle communicator, int rank)

@@ -6,7 +6,7 @@
 
 typedef uintptr_t handle;
 
-enum mpi_abi { ABI_UNDECIDED, ABI_UNKNOWN, ABI_OPEN_MPI, ABI_MPICH };
+enum mpi_abi { ABI_UNDECIDED, ABI_UNKNOWN, ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD };
 
 union mpi_status {
     struct {
@@ -17,6 +17,9 @@ union mpi_status {
         unsigned bytes_low, bytes_high_and_cancelled;
         int source, tag, error;
     } mpich;
+    struct {
+        int source, tag, error, hidden[5];
+    } standard;
 };
 
 /* clang-format off */
@@ -37,6 +40,8 @@ union mpi_status {
     X(Cart_shift, (handle, int, int, int *, int *)) \
     X(Graph_neighbors_count, (handle, int, int *)) \
     X(Dist_graph_neighbors_count, (handle, int *, int *, int *)) \
+    X(Get_elements_x, (const void *, handle, long long *)) \
+    X(Test_cancelled, (const void *, int *)) \
     X(Request_get_status, (handle, int *, void *))
 /* clang-format on */
 
@@ -47,8 +52,8 @@ extern struct mpi_library {
     const char *name;
     handle world, no_operation, null_request, handle_mask;
     long in_place, ignored_status;
-    int null_rank, root, cartesian, graph, error_in_status;
-    size_t status_bytes;
+    int null_rank, root, cartesian, graph, error_in_status, thread_multiple;
+    size_t status_bytes, error_offset;
     MPI_QUERIES(MPI_QUERY_MEMBER)
 } mpi;
 
@@ -92,8 +97,9 @@ static inline uint64_t buffer_bytes(const struct invocation *invocation, enum si
 struct arrival {
     uint64_t bytes;
     bool is_message; /* False if it was cancelled or came from MPI_PROC_NULL. */
-    int error;
 };
+
+struct arrival read_standard_status(const void *status, bool has_source);
 
 static inline struct arrival read_status(const void *status, bool has_source)
 {
@@ -102,12 +108,17 @@ static inline struct arrival read_status(const void *status, bool has_source)
 
     if (mpi.abi == ABI_OPEN_MPI)
         return (struct arrival){open_mpi->bytes,
-                                !has_source || (!open_mpi->is_cancelled && open_mpi->source != mpi.null_rank),
-                                open_mpi->error};
+                                !has_source || (!open_mpi->is_cancelled && open_mpi->source != mpi.null_rank)};
+    if (mpi.abi == ABI_STANDARD)
+        return read_standard_status(status, has_source);
     return (struct arrival){(uint64_t)(mpich->bytes_high_and_cancelled >> 1) << 32 | mpich->bytes_low,
                             !has_source ||
-                                (!(mpich->bytes_high_and_cancelled & 1) && mpich->source != mpi.null_rank),
-                            mpich->error};
+                                (!(mpich->bytes_high_and_cancelled & 1) && mpich->source != mpi.null_rank)};
+}
+
+static inline int error_in(const void *status)
+{
+    return *(const int *)((const char *)status + mpi.error_offset);
 }
 
 /* Negative for a process outside MPI_COMM_WORLD. */

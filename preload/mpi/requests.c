@@ -228,7 +228,7 @@ void completion_end(struct completion completion, const struct invocation *invoc
             int index = at->index ? ((const int *)arguments[at->index])[i] : i;
             const char *status = (const char *)arguments[at->status] + i * mpi.status_bytes;
             if (index < 0 || !completion.requests[index].site ||
-                (result != 0 && read_status(status, false).error != 0))
+                (result != 0 && error_in(status) != 0))
                 continue;
             count_arrival(&completion.requests[index], status);
             retire(&completion.requests[index]);
