@@ -151,8 +151,9 @@ static enum module_role find_role(const void *map_start, const char *path)
         {"libmpi_cxx", ROLE_BINDING},  {"libmpichfort", ROLE_BINDING}, {"libmpifort", ROLE_BINDING},
         {"libmpichcxx", ROLE_BINDING}, {"libmpicxx", ROLE_BINDING},    {"libmpi.so", ROLE_MPI},
         {"libmpich.so", ROLE_MPI},     {"libmca_common", ROLE_MPI},    {"mca_", ROLE_MPI},
-        {"MPI.cpython-", ROLE_MPI4PY}, {"MPI.abi3", ROLE_MPI4PY},      {"libgomp", ROLE_OPENMP},
-        {"libomp.", ROLE_OPENMP},      {"libomp-", ROLE_OPENMP},       {"libiomp5", ROLE_OPENMP},
+        {"libmpi_abi.so", ROLE_MPI},   {"libopen_mpi.so", ROLE_MPI},   {"MPI.", ROLE_MPI4PY},
+        {"libgomp", ROLE_OPENMP},      {"libomp.", ROLE_OPENMP},       {"libomp-", ROLE_OPENMP},
+        {"libiomp5", ROLE_OPENMP},
     };
 
     for (size_t i = 0; i < COUNT_OF(roles); i++)
