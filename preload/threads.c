@@ -109,12 +109,20 @@ static bool give_record(struct thread *thread)
     return thread->record;
 }
 
+/* By its file and not by its address, which may be another library's by now. */
+static bool has_routine(const struct thread *thread, struct frame routine)
+{
+    return thread->record && thread->record->routine_module == routine.module &&
+           thread->record->routine_offset == routine.offset;
+}
+
 static struct thread *acquire_thread(void *(*routine)(void *))
 {
     bool may_share = threads.record_count >= MAX_OWN_RECORDS;
+    struct frame place = may_share && routine ? frame_at((uintptr_t)routine) : (struct frame){0};
     struct thread *thread = threads.spares;
 
-    while (may_share && thread && (thread->routine != routine || !thread->record))
+    while (may_share && thread && !has_routine(thread, place))
         thread = thread->next;
     bool shares = may_share && thread;
     if (!thread && threads.spare_count == MAX_SPARES)
