@@ -33,7 +33,7 @@ lint: ## Check the layout, run clang-tidy, shellcheck and tsc, and build with -W
 	tsc --checkJs --project cli/html
 	$(MAKE) all BUILD=$(BUILD)/strict WERROR=-Werror
 	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" sh -c 'clang-tidy --quiet "$$@" -- $$0' \
-		"$(subst ",\",$(subst ',,$(filter-out -std=%,$(LANGUAGE)))) -Itest/programs -fopenmp $$(pkg-config --cflags mpich | sed 's/-I/-isystem/g')"
+		"$(subst ",\",$(subst ',,$(filter-out -std=%,$(LANGUAGE)))) -Itest/programs -fopenmp $$(pkg-config --cflags mpich python3 | sed 's/-I/-isystem/g')"
 
 format: ## Lay the code out as lint expects
 	clang-format -i $(C_FILES)
