@@ -1,5 +1,5 @@
-/* The program's MPI, if it has one: with Open MPI's ABI, MPICH's or the standard one. Handles are passed as words.
- * The calls are PMPI's own, so no profiler takes our messages for the program's. */
+/* The program's MPI, if it has one: with Open MPI's ABI, MPICH's or the standard one. Handles are passed as
+ * words. The calls are PMPI's own, so no profiler takes our messages for the program's. */
 #pragma once
 
 #include "common/basics.h"

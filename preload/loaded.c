@@ -5,10 +5,11 @@
 #include <limits.h>
 
 #include "common/text.h"
+#include "preload/interpose/next.h"
 #include "preload/sample/objects.h"
 
-/* The library in which the last search ended. It stays open, as the function's address is kept. */
-static void *last_library;
+/* The number of the library in which the last search ended, which is tried first. */
+static size_t last_number;
 
 struct listing {
     size_t skip;
@@ -26,54 +27,82 @@ static int copy_path(struct dl_phdr_info *object, size_t bytes, void *argument)
     return 1;
 }
 
-static void *find_in(void *library, const char *name)
+/* Leaves the host no error of ours. */
+static void *finish(void *address, int saved_errno)
 {
-    struct object ours, theirs;
-    void *address = library ? dlsym(library, name) : NULL;
-
-    return address && object_find((uintptr_t)&last_library, &ours) &&
-                   object_find((uintptr_t)address, &theirs) && ours.link_map == theirs.link_map
-               ? NULL
-               : address;
-}
-
-static void *search_libraries(const char *name)
-{
-    void *address = find_in(last_library, name);
-
-    /* One object a pass, because dlopen must not be called from inside dl_iterate_phdr. */
-    for (size_t i = 1; !address; i++) {
-        struct listing listing = {i, TEXT(PATH_MAX)};
-        if (!dl_iterate_phdr(copy_path, &listing))
-            break;
-        void *library = dlopen(listing.path.chars, RTLD_LAZY | RTLD_NOLOAD);
-        if ((address = find_in(library, name)))
-            last_library = library;
-        else if (library)
-            dlclose(library);
-    }
-    return address;
-}
-
-static void *find(void *scope, const char *name)
-{
-    int saved_errno = errno;
-    void *address = dlsym(scope, name);
-
-    if (!address) {
-        address = search_libraries(name);
-        dlerror();
-    }
+    dlerror();
     errno = saved_errno;
     return address;
 }
 
+static void *find_in(const char *path, const char *name, int (*close_library)(void *))
+{
+    struct object ours, theirs;
+    int saved_errno = errno;
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD), *address = library ? dlsym(library, name) : NULL;
+
+    if (library)
+        close_library(library);
+    bool is_ours = address && object_find((uintptr_t)&last_number, &ours) &&
+                   object_find((uintptr_t)address, &theirs) && ours.link_map == theirs.link_map;
+    return finish(is_ours ? NULL : address, saved_errno);
+}
+
+static void *search_libraries(const char *name)
+{
+    /* One object a pass, because dlopen must not be called from inside dl_iterate_phdr. */
+    for (size_t i = !last_number;; i++) {
+        size_t number = i ? i : last_number;
+        struct listing listing = {number, TEXT(PATH_MAX)};
+        if (!dl_iterate_phdr(copy_path, &listing) && i)
+            return NULL;
+        /* Through our wrapper, since another thread may have closed the library meanwhile. */
+        void *address = listing.path.length ? find_in(listing.path.chars, name, dlclose) : NULL;
+        if (address) {
+            last_number = number;
+            return address;
+        }
+    }
+}
+
+void *find_global_function(const char *name)
+{
+    int saved_errno = errno;
+
+    return finish(dlsym(RTLD_NEXT, name), saved_errno);
+}
+
+/* RTLD_DEFAULT would make the library that has it stay for good. */
+static void *find_global_variable(const char *name)
+{
+    return find_in(NULL, name, NEXT(dlclose));
+}
+
+void *find_in_library_at(uintptr_t address, const char *name)
+{
+    struct object object;
+
+    return object_find(address, &object) && object.link_map->l_name[0]
+               ? find_in(object.link_map->l_name, name, NEXT(dlclose))
+               : NULL;
+}
+
+void *find_function_for(uintptr_t address, const char *name)
+{
+    return find_global_function(name) ?: find_in_library_at(address, name);
+}
+
+void *find_variable_for(uintptr_t address, const char *name)
+{
+    return find_global_variable(name) ?: find_in_library_at(address, name);
+}
+
 void *find_loaded_function(const char *name)
 {
-    return find(RTLD_NEXT, name);
+    return find_global_function(name) ?: search_libraries(name);
 }
 
 void *find_loaded_variable(const char *name)
 {
-    return find(RTLD_DEFAULT, name);
+    return find_global_variable(name) ?: search_libraries(name);
 }

@@ -3,14 +3,23 @@
 #include <dlfcn.h>
 
 #include "preload/interpose/next.h"
+#include "preload/mpi/mpi.h"
+#include "preload/openmp/openmp.h"
+#include "preload/python/interpreter.h"
 #include "preload/sample/thread.h"
 
 EXPORT int dlclose(void *library)
 {
-    if (!sampler.record)
-        return NEXT(dlclose)(library);
-    modules_unload_begins();
+    bool is_profiled = sampler.record;
+
+    if (is_profiled)
+        modules_unload_begins();
     int result = NEXT(dlclose)(library);
-    modules_unload_ends();
+    objects_have_changed();
+    mpi_forget_unloaded();
+    openmp_forget_unloaded();
+    python_forget_unloaded();
+    if (is_profiled)
+        modules_unload_ends();
     return result;
 }

@@ -58,7 +58,7 @@ struct call_row {
 enum spelling { AS_PMPI, AS_MPI };
 
 struct call {
-    void *next[2]; /* By spelling. */
+    struct target *targets[2]; /* By spelling. */
     const struct call_row *row;
     struct positions at;
     uint32_t label;

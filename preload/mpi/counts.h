@@ -4,6 +4,7 @@
 
 #include "common/mpi_format.h"
 #include "preload/mpi/library.h"
+#include "preload/python/frames.h"
 #include "preload/sample/thread.h"
 
 extern struct mpi_process {
@@ -13,20 +14,19 @@ extern struct mpi_process {
     uint32_t communicator_generation;
 } mpi_process;
 
+/* Any child sees this as zeros, so one of a raw fork call keeps out of its parent's file. */
 struct mpi_thread {
     struct mpi_thread_record *record;
     uint32_t owner;
+    uint32_t code_generation; /* That of caller_index. */
     struct record_list sites, peers;
-    struct index site_index;  /* By caller and call; the number is the site's. */
-    struct index peer_index;  /* By world rank. */
-    struct index route_index; /* By communicator and rank, to a peer; the number is a generation. */
+    struct index caller_index; /* By return address and call; the number is the site's. */
+    struct index site_index;   /* The same, by what does not depend on where the code is loaded. */
+    struct index peer_index;   /* By world rank. */
+    struct index route_index;  /* By communicator and rank, to a peer; the number is a generation. */
     void *scratch;
     size_t scratch_bytes;
-};
-
-struct site {
-    struct mpi_site_record *record; /* NULL for a call that MPI makes itself. */
-    uint32_t number;
+    struct python_reader python;
 };
 
 /* Stands in for a site when the store is full, or the profile is paused. */
@@ -34,17 +34,6 @@ extern struct mpi_site_record uncounted_site;
 
 /* Returns NULL for lack of memory. */
 struct mpi_thread *mpi_thread_create(struct thread *thread);
-
-struct site site_find_slowly(struct thread *thread, struct call *call, const void *frame);
-
-static inline struct site site_find(struct thread *thread, struct call *call, const void *frame)
-{
-    const struct index_entry *known =
-        index_find(&thread->mpi->site_index, cursor_from_frame(frame).pc, (uintptr_t)call);
-
-    return LIKELY(known && known->number) ? (struct site){known->record, known->number}
-                                          : site_find_slowly(thread, call, frame);
-}
 
 static inline void add_count(uint64_t *count, uint64_t amount)
 {

@@ -3,11 +3,12 @@
 
 #include "common/text.h"
 #include "preload/fast_clock.h"
-#include "preload/loaded.h"
 #include "preload/mpi/collectives.h"
 #include "preload/mpi/frees.h"
 #include "preload/mpi/mpi.h"
 #include "preload/mpi/requests.h"
+#include "preload/mpi/sites.h"
+#include "preload/mpi/targets.h"
 #include "preload/pause.h"
 #include "preload/process.h"
 
@@ -21,6 +22,16 @@ void mpi_forget(void)
     start_lock = (struct lock){0};
     mpi_process.is_off |= mpi_process.record != NULL;
     mpi_process.record = NULL;
+    targets_after_fork();
+}
+
+void mpi_forget_unloaded(void)
+{
+    targets_forget_unloaded();
+    if (!mpi.Comm_rank || address_is_in_module((uintptr_t)mpi.Comm_rank))
+        return;
+    mpi.Comm_rank = NULL;
+    __atomic_add_fetch(&mpi_process.communicator_generation, 1, __ATOMIC_RELAXED);
 }
 
 static struct positions read_roles(const char *roles)
@@ -50,45 +61,60 @@ static struct positions read_roles(const char *roles)
     return at;
 }
 
-static __attribute__((noinline)) void *prepare_call(struct call *call, const struct call_row *row,
-                                                    enum spelling spelling)
+static __attribute__((noinline)) void prepare_call(struct call *call, const struct call_row *row)
 {
-    void *next = find_loaded_function(row->name + (spelling == AS_MPI));
-
-    call->row = row;
     call->at = read_roles(row->roles);
     call->rule = row->rule;
     call->has_large_counts = row->has_large_counts;
-    __atomic_store_n(&call->next[spelling], next, __ATOMIC_RELEASE);
-    return next;
+    __atomic_store_n(&call->row, row, __ATOMIC_RELEASE);
 }
 
 static void start_recording(void)
 {
     size_t bytes = sizeof *mpi_process.record;
+    struct mpi_record *record = store_add(BLOCK_MPI, 0, bytes, bytes, bytes);
 
-    mpi_identify();
-    if (mpi.abi == ABI_UNKNOWN)
-        note_add(NOTE_WARNING, "This MPI library's ABI is not Open MPI's, MPICH's or version 1 of the "
-                               "standard one. Its calls were passed on untouched and not counted; the samples are complete.");
-    struct mpi_record *record = mpi.abi == ABI_UNKNOWN ? NULL : store_add(BLOCK_MPI, 0, bytes, bytes, bytes);
     if (record)
         memcpy(record->library, mpi.name, strlen(mpi.name));
-    /* Until MPI_Init says otherwise; a program that uses sessions never calls it. */
-    mpi_process.is_concurrent = true;
     mpi_process.is_off = !record;
     mpi_process.record = record;
 }
 
-static __attribute__((noinline)) bool prepare_thread(struct thread *thread)
+static void leave_uncounted(struct target *target)
 {
-    if (mpi_process.is_off || (process_settings()->skip & SKIP_MPI) || !process_is_profiled())
+    static bool has_noted;
+
+    target->is_uncounted = true;
+    if (!has_noted)
+        note_add(NOTE_WARNING,
+                 "An MPI library's calls were passed on untouched and not counted. Its ABI is not "
+                 "Open MPI's, MPICH's or version 1 of the standard one, or it is the process's second "
+                 "MPI. The samples are complete.");
+    has_noted = true;
+}
+
+/* Says whether the call counts. The first library with a known ABI is counted, for as long as it is loaded.
+ */
+static __attribute__((noinline)) bool prepare_counting(struct thread *thread, struct target *target)
+{
+    if (mpi_process.is_off || target->is_uncounted || (process_settings()->skip & SKIP_MPI) ||
+        !process_is_profiled())
         return false;
     lock_acquire(&start_lock);
-    if (!mpi_process.record && !mpi_process.is_off)
+    if (!mpi.Comm_rank) {
+        mpi_identify((uintptr_t)target->library);
+        /* Until MPI_Init says otherwise; a program that uses sessions never calls it. */
+        mpi_process.is_concurrent = true;
+    }
+    bool is_counted = target->library == mpi.Comm_rank;
+    if (!is_counted)
+        leave_uncounted(target);
+    else if (!mpi_process.record && !mpi_process.is_off)
         start_recording();
     lock_release(&start_lock);
-    if (mpi_process.record && !mpi_thread_create(thread))
+    if (!is_counted || !mpi_process.record)
+        return false;
+    if (!thread->mpi && !mpi_thread_create(thread))
         add_count(&mpi_process.record->lost_calls, 1);
     return thread->mpi;
 }
@@ -110,7 +136,10 @@ static void begin_phase(void)
     mpi.Query_thread(&thread_level);
     mpi_process.is_concurrent = thread_level == mpi.thread_multiple;
     process_set_rank(rank, size);
-    mpi_process.record->initialised_at_ns = fast_age_ns();
+    /* A library that was unloaded can be loaded and initialised again, and the phase then goes on. */
+    if (!mpi_process.record->initialised_at_ns)
+        mpi_process.record->initialised_at_ns = fast_age_ns();
+    mpi_process.record->finalising_at_ns = 0;
     mpi_note_pause(sampler.is_paused);
 }
 
@@ -334,19 +363,26 @@ static ALWAYS_INLINE int count_call(struct mpi_thread *thread, const struct invo
 int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
                   const void *frame)
 {
-    void *next = __atomic_load_n(&call->next[spelling], __ATOMIC_ACQUIRE);
+    uintptr_t caller = cursor_from_frame(frame).pc;
+    struct target *target = target_find(call, spelling, caller), spare;
     struct thread *thread = current_thread;
 
-    if (UNLIKELY(!next) && !(next = prepare_call(call, row, spelling)))
-        return NO_SUCH_FUNCTION;
+    if (UNLIKELY(!target)) {
+        if (!__atomic_load_n(&call->row, __ATOMIC_ACQUIRE))
+            prepare_call(call, row);
+        if (!(target = target_add(call, row, spelling, caller, &spare)))
+            return NO_SUCH_FUNCTION;
+    }
+    void *next = target->function;
     if (!thread || is_in_open_call(thread, (uintptr_t)frame) ||
-        (UNLIKELY(!thread->mpi) && !prepare_thread(thread)))
+        (UNLIKELY(!thread->mpi || !thread->mpi->record || target->library != mpi.Comm_rank) &&
+         !prepare_counting(thread, target)))
         return pass_on(next, arguments);
     struct site site = site_find(thread, call, frame);
     if (UNLIKELY(!site.record))
         return pass_on(next, arguments);
     thread->call.label = call->label;
-    thread->call.return_address = cursor_from_frame(frame).pc;
+    thread->call.return_address = caller;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->call.frame = frame;
     int result = count_call(thread->mpi, &(struct invocation){call, arguments}, site, next);

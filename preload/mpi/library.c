@@ -1,19 +1,17 @@
 #include "preload/mpi/library.h"
 
-#include <dlfcn.h>
-
 #include "preload/loaded.h"
 
 struct mpi_library mpi;
 
-static struct mpi_library open_mpi_constants(void *world)
+static struct mpi_library open_mpi_constants(uintptr_t library, void *world)
 {
     return (struct mpi_library){
         ABI_OPEN_MPI,
         "Open MPI",
         .world = (handle)world,
-        .no_operation = (handle)find_loaded_variable("ompi_mpi_op_no_op"),
-        .null_request = (handle)find_loaded_variable("ompi_request_null"),
+        .no_operation = (handle)find_variable_for(library, "ompi_mpi_op_no_op"),
+        .null_request = (handle)find_variable_for(library, "ompi_request_null"),
         .handle_mask = UINTPTR_MAX,
         .in_place = 1,
         .ignored_status = 0,
@@ -75,30 +73,30 @@ static struct mpi_library standard_constants(void)
 
 /* A library with the standard ABI may also export its native one's symbols, so it is asked first. It may be
  * asked at any time, and a native build answers -1. */
-static struct mpi_library find_constants(void)
+static struct mpi_library find_constants(uintptr_t library)
 {
-    int (*get_version)(int *, int *) = find_loaded_function("MPI_Abi_get_version");
+    int (*get_version)(int *, int *) = find_function_for(library, "MPI_Abi_get_version");
     int major = -1, minor = -1;
 
     if (get_version && get_version(&major, &minor) == 0 && major > 0)
         return major == 1 ? standard_constants() : (struct mpi_library){ABI_UNKNOWN};
     /* MPI_DUP_FN is part of the ABI that MPICH shares with Intel MPI, MVAPICH and Cray MPICH. */
-    void *world = dlsym(RTLD_NEXT, "MPIR_Dup_fn") ? NULL : find_loaded_variable("ompi_mpi_comm_world");
-    if (world)
-        return open_mpi_constants(world);
-    return find_loaded_function("MPIR_Dup_fn") ? mpich_constants() : (struct mpi_library){ABI_UNKNOWN};
+    if (find_function_for(library, "MPIR_Dup_fn"))
+        return mpich_constants();
+    void *world = find_variable_for(library, "ompi_mpi_comm_world");
+    return world ? open_mpi_constants(library, world) : (struct mpi_library){ABI_UNKNOWN};
 }
 
-void mpi_identify(void)
+void mpi_identify(uintptr_t library)
 {
-    struct mpi_library found = find_constants();
+    struct mpi_library found = find_constants(library);
 
 #define FIND(name, parameters) \
-    if (found.abi != ABI_UNKNOWN && !(found.name = find_loaded_function("PMPI_" #name))) \
+    if (found.abi != ABI_UNKNOWN && !(found.name = find_function_for(library, "PMPI_" #name))) \
         found.abi = ABI_UNKNOWN;
     MPI_QUERIES(FIND)
-    dlerror();
-    mpi = found;
+    if (found.abi != ABI_UNKNOWN)
+        mpi = found;
 }
 
 /* The standard leaves it to each library where the size and the cancellation are kept. */

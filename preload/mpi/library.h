@@ -6,7 +6,7 @@
 
 typedef uintptr_t handle;
 
-enum mpi_abi { ABI_UNDECIDED, ABI_UNKNOWN, ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD };
+enum mpi_abi { ABI_UNKNOWN, ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD };
 
 union mpi_status {
     struct {
@@ -57,7 +57,8 @@ extern struct mpi_library {
     MPI_QUERIES(MPI_QUERY_MEMBER)
 } mpi;
 
-void mpi_identify(void);
+/* Fills in `mpi` for the library that holds this address, unless its ABI is unknown. */
+void mpi_identify(uintptr_t library);
 
 static inline handle handle_argument(const struct invocation *invocation, unsigned position)
 {
@@ -107,8 +108,8 @@ static inline struct arrival read_status(const void *status, bool has_source)
     const __typeof__(((union mpi_status *)0)->mpich) *mpich = status;
 
     if (mpi.abi == ABI_OPEN_MPI)
-        return (struct arrival){open_mpi->bytes,
-                                !has_source || (!open_mpi->is_cancelled && open_mpi->source != mpi.null_rank)};
+        return (struct arrival){
+            open_mpi->bytes, !has_source || (!open_mpi->is_cancelled && open_mpi->source != mpi.null_rank)};
     if (mpi.abi == ABI_STANDARD)
         return read_standard_status(status, has_source);
     return (struct arrival){(uint64_t)(mpich->bytes_high_and_cancelled >> 1) << 32 | mpich->bytes_low,

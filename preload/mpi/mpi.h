@@ -6,6 +6,9 @@
 /* In a forked child, which is no rank. */
 void mpi_forget(void);
 
+/* After every dlclose, also in a process that is not profiled. */
+void mpi_forget_unloaded(void);
+
 void mpi_note_pause(bool is_paused);
 void mpi_thread_free(struct thread *thread);
 

@@ -227,8 +227,7 @@ void completion_end(struct completion completion, const struct invocation *invoc
         for (int i = 0; i < done; i++) {
             int index = at->index ? ((const int *)arguments[at->index])[i] : i;
             const char *status = (const char *)arguments[at->status] + i * mpi.status_bytes;
-            if (index < 0 || !completion.requests[index].site ||
-                (result != 0 && error_in(status) != 0))
+            if (index < 0 || !completion.requests[index].site || (result != 0 && error_in(status) != 0))
                 continue;
             count_arrival(&completion.requests[index], status);
             retire(&completion.requests[index]);

@@ -2,6 +2,7 @@
 #include "preload/fast_clock.h"
 #include "preload/mpi/counts.h"
 #include "preload/mpi/mpi.h"
+#include "preload/mpi/targets.h"
 
 static int send_nothing(void)
 {
@@ -27,13 +28,15 @@ uint64_t mpi_time_wrapper_ns(void)
     enum { BATCHES = 200, BATCH = 2000 };
     static const struct call_row row = {"PMPI_Send"};
     static struct mpi_record record;
-    struct call call = {{NULL, send_nothing},
+    struct target target = {0, UINTPTR_MAX, send_nothing, send_nothing};
+    struct call call = {{NULL, &target},
                         &row,
                         {.count = {2}, .type = {3}, .peer = {4}, .communicator = 6},
                         .rule = RULE_SEND};
     uint64_t total_ns = 0;
 
-    mpi = (struct mpi_library){ABI_MPICH, .null_rank = -1, .Type_size_x = size_of_double};
+    mpi = (struct mpi_library){ABI_MPICH, .null_rank = -1, .Comm_rank = target.library,
+                               .Type_size_x = size_of_double};
     mpi_process.record = &record;
     if (!current_thread || !mpi_thread_create(current_thread))
         return 0;

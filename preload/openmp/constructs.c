@@ -1,6 +1,7 @@
 #include "preload/openmp/constructs.h"
 
 #include "preload/fast_clock.h"
+#include "preload/openmp/openmp.h"
 #include "preload/openmp/records.h"
 
 static struct openmp_record *member_record(const struct openmp_thread *self)
@@ -23,6 +24,9 @@ static uint64_t advance(struct openmp_thread *self)
 {
     uint64_t now_ns = fast_age_ns(), elapsed_ns = excess_u64(now_ns, self->since_ns);
 
+    /* After a raw fork call inside a construct, the child still comes to its end. */
+    if (UNLIKELY(!*self->owns_file))
+        openmp_thread_forget_records(self->thread);
     self->since_ns = now_ns;
     self->spent_ns[self->state] += elapsed_ns;
     if (self->member)

@@ -50,6 +50,7 @@ struct construct {
 
 struct openmp_thread {
     struct thread *thread;
+    const bool *owns_file; /* False in the child of a raw fork call, which still has its parent's. */
     struct construct *top; /* &bottom when nothing is open. */
     struct construct *member;
     bool is_main;
@@ -76,7 +77,9 @@ struct openmp_thread *openmp_thread_create(void);
 /* NULL in a thread that is not profiled. */
 static inline struct openmp_thread *openmp_thread(void)
 {
-    return LIKELY(current_thread && current_thread->openmp) ? current_thread->openmp : openmp_thread_create();
+    struct openmp_thread *self = current_thread ? current_thread->openmp : NULL;
+
+    return LIKELY(self && *self->owns_file) ? self : openmp_thread_create();
 }
 
 /* Those that return a pointer give NULL for lack of memory, and the others accept that. */

@@ -6,6 +6,9 @@
 /* In a forked child, before its threads restart. */
 void openmp_forget(void);
 
+/* After every dlclose, also in a process that is not profiled. */
+void openmp_forget_unloaded(void);
+
 /* A new thread takes over an ended one's state. */
 void openmp_thread_begins(struct thread *thread);
 

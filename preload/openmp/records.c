@@ -1,6 +1,7 @@
 #include "preload/openmp/records.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "preload/openmp/openmp.h"
 #include "preload/process.h"
@@ -13,6 +14,7 @@ bool is_tracing;
 static struct {
     struct openmp_process_record *record;
     struct openmp_thread *spares; /* Never unmapped: a worker may still look at an ended team. */
+    bool *owns_file;              /* In a page that any child sees as zeros. */
     uint64_t span_count;
     bool lacks_frequency;
 } process;
@@ -34,6 +36,8 @@ void openmp_forget(void)
 {
     process.record = NULL;
     process.span_count = 0;
+    if (process.owns_file)
+        *process.owns_file = true;
     if (current_thread)
         openmp_thread_forget_records(current_thread);
 }
@@ -65,9 +69,14 @@ struct openmp_thread *openmp_thread_create(void)
     struct openmp_thread *self = process.spares;
     if (self)
         process.spares = self->next_spare;
+    if (!process.owns_file && (process.owns_file = pages_map(PAGE_BYTES))) {
+        SYSTEM(madvise, process.owns_file, PAGE_BYTES, MADV_WIPEONFORK);
+        *process.owns_file = true;
+    }
     setup_leave(mask);
-    if (!self && !(self = pages_map(sizeof *self)))
+    if (!process.owns_file || (!self && !(self = pages_map(sizeof *self))))
         return NULL;
+    self->owns_file = process.owns_file;
     self->thread = thread;
     thread->openmp = self;
     openmp_thread_begins(thread);
@@ -110,7 +119,7 @@ static struct openmp_code describe_code(enum openmp_kind kind, uintptr_t code)
 
 struct openmp_record *record_add(struct openmp_thread *self, struct region_key key, uint64_t packed)
 {
-    if (sampler.is_paused)
+    if (sampler.is_paused || !*self->owns_file)
         return &uncounted_region;
     struct index_entry *known = index_find(&self->record_index, key.code, packed);
     const struct openmp_record fresh = {describe_code(key.kind, key.code), .thread_number = key.thread_number,
@@ -127,7 +136,8 @@ struct openmp_record *record_add(struct openmp_thread *self, struct region_key k
         count_lost_event();
         return &uncounted_region;
     }
-    struct index_entry entry = {{key.code, packed}, record, code_generation};
+    /* What is seen during an unload must not pass for current during the next. */
+    struct index_entry entry = {{key.code, packed}, record, code_generation ?: UINT64_MAX};
     if (known)
         *known = entry;
     else
@@ -146,7 +156,7 @@ struct openmp_span_record *span_add(struct openmp_thread *self, enum openmp_kind
                                       .team_actual = member ? member->team_size : 1},
                               *kept = NULL;
 
-    if (sampler.is_paused)
+    if (sampler.is_paused || !*self->owns_file)
         return NULL;
     span.id = __atomic_add_fetch(&process.span_count, 1, __ATOMIC_RELAXED);
     if (span.id <= TRACE_LIMIT_BYTES / sizeof span) {

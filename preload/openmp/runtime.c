@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "preload/loaded.h"
+#include "preload/openmp/openmp.h"
 #include "preload/sample/modules.h"
 
 static const char names[ENTRY_COUNT][56] = {
@@ -16,13 +17,16 @@ static const char names[ENTRY_COUNT][56] = {
 
 /* A library and its runtime, where one runtime does not serve all. The list only grows. */
 struct binding {
-    const struct binding *next;
+    struct binding *next;
     uintptr_t map_start, eh_frame;
     struct gomp_runtime runtime;
 };
 
+/* In place of a map_start. */
+enum { CLOSED = 1, TAKEN };
+
 const struct gomp_runtime *global_runtime;
-static const struct binding *bindings;
+static struct binding *bindings;
 
 static const struct link_map *object_at(const void *address)
 {
@@ -31,31 +35,54 @@ static const struct link_map *object_at(const void *address)
     return object_find((uintptr_t)address, &object) ? object.link_map : NULL;
 }
 
-/* In a library and its dependencies. */
-static void *find_from(const struct link_map *object, enum entry entry)
-{
-    void *library = object && object->l_name[0] ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *function = library ? dlsym(library, names[entry]) : NULL;
-
-    /* Not through our wrapper: nothing is unloaded. */
-    if (library)
-        ((__typeof__(&dlclose))dlsym(RTLD_NEXT, "dlclose"))(library);
-    return function;
-}
-
-/* The runtime stays loaded from here on, since its addresses are kept. */
-static struct binding *bind_to(const void *function, void *scope)
+/* The runtime stays loaded from here on, since its addresses are kept and its threads outlive their regions.
+ */
+static bool read_entries(const void *function, void *scope, struct gomp_runtime *runtime)
 {
     Dl_info home;
     void *library = dladdr(function, &home) ? dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    struct binding *binding = library ? pages_map(sizeof *binding) : NULL;
 
-    for (int i = 0; binding && i < ENTRY_COUNT; i++) {
+    for (int i = 0; library && i < ENTRY_COUNT; i++) {
         void *own = dlsym(library, names[i]), *first = scope ? dlsym(scope, names[i]) : own;
         /* Before glibc 2.36, RTLD_NEXT gives a symbol's oldest version, whose locks have another layout. */
-        binding->runtime.entries[i] = object_at(first) == object_at(own) ? own : first;
+        runtime->entries[i] = object_at(first) == object_at(own) ? own : first;
     }
+    return library;
+}
+
+/* Returns a binding to the runtime that no library has yet: one that a closed library has left, or a new one.
+ */
+static struct binding *bind_to(const void *function, void *scope)
+{
+    struct gomp_runtime runtime;
+    struct binding *binding = __atomic_load_n(&bindings, __ATOMIC_ACQUIRE);
+
+    if (!read_entries(function, scope, &runtime))
+        return NULL;
+    for (; binding; binding = binding->next) {
+        uintptr_t closed = CLOSED;
+        if (memcmp(&binding->runtime, &runtime, sizeof runtime) == 0 &&
+            __atomic_compare_exchange_n(&binding->map_start, &closed, TAKEN, false, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_RELAXED))
+            return binding;
+    }
+    if (!(binding = pages_map(sizeof *binding)))
+        return NULL;
+    *binding = (struct binding){__atomic_load_n(&bindings, __ATOMIC_RELAXED), TAKEN, .runtime = runtime};
+    while (!__atomic_compare_exchange_n(&bindings, &binding->next, binding, false, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
     return binding;
+}
+
+void openmp_forget_unloaded(void)
+{
+    for (struct binding *known = __atomic_load_n(&bindings, __ATOMIC_ACQUIRE); known; known = known->next) {
+        uintptr_t start = __atomic_load_n(&known->map_start, __ATOMIC_RELAXED);
+        if (start > TAKEN && !address_is_in_module(start))
+            __atomic_compare_exchange_n(&known->map_start, &start, CLOSED, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+    }
 }
 
 /* A walk over the runtime's functions that the loader has resolved for one object. */
@@ -135,7 +162,7 @@ static void *find_in_earlier_binding(enum entry entry, const struct link_map *ca
         const struct link_map *home = object_at(imports.function);
         if (home == object_at(dlsym(RTLD_DEFAULT, imports.name)))
             continue;
-        void *function = find_from(home, entry);
+        void *function = find_in_library_at((uintptr_t)imports.function, names[entry]);
         if (function)
             return function;
     }
@@ -149,7 +176,7 @@ static const struct gomp_runtime *ask_loader(enum entry entry, const struct obje
     void *function = serves_all ? NULL : find_in_earlier_binding(entry, caller->link_map);
 
     function = function ? function : global;
-    function = function ? function : find_from(caller->link_map, entry);
+    function = function ? function : find_in_library_at(caller->start, names[entry]);
     function = function ? function : find_loaded_function(names[entry]);
     struct binding *binding = function ? bind_to(function, function == global ? RTLD_NEXT : NULL) : NULL;
     if (!binding)
@@ -158,12 +185,8 @@ static const struct gomp_runtime *ask_loader(enum entry entry, const struct obje
         __atomic_store_n(&global_runtime, &binding->runtime, __ATOMIC_RELEASE);
         return &binding->runtime;
     }
-    binding->map_start = caller->start;
     binding->eh_frame = caller->eh_frame_header;
-    binding->next = __atomic_load_n(&bindings, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(&bindings, &binding->next, binding, false, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
-        continue;
+    __atomic_store_n(&binding->map_start, caller->start, __ATOMIC_RELEASE);
     return &binding->runtime;
 }
 
