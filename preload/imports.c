@@ -133,10 +133,11 @@ void imports_redirect(const struct link_map *object, const struct redirect *redi
     imports_rewrite(object, look_up_redirect, redirects);
 }
 
-/* Looks the name up in the GNU hash table, in which its versions share a chain. */
-static void redirect_export(const struct link_map *object, ElfW(Sym) * symbols,
-                            const struct redirect *redirect)
+/* The number of the name's first symbol past `after`, or 0. Its versions share a chain of the GNU hash table.
+ */
+static uint32_t find_export(const struct link_map *object, const char *name, uint32_t after)
 {
+    const ElfW(Sym) *symbols = dynamic_pointer(object, DT_SYMTAB);
     const struct {
         uint32_t bucket_count, first_symbol, filter_words, filter_shift;
         ElfW(Addr) filter[];
@@ -146,17 +147,39 @@ static void redirect_export(const struct link_map *object, ElfW(Sym) * symbols,
     const char *names = dynamic_pointer(object, DT_STRTAB);
     uint32_t hash = 5381;
 
-    for (const char *at = redirect->name; *at; at++)
+    for (const char *at = name; *at; at++)
         hash = hash * 33 + (uint8_t)*at;
     for (uint32_t number = buckets[hash % table->bucket_count]; number; number++) {
-        ElfW(Sym) *symbol = &symbols[number];
         uint32_t link = chains[number - table->first_symbol];
-        if ((link | 1) == (hash | 1) && strcmp(names + symbol->st_name, redirect->name) == 0) {
-            symbol->st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_FUNC);
-            symbol->st_value = (uintptr_t)redirect->replacement - object->l_addr;
-        }
+        if (number > after && (link | 1) == (hash | 1) && strcmp(names + symbols[number].st_name, name) == 0)
+            return number;
         if (link & 1)
             break;
+    }
+    return 0;
+}
+
+bool object_defines(const struct link_map *object, const char *name)
+{
+    const ElfW(Sym) *symbols = dynamic_pointer(object, DT_SYMTAB);
+    const char *names = dynamic_pointer(object, DT_STRTAB);
+    const uint32_t *old_table = dynamic_pointer(object, DT_HASH);
+
+    if (dynamic_value(object, DT_GNU_HASH))
+        return symbols[find_export(object, name, 0)].st_shndx != SHN_UNDEF;
+    /* The older table's second word is the number of symbols. */
+    for (uint32_t number = 0; old_table && number < old_table[1]; number++)
+        if (symbols[number].st_shndx != SHN_UNDEF && strcmp(names + symbols[number].st_name, name) == 0)
+            return true;
+    return false;
+}
+
+static void redirect_export(const struct link_map *object, ElfW(Sym) * symbols,
+                            const struct redirect *redirect)
+{
+    for (uint32_t number = 0; (number = find_export(object, redirect->name, number));) {
+        symbols[number].st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbols[number].st_info), STT_FUNC);
+        symbols[number].st_value = (uintptr_t)redirect->replacement - object->l_addr;
     }
 }
 

@@ -29,4 +29,7 @@ void imports_redirect_tls(const struct link_map *object, void (*resolver)(void))
 /* The object's program header of this type, or NULL. */
 const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type);
 
+/* Unlike dlopen and dlsym, it runs no constructor of an object that is still being loaded. */
+bool object_defines(const struct link_map *object, const char *name);
+
 bool object_holds(const struct link_map *object, uintptr_t address);

@@ -3,3 +3,7 @@
 
 /* At start-up: clears each weak reference that nothing but our library satisfies. */
 void hide_from_weak_references(void);
+
+/* The same for the library at this address, from within the dlopen that loads it. mpi4py probes in this way
+ * for the calls that an older MPI lacks. */
+void hide_from_new_library(const void *address);

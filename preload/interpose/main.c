@@ -2,6 +2,7 @@
 #include "preload/interpose/next.h"
 #include "preload/process.h"
 #include "preload/threads.h"
+#include "preload/weak.h"
 
 /* A preloaded library's constructor runs after those of the program's libraries. But each library
  * first calls gprof's hook, if anything defines it, so we start there. */
@@ -10,6 +11,7 @@ EXPORT void before_first_constructor(void) __asm__("__gmon_start__");
 void before_first_constructor(void)
 {
     process_start();
+    hide_from_new_library(__builtin_return_address(0));
 }
 
 __attribute__((constructor)) static void on_load(void)

@@ -50,6 +50,10 @@ class MpiPlugins(Plugins):
         component, user = self.plugin("aaa", "-DBARRIER", name="mca_a.so"), self.plugin("bbb", "-DBARRIER")
         self.assertEqual(self.barriers(self.profile_plugins(self.host(), *[component, user] * 3)), {"bbb": 3})
 
+    def test_a_weak_reference_finds_only_what_mpi_has(self):
+        profile = self.profile_plugins(self.host(), plugin("aaa", "-DPROBES"), reuse_an_address=False)
+        self.assertEqual(profile.result.stdout, "110\n" if self.mpi == "mpich" else "100\n")
+
     def test_each_reaches_its_own_mpi(self):
         real = self.plugin("real", "-DWHOLE_LIFE")
         for mark in "", "+", "=":
@@ -85,6 +89,11 @@ class OtherPlugins(Plugins, TestCase):
             first, second = (plugin(name, "-fopenmp", "-DWHEN_CLOSED", compiler=compiler) for name in ("aaa", "bbb"))
             found = counts(self.profile_plugins(f"={kept}", first, second, second).rows("openmp"), "function")
             self.assertEqual((found["aaa"], found["bbb"]), (1, 2))
+
+    def test_a_weak_reference_finds_no_mpi_or_openmp_where_there_is_none(self):
+        old_style = plugin("serial", "-DSERIAL_MPI", "-Wl,--hash-style=sysv")
+        profile = self.profile_plugins(plugin("aaa", "-DPROBES"), plugin("bbb", "-DPROBES", "-Wl,--no-as-needed", old_style), reuse_an_address=False)
+        self.assertEqual(profile.result.stdout, "0\n100\n")
 
     def test_each_has_its_own_marked_regions(self):
         profile = self.profile_plugins(*[plugin("aaa"), plugin("bbb"), plugin("bbb")] * 2)

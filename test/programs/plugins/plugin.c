@@ -33,6 +33,16 @@ static __attribute__((destructor)) void finalise(void)
 }
 #endif
 
+#elif defined PROBES
+int MPI_Barrier(void) __attribute__((weak));
+int MPI_Send_c(void) __attribute__((weak));
+int GOMP_parallel(void) __attribute__((weak));
+
+int NAME(void)
+{
+    return 100 * !!MPI_Barrier + 10 * !!MPI_Send_c + !!GOMP_parallel;
+}
+
 #elif defined SERIAL_MPI
 /* As the libraries that let a parallel package be built without MPI. */
 int MPI_Init(int *argc, char ***argv)
