@@ -234,12 +234,13 @@ struct child_end_record {
 };
 
 /* Strings follow, each ended by a zero byte and empty for none: the function, the file of `line`, that of
- * `first_line`, and the inlined functions from the outermost in. */
+ * `first_line`, and the inlined functions from the outermost in. After an empty one come the origins
+ * of the function and of each inlined one; see cli/symbols/origin.h. */
 struct name_record {
     uint64_t address, function_start;
     uint32_t is_in_function;
     int32_t line, first_line;
-    uint32_t reserved;
+    uint32_t origin_parts;
 };
 
 struct packed_record {

@@ -71,7 +71,7 @@ static void print_notes(const struct model *model, size_t first_own, FILE *strea
 
 static void point_to_callees(const struct listing *listing, FILE *stream)
 {
-    SCOPED char *name = spell(listing->choice.name, SPELLING_NO_ARGUMENTS);
+    SCOPED char *name = spell(listing->choice.bare_name, SPELLING_NO_ARGUMENTS);
     SCOPED char *command = report_command(listing->model, "tree", name);
 
     fputs("All its time is in what it calls.\n", stream);

@@ -49,7 +49,9 @@ static const struct rule {
 
 struct candidate {
     const char *name, *module;
+    struct origin origin;
     double self;
+    bool is_shown_as_typed; /* One of its functions has just that name in the reports. */
 };
 
 typedef VECTOR(struct candidate) candidate_list;
@@ -63,39 +65,103 @@ static bool is_eligible(const struct model *model, const struct function *functi
                                 is_equal(model->modules.items[function->module].path, module))));
 }
 
-/* Adds it if it is new. The name is an interned one. */
-static struct candidate *find_candidate(candidate_list *candidates, struct map *index, const char *name,
-                                        const char *module)
-{
-    uint32_t *slot = map_slot(index, (uintptr_t)name, module ? hash_string(0, module) : 0);
+/* What was typed, taken apart: "work [util.c]" has an origin. */
+struct request {
+    const char *typed, *module;
+    char *name, *origin;
+};
 
-    if (*slot >= candidates->count)
-        *slot = PUSH(*candidates, {name, module, 0});
-    return &candidates->items[*slot];
+static struct request read_request(const char *typed, const char *module)
+{
+    const char *bracket = ends_with(typed, "]") ? strstr(typed, " [") : NULL;
+
+    for (const char *later; bracket && (later = strstr(bracket + 1, " ["));)
+        bracket = later;
+    if (!bracket)
+        return (struct request){typed, module, copy_string(typed)};
+    const char *origin = bracket + strlen(" [");
+    return (struct request){typed, module, copy_bytes_as_string(typed, bracket - typed),
+                            copy_bytes_as_string(origin, strlen(origin) - strlen("]"))};
 }
 
+static bool comes_from(const struct function *function, const char *tail)
+{
+    const char *file = function->origin.file;
+
+    return file && ends_with(file, tail) &&
+           (strlen(file) == strlen(tail) || file[strlen(file) - strlen(tail) - 1] == '/');
+}
+
+/* Adds it if it is new. The name is an interned one. */
+static uint32_t find_candidate(const struct model *model, candidate_list *candidates, struct map *index,
+                               const char *name, const struct function *function)
+{
+    const char *module = module_name(model, function->module);
+    uint32_t *slot =
+        map_slot(index, (uintptr_t)name, hash_string((uintptr_t)function->origin.file, module ? module : ""));
+
+    if (*slot >= candidates->count)
+        *slot = PUSH(*candidates, {name, module, function->origin});
+    struct origin *origin = &candidates->items[*slot].origin;
+    origin->parts = max_u64(origin->parts, function->origin.parts);
+    return *slot;
+}
+
+/* `candidate_of` gets each function's place in the list, or NOT_FOUND. */
 static candidate_list apply_rule(struct model *model, const char **names, const struct rule *rule,
-                                 const char *typed, const char *module, bool *is_chosen)
+                                 const struct request *request, uint32_t *candidate_of)
 {
     candidate_list candidates = {0};
     struct map index = {0};
 
-    FOR_EACH (function, model->functions) {
-        if (!is_eligible(model, function, module))
+    for (uint32_t i = 0; i < model->functions.count; i++) {
+        const struct function *function = &model->functions.items[i];
+        candidate_of[i] = NOT_FOUND;
+        if (!is_eligible(model, function, request->module))
             continue;
-        const char *full = names[function - model->functions.items];
-        SCOPED char *owner = rule->joins_pieces ? without_outlining(full) : copy_string(full);
+        SCOPED char *owner = rule->joins_pieces ? without_outlining(names[i]) : copy_string(names[i]);
         SCOPED char *spelt = spell(owner, rule->spelling);
-        if (!rule->accepts(spelt, typed))
+        bool has_origin = request->origin && comes_from(function, request->origin);
+        if (!rule->accepts(spelt, has_origin ? request->name : request->typed))
             continue;
         const char *name = intern_and_free(
             &model->strings, spell(owner, rule->joins_pieces ? SPELLING_SOURCE : rule->spelling));
-        find_candidate(&candidates, &index, name, module_name(model, function->module))->self +=
-            function->self;
-        is_chosen[function - model->functions.items] = true;
+        candidate_of[i] = find_candidate(model, &candidates, &index, name, function);
+        candidates.items[candidate_of[i]].self += function->self;
+        candidates.items[candidate_of[i]].is_shown_as_typed |= is_equal(function->name, request->typed);
     }
     map_free(&index);
     return candidates;
+}
+
+static bool are_namesakes(const struct candidate *a, const struct candidate *b)
+{
+    return a->name == b->name && a->module && b->module && is_equal(a->module, b->module);
+}
+
+/* Of namesakes, one may be shown without an origin, and its name must then be enough. NULL if ambiguous. */
+static const struct candidate *pick_candidate(const candidate_list *candidates)
+{
+    const struct candidate *picked = NULL;
+
+    if (candidates->count == 1)
+        return candidates->items;
+    FOR_EACH (candidate, *candidates) {
+        if (!are_namesakes(candidate, candidates->items) || (picked && candidate->is_shown_as_typed))
+            return NULL;
+        picked = candidate->is_shown_as_typed ? candidate : picked;
+    }
+    return picked;
+}
+
+static char *name_candidate(const candidate_list *candidates, const struct candidate *candidate)
+{
+    struct origin origin = candidate->origin;
+
+    FOR_EACH (other, *candidates)
+        if (other != candidate && are_namesakes(candidate, other))
+            origin.parts = max_u64(origin.parts, 1 + count_shared_parts(origin.file, other->origin.file));
+    return name_with_origin(candidate->name, origin);
 }
 
 static int compare_candidates(const void *a, const void *b)
@@ -113,8 +179,9 @@ static _Noreturn void fail_as_ambiguous(const struct model *model, const char *t
               typed, candidates.count);
     for (size_t i = 0; i < min_u64(candidates.count, MAX_LISTED); i++) {
         const struct candidate *candidate = &candidates.items[i];
+        SCOPED char *name = name_candidate(&candidates, candidate);
         SCOPED char *line =
-            format_string("%6.1f%%  %s%s%s", 100 * candidate->self / model->total, candidate->name,
+            format_string("%6.1f%%  %s%s%s", 100 * candidate->self / model->total, name,
                           candidate->module ? "  in " : "", candidate->module ? candidate->module : "");
         print_safely(stderr, line);
         fputc('\n', stderr);
@@ -132,27 +199,43 @@ static _Noreturn void fail_as_unknown(const struct model *model, const char *typ
     FOR_EACH (function, model->functions) {
         for (enum spelling spelling = SPELLING_SOURCE;
              is_eligible(model, function, module) && spelling < SPELLING_COUNT; spelling++) {
-            SCOPED char *owner = without_outlining(function->name), *spelt = spell(owner, spelling);
-            suggestion_consider(&suggestion, spelt);
+            SCOPED char *owner = without_outlining(function->bare_name), *spelt = spell(owner, spelling);
+            SCOPED char *name = name_with_origin(spelt, function->origin);
+            suggestion_consider(&suggestion, ends_with(typed, "]") ? name : spelt);
         }
     }
     fail("no function with samples%s%s is named '%s'.%s 'hotbin report %s' lists the functions.",
          module ? " in " : "", module ? module : "", typed, suggestion_sentence(&suggestion, ""), folder);
 }
 
-struct choice choose_function(struct model *model, const char *typed, const char *module)
+static struct choice make_choice(struct model *model, const candidate_list *candidates,
+                                 const struct candidate *picked, const uint32_t *candidate_of)
 {
     bool *is_chosen = allocate(model->functions.count, sizeof *is_chosen);
+
+    for (size_t i = 0; i < model->functions.count; i++)
+        is_chosen[i] = candidate_of[i] == picked - candidates->items;
+    return (struct choice){intern_and_free(&model->strings, name_candidate(candidates, picked)), picked->name,
+                           picked->module, is_chosen};
+}
+
+struct choice choose_function(struct model *model, const char *typed, const char *module)
+{
+    SCOPED uint32_t *candidate_of = allocate(model->functions.count, sizeof *candidate_of);
     SCOPED const char **names = find_full_names(model, &model->strings);
+    struct request request = read_request(typed, module);
 
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        candidate_list candidates = apply_rule(model, names, &rules[i], typed, module, is_chosen);
-        if (candidates.count > 1)
-            fail_as_ambiguous(model, typed, candidates);
+        candidate_list candidates = apply_rule(model, names, &rules[i], &request, candidate_of);
         if (!candidates.count)
             continue;
-        struct choice choice = {candidates.items[0].name, candidates.items[0].module, is_chosen};
+        const struct candidate *picked = pick_candidate(&candidates);
+        if (!picked)
+            fail_as_ambiguous(model, typed, candidates);
+        struct choice choice = make_choice(model, &candidates, picked, candidate_of);
         free(candidates.items);
+        free(request.name);
+        free(request.origin);
         return choice;
     }
     fail_as_unknown(model, typed, module);
@@ -162,6 +245,7 @@ struct choice choose_function(struct model *model, const char *typed, const char
 struct choice choose_hottest_function(struct model *model, const char *module)
 {
     SCOPED const char **names = find_full_names(model, &model->strings);
+    SCOPED uint32_t *candidate_of = allocate(model->functions.count, sizeof *candidate_of);
     SCOPED double *blame = allocate(model->functions.count, sizeof *blame);
     candidate_list candidates = {0};
     struct map index = {0};
@@ -173,23 +257,25 @@ struct choice choose_hottest_function(struct model *model, const char *module)
     }
     for (uint32_t i = 0; i < model->functions.count; i++) {
         const struct function *function = &model->functions.items[i];
-        const char *own = module_name(model, function->module);
-        if (blame[i] <= 0 || !own || !is_eligible(model, function, module))
+        candidate_of[i] = NOT_FOUND;
+        if (!module_name(model, function->module) || !is_eligible(model, function, module))
             continue;
         SCOPED char *owner = without_outlining(names[i]);
-        find_candidate(&candidates, &index, intern_and_free(&model->strings, spell(owner, SPELLING_SOURCE)),
-                       own)
-            ->self += blame[i];
+        const char *name = intern_and_free(&model->strings, spell(owner, SPELLING_SOURCE));
+        candidate_of[i] = find_candidate(model, &candidates, &index, name, function);
+        candidates.items[candidate_of[i]].self += blame[i];
     }
     map_free(&index);
-    if (!candidates.count && module)
+    const struct candidate *hottest = NULL;
+    FOR_EACH (candidate, candidates)
+        hottest = candidate->self > (hottest ? hottest->self : 0) ? candidate : hottest;
+    if (!hottest && module)
         fail("no module named '%s' has samples. 'hotbin report --view modules' lists those that have.",
              module);
-    if (!candidates.count)
+    if (!hottest)
         fail("no sample fell in code that has lines or instructions. 'hotbin report' shows where the time "
              "went.");
-    SORT(candidates, compare_candidates);
-    struct candidate hottest = candidates.items[0];
+    struct choice choice = make_choice(model, &candidates, hottest, candidate_of);
     free(candidates.items);
-    return choose_function(model, hottest.name, hottest.module);
+    return choice;
 }

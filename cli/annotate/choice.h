@@ -5,7 +5,7 @@
 
 /* One function of the source. In the model it may be several: copies, pieces and OpenMP bodies. */
 struct choice {
-    const char *name, *module;
+    const char *name, *bare_name, *module;
     bool *is_chosen; /* By the model's function. */
 };
 

@@ -88,11 +88,14 @@ static row_list list_code(struct listing *listing, const struct stretch *stretch
     row_list rows = {allocate(code.count, sizeof *rows.items), 0, code.count};
 
     FOR_EACH (instruction, code) {
-        const char *inlined[MAX_INLINE_DEPTH];
+        struct inlined inlined[MAX_INLINE_DEPTH];
         size_t depth = binary_find_inlined(binary, instruction->start, inlined);
-        PUSH(rows, {depth                 ? inlined[depth - 1]
-                    : stretch->range.name ? stretch->range.name
-                                          : listing->choice.name,
+        struct inlined inner =
+            depth ? inlined[depth - 1]
+                  : (struct inlined){stretch->range.name,
+                                     binary_find_origin(binary, instruction->start, true).file};
+        PUSH(rows, {inner.name ? shown_name(listing->model, stretch->module, inner.name, inner.origin)
+                               : listing->choice.name,
                     binary_find_line(binary, instruction->start), stretch->module, instruction->start, true,
                     .text = instruction->text});
     }

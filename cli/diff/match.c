@@ -267,6 +267,7 @@ struct match match_profiles(const struct model *before, const struct model *afte
     find_families(&match);
     weigh_families(&match);
     add_rows(&match);
+    match_split_namesakes(&match);
     for (enum spelling spelling = SPELLING_SOURCE; spelling < SPELLING_COUNT; spelling++)
         join_leftovers(&match, spelling);
     add_weights(&match, BEFORE);

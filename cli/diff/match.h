@@ -42,3 +42,6 @@ void match_note(struct match *match, enum note_level level, char *sentence);
 /* Where one build has inlined a function and no debug information says so, counts it for its caller in the
  * other build too. */
 void match_fold_inlined(struct match *match);
+
+/* Splits each row that holds functions of different origins, and pairs those across the two builds. */
+void match_split_namesakes(struct match *match);

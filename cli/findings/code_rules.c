@@ -77,7 +77,7 @@ static struct tally tally_family(const struct run *run, enum family wanted)
     SCOPED enum family *families = allocate(model->functions.count, sizeof *families);
 
     for (uint32_t i = 0; i < model->functions.count; i++)
-        families[i] = family_of(function_name(model, i));
+        families[i] = family_of(model->functions.items[i].bare_name);
     for (uint32_t at = tree_next(&model->nodes, 0, false); at;) {
         const struct node *node = &model->nodes.items[at];
         enum family family = families[node->function];

@@ -5,6 +5,16 @@
 #include "cli/load/names.h"
 #include "cli/symbols/spelling.h"
 
+static const char *bare_name(const struct model *model, uint32_t function)
+{
+    return model->functions.items[function].bare_name;
+}
+
+static uint64_t home_of(const struct function *function)
+{
+    return hash_mix(function->module, (uintptr_t)function->origin.file);
+}
+
 static bool has_code_in(const struct model *model, uint32_t function, const char *file)
 {
     for (uint32_t i = 0; file && i < model->places.count; i++)
@@ -18,7 +28,7 @@ static bool is_twin(const struct model *model, uint32_t bare, uint32_t full, con
 {
     SCOPED char *scoped = spell(full_name, SPELLING_NO_ARGUMENTS);
 
-    if (strcmp(scoped, function_name(model, bare)) == 0)
+    if (strcmp(scoped, bare_name(model, bare)) == 0)
         return true;
     for (uint32_t i = 0; i < model->places.count; i++)
         if (inner_function(model, i) == bare)
@@ -26,7 +36,8 @@ static bool is_twin(const struct model *model, uint32_t bare, uint32_t full, con
     return false;
 }
 
-/* By module and name, the functions that have no arguments in their name and are nowhere a real frame. */
+/* By module, origin and name, the functions that have no arguments in their name and are nowhere a real
+ * frame. */
 static struct map find_bare_inlined(const struct model *model)
 {
     SCOPED bool *is_real = allocate(model->functions.count, sizeof *is_real);
@@ -35,8 +46,8 @@ static struct map find_bare_inlined(const struct model *model)
     for (uint32_t i = 0; i < model->places.count; i++)
         is_real[outer_function(model, i)] = true;
     for (uint32_t i = 0; i < model->functions.count; i++)
-        if (!is_real[i] && !strchr(function_name(model, i), '('))
-            *map_slot(&bare, model->functions.items[i].module, hash_string(0, function_name(model, i))) = i;
+        if (!is_real[i] && !strchr(bare_name(model, i), '('))
+            *map_slot(&bare, home_of(&model->functions.items[i]), hash_string(0, bare_name(model, i))) = i;
     return bare;
 }
 
@@ -47,11 +58,10 @@ const char **find_full_names(const struct model *model, struct string_pool *stri
     struct map bare = find_bare_inlined(model);
 
     for (uint32_t i = 0; bare.count && i < model->functions.count; i++) {
-        if (!strchr(function_name(model, i), '('))
+        if (!strchr(bare_name(model, i), '('))
             continue;
-        SCOPED char *owner = without_outlining(function_name(model, i)),
-                    *last = spell(owner, SPELLING_NO_SCOPE);
-        uint32_t twin = map_find(&bare, model->functions.items[i].module, hash_string(0, last));
+        SCOPED char *owner = without_outlining(bare_name(model, i)), *last = spell(owner, SPELLING_NO_SCOPE);
+        uint32_t twin = map_find(&bare, home_of(&model->functions.items[i]), hash_string(0, last));
         if (twin == NOT_FOUND || !is_twin(model, twin, i, owner))
             continue;
         const char *name = intern_and_free(strings, spell(owner, SPELLING_SOURCE));
@@ -59,7 +69,7 @@ const char **find_full_names(const struct model *model, struct string_pool *stri
         names[twin] = name;
     }
     for (uint32_t i = 0; i < model->functions.count; i++)
-        names[i] = names[i] && !has_several[i] ? names[i] : function_name(model, i);
+        names[i] = names[i] && !has_several[i] ? names[i] : bare_name(model, i);
     map_free(&bare);
     return names;
 }

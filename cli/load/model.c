@@ -113,6 +113,7 @@ static void note_share_faults(struct model *model)
 
 void model_finish(struct model *model)
 {
+    names_finish(model);
     endings_settle(model);
     merge_process_remainders(model);
     tree_finish(model);

@@ -55,7 +55,9 @@ enum remainder {
 };
 
 struct function {
-    const char *name;
+    const char *name; /* As it is shown: once the model is finished, with its origin if it has a namesake. */
+    const char *bare_name; /* Without that. */
+    struct origin origin;
     uint32_t module;
     bool is_remainder, is_unnamed;
     bool is_system; /* Code that the user calls, and does not change. */

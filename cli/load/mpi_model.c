@@ -308,8 +308,12 @@ void mpi_model_finish(struct model *model)
     mpi->efficiency = measure_efficiency(model);
     FOR_EACH (call, mpi->calls)
         close_all_ranks(model, call);
-    FOR_EACH (site, mpi->sites)
+    FOR_EACH (site, mpi->sites) {
         close_all_ranks(model, site);
+        if (site->place != NOT_FOUND &&
+            model->functions.items[inner_function(model, site->place)].origin.parts)
+            site->function = function_name(model, inner_function(model, site->place));
+    }
     note_unfinished_ranks(model);
     if (mpi->paused_s > 0)
         model_note(model, NOTE_INFO,

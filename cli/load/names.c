@@ -22,16 +22,62 @@ static bool is_system_code(const char *module, const char *name)
     return starts_with(name, "std::") || starts_with(name, "__gnu_cxx::");
 }
 
-static uint32_t function_named(struct model *model, uint32_t module, const char *pooled_name)
+static uint64_t home_key(struct model *model, uint32_t module, const char *origin)
 {
-    uint32_t *slot = map_slot(&model->function_index, module, (uintptr_t)pooled_name);
+    return (origin ? intern_index(&model->strings, origin) + 1ULL : 0) << 32 | module;
+}
+
+static uint32_t function_from(struct model *model, uint32_t module, const char *pooled_name,
+                              struct origin origin)
+{
+    uint32_t *slot =
+        map_slot(&model->function_index, home_key(model, module, origin.file), (uintptr_t)pooled_name);
 
     if (*slot == NOT_FOUND)
         *slot =
-            PUSH(model->functions, {.name = pooled_name,
-                                    .module = module,
+            PUSH(model->functions, {pooled_name, pooled_name, origin, module,
                                     .is_system = is_system_code(module_name(model, module), pooled_name)});
+    struct origin *known = &model->functions.items[*slot].origin;
+    known->parts = max_u64(known->parts, origin.parts);
     return *slot;
+}
+
+static uint32_t function_named(struct model *model, uint32_t module, const char *pooled_name)
+{
+    return function_from(model, module, pooled_name, (struct origin){0});
+}
+
+const char *shown_name(struct model *model, uint32_t module, const char *bare_name, const char *origin)
+{
+    uint32_t function =
+        map_find(&model->function_index, home_key(model, module, origin), (uintptr_t)bare_name);
+
+    return function == NOT_FOUND ? bare_name : function_name(model, function);
+}
+
+/* The symbols have told of most namesakes already, but not of those that are only ever inlined. */
+void names_finish(struct model *model)
+{
+    SCOPED uint32_t *previous = allocate(model->functions.count, sizeof *previous);
+    struct function *functions = model->functions.items;
+    struct map latest = {0};
+
+    for (uint32_t i = 0; i < model->functions.count; i++) {
+        uint32_t *slot = map_slot(&latest, functions[i].module, (uintptr_t)functions[i].bare_name);
+        previous[i] = *slot;
+        *slot = i;
+        for (uint32_t other = previous[i]; other != NOT_FOUND; other = previous[other]) {
+            struct origin *a = &functions[i].origin, *b = &functions[other].origin;
+            uint32_t parts = 1 + count_shared_parts(a->file, b->file);
+            a->parts = max_u64(a->parts, parts);
+            b->parts = max_u64(b->parts, parts);
+        }
+    }
+    FOR_EACH (function, model->functions)
+        if (function->origin.parts)
+            function->name =
+                intern_and_free(&model->strings, name_with_origin(function->bare_name, function->origin));
+    map_free(&latest);
 }
 
 uint32_t named_place(struct model *model, const char *name)
@@ -148,7 +194,8 @@ static void add_code_frames(const struct file_names *names, uint32_t module, uin
     struct binary *binary = model->options.detail == DETAIL_NO_NAMES
                                 ? model->modules.items[module].binary
                                 : module_binary(model, &model->modules.items[module], names->path);
-    const char *inlined[MAX_INLINE_DEPTH];
+    bool reads_debug_info = model->options.detail == DETAIL_INLINED;
+    struct inlined inlined[MAX_INLINE_DEPTH];
     struct function_range range;
 
     if (binary && !binary_knows(binary, offset))
@@ -164,13 +211,15 @@ static void add_code_frames(const struct file_names *names, uint32_t module, uin
         return;
     }
     if (range.name)
-        PUSH(model->frames, function_named(model, module, range.name));
+        PUSH(model->frames,
+             function_from(model, module, range.name, binary_find_origin(binary, offset, reads_debug_info)));
     else
         add_unnamed_frame(model, module,
                           format_string("%s+0x%" PRIx64, module_name(model, module), range.start));
-    size_t count = model->options.detail == DETAIL_INLINED ? binary_find_inlined(binary, offset, inlined) : 0;
+    size_t count = reads_debug_info ? binary_find_inlined(binary, offset, inlined) : 0;
     for (size_t i = 0; i < count; i++)
-        PUSH(model->frames, function_named(model, module, inlined[i]));
+        PUSH(model->frames,
+             function_from(model, module, inlined[i].name, (struct origin){inlined[i].origin}));
 }
 
 /* Its functions are shared by all processes, though its addresses are not. */

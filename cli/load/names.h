@@ -19,6 +19,12 @@ struct file_names {
 
 void names_init(struct model *model);
 
+/* Once all files are in: adds their origins to the names of functions that have namesakes. */
+void names_finish(struct model *model);
+
+/* The name of that function of the model, or the bare one if there is none. */
+const char *shown_name(struct model *model, uint32_t module, const char *bare_name, const char *origin);
+
 /* The model's module for a block of that kind. */
 uint32_t add_file_module(struct model *model, const struct block *block);
 

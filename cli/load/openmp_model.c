@@ -80,6 +80,7 @@ static struct openmp_region identify_region(struct model *model, uint32_t place,
         .kind = kind,
         .place = place,
         .function = intern_and_free(&model->strings, without_outlining(function_name(model, function))),
+        .holder = function,
         .source = is_outlined ? binary_find_first_line(binary, at->offset) : place_line(model, place),
         .enclosing = NOT_FOUND,
     };
@@ -385,6 +386,10 @@ void openmp_model_finish(struct model *model)
 {
     const struct openmp_process_record *totals = &model->openmp.totals;
 
+    FOR_EACH (region, model->openmp.regions)
+        region->function =
+            intern_and_free(&model->strings, name_with_origin(region->function,
+                                                              model->functions.items[region->holder].origin));
     place_spans(model);
     if (totals->lacks_ompt)
         model_note(model, NOTE_WARNING,

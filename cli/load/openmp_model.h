@@ -24,6 +24,7 @@ struct openmp_region {
     enum openmp_kind kind;
     uint32_t place;
     const char *function;
+    uint32_t holder; /* The model's function from which that name comes. */
     struct source_line source;
     uint32_t enclosing; /* A region, or NOT_FOUND. */
     uint64_t count, timed_count;

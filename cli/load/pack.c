@@ -72,9 +72,12 @@ static void read_name(struct model *model, const struct block *block, struct bin
     saved.first_line = (struct source_line){next_string(model, &cursor, end), record.first_line};
     saved.line.line = saved.line.file ? saved.line.line : 0;
     saved.first_line.line = saved.first_line.file ? saved.first_line.line : 0;
-    while (saved.inlined_count < MAX_INLINE_DEPTH &&
-           (saved.inlined[saved.inlined_count] = next_string(model, &cursor, end)))
-        saved.inlined_count++;
+    for (const char *name;
+         (name = next_string(model, &cursor, end)) && saved.inlined_count < MAX_INLINE_DEPTH;)
+        saved.inlined[saved.inlined_count++].name = name;
+    saved.origin = (struct origin){next_string(model, &cursor, end), record.origin_parts};
+    for (size_t i = 0; i < saved.inlined_count; i++)
+        saved.inlined[i].origin = next_string(model, &cursor, end);
     binary_add_saved(binary, record.address, &saved);
 }
 
@@ -157,20 +160,27 @@ static void end_block(struct pack *pack, size_t start, enum block_kind kind)
 
 static void add_name(struct pack *pack, struct binary *binary, uint64_t address)
 {
-    const char *inlined[MAX_INLINE_DEPTH];
+    struct inlined inlined[MAX_INLINE_DEPTH];
+    size_t count = binary_find_inlined(binary, address, inlined);
+    struct origin origin = binary_find_origin(binary, address, true);
     struct function_range function = {0};
     bool is_in_function = binary_find_function(binary, address, &function);
     struct source_line line = binary_find_line(binary, address);
     struct source_line first =
         function.start == address ? binary_find_first_line(binary, address) : (struct source_line){0};
-    struct name_record record = {address, function.start, is_in_function, line.line, first.line};
+    struct name_record record = {address,   function.start, is_in_function,
+                                 line.line, first.line,     origin.parts};
     size_t start = begin_block(pack, &record, sizeof record);
 
     add_string(pack, function.name);
     add_string(pack, line.file);
     add_string(pack, first.file);
-    for (size_t i = 0, count = binary_find_inlined(binary, address, inlined); i < count; i++)
-        add_string(pack, inlined[i]);
+    for (size_t i = 0; i < count; i++)
+        add_string(pack, inlined[i].name);
+    add_string(pack, NULL);
+    add_string(pack, origin.file);
+    for (size_t i = 0; i < count; i++)
+        add_string(pack, inlined[i].origin);
     end_block(pack, start, BLOCK_NAME);
 }
 

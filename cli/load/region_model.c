@@ -150,7 +150,9 @@ static double share_of_matching_functions(struct model *model, const char *patte
     double inside = 0, paused = 0;
 
     for (uint32_t i = 0; i < model->functions.count; i++) {
-        matches[i] = fnmatch(pattern, function_name(model, i), 0) == 0;
+        matches[i] = fnmatch(pattern, model->functions.items[i].bare_name, 0) == 0 ||
+                     fnmatch(pattern, function_name(model, i), 0) == 0 ||
+                     strcmp(pattern, function_name(model, i)) == 0;
         paused += strcmp(function_name(model, i), PAUSED_NAME) == 0 ? model->functions.items[i].self : 0;
     }
     for (uint32_t at = tree_next(&model->nodes, 0, false); at;

@@ -42,6 +42,9 @@ void trace_model_finish(struct model *model)
 {
     uint64_t dropped = 0;
 
+    FOR_EACH (event, model->trace.events)
+        if (event->node)
+            event->name = function_name(model, model->nodes.items[event->node].function);
     SORT(model->trace.events, compare_events);
     FOR_EACH (process, model->processes)
         dropped += process->record.dropped_trace_records;

@@ -17,11 +17,7 @@
 
 #define CLANG_OUTLINED ".omp"
 
-struct symbol {
-    uint64_t start, bytes;
-    const char *name;
-    unsigned obscurity; /* Of several names for one address, the least obscure is shown. */
-};
+enum { MAX_NESTED_REGIONS = 16 };
 
 struct binary {
     Dwfl *session;
@@ -31,7 +27,7 @@ struct binary {
     Dwfl_Callbacks callbacks;
     struct string_pool *strings;
     struct eh_frame_table ranges;
-    VECTOR(struct symbol) symbols;
+    struct symbol_table symbols;
     struct debug_info *debug_info;
     struct map outlined_users;
     int naming_depth;
@@ -120,20 +116,42 @@ static unsigned rate_obscurity(const char *name, const GElf_Sym *symbol)
            min_u64(strspn(name, "_"), 15) << 16 | min_u64(strcspn(name, "@"), UINT16_MAX);
 }
 
+/* Objects have only their base names, so later ones of a name are numbered. The linker puts what it has made
+ * local under an empty name. */
+static const char *name_object(struct binary *binary, struct map *counts, const char *name)
+{
+    if (!*name)
+        return NULL;
+    const char *pooled = intern(binary->strings, base_name(name));
+    uint32_t *count = map_slot(counts, (uintptr_t)pooled, 0);
+
+    *count = *count == NOT_FOUND ? 1 : *count + 1;
+    return *count == 1 ? pooled : intern_and_free(binary->strings, format_string("%s #%u", pooled, *count));
+}
+
 static void read_symbols(struct binary *binary)
 {
+    struct map object_counts = {0};
+    const char *object = NULL;
+
     for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
         GElf_Word section;
         const char *name =
             dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            object = name_object(binary, &object_counts, name);
         if (!name || !*name || section == SHN_UNDEF)
             continue;
         int type = GELF_ST_TYPE(symbol.st_info);
+        bool is_static =
+            GELF_ST_BIND(symbol.st_info) == STB_LOCAL && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
         if (type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && symbol.st_size))
-            PUSH(binary->symbols, {address, symbol.st_size, name, rate_obscurity(name, &symbol)});
+            PUSH(binary->symbols,
+                 {address, symbol.st_size, name, rate_obscurity(name, &symbol), is_static ? object : NULL});
     }
+    map_free(&object_counts);
     SORT(binary->symbols, compare_symbols);
 }
 
@@ -173,6 +191,7 @@ void binary_close(struct binary *binary)
     map_free(&binary->outlined_users);
     map_free(&binary->saved_index);
     free(binary->saved.items);
+    map_free(&binary->symbols.first_relatives);
     free(binary->symbols.items);
     free(binary->debug_path);
     free(binary->path);
@@ -275,8 +294,7 @@ static uint64_t find_user(struct binary *binary, uint64_t outlined)
 /* Puts the owner's name before clang's, as GCC does. */
 static const char *name_symbol(struct binary *binary, const struct symbol *symbol)
 {
-    enum { MAX_NESTED_REGIONS = 16 };
-    const char *inlined[MAX_INLINE_DEPTH];
+    struct inlined inlined[MAX_INLINE_DEPTH];
     struct function_range owner = {0};
 
     if (!starts_with(symbol->name, CLANG_OUTLINED))
@@ -285,7 +303,7 @@ static const char *name_symbol(struct binary *binary, const struct symbol *symbo
     bool has_owner = user && binary_find_function(binary, user, &owner) && owner.name;
     binary->naming_depth--;
     size_t count = has_owner ? binary_find_inlined(binary, user, inlined) : 0;
-    const char *name = count       ? inlined[count - 1]
+    const char *name = count       ? inlined[count - 1].name
                        : has_owner ? owner.name
                                    : "",
                *suffix = strstr(name, CLANG_OUTLINED);
@@ -294,23 +312,33 @@ static const char *name_symbol(struct binary *binary, const struct symbol *symbo
         format_string("%.*s%s", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name, symbol->name));
 }
 
-static bool find_in_file(struct binary *binary, uint64_t address, struct function_range *function)
+static struct symbol *find_symbol(struct binary *binary, uint64_t address)
 {
     enum { MAX_NESTED_SYMBOLS = 16 };
-    const struct symbol *symbols = binary->symbols.items;
     size_t after = COUNT_UP_TO(binary->symbols, address);
+    uint64_t range_start, range_bytes;
+
+    for (size_t i = after; i > 0 && after - i < MAX_NESTED_SYMBOLS; i--) {
+        struct symbol *symbol = &binary->symbols.items[i - 1];
+        /* Assembly often gives no size; then its unwind entry does. */
+        if (address - symbol->start < symbol->bytes ||
+            (!symbol->bytes && eh_frame_find(&binary->ranges, address, &range_start, &range_bytes) &&
+             symbol->start == range_start))
+            return symbol;
+    }
+    return NULL;
+}
+
+static bool find_in_file(struct binary *binary, uint64_t address, struct function_range *function)
+{
+    const struct symbol *symbol = find_symbol(binary, address);
     uint64_t range_start = 0, range_bytes = 0;
     bool has_range = eh_frame_find(&binary->ranges, address, &range_start, &range_bytes);
 
-    for (size_t i = after; i > 0 && after - i < MAX_NESTED_SYMBOLS; i--) {
-        const struct symbol *symbol = &symbols[i - 1];
-        /* Assembly often gives no size; then its unwind entry does. */
-        if (address - symbol->start < symbol->bytes ||
-            (!symbol->bytes && has_range && symbol->start == range_start)) {
-            *function = (struct function_range){name_symbol(binary, symbol), symbol->start,
-                                                symbol->bytes ? symbol->bytes : range_bytes};
-            return true;
-        }
+    if (symbol) {
+        *function = (struct function_range){name_symbol(binary, symbol), symbol->start,
+                                            symbol->bytes ? symbol->bytes : range_bytes};
+        return true;
     }
     *function = (struct function_range){NULL, range_start, range_bytes};
     if (is_in_plt(binary, address, &range_start, &range_bytes))
@@ -337,11 +365,39 @@ static struct debug_info *debug_info_of(struct binary *binary)
     return binary->debug_info;
 }
 
-size_t binary_find_inlined(struct binary *binary, uint64_t address, const char *names[MAX_INLINE_DEPTH])
+/* clang's body of an OpenMP construct has the origin of the function that name_symbol names it after. */
+static struct origin origin_of_outlined(struct binary *binary, const struct symbol *symbol)
+{
+    struct inlined inlined[MAX_INLINE_DEPTH];
+    uint64_t user = binary->naming_depth++ < MAX_NESTED_REGIONS ? find_user(binary, symbol->start) : 0;
+    size_t count = user ? binary_find_inlined(binary, user, inlined) : 0;
+    struct origin origin = count  ? (struct origin){inlined[count - 1].origin}
+                           : user ? binary_find_origin(binary, user, true)
+                                  : (struct origin){0};
+
+    binary->naming_depth--;
+    return origin;
+}
+
+struct origin binary_find_origin(struct binary *binary, uint64_t address, bool reads_debug_info)
+{
+    if (!binary->session)
+        return saved_at(binary, address)->origin;
+    struct symbol *symbol = find_symbol(binary, address);
+    if (symbol && starts_with(symbol->name, CLANG_OUTLINED))
+        return origin_of_outlined(binary, symbol);
+    if (!symbol)
+        return (struct origin){0};
+    reads_debug_info = reads_debug_info || has_foreign_relative(&binary->symbols, symbol);
+    return find_origin(&binary->symbols, symbol, reads_debug_info ? debug_info_of(binary) : NULL,
+                       binary->strings);
+}
+
+size_t binary_find_inlined(struct binary *binary, uint64_t address, struct inlined inlined[MAX_INLINE_DEPTH])
 {
     if (binary->session)
-        return debug_info_find_inlined(debug_info_of(binary), address, names);
-    memcpy(names, saved_at(binary, address)->inlined, MAX_INLINE_DEPTH * sizeof *names);
+        return debug_info_find_inlined(debug_info_of(binary), address, inlined);
+    memcpy(inlined, saved_at(binary, address)->inlined, MAX_INLINE_DEPTH * sizeof *inlined);
     return saved_at(binary, address)->inlined_count;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/base/memory.h"
+#include "cli/symbols/origin.h"
 #include "common/format.h"
 
 struct binary;
@@ -23,10 +24,17 @@ struct function_range {
 /* Fails where neither a symbol nor an unwind entry covers the address. It never takes a neighbour. */
 bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *function);
 
+/* Of that function. Without `reads_debug_info`, that is read only if the symbols leave a doubt. */
+struct origin binary_find_origin(struct binary *binary, uint64_t address, bool reads_debug_info);
+
 enum { MAX_INLINE_DEPTH = 32 };
 
+struct inlined {
+    const char *name, *origin;
+};
+
 /* The functions inlined at an address, outermost first. Returns how many. */
-size_t binary_find_inlined(struct binary *binary, uint64_t address, const char *names[MAX_INLINE_DEPTH]);
+size_t binary_find_inlined(struct binary *binary, uint64_t address, struct inlined inlined[MAX_INLINE_DEPTH]);
 
 struct source_line {
     const char *file; /* NULL without line tables. */
@@ -53,7 +61,8 @@ struct saved_name {
     struct function_range function;
     struct source_line line, first_line;
     size_t inlined_count;
-    const char *inlined[MAX_INLINE_DEPTH];
+    struct inlined inlined[MAX_INLINE_DEPTH];
+    struct origin origin;
 };
 
 /* A binary without a file, which knows only what it is given. */

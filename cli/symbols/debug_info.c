@@ -1,6 +1,8 @@
 #include "cli/symbols/debug_info.h"
 
 #include <dwarf.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "cli/symbols/demangle.h"
 
@@ -24,6 +26,7 @@ struct debug_info {
     struct string_pool *strings;
     range_list unit_ranges; /* Our own index, since clang writes no .debug_aranges. */
     VECTOR(struct unit) units;
+    struct map origins; /* From a unit and its number for a file to a place in `strings`. */
 };
 
 static void add_ranges(range_list *list, Dwarf_Die *entry, uint32_t unit)
@@ -74,6 +77,7 @@ void debug_info_free(struct debug_info *info)
         return;
     FOR_EACH (unit, info->units)
         free(unit->functions.items);
+    map_free(&info->origins);
     free(info->units.items);
     free(info->unit_ranges.items);
     free(info);
@@ -143,29 +147,6 @@ static bool enter_scope_around(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
-static size_t find_inlined(struct debug_info *info, uint64_t address, const char **names, Dwarf_Die *entries)
-{
-    const struct range *function = find_function(info, address - info->bias);
-    size_t count = 0;
-
-    if (!function)
-        return 0;
-    Dwarf_Die scope = function->entry;
-    for (int depth = 0;
-         depth < MAX_NESTING && count < MAX_INLINE_DEPTH && enter_scope_around(&scope, address - info->bias);
-         depth++)
-        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine && (names[count] = name_of(info, &scope)))
-            entries[count++] = scope;
-    return count;
-}
-
-size_t debug_info_find_inlined(struct debug_info *info, uint64_t address, const char *names[MAX_INLINE_DEPTH])
-{
-    Dwarf_Die entries[MAX_INLINE_DEPTH];
-
-    return find_inlined(info, address, names, entries);
-}
-
 static const char *full_path(struct debug_info *info, Dwarf_Die *unit, const char *file)
 {
     Dwarf_Attribute attribute;
@@ -176,16 +157,107 @@ static const char *full_path(struct debug_info *info, Dwarf_Die *unit, const cha
                                       : intern(info->strings, file);
 }
 
+/* Units reach one header by different ways, such as a/../x.h and b/../x.h. */
+static uint32_t intern_plain_path(struct debug_info *info, const char *path)
+{
+    SCOPED char *plain = allocate(strlen(path) + 2, 1);
+    char *end = plain;
+
+    for (const char *part = path; *(part += strspn(part, "/"));) {
+        size_t length = strcspn(part, "/");
+        if (length == 2 && strncmp(part, "..", length) == 0) {
+            char *slash = strrchr(plain, '/');
+            *(end = slash ? slash : plain) = '\0';
+        } else if (length != 1 || *part != '.') {
+            end += sprintf(end, "/%.*s", (int)length, part);
+        }
+        part += length;
+    }
+    return intern_index(info->strings, plain);
+}
+
+/* libdw's dwarf_decl_file takes file 0 for none, where DWARF 5 means the unit's own. */
+static bool origin_of(struct debug_info *info, Dwarf_Die *entry, uint64_t address, const char **origin)
+{
+    struct range *range = find_range(&info->unit_ranges, address - info->bias);
+    Dwarf_Attribute attribute;
+    Dwarf_Files *files;
+    Dwarf_Word number;
+    Dwarf_Die unit;
+    const char *file;
+
+    *origin = NULL;
+    if (dwarf_hasattr_integrate(entry, DW_AT_external))
+        return true;
+    if (!range || dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &number) != 0)
+        return false;
+    uint32_t index = map_find(&info->origins, (uintptr_t)attribute.cu, number);
+    if (index == NOT_FOUND) {
+        if (!dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+            dwarf_getsrcfiles(&unit, &files, NULL) != 0 || !(file = dwarf_filesrc(files, number, NULL, NULL)))
+            return false;
+        index = intern_plain_path(
+            info, full_path(info, dwarf_hasattr(&unit, DW_AT_comp_dir) ? &unit : &range->entry, file));
+        *map_slot(&info->origins, (uintptr_t)attribute.cu, number) = index;
+    }
+    *origin = info->strings->strings.items[index];
+    return true;
+}
+
+bool debug_info_find_origin(struct debug_info *info, uint64_t address, const char **file)
+{
+    struct range *function = find_function(info, address - info->bias);
+
+    return function && origin_of(info, &function->entry, address, file);
+}
+
+const char *debug_info_find_first_file(struct debug_info *info, uint64_t address)
+{
+    const char *file = debug_info_find_line(info, address, true).file;
+    uint32_t index = file ? intern_plain_path(info, file) : NOT_FOUND;
+
+    return file ? info->strings->strings.items[index] : NULL;
+}
+
+static size_t find_inlined(struct debug_info *info, uint64_t address, struct inlined *inlined,
+                           Dwarf_Die *entries)
+{
+    const struct range *function = find_function(info, address - info->bias);
+    size_t count = 0;
+
+    if (!function)
+        return 0;
+    Dwarf_Die scope = function->entry;
+    for (int depth = 0;
+         depth < MAX_NESTING && count < MAX_INLINE_DEPTH && enter_scope_around(&scope, address - info->bias);
+         depth++) {
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || !(inlined[count].name = name_of(info, &scope)))
+            continue;
+        origin_of(info, &scope, address, &inlined[count].origin);
+        entries[count++] = scope;
+    }
+    return count;
+}
+
+size_t debug_info_find_inlined(struct debug_info *info, uint64_t address,
+                               struct inlined inlined[MAX_INLINE_DEPTH])
+{
+    Dwarf_Die entries[MAX_INLINE_DEPTH];
+
+    return find_inlined(info, address, inlined, entries);
+}
+
 struct source_line debug_info_find_call_line(struct debug_info *info, uint64_t address, size_t index)
 {
     struct range *unit = find_range(&info->unit_ranges, address - info->bias);
-    const char *names[MAX_INLINE_DEPTH], *file;
+    struct inlined inlined[MAX_INLINE_DEPTH];
+    const char *file;
     Dwarf_Die entries[MAX_INLINE_DEPTH], own_unit;
     Dwarf_Word file_number, line;
     Dwarf_Attribute attribute;
     Dwarf_Files *files;
 
-    if (!unit || index >= find_inlined(info, address, names, entries) ||
+    if (!unit || index >= find_inlined(info, address, inlined, entries) ||
         dwarf_formudata(dwarf_attr(&entries[index], DW_AT_call_file, &attribute), &file_number) != 0 ||
         dwarf_formudata(dwarf_attr(&entries[index], DW_AT_call_line, &attribute), &line) != 0 ||
         dwarf_getsrcfiles(dwarf_diecu(&entries[index], &own_unit, NULL, NULL), &files, NULL) != 0 ||

@@ -10,6 +10,13 @@ struct debug_info *debug_info_new(Dwarf *dwarf, uint64_t bias, struct string_poo
 void debug_info_free(struct debug_info *info);
 
 size_t debug_info_find_inlined(struct debug_info *info, uint64_t address,
-                               const char *names[MAX_INLINE_DEPTH]);
+                               struct inlined inlined[MAX_INLINE_DEPTH]);
+
+/* Of the real function at the address. Fails if its definition is not described. */
+bool debug_info_find_origin(struct debug_info *info, uint64_t address, const char **file);
+
+/* The file of the first line at a function's start, spelt as an origin is; or NULL. */
+const char *debug_info_find_first_file(struct debug_info *info, uint64_t address);
+
 struct source_line debug_info_find_line(struct debug_info *info, uint64_t address, bool wants_first);
 struct source_line debug_info_find_call_line(struct debug_info *info, uint64_t address, size_t index);
