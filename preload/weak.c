@@ -27,21 +27,24 @@ void hide_from_weak_references(void)
 
     if (!object_find((uintptr_t)hide_from_weak_references, &ours))
         return;
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next, objects_at_start++)
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
         if (object != ours.link_map)
             imports_rewrite(object, clear_if_only_ours, &ours);
+        objects_at_start++;
+    }
 }
 
+/* The loader's list stands still meanwhile. On an old glibc, object_find would cost far more. */
 void hide_from_new_library(const void *address)
 {
-    const struct link_map *later = _r_debug.r_map;
-    struct object ours, library;
+    const struct link_map *library = NULL;
+    struct object ours;
+    size_t number = 0;
 
-    if (!objects_at_start || !object_find((uintptr_t)hide_from_new_library, &ours) ||
-        !object_find((uintptr_t)address, &library))
-        return;
-    for (size_t i = 0; later && i < objects_at_start; i++, later = later->l_next)
-        if (later == library.link_map)
-            return;
-    imports_rewrite(library.link_map, clear_if_only_ours, &ours);
+    for (const struct link_map *object = _r_debug.r_map; object && objects_at_start; object = object->l_next)
+        if (++number > objects_at_start && object->l_addr <= (uintptr_t)address &&
+            (!library || object->l_addr > library->l_addr))
+            library = object;
+    if (library && object_find((uintptr_t)hide_from_new_library, &ours))
+        imports_rewrite(library, clear_if_only_ours, &ours);
 }
