@@ -2,6 +2,8 @@
  * they are given are replaced by ours, which time them. */
 #include "preload/openmp/gomp.h"
 
+#include <stdarg.h>
+
 #include "preload/interpose/next.h"
 #include "preload/openmp/records.h"
 
@@ -361,7 +363,41 @@ EXPORT void GOMP_taskwait(void)
         construct_end(openmp_thread(), wait.construct);
 }
 
-#define WITHOUT_RECURSIVE_ENTRIES
+/* There is no telling how many indices were passed. This is twice the dimensions that a Fortran array may
+ * have. */
+#define EIGHT_WORDS(w) (w)[0], (w)[1], (w)[2], (w)[3], (w)[4], (w)[5], (w)[6], (w)[7]
+enum { MAX_LOOPS_OF_NEST = 32 };
+
+static void wait_for_iteration(enum entry entry, const void *frame, long first, va_list others)
+{
+    struct openmp_thread *self = openmp_thread();
+    const struct gomp_runtime *runtime =
+        runtime_find(entry, caller_of(self, frame), self && self->member ? self->member->runtime : NULL);
+    long indices[MAX_LOOPS_OF_NEST] = {first};
+
+    if (!runtime)
+        return;
+    for (int i = 1; i < MAX_LOOPS_OF_NEST; i++)
+        indices[i] = va_arg(others, long);
+    enum openmp_state before = self ? state_change(self, STATE_LOCK) : STATE_WORK;
+    ((void (*)(long, ...))runtime->entries[entry])(EIGHT_WORDS(indices), EIGHT_WORDS(indices + 8),
+                                                   EIGHT_WORDS(indices + 16), EIGHT_WORDS(indices + 24));
+    if (self)
+        state_change(self, before);
+}
+
+#define DOACROSS_WAIT(name) \
+    EXPORT void name(long first, ...) \
+    { \
+        va_list others; \
+        va_start(others, first); \
+        wait_for_iteration(ENTRY_##name, CALLER_FRAME(), first, others); \
+        va_end(others); \
+    }
+DOACROSS_WAIT(GOMP_doacross_wait)
+DOACROSS_WAIT(GOMP_doacross_ull_wait)
+
+#define WITHOUT_SPECIAL_ENTRIES
 #define ENTRY(name, handler, kind) \
     EXPORT long name(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k) \
     { \
