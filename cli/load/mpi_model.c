@@ -321,11 +321,11 @@ void mpi_model_finish(struct model *model)
                    "its samples are the row [paused].",
                    mpi->paused_s);
     if (mpi->unseen_transfers)
-        model_note(
-            model, NOTE_WARNING,
-            "The bytes of %" PRIu64
-            " transfer%s are missing: a request, datatype or communicator was freed before it completed.",
-            mpi->unseen_transfers, plural(mpi->unseen_transfers, "s"));
+        model_note(model, NOTE_WARNING,
+                   "The bytes of %" PRIu64
+                   " transfer%s are missing: a request, datatype or communicator was freed before it "
+                   "completed, or MPI did not say what MPI_Isendrecv received.",
+                   mpi->unseen_transfers, plural(mpi->unseen_transfers, "s"));
     if (mpi->lost_calls)
         model_note(model, NOTE_WARNING, "There was no room to count %" PRIu64 " MPI call%s.", mpi->lost_calls,
                    plural(mpi->lost_calls, "s"));
