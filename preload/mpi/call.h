@@ -45,6 +45,7 @@ enum side { SENDING, RECEIVING };
 struct positions {
     uint8_t buffer[2], count[2], type[2], counts[2], types[2], peer[2];
     uint8_t communicator, operation, request, status, length, flag, index, index_count;
+    uint8_t persistent_request, partitions;
 };
 
 /* The constant part. It holds no pointer, so that a program without MPI pays for no relocation. */

@@ -8,4 +8,6 @@ struct traffic {
     uint64_t sent_bytes, received_bytes;
 };
 
+#define NO_TRAFFIC ((struct traffic){0, 0})
+
 struct traffic collective_traffic(const struct invocation *invocation);

@@ -41,16 +41,28 @@ static struct positions read_roles(const char *roles)
         size_t field;
     } fields[] = {
 #define ROLE(letters, field) {letters, offsetof(struct positions, field)}
-        ROLE("b", buffer[SENDING]), ROLE("B", buffer[RECEIVING]),
-        ROLE("cn", count[SENDING]), ROLE("Cn", count[RECEIVING]),
-        ROLE("ty", type[SENDING]),  ROLE("Ty", type[RECEIVING]),
-        ROLE("v", counts[SENDING]), ROLE("V", counts[RECEIVING]),
-        ROLE("w", types[SENDING]),  ROLE("W", types[RECEIVING]),
-        ROLE("p", peer[SENDING]),   ROLE("P", peer[RECEIVING]),
-        ROLE("m", communicator),    ROLE("o", operation),
-        ROLE("r", request),         ROLE("s", status),
-        ROLE("k", length),          ROLE("f", flag),
-        ROLE("i", index),           ROLE("j", index_count),
+        ROLE("b", buffer[SENDING]),
+        ROLE("B", buffer[RECEIVING]),
+        ROLE("cn", count[SENDING]),
+        ROLE("Cn", count[RECEIVING]),
+        ROLE("ty", type[SENDING]),
+        ROLE("Ty", type[RECEIVING]),
+        ROLE("v", counts[SENDING]),
+        ROLE("V", counts[RECEIVING]),
+        ROLE("w", types[SENDING]),
+        ROLE("W", types[RECEIVING]),
+        ROLE("p", peer[SENDING]),
+        ROLE("P", peer[RECEIVING]),
+        ROLE("m", communicator),
+        ROLE("o", operation),
+        ROLE("rq", request),
+        ROLE("s", status),
+        ROLE("k", length),
+        ROLE("f", flag),
+        ROLE("i", index),
+        ROLE("j", index_count),
+        ROLE("q", persistent_request),
+        ROLE("x", partitions),
     };
     struct positions at = {0};
 
@@ -65,7 +77,7 @@ static __attribute__((noinline)) void prepare_call(struct call *call, const stru
 {
     call->at = read_roles(row->roles);
     call->rule = row->rule;
-    call->has_large_counts = row->has_large_counts;
+    call->has_large_counts = row->has_large_counts || call->at.partitions;
     __atomic_store_n(&call->row, row, __ATOMIC_RELEASE);
 }
 
@@ -200,23 +212,47 @@ static ALWAYS_INLINE void count_receive(const struct invocation *invocation, str
         struct arrival arrival = read_status((const void *)invocation->arguments[at->status], !is_file);
         if (arrival.is_message)
             count_message(site, RECEIVING, arrival.bytes);
+    } else if (UNLIKELY(invocation->call->rule == RULE_EXCHANGE) && mpi.abi != ABI_OPEN_MPI) {
+        /* MPICH completes MPI_Isendrecv with the status of some earlier request. */
+        add_count(&mpi_process.record->unseen_transfers, site != &uncounted_site);
     } else {
-        request_add(new_request(invocation), is_file ? REQUEST_READ : REQUEST_RECEIVE, site, 0, 0);
+        request_add(new_request(invocation), is_file ? REQUEST_READ : REQUEST_RECEIVE, site, NO_TRAFFIC, 0);
     }
+}
+
+static uint64_t all_partitions_bytes(const struct invocation *invocation, enum side side)
+{
+    unsigned position = invocation->call->at.partitions;
+
+    return buffer_bytes(invocation, side) * (position ? int_argument(invocation, position) : 1);
+}
+
+/* A partitioned receive gets exactly what it asks for. */
+static void add_persistent_receive(const struct invocation *invocation)
+{
+    if (invocation->call->at.partitions)
+        request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL,
+                    (struct traffic){0, all_partitions_bytes(invocation, RECEIVING)}, -1);
+    else
+        request_add(new_request(invocation), REQUEST_PERSISTENT_RECEIVE, NULL, NO_TRAFFIC, 0);
 }
 
 static void add_persistent_send(struct mpi_thread *thread, const struct invocation *invocation)
 {
     const struct mpi_peer_record *peer = destination_of(thread, invocation);
 
-    request_add(new_request(invocation), REQUEST_PERSISTENT_SEND, NULL, buffer_bytes(invocation, SENDING),
-                peer ? (int)peer->rank : -1);
+    request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL,
+                (struct traffic){all_partitions_bytes(invocation, SENDING), 0}, peer ? (int)peer->rank : -1);
 }
 
 static void count_collective(const struct invocation *invocation, struct mpi_site_record *site)
 {
     struct traffic traffic = collective_traffic(invocation);
 
+    if (UNLIKELY(invocation->call->at.persistent_request)) {
+        request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL, traffic, -1);
+        return;
+    }
     site->sent_bytes += traffic.sent_bytes;
     site->received_bytes += traffic.received_bytes;
     site->sizes[mpi_size_class(max_u64(traffic.sent_bytes, traffic.received_bytes))]++;
@@ -246,7 +282,7 @@ static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct 
         break;
     case RULE_RECEIVE_INIT:
         if (has_peer(invocation, RECEIVING))
-            request_add(new_request(invocation), REQUEST_PERSISTENT_RECEIVE, NULL, 0, 0);
+            add_persistent_receive(invocation);
         break;
     case RULE_START:
         requests_start(thread, invocation, site);
@@ -265,10 +301,12 @@ static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct 
     }
 }
 
-static bool asks_about_handles(enum call_rule rule)
+static bool asks_about_handles(const struct call *call)
 {
+    enum call_rule rule = call->rule;
+
     return rule == RULE_SEND || rule == RULE_EXCHANGE || rule == RULE_WRITE || rule == RULE_SEND_INIT ||
-           rule >= RULE_BROADCAST;
+           call->at.partitions || rule >= RULE_BROADCAST;
 }
 
 static __attribute__((noinline)) void after_concurrent_success(struct mpi_thread *thread,
@@ -353,7 +391,7 @@ static ALWAYS_INLINE int count_call(struct mpi_thread *thread, const struct invo
     int result = time_call(thread, site, next, invocation->arguments);
     if (completion.requests)
         completion_end(completion, invocation, result);
-    else if (UNLIKELY(mpi_process.is_concurrent) && result == 0 && asks_about_handles(call->rule))
+    else if (UNLIKELY(mpi_process.is_concurrent) && result == 0 && asks_about_handles(call))
         after_concurrent_success(thread, invocation, site.record, frees_at_entry);
     else if (LIKELY(result == 0))
         after_success(thread, invocation, site.record);

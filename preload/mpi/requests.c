@@ -74,14 +74,14 @@ static ALWAYS_INLINE void remove_entry(struct request *entry)
     table.count--;
 }
 
-void request_add(handle id, enum request_kind kind, struct mpi_site_record *site, uint64_t bytes,
+void request_add(handle id, enum request_kind kind, struct mpi_site_record *site, struct traffic traffic,
                  int world_rank)
 {
     lock_table();
     if (LIKELY(table.count < table.mask / 2) || grow()) {
         struct request *entry = probe(id);
         table.count += !entry->id;
-        *entry = (struct request){id, ++table.last_serial, site, bytes, world_rank, kind, false};
+        *entry = (struct request){id, ++table.last_serial, site, traffic, world_rank, kind, false};
     } else {
         mpi_process.record->unseen_transfers++;
     }
@@ -108,13 +108,16 @@ void requests_start(struct mpi_thread *thread, const struct invocation *invocati
         struct request *request = find(request_argument(invocation, i));
         if (request && request->kind == REQUEST_PERSISTENT_RECEIVE)
             request->site = site;
-        if (!request || request->kind != REQUEST_PERSISTENT_SEND || site == &uncounted_site)
+        if (!request || request->kind != REQUEST_KNOWN_TRAFFIC || site == &uncounted_site)
             continue;
-        count_message(site, SENDING, request->bytes);
+        struct traffic traffic = request->traffic;
+        add_count(&site->sent_bytes, traffic.sent_bytes);
+        add_count(&site->received_bytes, traffic.received_bytes);
+        add_count(&site->sizes[mpi_size_class(max_u64(traffic.sent_bytes, traffic.received_bytes))], 1);
         struct mpi_peer_record *peer = peer_of_world_rank(thread, request->world_rank);
         if (peer) {
             peer->messages++;
-            peer->bytes += request->bytes;
+            peer->bytes += traffic.sent_bytes;
         }
     }
     unlock_table();

@@ -45,5 +45,7 @@
 
 #define CALL(name, arity, roles, rule) ROW(name, arity, roles, rule, false)
 #define LARGE(name, arity, roles, rule) CALL(name, arity, roles, rule) ROW(name##_c, arity, roles, rule, true)
+#define CALL_4 CALL
+#define LARGE_4 LARGE
 
 #include "preload/mpi/calls.def"

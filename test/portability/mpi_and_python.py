@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from mpi_harness import MpiCase  # noqa: E402
 from test_lsb import LsbJobs  # noqa: E402
+from test_mpi_4 import NewCalls  # noqa: E402
 from test_mpi_bindings import Bindings  # noqa: E402
 from test_mpi_traffic import Traffic, TrafficMpich  # noqa: E402
 from test_python_sites import AnyPython, WithMpi4py  # noqa: E402
@@ -66,11 +67,12 @@ def python_tests(loader):
 
 
 def library_tests():
-    names = ["test_every_call_has_exact_counts_bytes_sizes_and_pairs", "test_cxx", "test_another_pmpi_tool_still_sees_every_call",
+    names = ["test_every_call_has_exact_counts_bytes_sizes_and_pairs", "test_persistent_partitioned_and_exchanging_calls",
+             "test_cxx", "test_another_pmpi_tool_still_sees_every_call",
              "test_the_profiler_counts_the_regions_and_none_of_our_messages", "test_masked_ranks_accumulate_in_mpi_finalize"]
     for library, (installation, flags) in LIBRARIES.items():
         write_compilers(library, FOLDER / installation, flags)
-        tests = case(library, installation, (Traffic, Bindings, LsbJobs), mpi=library, test_large_counts=TrafficMpich.test_large_count_forms_are_exact_too)
+        tests = case(library, installation, (Traffic, NewCalls, Bindings, LsbJobs), mpi=library, test_large_counts=TrafficMpich.test_large_count_forms_are_exact_too)
         yield from map(tests, names + ["test_large_counts"] * (library != "openmpi5"))
 
 
