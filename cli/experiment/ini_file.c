@@ -9,10 +9,6 @@
 #include "cli/base/files.h"
 #include "common/text.h"
 
-/* Debian's inih has these options. Others keep their lines of 200 bytes, and the error says so. */
-extern int ini_max_line __attribute__((weak));
-extern bool ini_allow_inline_comments __attribute__((weak));
-
 enum { MAX_FILE_BYTES = 256 * KIB, MAX_LINE_BYTES = 8 * KIB, MAX_SECTION_BYTES = 48, INIH_SPARE_BYTES = 3 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -22,6 +18,7 @@ struct reader {
     struct ini_file *file;
     const char *rest, *end;
     struct ini_entry place; /* Where the current line began. */
+    const char *value;      /* Of that line. */
     int lines_read;
     bool awaits_entry, is_after_heading;
 };
@@ -74,8 +71,9 @@ static bool is_blank(const char *line)
     return !*line || strchr(";#", *line);
 }
 
-static char *take_joined_lines(struct reader *reader, size_t limit)
+static char *take_joined_lines(struct reader *reader)
 {
+    const size_t limit = MAX_LINE_BYTES;
     char *line = take_line(reader);
 
     reader->place.line = reader->lines_read;
@@ -117,12 +115,16 @@ static char *feed_line(char *buffer, int bytes, void *context)
                 "line, end its line with \\.");
     if (reader->rest == reader->end)
         return NULL;
-    SCOPED char *line = take_joined_lines(reader, bytes - INIH_SPARE_BYTES);
+    SCOPED char *line = take_joined_lines(reader);
     reader->awaits_entry = !is_blank(line);
     reader->is_after_heading = *line == '[';
-    strcpy(buffer, line);
     if (reader->is_after_heading)
-        check_heading(reader, buffer);
+        check_heading(reader, line);
+    /* inih gets no values: it would cut them at a ; even between quotes, and most builds at 200 bytes. */
+    size_t length = strcspn(line, reader->is_after_heading ? "]" : "=:");
+    length += line[length] != '\0';
+    reader->value = intern(&reader->file->strings, line + length);
+    snprintf(buffer, bytes - INIH_SPARE_BYTES, "%.*s", (int)length, line);
     return buffer;
 }
 
@@ -130,8 +132,9 @@ static int take_entry(void *context, const char *section, const char *key, const
 {
     struct reader *reader = context;
     struct ini_entry entry = reader->place;
-    SCOPED char *text = copy_string(reader->is_after_heading ? section : value);
+    SCOPED char *text = copy_string(reader->is_after_heading ? section : reader->value);
 
+    (void)value;
     entry.key = reader->is_after_heading ? NULL : intern(&reader->file->strings, key);
     entry.value = intern(&reader->file->strings, trim(text));
     PUSH(reader->file->entries, entry);
@@ -154,11 +157,6 @@ struct ini_file ini_file_read(const char *path)
     struct reader reader = {&file, content.bytes, content.bytes + content.count, {path}};
     if (starts_with(reader.rest, BYTE_ORDER_MARK))
         reader.rest += strlen(BYTE_ORDER_MARK);
-    if (&ini_max_line && &ini_allow_inline_comments) {
-        ini_max_line = MAX_LINE_BYTES + INIH_SPARE_BYTES;
-        /* It knows nothing of quotes; words.c does. */
-        ini_allow_inline_comments = false;
-    }
     if (ini_parse_stream(feed_line, &reader, take_entry, &reader) != 0)
         fail("cannot read %s as an INI file. Name an experiment's INI file.", path);
     return file;

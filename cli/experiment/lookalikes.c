@@ -37,7 +37,7 @@ static bool is_digit(char character)
 
 static unsigned find_settings(const char *value, const char *at, size_t bytes, enum value_shape shape)
 {
-    char before = at > value ? at[-1] : ' ';
+    char before = *(at > value ? at - 1 : " ");
     bool is_first = strchr(shape == SHAPE_LIST ? SPACES "=," : SPACES "=", before);
     bool is_list = shape == SHAPE_LIST, has_words = shape != SHAPE_TEXT;
     bool is_sign = before == '-' || (is_first && (has_words || !strchr(SPACES, at[bytes]))) ||
