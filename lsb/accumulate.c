@@ -7,7 +7,7 @@
 #include "lsb/mpi.h"
 #include "lsb/parameters.h"
 
-enum { TIME, OVERHEAD, FIRST_COUNTER, STATISTICS = 3, PATIENCE_S = 20 };
+enum { TIME, OVERHEAD, FIRST_COUNTER, STATISTICS = 3, SAVE_AFTER_S = 2, PATIENCE_S = 20 };
 
 /* A rank's records go to rank 0 as a stream of bytes, in packets. The first packet starts with
  * `struct introduction` and the parameters' names. Each record is followed by its cells. */
@@ -286,20 +286,30 @@ static void write_totals(void)
     file_write(&table, true);
 }
 
-/* A rank that did not get the variable never comes, and that would look like a hang of the program's. */
+/* A rank that did not get the variable never comes, and nothing tells it from one that is late. So the wait
+ * has no end, but the records are put where they outlast a kill, and the user hears of it. */
 static void wait_for_all_ranks(void)
 {
-    uint64_t deadline_ns = now_ns(CLOCK_MONOTONIC) + PATIENCE_S * NS_PER_S;
+    uint64_t start_ns = now_ns(CLOCK_MONOTONIC);
+    bool is_saved = false;
     handle request = 0;
     int is_done = 0;
 
     if (mpi.Ibarrier(mpi.world, &request) != 0)
         return;
-    while (mpi.Test(&request, &is_done, mpi.ignored_status) == 0 && !is_done)
-        if (session.rank == 0 && now_ns(CLOCK_MONOTONIC) > deadline_ns)
+    while (mpi.Test(&request, &is_done, mpi.ignored_status) == 0 && !is_done) {
+        uint64_t waited_ns = now_ns(CLOCK_MONOTONIC) - start_ns;
+        if (!is_saved && session.is_selected && waited_ns > SAVE_AFTER_S * NS_PER_S) {
+            file_write(table_of_records(), false);
+            is_saved = true;
+        }
+        if (waited_ns > PATIENCE_S * NS_PER_S)
             WARN_ONCE(
-                "still waiting for other ranks. With LSB_OUTPUT_FORMAT=accumulated, every rank must have "
-                "that variable, and call LSB_Init and LSB_Finalize.");
+                "still waiting for other ranks; meanwhile this one's records are in a file of its own. With "
+                "LSB_OUTPUT_FORMAT=accumulated, every rank must have that variable, and call LSB_Init and "
+                "LSB_Finalize.");
+    }
+    file_remove();
 }
 
 static void gather(int size)

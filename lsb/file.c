@@ -184,3 +184,14 @@ void file_forget(void)
 {
     memset(&file, 0, sizeof file);
 }
+
+void file_remove(void)
+{
+    int fd = reopen();
+
+    if (fd >= 0) {
+        close(fd);
+        unlink(file.path);
+    }
+    file_forget();
+}

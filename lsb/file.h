@@ -7,3 +7,6 @@
 /* Brings the file up to date with the table. After the final write, the next one starts a new file. */
 void file_write(const struct table *table, bool is_final);
 void file_forget(void);
+
+/* Takes back what has been written since the last final write, if anything. */
+void file_remove(void);
