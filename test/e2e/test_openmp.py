@@ -174,7 +174,8 @@ class Times(TestCase):
         for compiler in COMPILERS:
             profile, _ = self.planted(compiler, "waits", 3)
             region = by_region(profile)["parallel", "waits"]
-            for column, truth in (("barrier_s", 0.3), ("lock_s", 0.15), ("implicit_s", 0.15)):
+            own_waits = [map(float, line.split()) for line in profile.result.stdout.splitlines()]
+            for column, truth in zip(("barrier_s", "lock_s", "implicit_s"), map(sum, zip(*own_waits)), strict=True):
                 self.statistical.assertAlmostEqual(float(region[column]), truth, delta=0.08, msg=(compiler, column))
             self.assertEqual(by_region(profile)["critical", "waits"]["lock_s"], region["lock_s"])
 

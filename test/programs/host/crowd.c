@@ -14,9 +14,7 @@ static atomic_long total_ns;
 
 HOT void hot_last(void)
 {
-    for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;)
-        for (int i = 0; i < 500000; i++)
-            __asm__ volatile("");
+    BURN(0.1);
 }
 
 HOT void *hot_member(void *is_last)

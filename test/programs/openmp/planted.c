@@ -29,16 +29,33 @@ HOT void solve(void)
     __asm__ volatile("");
 }
 
+/* Prints how long the threads waited at the barrier, for the lock, and at the region's two ends. */
 HOT void waits(void)
 {
+    double opened = omp_get_wtime();
+    struct {
+        double began, arrived, released, entered, ended;
+    } times[2];
+
 #pragma omp parallel num_threads(2)
     {
-        work(omp_get_thread_num() ? 0 : 0.1);
+        int thread = omp_get_thread_num();
+        times[thread].began = omp_get_wtime();
+        work(thread ? 0 : 0.1);
+        times[thread].arrived = omp_get_wtime();
 #pragma omp barrier
+        times[thread].released = omp_get_wtime();
 #pragma omp critical
-        work(0.05);
-        __asm__ volatile("");
+        {
+            times[thread].entered = omp_get_wtime();
+            work(0.05);
+        }
+        times[thread].ended = omp_get_wtime();
     }
+    double region_s = omp_get_wtime() - opened;
+    for (int i = 0; i < 2; i++)
+        printf("%f %f %f\n", times[i].released - times[i].arrived, times[i].entered - times[i].released,
+               region_s - (times[i].ended - times[i].began));
 }
 
 HOT void tasks_in_barrier(void)
