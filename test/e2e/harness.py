@@ -192,9 +192,10 @@ class TestCase(unittest.TestCase):
             self.assertEqual(result.returncode, status, result.stderr)
         return Profile(output, result)
 
-    def profile_unharmed(self, *command, options=(), prefix=(), status=0, **more):
-        """Also runs the command plainly. Both runs must end with the status, and print the same on both streams."""
-        plain = self.execute(*prefix, *command, **more)
+    def profile_unharmed(self, *command, options=(), prefix=(), status=0, plain=None, **more):
+        """Also runs the command plainly, unless that result is given. Both runs must end with the status, and print
+        the same on both streams."""
+        plain = plain or self.execute(*prefix, *command, **more)
         self.assertEqual(plain.returncode, status, f"without hotbin: {plain.stderr}")
         profile = self.profile(*command, options=options, prefix=prefix, status=status, **more)
         self.assertEqual((profile.result.stdout, profile.result.stderr), (plain.stdout, plain.stderr))

@@ -39,7 +39,7 @@ class Blame(TestCase):
 
     @needs("mpirun.mpich")
     def test_a_deadlock_comes_first(self):
-        found = findings(self.profile("mpirun.mpich", "-n", 2, "timeout", "-s", "KILL", 1.5, job(), "for ever", status=None))
+        found = findings(self.profile("mpirun.mpich", "-n", 2, job(), "deadlock", status=None))
         self.assertEqual((next(iter(found)), "mpi-time" in found), ("standstill", False))
         self.assertIn("MPI_Recv in main", found["standstill"]["evidence"])
 

@@ -7,10 +7,12 @@ A case's first lines say how it is used:
     // status: N|SIGNAME  how it ends, if not with status 0
     // racy:              `make soak` repeats it
 """
+import functools
 import shutil
 import signal
+import tempfile
 
-from harness import TEST, TestCase, build, for_plain_papi, needs_papi
+from harness import TEST, WORK, TestCase, build, execute, for_plain_papi, needs_papi
 
 CASES = sorted((TEST / "cases").glob("*.c*"))
 PLUGINS = {"": [], "yes": [("", "-DPLUGIN")], "two": [("-a", "-DPLUGIN=1"), ("-b", "-DPLUGIN=2")]}
@@ -36,10 +38,20 @@ def install(case, folder):
     return f"./{case.stem}"
 
 
+def run_options(case):
+    return dict(timeout=60, env=for_plain_papi("gcc") if "-lpapi" in header(case, "build") else None)
+
+
+@functools.cache
+def plain_run(case):
+    folder = tempfile.mkdtemp(dir=WORK)
+    return execute([install(case, folder)], cwd=folder, **run_options(case))
+
+
 class Cases(TestCase):
     def check(self, case, source):
-        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], status=status_of(case), timeout=60,
-                                        env=for_plain_papi("gcc") if "-lpapi" in header(case, "build") else None)
+        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], status=status_of(case),
+                                        plain=plain_run(case), **run_options(case))
         totals = profile.functions("total")
         self.assertEqual([name for name in header(case, "hot") if not totals.get(name)], [], profile.notes())
 

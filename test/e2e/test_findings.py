@@ -88,15 +88,17 @@ class FindingsInCode(FindingsCase):
     def test_a_flat_profile_has_no_finding(self):
         profile = self.fault("flat", options=DENSE)
         self.expect_only(profile)
-        if not self.findings(profile):
-            self.assertIn("Nothing stands out", profile.report("--view", "findings"))
-            self.assertNotIn("at stake", profile.report())
+        # The rules about the machine's load say nothing of one thread.
+        thread = ("--thread", profile.rows("threads")[0]["tid"])
+        self.assertIn("Nothing stands out", profile.report("--view", "findings", *thread))
+        self.assertNotIn("at stake", profile.report(*thread))
 
     @needs_papi
     def test_a_hot_spot_is_one_finding_in_both_modes(self):
         for mode in ("stacks", "profil"):
             profile = self.fault("hot", options=(*DENSE, "--mode", mode))
-            row = self.expect(profile, "hot-spot", r"^planted takes [6-8]\d% of the CPU time.* is at faults.c:\d+")
+            row = self.expect(profile, "hot-spot", r"^planted takes \d+% of the CPU time.* is at faults.c:\d+")
+            self.statistical.assertRegex(row["finding"], r"takes [6-8]\d%")
             self.expect_only(profile, "hot-spot")
             self.assert_stake(row, 0.8 * wall_s(profile))
             self.assertRegex(row["command"], rf"^hotbin annotate \S*{profile.folder.name} planted$")
@@ -174,7 +176,8 @@ class FindingsInTheSystem(FindingsCase):
     @needs_two_cpus
     def test_one_thread_does_most_of_the_work(self):
         profile = self.fault("uneven_threads")
-        row = self.expect(profile, "uneven-threads", r"One of 2 working threads does (7[89]|8[012])%")
+        row = self.expect(profile, "uneven-threads", r"One of 2 working threads does \d+%")
+        self.statistical.assertRegex(row["finding"], "does (7[89]|8[012])%")
         self.assert_stake(row, wall_s(profile) * 0.15 / 0.4)
         self.assertNotIn("uneven-threads", self.findings(self.fault("four_threads")))
 
@@ -229,10 +232,8 @@ class FindingsInMpi(FindingsCase):
     def test_a_late_rank_with_its_site_and_its_function(self):
         profile = self.job(2, "late")
         late_s = float(profile.result.stdout)
-        # On a busy machine the function's CPU time explains too little of the delay to be called its cause.
-        cause = ", because of planted" if late_s < 0.6 else ""
         row = self.expect(profile, "late-rank", rf"^Rank 1 arrives [\d.]+ s late at MPI_Barrier in meet "
-                                                rf"\(faults.c:{line_of('line of meet')}\){cause}.* in planted")
+                                                rf"\(faults.c:{line_of('line of meet')}\), because of planted.* in planted")
         self.statistical.assertAlmostEqual(float(row["finding"].split()[3]), late_s, delta=0.2 * late_s)
         self.assert_stake(row, late_s / 2)
         self.assertEqual(self.mpi_rules(profile), {"late-rank"})
@@ -253,9 +254,10 @@ class FindingsInMpi(FindingsCase):
     def test_ranks_in_step_have_no_finding(self):
         profile = self.job(2, "in_step")
         self.assertEqual(self.mpi_rules(profile), set())
-        starting_s = sum(float(row["rank_min_s"]) for row in profile.rows("mpi") if row["call"] != "MPI_Barrier")
-        if starting_s < 0.35:
-            self.assertNotIn("mpi-startup", self.findings(profile))
+        # A busy machine can make the start a quarter of the run.
+        starting_s = min(sum(float(row["time_s"]) for row in profile.rows("mpi", "--rank", rank) if row["call"] != "MPI_Barrier")
+                         for rank in (0, 1))
+        self.assertEqual("mpi-startup" in self.findings(profile), starting_s >= wall_s(profile) / 4)
 
     def test_small_messages_and_large_ones(self):
         profile = self.job(1, "small_messages")
@@ -290,8 +292,7 @@ class FindingsOnTheScreen(FindingsCase):
         self.execute(HOTBIN, "run", "-o", folder, program, "unequal", "two words")
         found = self.findings(Profile(folder))
         self.assertIn("unequal", self.paste(found["openmp-imbalance"]))
-        if found.get("few-samples", {}).get("command", "").startswith("hotbin run"):
-            self.assertIn("'two words'", self.paste(found["few-samples"]))
+        self.assertIn("'two words'", self.paste(found["few-samples"]))
         # A terminal could not show this command as it is, so it is not offered.
         self.assertRegex(self.findings(self.profile("true", "a\033[2Jb"))["few-samples"]["command"], "^hotbin report ")
         info = folder / "hotbin-run.info"

@@ -224,7 +224,7 @@ class Times(TestCase):
             under_solve = {row["function"]: float(row["total"]) for row in profile.rows("tree", "--function", "solve")}
             totals = profile.functions("total")
             self.statistical.assertGreater(totals["main"], 0.6 * float(profile.summary()["cpu_s"]))
-            self.statistical.assertGreater(under_solve["work"], 0.4 * totals["work"])
+            self.statistical.assertGreater(under_solve["work"], 0.75 * float(profile.result.stdout) * totals["work"])
             self.statistical.assertGreater(totals["[OpenMP wait]"], 0.05)
             self.assertEqual({row["module"] for row in profile.rows("tree", "--function", "main")} & {"libhotbin.so", "libgomp.so.1", "libomp.so.5"}, set())
             self.statistical.assertAlmostEqual(float(profile.summary()["serial_pct"]), 50, delta=10)

@@ -1,4 +1,5 @@
 """The tutorials' commands work as they are written, and show what the text says."""
+import os
 import re
 import shutil
 
@@ -7,12 +8,15 @@ from harness import ENVIRONMENT, HOTBIN, ROOT, TestCase, needs
 SECTIONS = {section.partition("\n")[0]: re.findall(r"(?m)^    \$ (.*)", section)
             for section in (ROOT / "docs/tutorials.md").read_text().split("\n## ")[1:]}
 
+# On one CPU, whatever else the machine runs slows all ranks or threads alike, and their balance is the program's own.
+ONE_CPU = ("env", "OMPI_MCA_hwloc_base_binding_policy=none", "taskset", "-c", max(os.sched_getaffinity(0)))
+
 
 class Tutorials(TestCase):
-    def follow(self, title):
+    def follow(self, title, prefix=()):
         """What each command of a section prints, with its lines joined."""
         shutil.copytree(ROOT / "examples/tutorials", self.folder, dirs_exist_ok=True)
-        results = [self.execute("sh", "-c", command, env={"PATH": f"{HOTBIN.parent}:{ENVIRONMENT['PATH']}"}) for command in SECTIONS[title]]
+        results = [self.execute(*prefix, "sh", "-c", command, env={"PATH": f"{HOTBIN.parent}:{ENVIRONMENT['PATH']}"}) for command in SECTIONS[title]]
         for result in results:
             self.assertEqual(result.returncode, 0, f"{result.args}: {result.stderr}")
         return [" ".join((result.stdout + result.stderr).split()) for result in results]
@@ -34,13 +38,13 @@ class Tutorials(TestCase):
 
     @needs("mpicc", "mpirun")
     def test_the_mpi_job(self):
-        _, before, table, after = self.follow("Find why an MPI job does not scale")
+        _, before, table, after = self.follow("Find why an MPI job does not scale", ONE_CPU)
         self.assertRegex(before, r"Rank 0 arrives [\d.]+ s late at MPI_Allreduce in main \(pairs.c:32\)")
         self.assertRegex(table, r" 0 [\d.]+ [\d.]+ count_close")
         self.assert_balance_is_mended(before, after)
 
     def test_the_openmp_region(self):
-        _, before, table, after = self.follow("Find the wasteful OpenMP region")
+        _, before, table, after = self.follow("Find the wasteful OpenMP region", ONE_CPU)
         self.assertIn("The threads of the parallel region in draw (fractal.c:22) have unequal work", before)
         self.assertRegex(table, r"line parallel 1 [\d. ]+ draw")
         self.assert_balance_is_mended(before, after)

@@ -10,16 +10,17 @@
 
 #include "burn.h"
 
-static double work_s[2];
+static double work_s[2], work_cpu_s[2];
 
 HOT void work(double seconds)
 {
-    double start = omp_get_wtime(), now = start;
+    double start = omp_get_wtime(), now = start, cpu_s = cpu_seconds();
 
     for (; now < start + seconds; now = omp_get_wtime())
         for (int i = 0; i < 5000; i++)
             __asm__ volatile("");
-    work_s[omp_get_thread_num()] += now - start;
+    work_cpu_s[omp_get_thread_num()] += cpu_seconds() - cpu_s;
+    work_s[omp_get_thread_num()] += omp_get_wtime() - start;
 }
 
 HOT void solve(void)
@@ -119,7 +120,11 @@ int main(int argc, char **argv)
     for (int i = 0; strcmp(argv[1], "scaling") == 0 && i < 6; i++)
         scaling(1 + i % 2);
     fprintf(stderr, "%f %f\n", work_s[0], work_s[1]);
-    if (argc > 3)
+    if (argc > 3) {
+        /* Serial work follows. Prints the regions' share of the CPU time of all work. */
+        double in_regions_s = work_cpu_s[0] + work_cpu_s[1];
         work(strtod(argv[3], NULL));
+        printf("%f\n", in_regions_s / (work_cpu_s[0] + work_cpu_s[1]));
+    }
     return 0;
 }
