@@ -117,6 +117,19 @@ static struct absence measure_absence(const struct model *model, const struct pr
                             own.asleep_s - fmin(others.asleep_s, late->mpi.outside_phase_s)};
 }
 
+/* The share of the time that it wanted a CPU in which the rank had one. Wall samples cover the rest too. */
+static double sampled_share(const struct model *model, const struct process *rank)
+{
+    double cpu_s = 0, wanted_s = 0;
+
+    FOR_EACH (thread, model->threads)
+        if (&model->processes.items[thread->process] == rank) {
+            cpu_s += thread->cpu_s;
+            wanted_s += ready_s(thread);
+        }
+    return measures_wall_time(model) || wanted_s <= 0 ? 1 : cpu_s / wanted_s;
+}
+
 /* A function is the cause only if it accounts for half of the delay. Returns whether any was named. */
 static bool explain_lateness(const struct model *model, const struct process *late, double late_s,
                              struct finding *finding)
@@ -154,7 +167,8 @@ static void add_cause(const struct model *model, const struct process *late, dou
 {
     struct absence absence = measure_absence(model, late);
     bool sleeps = absence.asleep_s >= late_s / 2;
-    bool has_function = model->method.event_is_clock && explain_lateness(model, late, late_s, finding);
+    double sampled_s = sleeps ? late_s : late_s * sampled_share(model, late);
+    bool has_function = model->method.event_is_clock && explain_lateness(model, late, sampled_s, finding);
 
     if (!sleeps && absence.queued_s >= late_s / 4)
         append_string(&finding->evidence, "; it waited about %.2f s longer for a CPU",
