@@ -4,6 +4,7 @@ import io
 import shlex
 
 from harness import HOTBIN, HOTBIN_MPIRUN, TestCase, build, needs, needs_papi
+from test_findings import ONE_CPU
 
 SOURCE, DENSE = "programs/findings/calls.c", ["--rate", 1000]
 
@@ -33,9 +34,11 @@ class Blame(TestCase):
 
     @needs("mpirun.mpich")
     def test_a_late_rank_is_blamed_on_the_programs_function(self):
-        late = findings(self.profile("mpirun.mpich", "-n", 2, job()))
-        self.assertIn("because of write_output", late["late-rank"]["finding"])
-        self.assertNotIn("standstill", late)
+        # Three ranks that spin on one CPU make the delay three times the function's CPU time.
+        for ranks, prefix in ((2, ()), (3, ONE_CPU)):
+            late = findings(self.profile("mpirun.mpich", "-n", ranks, job(), prefix=prefix))
+            self.assertIn("because of write_output", late["late-rank"]["finding"])
+            self.assertNotIn("standstill", late)
 
     @needs("mpirun.mpich")
     def test_a_deadlock_comes_first(self):

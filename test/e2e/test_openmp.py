@@ -220,7 +220,8 @@ class Times(TestCase):
 
     def test_workers_samples_stand_under_the_opener_and_the_screen_names_the_region(self):
         for compiler in COMPILERS:
-            profile, _ = self.planted(compiler, "solve", 5, 0.5, env={"OMP_WAIT_POLICY": "active"})
+            # A waiting thread that yields would use no CPU time on a busy machine.
+            profile, _ = self.planted(compiler, "solve", 5, 0.5, env={"OMP_WAIT_POLICY": "active", "KMP_USE_YIELD": 0})
             under_solve = {row["function"]: float(row["total"]) for row in profile.rows("tree", "--function", "solve")}
             totals = profile.functions("total")
             self.statistical.assertGreater(totals["main"], 0.6 * float(profile.summary()["cpu_s"]))

@@ -1,15 +1,15 @@
 """The tutorials' commands work as they are written, and show what the text says."""
-import os
 import re
 import shutil
 
 from harness import ENVIRONMENT, HOTBIN, ROOT, TestCase, needs
+from test_findings import ONE_CPU
 
 SECTIONS = {section.partition("\n")[0]: re.findall(r"(?m)^    \$ (.*)", section)
             for section in (ROOT / "docs/tutorials.md").read_text().split("\n## ")[1:]}
 
 # On one CPU, whatever else the machine runs slows all ranks or threads alike, and their balance is the program's own.
-ONE_CPU = ("env", "OMPI_MCA_hwloc_base_binding_policy=none", "taskset", "-c", max(os.sched_getaffinity(0)))
+TOGETHER = ("env", "OMPI_MCA_hwloc_base_binding_policy=none", *ONE_CPU)
 
 
 class Tutorials(TestCase):
@@ -38,13 +38,13 @@ class Tutorials(TestCase):
 
     @needs("mpicc", "mpirun")
     def test_the_mpi_job(self):
-        _, before, table, after = self.follow("Find why an MPI job does not scale", ONE_CPU)
+        _, before, table, after = self.follow("Find why an MPI job does not scale", TOGETHER)
         self.assertRegex(before, r"Rank 0 arrives [\d.]+ s late at MPI_Allreduce in main \(pairs.c:32\)")
         self.assertRegex(table, r" 0 [\d.]+ [\d.]+ count_close")
         self.assert_balance_is_mended(before, after)
 
     def test_the_openmp_region(self):
-        _, before, table, after = self.follow("Find the wasteful OpenMP region", ONE_CPU)
+        _, before, table, after = self.follow("Find the wasteful OpenMP region", TOGETHER)
         self.assertIn("The threads of the parallel region in draw (fractal.c:22) have unequal work", before)
         self.assertRegex(table, r"line parallel 1 [\d. ]+ draw")
         self.assert_balance_is_mended(before, after)
