@@ -78,7 +78,7 @@ $(BUILD)/bin/hotbin: $(CLI_OBJECTS)
 $(BUILD)/bin/hotbin-mpirun: scripts/hotbin-mpirun
 	install -D $< $@
 
-portability: all ## Build and test with conda-forge's PAPI and libunwind, on glibc 2.28, and on emulated aarch64
+portability: all ## Build and test with other PAPIs and libunwinds, on glibc 2.28, and on emulated aarch64
 	BUILD=$(BUILD) scripts/portability $(BUILD)/portability $(ONLY)
 
 clean: ## Remove build/
