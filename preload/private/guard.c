@@ -151,7 +151,8 @@ static const char *run_with_faults_taken(guarded_work *work, void *argument)
     stack_t stack = {.ss_sp = pages_map(STACK_BYTES), .ss_size = STACK_BYTES}, host_stack;
     signal_mask host_mask = signals_block();
     bool has_stack = stack.ss_sp && SYSTEM(sigaltstack, &stack, &host_stack) == 0;
-    signal_mask mask = ~take_faults() & (host_mask | ~libc_signals);
+    /* signals_restore passes over a mask that has SIGKILL. */
+    signal_mask mask = ~(take_faults() | SIGNAL_BIT(SIGKILL)) & (host_mask | ~libc_signals);
     int timer = start_ticks();
 
     signals_restore(mask);
