@@ -14,7 +14,7 @@ stage: all
 	install -D -t $(STAGE)/bin $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun
 	install -D -m 644 -t $(STAGE)/lib $(BUILD)/lib/*.so
 	install -D -m 644 -t $(STAGE)/include include/*
-	install -D -m 644 -t $(STAGE)/share/doc/hotbin README.md
+	install -D -m 644 -t $(STAGE)/share/doc/hotbin README.md CHANGELOG.md
 	install -D -m 644 -t $(STAGE)/share/doc/hotbin/docs docs/*
 	for file in examples/*/*; do install -D -m 644 $$file $(STAGE)/share/doc/hotbin/$$file; done
 	for name in hotbin hotbin-mpirun; do \
