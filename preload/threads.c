@@ -335,8 +335,10 @@ void threads_restart_in_child(void)
 {
     struct thread *thread = current_thread;
 
-    for (struct thread *inherited = threads.running; inherited; inherited = inherited->next)
+    for (struct thread *inherited = threads.running; inherited; inherited = inherited->next) {
         counters_close(&inherited->counters);
+        trigger_close_descriptor(inherited);
+    }
     /* The other threads' memory is left as it is: freeing it would only slow the fork. */
     threads.running = threads.spares = NULL;
     threads.spare_count = threads.record_count = threads.starting = 0;

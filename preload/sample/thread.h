@@ -31,13 +31,16 @@ struct open_call {
 struct trigger {
     enum source_kind source;
     void *event_page;    /* The mapping that keeps a perf event alive. */
+    /* Kept only for an event that has to rest in blocking calls; 0 for none. The host may close it. */
+    int event_fd;
+    uint64_t event_id;
     int timer, watchdog; /* The kernel's ids, or NO_TIMER. */
     struct eventset *eventset;
 };
 
 enum { NO_TIMER = -1 };
 
-/* Wall source: a blocking call, during which the timer rests. */
+/* A blocking call, during which the trigger rests. */
 struct wait {
     const void *frame;
     struct tree_node node;

@@ -25,20 +25,25 @@ uint64_t trigger_set_timer(const struct thread *thread, uint64_t first_ns)
     return set_timer(thread->trigger.timer, first_ns, sampler.record->period);
 }
 
+void trigger_start_watchdog(struct thread *thread)
+{
+    const uint64_t period_ns = 10 * NS_PER_MS;
+
+    if (create_timer(thread, user_cpu_clock(thread->tid), TIMER_WATCHES_WAIT, &thread->trigger.watchdog) == 0)
+        set_timer(thread->trigger.watchdog, period_ns, period_ns);
+}
+
 int trigger_start_timer(struct thread *thread, enum source_kind source)
 {
-    const uint64_t watch_period_ns = 10 * NS_PER_MS;
     struct trigger *trigger = &thread->trigger;
     /* A timer on user time expires only while the thread runs its own code, so it interrupts no call. */
-    clockid_t user_clock = user_cpu_clock(thread->tid);
-    int error = create_timer(thread, source == SOURCE_WALL ? CLOCK_MONOTONIC : user_clock, TIMER_SAMPLES,
-                             &trigger->timer);
+    int error = create_timer(thread, source == SOURCE_WALL ? CLOCK_MONOTONIC : user_cpu_clock(thread->tid),
+                             TIMER_SAMPLES, &trigger->timer);
 
     if (error)
         return error;
-    if (source == SOURCE_WALL &&
-        create_timer(thread, user_clock, TIMER_WATCHES_WAIT, &trigger->watchdog) == 0)
-        set_timer(trigger->watchdog, watch_period_ns, watch_period_ns);
+    if (source == SOURCE_WALL)
+        trigger_start_watchdog(thread);
     trigger->source = source;
     trigger_set_timer(thread, sampler.record->period);
     return 0;
@@ -51,8 +56,32 @@ static void delete_timer(int *timer)
     *timer = NO_TIMER;
 }
 
+static bool has_own_descriptor(const struct trigger *trigger)
+{
+    uint64_t id = 0;
+
+    return trigger->event_fd && SYSTEM(ioctl, trigger->event_fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+           id == trigger->event_id;
+}
+
+bool trigger_switch_event(const struct thread *thread, bool is_on)
+{
+    return has_own_descriptor(&thread->trigger) &&
+           SYSTEM(ioctl, thread->trigger.event_fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE) == 0;
+}
+
+void trigger_close_descriptor(struct thread *thread)
+{
+    if (has_own_descriptor(&thread->trigger))
+        SYSTEM(close, thread->trigger.event_fd);
+    thread->trigger.event_fd = 0;
+}
+
 void trigger_stop(struct thread *thread)
 {
+    /* A child may have a copy of the descriptor, which would keep the event going. */
+    trigger_switch_event(thread, false);
+    trigger_close_descriptor(thread);
     if (thread->trigger.event_page)
         SYSTEM(munmap, thread->trigger.event_page, PAGE_BYTES);
     thread->trigger.event_page = NULL;

@@ -1,5 +1,5 @@
-/* Starts a thread's timers, and stops whatever raises its signal. Only that thread may call these,
- * with signals blocked. Safe in a signal handler. */
+/* Starts a thread's timers, and stops whatever raises its signal. While it is sampled, only that
+ * thread may call these. Safe in a signal handler. */
 #pragma once
 
 #include "preload/sample/thread.h"
@@ -9,6 +9,15 @@ int trigger_start_timer(struct thread *thread, enum source_kind source);
 
 /* Sets the sampling timer's next expiry; 0 rests it. Returns the time that was left. */
 uint64_t trigger_set_timer(const struct thread *thread, uint64_t first_ns);
+
+/* A slow timer that finds a wait which the thread has left by longjmp. */
+void trigger_start_watchdog(struct thread *thread);
+
+/* Fails if the host has closed the event's descriptor. */
+bool trigger_switch_event(const struct thread *thread, bool is_on);
+
+/* For a forked child's copy. */
+void trigger_close_descriptor(struct thread *thread);
 
 /* Afterwards no new signal is raised. */
 void trigger_stop(struct thread *thread);

@@ -44,6 +44,10 @@ void wait_end(struct thread *thread)
 
     if (!__atomic_exchange_n(&wait->frame, NULL, __ATOMIC_RELAXED))
         return;
+    if (thread->trigger.source != SOURCE_WALL) {
+        trigger_switch_event(thread, true);
+        return;
+    }
     uint64_t period_ns = sampler.record->period, now_ns = process_age_ns();
     uint64_t since_sample_ns =
         excess_u64(period_ns, wait->time_to_sample_ns) + now_ns - record->waiting_since_at_ns;

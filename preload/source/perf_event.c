@@ -7,7 +7,9 @@
 #include <sys/resource.h>
 
 #include "preload/sample/handler.h"
+#include "preload/sample/trigger.h"
 #include "preload/setup_lock.h"
+#include "preload/source/high_descriptor.h"
 
 static long open_event(const struct perf_event_attr *request)
 {
@@ -104,12 +106,32 @@ static bool got_no_counter(long fd, const struct perf_event_attr *request)
     return request->type != PERF_TYPE_SOFTWARE && SYSTEM(read, fd, values, sizeof values) == 0;
 }
 
+/* A hardware counter's interrupt comes some instructions late, and by then the thread may be in a system call. */
+static bool may_signal_in_kernel(const struct perf_event_attr *request)
+{
+    return request->type != PERF_TYPE_SOFTWARE || !request->exclude_kernel;
+}
+
+/* Takes over the descriptor. */
+static bool keep_for_resting(struct thread *thread, long fd)
+{
+    struct trigger *trigger = &thread->trigger;
+
+    SYSTEM(ioctl, fd, PERF_EVENT_IOC_ID, &trigger->event_id);
+    long kept = descriptor_move_high(fd);
+    if (kept < 0)
+        return false;
+    trigger->event_fd = (int)kept;
+    trigger_start_watchdog(thread);
+    return true;
+}
+
 bool perf_event_start(struct thread *thread, const struct perf_event_attr *request, struct text *reason)
 {
     /* When a queued signal does not fit, the kernel sends SIGIO, which would kill the host. */
     enum { MIN_PENDING_SIGNALS = 4096 };
     long page = -1;
-    bool is_idle = false;
+    bool is_idle = false, lacks_descriptor = false;
 
     if (resource_limit(RLIMIT_SIGPENDING) < MIN_PENDING_SIGNALS) {
         TEXT_ADD(reason, "'ulimit -i' is below 4096, too low for PAPI's signals to be safe");
@@ -124,12 +146,16 @@ bool perf_event_start(struct thread *thread, const struct perf_event_attr *reque
         if (page >= 0)
             SYSTEM(ioctl, fd, PERF_EVENT_IOC_ENABLE, 0);
         is_idle = page >= 0 && got_no_counter(fd, request);
-        SYSTEM(close, fd);
+        if (page >= 0 && !is_idle && may_signal_in_kernel(request))
+            lacks_descriptor = !keep_for_resting(thread, fd);
+        else
+            SYSTEM(close, fd);
     }
     own_descriptor_ends();
-    if (is_idle) {
+    if (is_idle || lacks_descriptor) {
         SYSTEM(munmap, page, PAGE_BYTES);
-        TEXT_ADD(reason, "its counter is taken, by another profiler or the kernel's NMI watchdog");
+        TEXT_ADD(reason, is_idle ? "its counter is taken, by another profiler or the kernel's NMI watchdog"
+                                 : "each needs a descriptor, and 'ulimit -n' leaves too few");
         return false;
     }
     if (page >= 0) {

@@ -1,5 +1,6 @@
 /* Opens the kernel's side of a PAPI event. One mapped page keeps the event alive, so the descriptor
- * is closed at once: the host cannot close it, inherit it or run short because of it.
+ * is closed at once: the host cannot close it, inherit it or run short because of it. Only a
+ * hardware event keeps one, by which it rests in blocking calls.
  * Callers hold the set-up lock. Safe in a host's signal handler. */
 #pragma once
 
