@@ -292,6 +292,13 @@ void find_few_samples(const struct run *run, struct finding *finding)
 
     if (!has_too_few_samples(model))
         return;
+    if (run->is_cut_short) {
+        finding->sentence = describe_too_few_samples(model);
+        finding->evidence =
+            copy_string("Sampling stopped at the program's sandbox; turn that off, if it lets you.");
+        finding->command = report_command(model, "summary", NULL);
+        return;
+    }
     SCOPED char *options = denser_options(model);
     if (mostly_sleeps(run)) {
         finding->sentence = describe_too_few_samples(model);

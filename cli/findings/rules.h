@@ -12,6 +12,7 @@ struct run {
     double wall_s;         /* While any process of the model lived. */
     double busy_s;         /* While any thread ran or wanted a CPU, at most. */
     double weight;         /* The model's total, less the idle helper threads of a wall profile. */
+    bool is_cut_short;     /* A process ran on in a sandbox, where nothing was measured. */
     bool *is_idle_routine; /* For each function: it starts only such threads. */
 };
 

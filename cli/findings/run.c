@@ -101,6 +101,8 @@ struct run run_of(const struct model *model)
     struct run run = {model, lived_s(model), .weight = model->total};
 
     run.busy_s = fmin(longest_busy_s(model), run.wall_s);
+    FOR_EACH (process, model->processes)
+        run.is_cut_short |= process->record.left_for_sandbox != 0;
     run.is_idle_routine = allocate(model->functions.count, sizeof *run.is_idle_routine);
     if (measures_wall_time(model) && model->options.tid == ANY)
         leave_out_idle_threads(&run);

@@ -257,7 +257,8 @@ void find_waiting(const struct run *run, struct finding *finding)
         run->wall_s - (model->mpi.efficiency.ranks ? busiest_rank_ready_s(model) : run->busy_s + unseen_s);
 
     /* Wall samples name the waits themselves. */
-    if (measures_wall_time(model) || idle_s < fmax(noticeable_s, most_unmeasured_queue_s(model)))
+    if (measures_wall_time(model) || run->is_cut_short ||
+        idle_s < fmax(noticeable_s, most_unmeasured_queue_s(model)))
         return;
     /* Without its end, a process's CPU clock is as old as its last sample, and events may be rare. */
     FOR_EACH (process, model->processes)

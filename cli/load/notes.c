@@ -94,7 +94,7 @@ static void note_losses(struct model *model)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64
                    " child process%s could not be profiled: static, setuid, 32-bit, on another C library, or "
- "out of reach of the library or the profile's folder. Their own children are missing too.",
+                   "out of reach of the library or the profile's folder. Their own children are missing too.",
                    children, plural(children, "es"));
     if (!model->run.is_launcher && !is_filtered(model) && missing_s > 0.1 && missing_s > 0.05 * model->cpu_s)
         model_note(model, NOTE_WARNING,

@@ -1,5 +1,6 @@
 /* Calls that a signal would end early or cut short, even with SA_RESTART. The wall timer rests in
- * them, and so does a hardware event. On the other sources no signal comes there, and they are passed straight on. */
+ * them, and so does a hardware event. On the other sources no signal comes there, and they are passed
+ * straight on. */
 #include "preload/interpose/waits.h"
 
 #include "preload/interpose/next.h"

@@ -30,7 +30,7 @@ struct open_call {
 /* What raises the thread's signal. */
 struct trigger {
     enum source_kind source;
-    void *event_page;    /* The mapping that keeps a perf event alive. */
+    void *event_page; /* The mapping that keeps a perf event alive. */
     /* Kept only for an event that has to rest in blocking calls; 0 for none. The host may close it. */
     int event_fd;
     uint64_t event_id;

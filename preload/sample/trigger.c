@@ -67,7 +67,8 @@ static bool has_own_descriptor(const struct trigger *trigger)
 bool trigger_switch_event(const struct thread *thread, bool is_on)
 {
     return has_own_descriptor(&thread->trigger) &&
-           SYSTEM(ioctl, thread->trigger.event_fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE) == 0;
+           SYSTEM(ioctl, thread->trigger.event_fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE) ==
+               0;
 }
 
 void trigger_close_descriptor(struct thread *thread)

@@ -106,7 +106,8 @@ static bool got_no_counter(long fd, const struct perf_event_attr *request)
     return request->type != PERF_TYPE_SOFTWARE && SYSTEM(read, fd, values, sizeof values) == 0;
 }
 
-/* A hardware counter's interrupt comes some instructions late, and by then the thread may be in a system call. */
+/* A hardware counter's interrupt comes some instructions late, and by then the thread may be in a system
+ * call. */
 static bool may_signal_in_kernel(const struct perf_event_attr *request)
 {
     return request->type != PERF_TYPE_SOFTWARE || !request->exclude_kernel;

@@ -1,5 +1,6 @@
 /* Makes many short waits, and prints how many were interrupted or cut short. Then it computes, after `close`
- * has closed every descriptor, `jump` has left a wait by longjmp, or `fork` has started a child that does the same. */
+ * has closed every descriptor, `jump` has left a wait by longjmp, or `fork` has started a child that does the
+ * same. */
 #include <fcntl.h>
 #include <poll.h>
 #include <setjmp.h>
