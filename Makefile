@@ -33,11 +33,11 @@ LIBRARY_FLAGS := -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno
 CLI_LIBS := -ldw -lelf -liberty -lz -lsqlite3 -linih -lm -pthread $(OLD_GLIBC_LIBS)
 
 COMMON_SOURCES := $(wildcard common/*.c)
-LIBRARY_SOURCES := $(wildcard preload/*.c preload/*/*.c) $(COMMON_SOURCES)
+LIBRARY_SOURCES := $(sort $(shell find preload -name "*.c")) $(COMMON_SOURCES)
 # liblsb and the command open their PAPI with the library's loader.
-PAPI_LOADER_SOURCES := preload/imports.c $(patsubst %,preload/sample/%.c,objects system arch_$(CPU)) \
+PAPI_LOADER_SOURCES := preload/core/imports.c $(patsubst %,preload/sample/%.c,objects system arch_$(CPU)) \
 	$(patsubst %,preload/private/%.c,papi_loader namespace confinement guard leftovers unknown_cpu)
-CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c) $(COMMON_SOURCES) $(PAPI_LOADER_SOURCES)
+CLI_SOURCES := $(sort $(shell find cli -name "*.c")) $(COMMON_SOURCES) $(PAPI_LOADER_SOURCES)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/library/%.o)
 HANDLER_OBJECTS := $(filter $(BUILD)/library/preload/sample/% %/common/text.o,$(LIBRARY_OBJECTS))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/command/%.o)
@@ -58,8 +58,8 @@ $(BUILD)/library/%.o: %.c Makefile $(BUILD)/.has-libraries
 	$(COMPILE) $(LIBRARY_FLAGS) -c $< -o $@
 
 $(BUILD)/library/preload/sample/strings.o: LIBRARY_FLAGS += -ffreestanding
-$(BUILD)/library/preload/openmp/gomp.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls
-$(BUILD)/library/preload/mpi/wrappers.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls -g0
+$(BUILD)/library/preload/subjects/openmp/gomp.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls
+$(BUILD)/library/preload/subjects/mpi/wrappers.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls -g0
 
 $(BUILD)/command/%.o: %.c Makefile $(BUILD)/.has-libraries
 	@mkdir -p $(@D)
@@ -87,5 +87,5 @@ clean: ## Remove build/
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile packaging/packaging.mk test/checks.mk | expand -t 14
 
-include cli/html/html.mk lsb/lsb.mk packaging/packaging.mk test/checks.mk
+include cli/output/html/html.mk lsb/lsb.mk packaging/packaging.mk test/checks.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)

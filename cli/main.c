@@ -6,8 +6,8 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
-#include "cli/commands.h"
-#include "cli/energy/poller.h"
+#include "cli/commands/commands.h"
+#include "cli/subjects/energy/poller/poller.h"
 #include "common/energy_meeting.h"
 
 static const struct {

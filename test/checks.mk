@@ -30,7 +30,7 @@ sanitize: ## Run the unit tests under AddressSanitizer and UBSan
 lint: ## Check the layout, run clang-tidy, shellcheck and tsc, and build with -Werror
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
-	tsc --checkJs --project cli/html
+	tsc --checkJs --project cli/output/html
 	$(MAKE) all BUILD=$(BUILD)/strict WERROR=-Werror
 	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" sh -c 'clang-tidy --quiet "$$@" -- $$0' \
 		"$(subst ",\",$(subst ',,$(filter-out -std=%,$(LANGUAGE)))) -Itest/programs -fopenmp $$(pkg-config --cflags mpich python3 | sed 's/-I/-isystem/g')"

@@ -5,9 +5,9 @@
 #include "cli/base/shell.h"
 #include "cli/base/statistics.h"
 #include "cli/findings/rules.h"
-#include "cli/load/names.h"
-#include "cli/load/notes.h"
-#include "cli/load/tree.h"
+#include "cli/model/names.h"
+#include "cli/model/notes.h"
+#include "cli/model/tree.h"
 #include "common/text.h"
 
 enum family { ORDINARY, ALLOCATOR, LOCKS };

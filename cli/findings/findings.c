@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/findings/rules.h"
-#include "cli/load/notes.h"
+#include "cli/model/notes.h"
 
 /* Less than this is lost in the noise of starting a process. */
 #define NOTICEABLE_S 0.02

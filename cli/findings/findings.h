@@ -1,7 +1,7 @@
 /* The conclusions that a report opens with. docs/findings.md gives the rules. */
 #pragma once
 
-#include "cli/load/model.h"
+#include "cli/model/model.h"
 
 enum { MAX_FINDINGS = 5 };
 

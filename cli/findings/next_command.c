@@ -5,8 +5,8 @@
 
 #include "cli/base/shell.h"
 #include "cli/base/terminal.h"
-#include "cli/load/description.h"
-#include "cli/load/names.h"
+#include "cli/model/description.h"
+#include "cli/model/names.h"
 #include "common/text.h"
 
 static void append_filters(char **command, const struct load_options *options)

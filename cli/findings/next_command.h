@@ -1,7 +1,7 @@
 /* The commands that show more, ready to paste. Those that read a profile keep the model's filters. */
 #pragma once
 
-#include "cli/load/model.h"
+#include "cli/model/model.h"
 
 /* "hotbin report DIR --view VIEW". `function` may be NULL. */
 char *report_command(const struct model *model, const char *view, const char *function);

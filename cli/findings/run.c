@@ -1,8 +1,8 @@
 /* The run as the rules see it: how long it took, its samples as wall time, and short names for its code. */
 #include "cli/base/terminal.h"
 #include "cli/findings/rules.h"
-#include "cli/load/names.h"
-#include "cli/load/tree.h"
+#include "cli/model/names.h"
+#include "cli/model/tree.h"
 #include "common/text.h"
 
 struct lifetime {

@@ -3,7 +3,7 @@
 
 #include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
-#include "cli/load/notes.h"
+#include "cli/model/notes.h"
 
 static const struct process *process_of(const struct model *model, const struct thread *thread)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/base/statistics.h"
-#include "cli/load/names.h"
+#include "cli/model/names.h"
 #include "cli/views/views.h"
 #include "common/text.h"
 

@@ -1,6 +1,6 @@
 /* The views of who ran: threads and processes. */
-#include "cli/load/endings.h"
-#include "cli/load/names.h"
+#include "cli/model/endings.h"
+#include "cli/model/names.h"
 #include "cli/views/views.h"
 #include "common/settings.h"
 

@@ -1,6 +1,6 @@
 /* The view of the run as a whole, as keys and values. */
-#include "cli/load/description.h"
-#include "cli/load/notes.h"
+#include "cli/model/description.h"
+#include "cli/model/notes.h"
 #include "cli/views/views.h"
 #include "common/settings.h"
 

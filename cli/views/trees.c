@@ -1,6 +1,6 @@
 /* The views of who calls whom. */
-#include "cli/load/names.h"
-#include "cli/load/tree.h"
+#include "cli/model/names.h"
+#include "cli/model/tree.h"
 #include "cli/views/views.h"
 
 struct ranked {

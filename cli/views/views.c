@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
-#include "cli/load/names.h"
+#include "cli/model/names.h"
 
 #define NO_ENERGY "This profile has no energy: it was run without --energy, or its warning says why."
 #define NO_MPI "This profile has no MPI calls, or none that this view shows."

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "cli/load/model.h"
+#include "cli/model/model.h"
 #include "cli/views/table.h"
 
 struct view_request {

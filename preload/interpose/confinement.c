@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "preload/core/memory_lock.h"
 #include "preload/interpose/next.h"
-#include "preload/memory_lock.h"
 #include "preload/sample/system.h"
 #include "preload/sandbox/sandbox.h"
 

@@ -1,6 +1,6 @@
 /* Calls that close or replace descriptors by number; see setup_lock.h. */
+#include "preload/core/setup_lock.h"
 #include "preload/interpose/next.h"
-#include "preload/setup_lock.h"
 
 #define CLOSES(name) WORD_WRAPPER(name) CLOSE_BY(name)
 #define CLOSES_SINCE(name, version) RECENT_WORD_WRAPPER(name, version) CLOSE_BY(name)

@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 
 #include "preload/interpose/next.h"
-#include "preload/mpi/mpi.h"
-#include "preload/openmp/openmp.h"
-#include "preload/python/interpreter.h"
 #include "preload/sample/thread.h"
+#include "preload/subjects/mpi/mpi.h"
+#include "preload/subjects/openmp/openmp.h"
+#include "preload/subjects/python/interpreter.h"
 
 EXPORT int dlclose(void *library)
 {

@@ -15,12 +15,12 @@
 #include <unistd.h>
 
 #include "common/program.h"
-#include "preload/environment.h"
+#include "preload/core/environment.h"
+#include "preload/core/process.h"
+#include "preload/core/profile_file.h"
+#include "preload/core/setup_lock.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
-#include "preload/profile_file.h"
 #include "preload/sandbox/sandbox.h"
-#include "preload/setup_lock.h"
 
 /* AS_A_GUESS: the program may exist although the name leads nowhere from here. */
 enum lookup { AS_GIVEN, AS_A_GUESS, IN_PATH };

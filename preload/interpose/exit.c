@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "preload/core/process.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
 
 EXPORT void _exit(int status)
 {

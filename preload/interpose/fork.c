@@ -1,8 +1,8 @@
 /* The ways to fork that pthread_atfork does not cover. */
 #include <unistd.h>
 
+#include "preload/core/process.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
 
 EXPORT_SINCE(_Fork, "2.34");
 

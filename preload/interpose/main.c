@@ -1,8 +1,8 @@
 /* The ways into a process. */
+#include "preload/core/process.h"
+#include "preload/core/threads.h"
+#include "preload/core/weak.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
-#include "preload/threads.h"
-#include "preload/weak.h"
 
 /* A preloaded library's constructor runs after those of the program's libraries. But each library
  * first calls gprof's hook, if anything defines it, so we start there. */

@@ -2,10 +2,10 @@
 #include <mqueue.h>
 #include <signal.h>
 
+#include "preload/core/process.h"
+#include "preload/core/threads.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
 #include "preload/sample/handler.h"
-#include "preload/threads.h"
 
 typedef void notify_function(union sigval);
 

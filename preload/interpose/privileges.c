@@ -1,6 +1,6 @@
 /* After these calls the process may no longer reach its file by name, so the file grows beforehand. */
+#include "preload/core/process.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
 #include "preload/sample/store.h"
 #include "preload/sample/system.h"
 

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "preload/core/signal_stack.h"
 #include "preload/interpose/next.h"
 #include "preload/sample/handler.h"
-#include "preload/signal_stack.h"
 
 EXPORT int sigaltstack(const stack_t *wanted, stack_t *previous)
 {

@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "preload/core/process.h"
 #include "preload/interpose/exec.h"
 #include "preload/interpose/next.h"
 #include "preload/interpose/waits.h"
-#include "preload/process.h"
 #include "preload/sample/handler.h"
 #include "preload/sandbox/sandbox.h"
 

@@ -1,11 +1,11 @@
 /* The ways to start a thread. */
-#include "preload/threads.h"
+#include "preload/core/threads.h"
 
 #include <pthread.h>
 #include <threads.h>
 
+#include "preload/core/process.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
 
 /* These end in a tail call, so the host's routine has all of its stack and no frame of ours. */
 static void *run_posix_thread(void *argument)

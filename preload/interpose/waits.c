@@ -3,11 +3,11 @@
  * straight on. */
 #include "preload/interpose/waits.h"
 
+#include "preload/core/process.h"
+#include "preload/core/setup_lock.h"
 #include "preload/interpose/next.h"
-#include "preload/process.h"
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
-#include "preload/setup_lock.h"
 #include "preload/source/source.h"
 
 static void reopen_event(void *thread)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/text.h"
-#include "preload/imports.h"
+#include "preload/core/imports.h"
 
 struct link_namespace {
     const struct redirect *heap; /* If set, it replaces malloc and its kin for all that is loaded. */

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "preload/imports.h"
+#include "preload/core/imports.h"
 
 /* libpfm's pfm_pmu_info_t in its first version. PAPI is installed without that header. */
 struct pmu_info {

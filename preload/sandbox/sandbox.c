@@ -6,12 +6,12 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "preload/environment.h"
-#include "preload/fast_clock.h"
-#include "preload/process.h"
+#include "preload/core/environment.h"
+#include "preload/core/fast_clock.h"
+#include "preload/core/process.h"
+#include "preload/core/setup_lock.h"
+#include "preload/core/threads.h"
 #include "preload/sandbox/filter.h"
-#include "preload/setup_lock.h"
-#include "preload/threads.h"
 
 #ifndef PR_SET_SYSCALL_USER_DISPATCH
 #define PR_SET_SYSCALL_USER_DISPATCH 59

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "common/counted_events.h"
+#include "preload/core/setup_lock.h"
 #include "preload/private/papi_sandbox.h"
 #include "preload/sample/node_counts.h"
-#include "preload/setup_lock.h"
 #include "preload/source/papi.h"
 #include "preload/source/perf_event.h"
 

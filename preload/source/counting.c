@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/counted_events.h"
-#include "preload/setup_lock.h"
+#include "preload/core/setup_lock.h"
 #include "preload/source/counter_plan.h"
 #include "preload/source/high_descriptor.h"
 

@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 
 #include "common/counted_events.h"
-#include "preload/environment.h"
+#include "preload/core/environment.h"
+#include "preload/core/process.h"
 #include "preload/private/heap.h"
 #include "preload/private/papi_sandbox.h"
-#include "preload/process.h"
 #include "preload/sample/buckets.h"
 #include "preload/source/perf_event.h"
 

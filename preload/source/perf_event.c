@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "preload/core/setup_lock.h"
 #include "preload/sample/handler.h"
 #include "preload/sample/trigger.h"
-#include "preload/setup_lock.h"
 #include "preload/source/high_descriptor.h"
 
 static long open_event(const struct perf_event_attr *request)

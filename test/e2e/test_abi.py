@@ -26,7 +26,7 @@ class MpiAbi(Claims):
         (self.folder / "all.c").write_text("#include <mpi.h>\n")
         header = " ".join(self.execute(f"mpicc.{self.mpi}", "-E", "-P", "all.c").stdout.replace("const ", "").split())
         prototypes = dict(re.findall(r"\bint MPI_(\w+) ?\(([^()]*)\)", header))
-        rows = re.findall(r'(?m)^(CALL|LARGE)\((\w+), *(\d+), *"(.*)"', (ROOT / "preload/mpi/calls.def").read_text())
+        rows = re.findall(r'(?m)^(CALL|LARGE)\((\w+), *(\d+), *"(.*)"', (ROOT / "preload/subjects/mpi/calls.def").read_text())
         self.assertGreater(len(rows), 100)
         for kind, name, count, roles in rows:
             for spelling in [name] * (name != "Pcontrol") + [f"{name}_c"] * (kind == "LARGE" and self.mpi == "mpich"):
@@ -41,7 +41,7 @@ class MpiAbi(Claims):
                  "cartesian": "MPI_CART", "graph": "MPI_GRAPH", "error_in_status": "MPI_ERR_IN_STATUS", "world": "MPI_COMM_WORLD",
                  "no_operation": "MPI_NO_OP", "null_request": "MPI_REQUEST_NULL"}
         function = {"openmpi": "open_mpi_constants", "mpich": "mpich_constants"}[self.mpi]
-        table = re.search(function + r"\(.*?\n}", (ROOT / "preload/mpi/library.c").read_text(), re.S)[0]
+        table = re.search(function + r"\(.*?\n}", (ROOT / "preload/subjects/mpi/library.c").read_text(), re.S)[0]
         claims = [f"(long){names[field]} == {value}" for field, value in re.findall(r"\.(\w+) = (-?(?:0x)?[0-9a-f]+),", table)]
         self.assertGreaterEqual(len(claims), 7)
         layout = {"openmpi": ["offsetof(MPI_Status, _cancelled) == 12", "offsetof(MPI_Status, _ucount) == 16", "sizeof(MPI_Status) == 24"],
@@ -52,7 +52,7 @@ class MpiAbi(Claims):
 @needs("clang")
 class OmptAbi(Claims, TestCase):
     def test_the_numbers_are_the_headers(self):
-        source = (ROOT / "preload/openmp/ompt.c").read_text()
+        source = (ROOT / "preload/subjects/openmp/ompt.c").read_text()
         # The kinds of loop came after the header of LLVM 14.
         numbers = {name: value for name, value in re.findall(r"\b([A-Z]+_[A-Z_]+) = (\w+)", source) if not name.startswith("WORK_LOOP_")}
         spelt = {"SYNC_EXPLICIT_BARRIER": "sync_region_barrier_explicit", "FLAG_EXPLICIT_TASK": "task_explicit",

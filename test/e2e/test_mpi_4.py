@@ -37,7 +37,7 @@ class NewCallsMpich(NewCalls, MpiCase):
         (self.folder / "header.c").write_text("#include <mpi.h>\n")
         header = " ".join(execute(["mpicc.mpich", "-E", "-P", "header.c"], cwd=self.folder).stdout.split())
         prototypes = dict(re.findall(r"\bint MPI_(\w+) ?\(([^()]*)\)", header))
-        for kind, name, roles in re.findall(r'^(CALL|LARGE)_4\((\w+),.*"(.*)"', (ROOT / "preload/mpi/calls.def").read_text(), re.M):
+        for kind, name, roles in re.findall(r'^(CALL|LARGE)_4\((\w+),.*"(.*)"', (ROOT / "preload/subjects/mpi/calls.def").read_text(), re.M):
             self.assertEqual(kind == "LARGE", name + "_c" in prototypes, name)
             for role, parameter in zip(roles, prototypes[name].split(","), strict=True):
                 self.assertRegex(re.sub(r"(\w+)\[\]", r"*\1", parameter.strip()), f"^(?:{roles_4[role]})$", name)

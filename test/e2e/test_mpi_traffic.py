@@ -5,7 +5,7 @@ from collections import Counter
 from harness import ROOT, execute
 from mpi_harness import figures, for_each_mpi, pairs
 
-ROWS = re.findall(r'^(CALL|LARGE)\((\w+), *(\d+), *"(.*)"', (ROOT / "preload/mpi/calls.def").read_text(), re.M)
+ROWS = re.findall(r'^(CALL|LARGE)\((\w+), *(\d+), *"(.*)"', (ROOT / "preload/subjects/mpi/calls.def").read_text(), re.M)
 
 # Tested elsewhere, or in need of a name server or of dynamic processes. None has a byte rule.
 NOT_IN_TRAFFIC = {"Init_thread", "Abort", "Pcontrol", "Comm_spawn", "Comm_spawn_multiple", "Comm_accept",

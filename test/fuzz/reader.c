@@ -1,11 +1,11 @@
 /* libFuzzer's entry: any bytes, as a profile file, through the merge, every view and every renderer. */
 #include <string.h>
 
-#include "cli/export/formats.h"
-#include "cli/html/html.h"
-#include "cli/load/image.h"
-#include "cli/render/render.h"
-#include "cli/render/screen.h"
+#include "cli/output/export/formats.h"
+#include "cli/output/html/html.h"
+#include "cli/output/text/render.h"
+#include "cli/output/text/screen.h"
+#include "cli/read/image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
 {

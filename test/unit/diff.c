@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cli/base/memory.h"
-#include "cli/diff/noise.h"
+#include "cli/commands/diff/noise.h"
 #include "cli/symbols/spelling.h"
 #include "test/unit/random.h"
 

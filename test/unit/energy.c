@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "cli/base/files.h"
-#include "cli/energy/meter.h"
-#include "cli/energy/series_file.h"
-#include "cli/load/energy_sums.h"
-#include "cli/load/model.h"
+#include "cli/model/model.h"
+#include "cli/subjects/energy/poller/meter.h"
+#include "cli/subjects/energy/poller/series_file.h"
+#include "cli/subjects/energy/sums.h"
 #include "test/unit/random.h"
 
 #define UJ_PER_J 1000000ULL

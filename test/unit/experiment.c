@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "cli/base/shell.h"
-#include "cli/experiment/database.h"
-#include "cli/experiment/words.h"
+#include "cli/commands/experiment/database.h"
+#include "cli/commands/experiment/words.h"
 #include "test/unit/random.h"
 
 static struct database open_samples(void)

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "cli/base/terminal.h"
-#include "cli/export/slices.h"
-#include "cli/export/wording.h"
-#include "cli/load/tree.h"
+#include "cli/model/tree.h"
+#include "cli/output/export/slices.h"
+#include "cli/output/export/wording.h"
 #include "test/unit/random.h"
 
 static bool crosses(const struct slice *a, const struct slice *b)

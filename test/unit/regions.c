@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "cli/load/region_model.h"
+#include "cli/subjects/regions/load.h"
 #include "test/unit/random.h"
 
 Test(bins, every_duration_lies_in_its_bin_which_is_narrow_and_follows_the_last)

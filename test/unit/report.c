@@ -6,7 +6,7 @@
 #include "cli/base/statistics.h"
 #include "cli/base/terminal.h"
 #include "cli/findings/next_command.h"
-#include "cli/load/account.h"
+#include "cli/model/account.h"
 #include "cli/symbols/demangle.h"
 #include "cli/symbols/perf_map.h"
 #include "cli/views/views.h"

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cli/load/image.h"
+#include "cli/read/image.h"
 #include "preload/sample/tree.h"
 #include "test/unit/random.h"
 

@@ -9,7 +9,7 @@
 #include <internal/pycore_interpframe.h>
 #endif
 
-#include "preload/python/layouts.c" /* NOLINT: the table under test. */
+#include "preload/subjects/python/layouts.c" /* NOLINT: the table under test. */
 
 static void describe_frames(struct python_layout *layout)
 {

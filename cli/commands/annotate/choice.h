@@ -1,0 +1,16 @@
+/* Which function a person means by a name. */
+#pragma once
+
+#include "cli/model/model.h"
+
+/* One function of the source. In the model it may be several: copies, pieces and OpenMP bodies. */
+struct choice {
+    const char *name, *bare_name, *module;
+    bool *is_chosen; /* By the model's function. */
+};
+
+/* `module` may be NULL. Fails with the candidates if there are several, and with a suggestion if none. */
+struct choice choose_function(struct model *model, const char *typed, const char *module);
+
+/* The one with most time in its own code and the system code that it calls. */
+struct choice choose_hottest_function(struct model *model, const char *module);

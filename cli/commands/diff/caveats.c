@@ -1,0 +1,78 @@
+#include "cli/commands/diff/caveats.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/model/description.h"
+#include "cli/model/notes.h"
+
+/* PAPI takes an event's name in any case, and with or without its component. */
+static const char *short_name(const char *event)
+{
+    const char *colons = strstr(event, "::");
+
+    return colons ? colons + 2 : event;
+}
+
+void refuse_unlike(const struct model *before, const struct model *after)
+{
+    if (before->method.event_is_clock != after->method.event_is_clock ||
+        strcasecmp(short_name(measured_quantity(before)), short_name(measured_quantity(after))) != 0)
+        fail(
+            "%s measured %s and %s measured %s, which cannot be compared. Profile both with the same --event "
+            "and --source.",
+            before->folder, measured_quantity(before), after->folder, measured_quantity(after));
+}
+
+static void note_counts(struct match *match)
+{
+    const struct model *a = match->models[BEFORE], *b = match->models[AFTER];
+    const struct {
+        const char *what;
+        uint64_t before, after;
+    } counts[] = {{"ranks", a->rank_count, b->rank_count}, {"threads", a->thread_count, b->thread_count}};
+
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        /* Other ranks mean other threads. */
+        if (counts[i].before != counts[i].after && (!i || a->rank_count == b->rank_count))
+            match_note(match, NOTE_WARNING,
+                       format_string("The number of %s differs: %" PRIu64 " before and %" PRIu64
+                                     " after. Figures are "
+                                     "summed over them, so a larger one need not mean a longer run.",
+                                     counts[i].what, counts[i].before, counts[i].after));
+}
+
+static void note_endings(struct match *match)
+{
+    SCOPED char *before = describe_run_ending(match->models[BEFORE]),
+                *after = describe_run_ending(match->models[AFTER]);
+
+    if (strcmp(before, after) != 0)
+        match_note(
+            match, NOTE_WARNING,
+            format_string("The runs ended differently, so they may not have done the same work. Before: %s. "
+                          "After: %s.",
+                          before, after));
+}
+
+void note_caveats(struct match *match)
+{
+    const struct process_record *a = &match->models[BEFORE]->method, *b = &match->models[AFTER]->method;
+
+    note_counts(match);
+    note_endings(match);
+    if (a->mode != b->mode || a->bucket_bytes != b->bucket_bytes)
+        match_note(
+            match, NOTE_INFO,
+            copy_string("The runs differ in --mode or --bucket-bytes, which can move samples between rows."));
+    if (has_too_few_samples(match->models[BEFORE]) && has_too_few_samples(match->models[AFTER]))
+        match_note(match, NOTE_WARNING,
+                   copy_string("Both runs have too few samples to show any but a large change in a function. "
+                               "Run longer, or raise --rate."));
+    for (enum side side = BEFORE; side < SIDES; side++)
+        FOR_EACH (note, match->models[side]->notes)
+            if (note->level == NOTE_WARNING)
+                match_note(match, NOTE_WARNING,
+                           format_string("%s: %s", side == BEFORE ? "Before" : "After", note->sentence));
+}

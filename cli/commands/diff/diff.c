@@ -1,0 +1,264 @@
+/* hotbin diff */
+#include <math.h>
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/numbers.h"
+#include "cli/base/options.h"
+#include "cli/base/terminal.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/diff/caveats.h"
+#include "cli/commands/diff/tables.h"
+#include "cli/commands/profile.h"
+#include "cli/findings/next_command.h"
+#include "cli/model/description.h"
+#include "cli/output/text/output.h"
+#include "common/text.h"
+
+enum { STATUS_GREW = 2 };
+enum { VIEW, FORMAT, TOP, FUNCTION, TOTAL, FAIL_ABOVE, FILTERS };
+
+static const struct option_spec options[] = {
+    [VIEW] = {"view", "VIEW",
+              "functions, mpi or regions; by default text has all three, and csv and json the first"},
+    [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
+    [TOP] = {"top", "N", "only the N largest changes; 0 for all, which is the default of csv and json"},
+    [FUNCTION] = {"function", "TEXT", "only functions with this in their name"},
+    [TOTAL] = {"total", NULL, "compare functions with their callees, instead of their own code"},
+    [FAIL_ABOVE] =
+        {"fail-above", "PCT",
+         "exit with 2 if the total, or that of --function or --view, grew by more than PCT percent "
+         "and the noise; errors exit with 1"},
+    FILTER_OPTIONS};
+
+static const struct usage usage = {
+    "diff", "BEFORE AFTER [OPTIONS]",
+    "Shows what changed between two profiles, in seconds, with the largest change first.", options,
+    COUNT_OF(options)};
+
+static const struct section {
+    const char *name;
+    diff_function *build;
+    size_t text_rows;
+    const char *if_empty, *caption;
+} sections[] = {
+    {"functions", diff_functions, 15, "Neither profile has samples that pass the filters."},
+    {"mpi", diff_mpi, 8, "Neither profile has MPI calls.",
+     "Elapsed seconds in MPI calls, summed over ranks:"},
+    {"regions", diff_regions, 8, "Neither profile has regions.",
+     "Elapsed time in regions, summed over threads:"},
+};
+
+static double parse_percentage(const char *value)
+{
+    char *end;
+    double pct = strtod(value, &end);
+
+    if (end == value || end[*end == '%'] || !isfinite(pct) || pct < 0)
+        fail("--fail-above cannot be '%s': give a percentage of 0 or more, such as 5 or 2.5.", value);
+    return pct;
+}
+
+static char *format_signed(enum column_type type, double value, bool weights_are_events)
+{
+    if (type == COLUMN_PERCENT && value >= 1000)
+        return copy_string(">+999%");
+    SCOPED char *size = format_cell(type, real_cell(fabs(value)), weights_are_events);
+
+    return format_string("%s%s", value == 0 ? "" : value > 0 ? "+" : "-", *size == '<' ? "0.000" : size);
+}
+
+/* A person reads a change best with its sign. */
+static void add_signs(struct table *table)
+{
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const struct column *column = &table->columns.items[i % table->columns.count];
+        struct cell *cell = &table->cells.items[i];
+        if (cell->kind == CELL_REAL && strstr(column->name, "change"))
+            *cell = owned_cell(table, format_signed(column->type, cell->real, table->weights_are_events));
+    }
+}
+
+/* A count on both sides takes one column, so that a narrow terminal never keeps only half of it. */
+static void join_pairs(struct table *table)
+{
+    for (size_t i = 0; i + 1 < table->columns.count; i++) {
+        struct column *column = &table->columns.items[i];
+        if (column->is_extra || !ends_with(column->name, "_before"))
+            continue;
+        for (size_t row = 0; row < table_rows(table); row++) {
+            struct cell *cells = table_row(table, row) + i;
+            SCOPED char *before = format_cell(column->type, cells[0], false),
+                        *after = format_cell(column->type, cells[1], false);
+            if (cells[0].integer != cells[1].integer)
+                cells[0] = owned_cell(table, format_string("%s -> %s", before, after));
+        }
+        column->name = intern_and_free(
+            &table->strings, copy_bytes_as_string(column->name, strlen(column->name) - strlen("_before")));
+        column[1].is_extra = true;
+    }
+}
+
+static char *describe_growth(struct growth growth, bool is_time)
+{
+    enum column_type type = is_time ? COLUMN_DURATION : COLUMN_WEIGHT;
+    SCOPED char *before = format_cell(type, real_cell(growth.before), !is_time);
+    SCOPED char *after = format_cell(type, real_cell(growth.after), !is_time);
+    SCOPED char *change = format_signed(type, growth.after - growth.before, !is_time);
+    char *text = format_string("%s -> %s (%s", before, after, change);
+
+    if (growth.before > 0)
+        append_string(&text, ", %+.1f%%", 100 * (growth.after / growth.before - 1));
+    append_string(&text, ")");
+    return text;
+}
+
+static void print_heading(const struct match *match, const struct terminal *terminal)
+{
+    const struct model *before = match->models[BEFORE], *after = match->models[AFTER];
+    SCOPED char *total = describe_growth(total_growth(match), before->method.event_is_clock);
+    SCOPED char *wall = describe_growth((struct growth){NULL, before->wall_s, after->wall_s}, true);
+    SCOPED char *total_line =
+        format_string("%s%s %s", measured_quantity(before), is_filtered(before) ? " (filtered)" : "", total);
+    SCOPED char *wall_line = format_string("elapsed %s", wall);
+
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct model *model = match->models[side];
+        SCOPED char *samples = format_count(model->samples);
+        SCOPED char *command = clip_text(run_command(model), terminal->width, "...");
+        SCOPED char *line = format_string("%s, %s samples of %s", model->folder, samples, command);
+        print_wrapped(terminal, STYLE_BOLD, side == BEFORE ? "before: " : "after:  ", line);
+    }
+    print_wrapped(terminal, STYLE_BOLD, "change: ", total_line);
+    print_wrapped(terminal, STYLE_BOLD, "        ", wall_line);
+}
+
+static void print_next_step(const struct match *match, const struct table *table)
+{
+    for (size_t i = 0; i < table_rows(table); i++) {
+        const char *name = table_cell(table, i, "function").text,
+                   *module = table_cell(table, i, "module").text;
+        if (name[0] == '[' || !module || table_cell(table, i, "change").real <= 0 ||
+            strcmp(cell_string(table_cell(table, i, "verdict")), "noise") == 0)
+            continue;
+        SCOPED char *command = annotate_command(match->models[AFTER], name, module);
+        struct terminal terminal = terminal_for(stdout);
+        print_next_command(command, &terminal);
+        return;
+    }
+}
+
+static void print_text_section(const struct diff_request *request, const struct section *section,
+                               bool is_chosen, long top)
+{
+    const char *caption =
+        request->compares_totals && section == sections ? "With callees:" : section->caption;
+    SCOPED_TABLE table = {0};
+
+    section->build(request, &table);
+    if (top)
+        table_keep_first(&table, top == ANY ? section->text_rows : (size_t)top);
+    add_signs(&table);
+    join_pairs(&table);
+    if (table_rows(&table)) {
+        printf("\n%s%s", caption ? caption : "", caption ? "\n" : "");
+        render_text(&table, stdout);
+    } else if (is_chosen) {
+        printf("\n%s\n", section->if_empty);
+    }
+}
+
+/* Returns the exit status. */
+static int judge(struct growth growth, double limit_pct, bool is_time, FILE *stream)
+{
+    struct terminal terminal = terminal_for(stream);
+    bool has_grown = certain_growth_pct(growth) > limit_pct;
+    SCOPED char *figures = describe_growth(growth, is_time);
+    SCOPED char *sentence =
+        format_string("%s, %s, %s %g%% plus the noise.", growth.subject, figures,
+                      has_grown ? "grew by more than" : "did not grow by more than", limit_pct);
+
+    print_wrapped(&terminal, has_grown ? STYLE_WARNING : STYLE_BOLD,
+                  has_grown ? "failed: " : "passed: ", sentence);
+    return has_grown ? STATUS_GREW : 0;
+}
+
+static struct match load_both(const struct arguments *arguments)
+{
+    const char **values = arguments->values;
+    const struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
+    const struct model *before = load_profile(arguments->operands.items[BEFORE], &load_options);
+    const struct model *after = load_profile(arguments->operands.items[AFTER], &load_options);
+
+    refuse_unlike(before, after);
+    if (values[TOTAL] && (before->method.mode == MODE_PROFIL || after->method.mode == MODE_PROFIL))
+        fail("--total needs call stacks, which --mode profil does not keep. Leave it out.");
+    struct match match = match_profiles(before, after);
+    if (!values[TOTAL])
+        match_fold_inlined(&match);
+    note_caveats(&match);
+    return match;
+}
+
+static void print_text(const struct diff_request *request, const struct section *chosen, bool shows_all,
+                       long top)
+{
+    struct terminal terminal = terminal_for(stdout);
+
+    print_heading(request->match, &terminal);
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections); section++)
+        if (shows_all || section == chosen)
+            print_text_section(request, section, section == chosen, top);
+    putchar('\n');
+    print_note_list(request->match->notes.items, request->match->notes.count, NOTE_INFO, &terminal);
+    print_wrapped(
+        &terminal, STYLE_DIM, "note: ",
+        chosen == sections
+            ? "Sampling alone gives a change up to 'noise' 19 times in 20. Noise between runs comes on "
+              "top: to see how much, compare two runs of one build."
+            : "These times are measured, not sampled. Noise between runs remains: to see how much, "
+              "compare two runs of one build.");
+}
+
+int diff_main(char **words)
+{
+    struct arguments arguments = parse_arguments(&usage, words);
+    const char **values = arguments.values;
+    const struct section *section =
+        values[VIEW] ? find_named_row(NAMED_ROWS(sections), "view", values[VIEW]) : sections;
+    table_renderer *render = find_renderer(values[FORMAT]);
+    double limit_pct = values[FAIL_ABOVE] ? parse_percentage(values[FAIL_ABOVE]) : NAN;
+    long top = values[TOP] ? (long)parse_whole_number("top", values[TOP], 0, INT32_MAX) : ANY;
+    SCOPED_TABLE table = {0};
+
+    if (arguments.operands.count != SIDES)
+        fail(
+            "diff needs two profiles, the earlier one first, as in 'hotbin diff hotbin-app-1 hotbin-app-2'.");
+    if (section != sections && (values[FUNCTION] || values[TOTAL]))
+        fail("the %s view has no rows of functions, so --function and --total do not apply to it.",
+             section->name);
+    struct match match = load_both(&arguments);
+    const struct diff_request request = {&match, values[FUNCTION], values[TOTAL] != NULL};
+    struct growth growth = section->build(&request, &table);
+    if (values[FAIL_ABOVE] && (!table_rows(&table) || !growth.subject))
+        fail("--fail-above has nothing to compare. %s",
+             table_rows(&table) ? "No region ran the 6 times on both sides that a median's range needs."
+                                : section->if_empty);
+    if (render == render_text) {
+        print_text(&request, section,
+                   !values[VIEW] && !values[FUNCTION] && !match.models[AFTER]->options.region, top);
+        if (section == sections && !values[TOTAL])
+            print_next_step(&match, &table);
+    } else {
+        table_keep_first(&table, top > 0 ? (size_t)top : SIZE_MAX);
+        render(&table, stdout);
+        fflush(stdout);
+        struct terminal errors = terminal_for(stderr);
+        print_note_list(match.notes.items, match.notes.count, NOTE_INFO, &errors);
+    }
+    int status = values[FAIL_ABOVE] ? judge(growth, limit_pct, !table.weights_are_events,
+                                            render == render_text ? stdout : stderr)
+                                    : 0;
+    match_free(&match);
+    return status;
+}

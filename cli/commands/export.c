@@ -1,0 +1,238 @@
+/* hotbin export: a profile in another tool's format. */
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/options.h"
+#include "cli/base/shell.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/export_file.h"
+#include "cli/commands/profile.h"
+#include "cli/output/export/earlier.h"
+#include "cli/output/export/formats.h"
+#include "cli/output/export/wording.h"
+#include "cli/output/html/html.h"
+#include "cli/output/text/screen.h"
+#include "cli/symbols/source.h"
+#include "common/text.h"
+
+enum { FORMAT, OUTPUT, SOURCE_MAP, FILTERS };
+
+static const struct option_spec options[] = {
+    [FORMAT] = {"format", "FORMAT",
+                "one of the formats below; by default, the one that the file's name suggests"},
+    [OUTPUT] = {"output", "FILE", "where to write it; - for stdout"},
+    [SOURCE_MAP] = SOURCE_MAP_OPTION,
+    FILTER_OPTIONS};
+
+struct exporter {
+    const char *name, *help;
+    const char *patterns[3]; /* File names that imply the format. */
+
+    /* One of these three. The second fills an empty file, and returns 0 or an errno value. The third gets
+     * --output as it is, and makes the folder and its files itself. */
+    void (*render)(const struct model *model, FILE *stream);
+    int (*write_file)(const struct model *model, const char *path);
+    void (*write_folder)(const struct model *model, const char *path);
+
+    recogniser *is_own; /* Of a file that may be replaced. A folder's writer asks for itself. */
+    bool reads_trace, keeps_charges;
+    bool is_binary, has_whole_weights;
+    void (*check)(const struct model *model);   /* Fails if the profile lacks what the format needs. */
+    void (*explain)(const struct model *model); /* Says what the format's readers would not. */
+    const char *hint;                           /* How to see the file, whose name follows. */
+};
+
+static void require_trace(const struct model *model)
+{
+    if (!model->trace.events.count && !model->openmp.spans.count)
+        fail("%s has no trace%s. Run the program again with 'hotbin run --trace'.", model->folder,
+             is_filtered(model) ? " that passes the filters" : "");
+}
+
+static void require_openmp_trace(const struct model *model)
+{
+    if (!model->openmp.spans.count)
+        fail("%s has no OpenMP trace. Run an OpenMP program with 'hotbin run --trace'.", model->folder);
+}
+
+static void explain_graphs(const struct model *model)
+{
+    warn_user(
+        model->openmp.spans.count
+            ? "there are two graphs, OpenMP's and the calls'. For a tool that reads only the first, use "
+              "--format graphml-calls."
+            : "this is the call graph. An OpenMP program that is run with --trace also has a graph of "
+              "its regions.");
+}
+
+static void explain_call_counts(const struct model *model)
+{
+    if (model->method.mode == MODE_STACKS)
+        warn_user("sampling does not count calls. The format needs a count, so every call has 1.");
+}
+
+static const struct exporter exporters[] = {
+    {"html",
+     "the whole report as one page that opens offline",
+     {"*.html", "*.htm"},
+     render_html,
+     .is_own = is_html_export,
+     .reads_trace = true,
+     .keeps_charges = true,
+     .hint = "point a browser at"},
+    {"folded",
+     "one line per call stack, for flamegraph.pl and speedscope",
+     {"*.folded", "*.collapsed"},
+     render_folded,
+     .is_own = is_folded_export,
+     .has_whole_weights = true,
+     .hint = "run: flamegraph.pl > flame.svg <"},
+    {"pprof",
+     "for pprof, with ranks and threads as labels",
+     {"*.pb.gz", "*.pprof"},
+     render_pprof,
+     .is_own = is_pprof_export,
+     .keeps_charges = true,
+     .is_binary = true,
+     .hint = "run: go tool pprof -top"},
+    {"callgrind",
+     "for KCachegrind and callgrind_annotate",
+     {"callgrind.out*", "*.callgrind"},
+     render_callgrind,
+     .is_own = is_callgrind_export,
+     .has_whole_weights = true,
+     .explain = explain_call_counts,
+     .hint = "run: callgrind_annotate"},
+    {"trace",
+     "the timeline of a run with --trace, as Chrome's JSON, for Perfetto",
+     {"*.json"},
+     render_chrome_trace,
+     .is_own = is_trace_export,
+     .reads_trace = true,
+     .check = require_trace,
+     .hint = "go to https://ui.perfetto.dev and open"},
+    {"graphml",
+     "the OpenMP graph of a run with --trace, and the call graph",
+     {"*.graphml"},
+     render_graphml,
+     .is_own = is_graphml_export,
+     .reads_trace = true,
+     .explain = explain_graphs},
+    {"graphml-calls", "only the call graph", .render = render_call_graphml, .is_own = is_graphml_export},
+    {"graphml-openmp", "only the OpenMP graph", .render = render_openmp_graphml, .is_own = is_graphml_export,
+     .reads_trace = true, .check = require_openmp_trace},
+    {"sqlite",
+     "a database with each view of 'hotbin report' as a table",
+     {"*.sqlite", "*.sqlite3", "*.db"},
+     .write_file = write_sqlite,
+     .is_own = is_sqlite_export,
+     .reads_trace = true,
+     .hint = "run: sqlite3"},
+    {"gnuplot", "a folder with each energy domain's joules and watts over time",
+     .write_folder = write_gnuplot},
+};
+
+static void print_formats(void)
+{
+    puts("\nFormats:");
+    for (const struct exporter *exporter = exporters; exporter < exporters + COUNT_OF(exporters);
+         exporter++) {
+        SCOPED char *help = copy_string(exporter->help);
+        if (exporter->patterns[0])
+            append_string(&help, " (%s)", exporter->patterns[0]);
+        print_help_line(exporter->name, help);
+    }
+}
+
+static const struct usage usage = {"export",
+                                   "[DIR] --output FILE [OPTIONS]",
+                                   "Writes a profile in another tool's format. Without DIR, the newest one "
+                                   "in this folder.\nFor CSV and JSON, use 'hotbin report'.",
+                                   options,
+                                   COUNT_OF(options),
+                                   .print_more_help = print_formats};
+
+static const struct exporter *infer_exporter(const char *output)
+{
+    for (const struct exporter *exporter = exporters; exporter < exporters + COUNT_OF(exporters); exporter++)
+        for (size_t i = 0; i < COUNT_OF(exporter->patterns) && exporter->patterns[i]; i++)
+            if (fnmatch(exporter->patterns[i], base_name(output), FNM_CASEFOLD) == 0)
+                return exporter;
+    fail("the name '%s' suggests no format. Give --format with one of %s.", output,
+         list_row_names(NAMED_ROWS(exporters)));
+}
+
+static struct output open_output(const struct exporter *exporter, const char *name, const char *profile)
+{
+    struct output output = output_open(name, profile);
+
+    if (exporter->write_file && !output.path)
+        fail("the %s format needs a regular file, not stdout, a pipe or a device. Give --output a file's "
+             "name.",
+             exporter->name);
+    if (exporter->is_binary && isatty(fileno(output.stream)))
+        fail("the %s format is binary, and would garble the terminal. Give --output a file's name.",
+             exporter->name);
+    if (output.path)
+        refuse_foreign_file(name, exporter->name, exporter->is_own, NULL);
+    return output;
+}
+
+static void explain_export(const struct exporter *exporter, const struct model *model, const char *file)
+{
+    render_ranking_warnings(model);
+    if (exporter->has_whole_weights) {
+        SCOPED char *unit = describe_whole_weights(model);
+        warn_user("the weights are %s.", unit);
+    }
+    if (model->method.mode == MODE_PROFIL && exporter->render)
+        warn_user("profil mode keeps no call stacks, so the export has no callers.");
+    if (exporter->explain)
+        exporter->explain(model);
+    if (file && exporter->hint && isatty(STDERR_FILENO)) {
+        SCOPED char *typed = typed_path(file);
+        warn_user("to see it, %s %s", exporter->hint, typed);
+    }
+}
+
+int export_main(char **words)
+{
+    struct arguments arguments = parse_arguments(&usage, words);
+    const char **values = arguments.values;
+    const struct exporter *exporter =
+        values[FORMAT] ? find_named_row(NAMED_ROWS(exporters), "export format", values[FORMAT]) : NULL;
+
+    if (!values[OUTPUT])
+        fail("export needs --output FILE, or '--output -' for stdout. See 'hotbin export --help'.");
+    if (arguments.operands.count > 1)
+        fail("export takes one profile, and %zu were given. Name the file to write with --output.",
+             arguments.operands.count);
+    exporter = exporter ? exporter : infer_exporter(values[OUTPUT]);
+    struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
+    load_options.reads_trace = exporter->reads_trace;
+    load_options.keeps_charges = exporter->keeps_charges;
+    load_options.source_map = values[SOURCE_MAP];
+    source_map_check(values[SOURCE_MAP]);
+    SCOPED char *profile = choose_profile(arguments.operands.items[0]);
+    /* Before loading, which can take minutes, so that a bad name is refused at once. */
+    struct output output =
+        exporter->write_folder ? (struct output){0} : open_output(exporter, values[OUTPUT], profile);
+    struct model *model = load_profile(profile, &load_options);
+    bool is_file = exporter->write_folder || output.path;
+
+    if (exporter->check)
+        exporter->check(model);
+    if (output.path)
+        refuse_foreign_file(output.name, exporter->name, exporter->is_own, model);
+    if (exporter->write_folder) {
+        exporter->write_folder(model, values[OUTPUT]);
+    } else if (exporter->write_file) {
+        output_close(&output, exporter->write_file(model, output.temporary));
+    } else {
+        exporter->render(model, output.stream);
+        output_close(&output, 0);
+    }
+    explain_export(exporter, model, is_file ? values[OUTPUT] : NULL);
+    return 0;
+}

@@ -1,0 +1,101 @@
+/* hotbin report */
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/options.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/profile.h"
+#include "cli/commands/watch/watch.h"
+#include "cli/output/text/output.h"
+#include "cli/output/text/screen.h"
+
+enum { VIEW, FORMAT, TOP, FUNCTION, COVERAGE, WATCH, INTERVAL, FILTERS };
+
+static const struct option_spec options[] = {
+    [VIEW] = {"view", "VIEW", "one of the views below"},
+    [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
+    [TOP] = {"top", "N", "only the N largest rows; 0 for all, which is the default of csv and json"},
+    [FUNCTION] = {"function", "TEXT",
+                  "only functions with this in their name; in tree and callers, start from them"},
+    [COVERAGE] = {"coverage", "PATTERN",
+                  "give the share of the run in functions that match, as in 'solve_*'"},
+    [WATCH] = {"watch", NULL, "refresh until the job ends, and wait for it if it has not begun"},
+    [INTERVAL] = {"interval", "SECONDS", "between the refreshes of --watch, which it implies; by default 1"},
+    FILTER_OPTIONS};
+
+static void print_views(void)
+{
+    puts("\nViews:");
+    for (size_t i = 0; i < view_count; i++)
+        print_help_line(view_table[i].name, view_table[i].help);
+}
+
+static const struct usage usage = {
+    "report",
+    "[DIR] [OPTIONS]",
+    "Shows a profile, even of a job that still runs. Without DIR, the newest one in this folder.",
+    options,
+    COUNT_OF(options),
+    .print_more_help = print_views};
+
+static void print_view(const struct view *view, table_renderer *render, const struct view_request *request)
+{
+    bool is_text = render == render_text;
+
+    if (is_text && view->build == functions_view) {
+        render_screen(request, stdout);
+        return;
+    }
+    if (is_text && view->build == findings_view) {
+        render_findings(request, stdout);
+        return;
+    }
+    SCOPED_TABLE table = build_view(view, request);
+    if (table_rows(&table) || !is_text)
+        render(&table, stdout);
+    else
+        puts(request->function ? "No function with samples has that in its name."
+             : view->if_empty  ? view->if_empty
+                               : "This profile has no samples.");
+    if (is_text && table_rows(&table) && table.footnote)
+        puts(table.footnote);
+    fflush(stdout);
+    for (size_t i = 0; i < request->compared_count && view->build != summary_view; i++)
+        (view->filters_by_function || view->build == modules_view ? render_ranking_warnings
+                                                                  : render_warnings)(request->compared[i]);
+}
+
+int report_main(char **words)
+{
+    struct arguments arguments = parse_arguments(&usage, words);
+    const char **values = arguments.values;
+    const struct view *view = values[VIEW] ? find_view(values[VIEW]) : view_table;
+    if (values[FORMAT] && strcasecmp(values[FORMAT], "html") == 0)
+        fail("report writes text, csv or json. For a page, use 'hotbin export -o report.html'.");
+    table_renderer *render = find_renderer(values[FORMAT]);
+    struct load_options load_options =
+        read_filters(values + FILTERS, values[COVERAGE] ? DETAIL_INLINED : view->detail);
+    size_t top = values[TOP]             ? parse_whole_number("top", values[TOP], 0, INT32_MAX)
+                 : render == render_text ? view->text_rows
+                                         : 0;
+    size_t count = max_u64(arguments.operands.count, 1);
+    SCOPED const struct model **models = allocate(count, sizeof(struct model *));
+
+    load_options.reads_trace = view->reads_trace;
+    load_options.coverage_pattern = values[COVERAGE];
+    if (count > 1 && !view->compares)
+        fail("the %s view shows one profile, and %zu were given. Only '--view addresses' puts several side "
+             "by side.",
+             view->name, count);
+    if (values[FUNCTION] && !view->filters_by_function)
+        fail("the %s view has no rows of functions, so --function does not apply to it.", view->name);
+    if (values[WATCH] || values[INTERVAL])
+        arguments.operands.items[count - 1] =
+            watch_job(arguments.operands.items[count - 1], values[INTERVAL]);
+    for (size_t i = 0; i < count; i++)
+        models[i] = load_profile(arguments.operands.items[i], &load_options);
+    print_view(
+        view, render,
+        &(struct view_request){models[0], models, count, top, values[FUNCTION], render == render_text});
+    return 0;
+}

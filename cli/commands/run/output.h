@@ -1,0 +1,16 @@
+/* The folders of a run. Two runs never share one: a run claims it, and a rank takes its turn in its job's. */
+#pragma once
+
+#include "cli/read/run_info.h"
+#include "common/job.h"
+#include "common/settings.h"
+
+/* Makes the folders, and puts them into the environment. Returns the run's id, which ranks agree on. */
+uint64_t prepare_folders(const struct settings *settings, const char *program, const struct job *job,
+                         struct text *folder);
+
+/* For a run that is no rank. Fails if another has been there. */
+void claim_folder(const char *folder, const struct run_info *run);
+
+/* In a folder that was named, for a process that a launcher has started without saying which rank it is. */
+bool is_unnumbered_rank(const struct settings *settings, const struct job *job);

@@ -1,0 +1,416 @@
+#include "cli/model/add_process.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/base/shell.h"
+#include "cli/model/account.h"
+#include "cli/model/endings.h"
+#include "cli/model/names.h"
+#include "cli/model/tree.h"
+#include "cli/read/proc.h"
+#include "common/clock.h"
+
+/* Far beyond what the library writes, even with inlined frames. */
+enum { MAX_TREE_DEPTH = 50000, MAX_WALKED_FRAMES = 4096 };
+
+/* Less than this is the rounding of doubles. */
+#define NEGLIGIBLE 1e-9
+
+struct file_thread {
+    struct thread_record record;
+    struct counts_record counts;
+    VECTOR(struct node_record) nodes;
+    VECTOR(const struct block *) node_details; /* Its counts and its trace, which refer to the nodes. */
+};
+
+struct merge {
+    struct model *model;
+    struct file_names names;
+    uint32_t process;
+};
+
+static struct process *process_of(const struct merge *merge)
+{
+    return &merge->model->processes.items[merge->process];
+}
+
+static void charge_remainder(struct model *model, enum remainder remainder, struct charge charge)
+{
+    if (charge.weight <= NEGLIGIBLE || model->options.region)
+        return;
+    charge.place = model->remainder_places[remainder];
+    charge.node = tree_descend(model, 0, charge.place);
+    tree_charge(model, charge);
+}
+
+/* For the thread that is being merged, which is the model's next. */
+static struct charge thread_charge(const struct merge *merge, double weight)
+{
+    return (struct charge){merge->process, merge->model->threads.count, .weight = weight};
+}
+
+static void charge_unsampled(struct model *model, uint32_t routine, struct charge charge)
+{
+    if (routine == NOT_FOUND || charge.weight <= NEGLIGIBLE || model->options.region) {
+        charge_remainder(model, REMAINDER_UNSAMPLED, charge);
+        return;
+    }
+    model->functions.items[routine].unsampled_as_routine += charge.weight;
+    charge.place = model->remainder_places[REMAINDER_UNSAMPLED];
+    tree_charge(model, charge);
+}
+
+/* On the wall source, a wait that never ended has not been counted yet. */
+static void count_open_wait(struct file_thread *thread, const struct process *process)
+{
+    struct thread_record *record = &thread->record;
+
+    if (!record->is_running || !record->waiting_node || record->waiting_node > thread->nodes.count)
+        return;
+    uint64_t periods =
+        excess_u64(process->record.seen_at_ns, record->waiting_since_at_ns) / process->record.period;
+    thread->nodes.items[record->waiting_node - 1].samples += periods;
+    thread->nodes.items[record->waiting_node - 1].periods += periods;
+    record->samples += periods;
+    record->periods += periods;
+}
+
+/* Drops what follows a node whose parent comes after it, and returns the periods of the rest. */
+static double check_nodes(struct merge *merge, struct file_thread *thread)
+{
+    double periods = 0;
+
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        if (thread->nodes.items[i].parent > i) {
+            model_note(merge->model, NOTE_WARNING,
+                       "%s has a damaged call tree; what cannot be read counts as lost.",
+                       process_of(merge)->path);
+            thread->nodes.count = i;
+            break;
+        }
+        periods += (double)thread->nodes.items[i].periods;
+    }
+    return periods;
+}
+
+/* Ranks mostly share their paths, and finding each in the model's tables is one cache miss after
+ * another. So the last answers are kept by a hash of the whole path, which is known ahead and can be
+ * prefetched. The hash only picks the entry; its key decides. */
+struct shortcut {
+    uint32_t parent, module;
+    uint64_t offset;
+    uint32_t node, place;
+};
+
+enum { SHORTCUTS = 1 << 19, PREFETCH_DISTANCE = 12 };
+
+struct path_step {
+    uint64_t hash;
+    uint32_t module;  /* The model's, if it is a file; else NOT_FOUND. */
+    bool is_left_out; /* By --region. */
+};
+
+static struct path_step *hash_paths(const struct merge *merge, const struct file_thread *thread)
+{
+    struct path_step *steps = allocate(thread->nodes.count + 1 + PREFETCH_DISTANCE, sizeof *steps);
+    uint32_t file_module = MODULE_MARK, module = NOT_FOUND;
+
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node_record *node = &thread->nodes.items[i];
+        if (node->module != file_module)
+            module = (file_module = node->module) < FIRST_MODULE
+                         ? NOT_FOUND
+                         : map_find(&merge->names.modules, file_module, 0);
+        steps[i + 1] = (struct path_step){hash_mix(steps[node->parent].hash + module, node->offset), module};
+    }
+    return steps;
+}
+
+/* Returns the samples that were charged. */
+static uint64_t merge_nodes(struct merge *merge, const struct file_thread *thread, double per_period,
+                            struct merged_node *merged)
+{
+    struct model *model = merge->model;
+    SCOPED struct path_step *steps = hash_paths(merge, thread);
+    uint64_t samples = 0;
+
+    if (!model->shortcuts)
+        model->shortcuts = allocate(SHORTCUTS, sizeof *model->shortcuts);
+    steps[0].is_left_out = model->options.region;
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node_record *node = &thread->nodes.items[i];
+        struct path_step *step = &steps[i + 1];
+        struct shortcut *known = &model->shortcuts[step->hash % SHORTCUTS];
+        uint32_t parent = merged[node->parent].node;
+        __builtin_prefetch(&model->shortcuts[step[PREFETCH_DISTANCE].hash % SHORTCUTS]);
+        if (steps[node->parent].is_left_out || node->module == MODULE_REGION) {
+            step->is_left_out = steps[node->parent].is_left_out &&
+                                (node->module != MODULE_REGION ||
+                                 strcmp(label_name(&merge->names, node->offset), model->options.region) != 0);
+            merged[i + 1] = (struct merged_node){parent, NOT_FOUND};
+            continue;
+        }
+        if (!known->node || known->parent != parent || known->module != step->module ||
+            known->offset != node->offset || step->module == NOT_FOUND) {
+            uint32_t place = place_of(&merge->names, node->module, node->offset);
+            *known = (struct shortcut){
+                parent, step->module, node->offset,
+                tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place),
+                place};
+        }
+        merged[i + 1] = (struct merged_node){known->node, known->place};
+        if (node->periods)
+            tree_charge(model,
+                        (struct charge){merge->process, model->threads.count, known->node, known->place,
+                                        (double)node->periods * per_period, node->samples});
+        samples += node->samples;
+    }
+    return samples;
+}
+
+static void total_calls(struct model *model, const struct file_thread *thread, double per_period,
+                        const struct merged_node *merged)
+{
+    const struct node_record *nodes = thread->nodes.items;
+    SCOPED double *below = allocate(thread->nodes.count + 1, sizeof *below);
+
+    for (size_t at = thread->nodes.count; at; at--) {
+        uint32_t place = merged[at].place, outer = nodes[at - 1].parent;
+        below[outer] += below[at] + (double)nodes[at - 1].periods * per_period;
+        if (below[at] <= 0 || place == NOT_FOUND)
+            continue;
+        for (size_t depth = 0; outer && merged[outer].place != place && depth < MAX_WALKED_FRAMES; depth++)
+            outer = nodes[outer - 1].parent;
+        if (!outer)
+            model->places.items[place].called += below[at];
+    }
+}
+
+static void merge_node_counts(struct model *model, const struct block *block,
+                              const struct merged_node *merged, const struct file_thread *thread)
+{
+    struct node_counts_record record;
+    struct counts_record counts = {.has_gaps = thread->counts.has_gaps};
+
+    for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
+        block_read(block, i, &record, sizeof record);
+        memcpy(counts.values, record.values, sizeof counts.values);
+        if (record.node && record.node <= thread->nodes.count && merged[record.node].place != NOT_FOUND)
+            counts_add(&model->functions.items[inner_function(model, merged[record.node].place)].counts,
+                       &counts);
+    }
+}
+
+/* What a thread did not count at its samples is missing from the functions that it ran. */
+static void mark_uncounted(struct model *model, const struct file_thread *thread,
+                           const struct merged_node *merged)
+{
+    for (size_t i = 0; i < thread->nodes.count; i++)
+        if (thread->nodes.items[i].samples && merged[i + 1].place != NOT_FOUND)
+            model->functions.items[inner_function(model, merged[i + 1].place)].counts.has_gaps = true;
+}
+
+static void merge_thread(struct merge *merge, struct file_thread *thread)
+{
+    struct model *model = merge->model;
+    struct process *process = process_of(merge);
+    struct thread_record *record = &thread->record;
+
+    record->name[sizeof record->name - 1] = '\0';
+    count_open_wait(thread, process);
+    double wall_s =
+        seconds(record->ended_wall_ns) +
+        (record->is_running ? seconds(excess_u64(process->record.seen_at_ns, record->started_at_ns)) : 0);
+    bool is_final = !record->is_running || merge->names.image->header.form != FILE_IS_LIVE ||
+                    process->record.ending == ENDING_EXEC;
+    struct thread_account account =
+        account_thread(&process->record, record, check_nodes(merge, thread), wall_s, is_final);
+    SCOPED struct merged_node *merged = allocate(thread->nodes.count + 1, sizeof *merged);
+    uint64_t tree_samples = merge_nodes(merge, thread, account.per_period, merged);
+
+    if (model->options.totals_calls)
+        total_calls(model, thread, account.per_period, merged);
+    if (model->options.region) {
+        record->samples = tree_samples;
+        record->lost_samples = 0;
+    }
+    charge_remainder(model, REMAINDER_KERNEL, thread_charge(merge, account.kernel));
+    charge_remainder(model, REMAINDER_LOST, thread_charge(merge, account.lost));
+    uint32_t routine =
+        record->routine_module == MODULE_MARK
+            ? NOT_FOUND
+            : outer_function(model, place_of(&merge->names, record->routine_module, record->routine_offset));
+    charge_unsampled(model, routine, thread_charge(merge, account.unsampled));
+    PUSH(model->threads,
+         {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s, thread->counts});
+    bool has_node_counts = false;
+    FOR_EACH (block, thread->node_details) {
+        has_node_counts |= (*block)->kind == BLOCK_NODE_COUNTS;
+        if ((*block)->kind == BLOCK_TRACE)
+            trace_model_add(&merge->names, *block, merged, thread->nodes.count);
+        else
+            merge_node_counts(model, *block, merged, thread);
+    }
+    if (model->counted.count && (thread->counts.has_gaps || !has_node_counts))
+        mark_uncounted(model, thread, merged);
+    if (record->tid == process->record.pid) {
+        process->start_run_queue_ns = record->start_run_queue_ns;
+        process->run_queue_ns = record->start_run_queue_ns + record->usage.run_queue_ns;
+    }
+    process->threads_cpu_s += account.cpu_s;
+    process->samples += record->samples;
+    process->threads += record->thread_count;
+    model->samples += record->samples;
+    model->lost_samples += buckets_are_thinned(&process->record) ? record->lost_samples
+                                                                 : excess_u64(record->samples, tree_samples);
+    model->thread_count += record->thread_count;
+    model->threads_by_source[min_u64(record->source, SOURCE_NONE)] += record->thread_count;
+    for (int i = 0; i < WALK_END_COUNT; i++)
+        model->walks[i] += record->walks[i];
+}
+
+static void append_nodes(struct file_thread *thread, const struct block *block)
+{
+    size_t count = block_count(block);
+
+    RESERVE(thread->nodes, count);
+    for (size_t i = 0; i < count; i++)
+        memcpy(&thread->nodes.items[thread->nodes.count++], block->data + i * block->record_bytes,
+               sizeof *thread->nodes.items);
+}
+
+static void merge_threads(struct merge *merge, const struct image *image)
+{
+    VECTOR(struct file_thread) threads = {0};
+    struct map by_number = {0};
+    long tid = merge->model->options.tid;
+
+    FOR_EACH (block, image->blocks) {
+        uint32_t at = map_find(&by_number, block->owner, 0);
+        struct file_thread thread = {.counts.has_gaps = true};
+        if (block->kind == BLOCK_THREAD) {
+            block_read(block, 0, &thread.record, sizeof thread.record);
+            if (thread.record.thread_count && (tid == ANY || tid == thread.record.tid))
+                *map_slot(&by_number, block->owner, 0) = PUSH(threads, thread);
+        }
+        if (at >= threads.count)
+            continue;
+        if (block->kind == BLOCK_COUNTS && process_of(merge)->has_counts)
+            block_read(block, 0, &threads.items[at].counts, sizeof thread.counts);
+        if (block->kind == BLOCK_NODES && block->record_bytes >= sizeof(struct node_record))
+            append_nodes(&threads.items[at], block);
+        if ((block->kind == BLOCK_TRACE && merge->model->options.reads_trace) ||
+            (block->kind == BLOCK_NODE_COUNTS && process_of(merge)->has_counts))
+            PUSH(threads.items[at].node_details, block);
+    }
+    FOR_EACH (thread, threads) {
+        merge_thread(merge, thread);
+        free(thread->nodes.items);
+        free(thread->node_details.items);
+    }
+    region_model_add(&merge->names, merge->process, &by_number);
+    mpi_model_add(merge->model, &merge->names, merge->process, &by_number);
+    if (threads.count)
+        openmp_model_add(merge->model, &merge->names, merge->process);
+    free(threads.items);
+    map_free(&by_number);
+}
+
+static const char *read_command(struct model *model, const struct block *block)
+{
+    VECTOR(char *) words = {0};
+    SCOPED char *bytes = memcpy(allocate(block->bytes + 1, 1), block->data, block->bytes);
+
+    for (size_t at = 0; at < block->bytes; at += strlen(bytes + at) + 1)
+        PUSH(words, bytes + at);
+    PUSH(words, NULL);
+    const char *command = intern_and_free(&model->strings, quote_command(words.items));
+    free(words.items);
+    return command;
+}
+
+/* A process that could not record its end lasted at least until now, or until its parent saw it go. */
+static void extend_to_known_end(const struct model *model, struct process *process)
+{
+    struct process_record *record = &process->record;
+
+    if (process->is_running)
+        record->seen_at_ns =
+            max_u64(record->seen_at_ns, excess_u64(now_ns(CLOCK_BOOTTIME), record->start_boot_ns));
+    if (record->ending == ENDING_UNKNOWN && record->pid == model->run.pid &&
+        record->run_id == model->run.run_id && !model->run.is_launcher)
+        record->seen_at_ns =
+            max_u64(record->seen_at_ns, excess_u64(model->run.end_unix_ns, record->start_unix_ns));
+}
+
+void merge_image(struct model *model, const char *path, const struct image *image)
+{
+    struct process process = {image->process, intern(&model->strings, path), "",
+                              .is_running =
+                                  image->process.ending == ENDING_UNKNOWN && process_exists(&image->process)};
+
+    extend_to_known_end(model, &process);
+    process.wall_s = seconds(process.record.seen_at_ns);
+    process.paused_s = seconds(excess_u64(
+        process.record.seen_at_ns, unpaused_ns(process.record.pause_state, process.record.seen_at_ns)));
+    FOR_EACH (block, image->blocks) {
+        if (block->kind == BLOCK_COMMAND)
+            process.command = read_command(model, block);
+        if (block->kind == BLOCK_COUNTED_EVENTS)
+            counts_name_events(model, &process, block);
+        if (block->kind == BLOCK_NOTE)
+            model_note(model, block->owner == NOTE_INFO ? NOTE_INFO : NOTE_WARNING, "%.*s", (int)block->bytes,
+                       block->data);
+    }
+    struct merge merge = {model, file_names_read(model, path, image), PUSH(model->processes, process)};
+    merge_threads(&merge, image);
+    file_names_free(&merge.names);
+    if (model->options.tid != ANY && !process_of(&merge)->threads)
+        model->processes.count--;
+}
+
+/* The kernel's clocks run on through exec, and the earlier image has its share already. */
+static const struct process *earlier_image(const struct model *model, const struct process *process)
+{
+    static const struct process none;
+
+    return process > model->processes.items && was_replaced_by(process - 1, process) ? process - 1 : &none;
+}
+
+void merge_process_remainders(struct model *model)
+{
+    uint64_t first_ns = UINT64_MAX, last_ns = 0;
+    struct map ranks = {0};
+
+    FOR_EACH (process, model->processes) {
+        const struct process_record *record = &process->record;
+        bool is_whole = model->options.tid == ANY;
+        const struct process *earlier = earlier_image(model, process);
+        double startup_s = is_whole ? seconds(excess_u64(record->start_cpu_ns, earlier->record.cpu_ns)) : 0;
+        double untracked_s =
+            is_whole
+                ? fmax(seconds(excess_u64(record->cpu_ns, record->start_cpu_ns)) - process->threads_cpu_s, 0)
+                : 0;
+        uint32_t index = process - model->processes.items;
+        if (record->event_is_clock && !measures_wall_time(model)) {
+            charge_remainder(model, REMAINDER_STARTUP,
+                             (struct charge){index, NOT_FOUND, .weight = startup_s});
+            charge_remainder(model, REMAINDER_UNTRACKED,
+                             (struct charge){index, NOT_FOUND, .weight = untracked_s});
+        }
+        process->cpu_s = startup_s + process->threads_cpu_s + untracked_s;
+        process->startup_queue_s =
+            is_whole ? seconds(excess_u64(process->start_run_queue_ns, earlier->run_queue_ns)) : 0;
+        model->cpu_s += process->cpu_s;
+        first_ns = min_u64(first_ns, record->start_unix_ns);
+        last_ns = max_u64(last_ns, record->start_unix_ns + record->seen_at_ns);
+        if (record->rank != NO_RANK)
+            *map_slot(&ranks, record->rank, 0) = 0;
+        model->job_size = max_u64(model->job_size, record->job_size);
+    }
+    model->start_unix_ns = first_ns;
+    model->wall_s = seconds(excess_u64(last_ns, first_ns));
+    model->rank_count = ranks.count;
+    map_free(&ranks);
+}

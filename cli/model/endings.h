@@ -1,0 +1,16 @@
+/* How each process ended, from its own record, its parent's, or that of `hotbin run`. */
+#pragma once
+
+#include "cli/model/model.h"
+#include "cli/read/image.h"
+
+/* Keeps what a file says about its children, even if a filter leaves the file out. */
+void endings_collect(struct model *model, const struct image *image);
+void endings_settle(struct model *model);
+
+/* Whether two processes, next to each other in file order, are one before and after an exec. */
+bool was_replaced_by(const struct process *earlier, const struct process *later);
+
+/* Such as "exited with status 0" or "killed by SIGSEGV". */
+char *describe_ending(enum ending ending, uint32_t code);
+char *describe_process_ending(const struct process *process);

@@ -1,0 +1,170 @@
+#include "cli/model/kept_names.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/files.h"
+#include "cli/model/names.h"
+#include "cli/model/pack.h"
+#include "cli/read/folder.h"
+#include "common/text.h"
+
+#define KEPT_NAMES_STEM "hotbin-run"
+#define KEPT_NAMES_SUFFIX ".names"
+
+static bool belongs_to_system(const char *path)
+{
+    static const char *const folders[] = {"/usr/bin/",     "/usr/sbin/", "/usr/lib/", "/usr/lib64/",
+                                          "/usr/libexec/", "/bin/",      "/sbin/",    "/lib/",
+                                          "/lib64/",       VDSO_PATH};
+
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (starts_with(path, folders[i]))
+            return true;
+    return false;
+}
+
+struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file)
+{
+    SCOPED char *folder = sibling_path(profile_file, ".");
+    string_list paths = list_files(folder, KEPT_NAMES_SUFFIX);
+    struct binary *binary = NULL;
+
+    FOR_EACH (path, paths) {
+        struct image file;
+        image_read(*path, &file);
+        if (file.is_merged && !file.problem)
+            pack_find_names(model, &file, module, &binary);
+        image_free(&file);
+    }
+    string_list_free(&paths);
+    return binary;
+}
+
+/* Only a binary that is still there can add to what is kept. */
+static struct pack gather_names(struct model *model, bool skips_kept)
+{
+    SCOPED char *beside = format_string("%s/" KEPT_NAMES_STEM, model->folder);
+    SCOPED bool *is_used = allocate(model->modules.count, sizeof *is_used);
+    struct pack names = {0};
+
+    FOR_EACH (place, model->places)
+        is_used[place->module] = true;
+    FOR_EACH (module, model->modules) {
+        if (module->type != MODULE_IS_FILE || !is_used[module - model->modules.items] ||
+            belongs_to_system(module->path) || !module_binary(model, module, beside) ||
+            binary_is_saved(module->binary))
+            continue;
+        struct binary *kept = skips_kept ? kept_names_find(model, module, beside) : NULL;
+        pack_add_module_names(&names, model, module, kept);
+        binary_close(kept);
+    }
+    return names;
+}
+
+/* Later files are named after their content, so that one can replace only its equal. */
+static char *further_path(const char *folder, const struct pack *names)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < names->count; i++)
+        hash = hash_mix(hash, (unsigned char)names->bytes[i]);
+    return format_string("%s/" KEPT_NAMES_STEM ".%016" PRIx64 KEPT_NAMES_SUFFIX, folder, hash);
+}
+
+/* Frees the names. Returns 0 or an errno value. */
+static int write_names(const char *folder, struct pack names)
+{
+    if (!names.count) {
+        free(names.bytes);
+        return 0;
+    }
+    SCOPED char *first = format_string("%s/" KEPT_NAMES_STEM KEPT_NAMES_SUFFIX, folder);
+    SCOPED char *further = further_path(folder, &names);
+    int claim = open(first, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+
+    if (claim >= 0)
+        close(claim);
+    sighandler_t inherited = signal(SIGXFSZ, SIG_IGN);
+    int error = pack_write(claim >= 0 ? first : further, &names, &(struct pack){0});
+    signal(SIGXFSZ, inherited);
+    if (error && claim >= 0)
+        unlink(first);
+    free(names.bytes);
+    return error;
+}
+
+static void keep_or_warn(struct model *model, bool skips_kept)
+{
+    int error = write_names(model->folder, gather_names(model, skips_kept));
+
+    if (error)
+        warn_user("cannot write %s/" KEPT_NAMES_STEM KEPT_NAMES_SUFFIX
+                  ": %s. The profile is whole, but a rebuild will leave its functions unnamed.",
+                  model->folder, strerror(error));
+}
+
+/* A model that has the addresses of all those files, whatever they measured. */
+static struct model *load_addresses(const char *folder, bool is_only_this_host)
+{
+    struct model *model =
+        model_new(folder, &(struct load_options){ANY, ANY, ANY, DETAIL_NO_NAMES, .mixes_events = true});
+    string_list files = list_files(folder, FILE_SUFFIX);
+    VECTOR(char *) chosen = {0};
+
+    FOR_EACH (path, files)
+        if (!is_only_this_host || is_named_after_this_host(*path))
+            PUSH(chosen, *path);
+    prepare_for_symbols();
+    read_images(chosen.items, chosen.count, "reading", model_add_file, model);
+    free(chosen.items);
+    string_list_free(&files);
+    return model;
+}
+
+void keep_names_of_folder(const char *folder)
+{
+    struct model *model = load_addresses(folder, false);
+
+    keep_or_warn(model, true);
+    model_free(model);
+}
+
+/* To skip what is kept, each host would have to read the names of all the others. */
+void keep_names_of_host(const char *folder)
+{
+    struct model *model = load_addresses(folder, true);
+
+    keep_or_warn(model, false);
+    model_free(model);
+}
+
+void keep_names(struct model *model)
+{
+    if (model->has_other_events)
+        keep_names_of_folder(model->folder);
+    else
+        keep_or_warn(model, true);
+}
+
+void keep_names_at_first_sight(struct model *model)
+{
+    struct stat status;
+
+    FOR_EACH (process, model->processes)
+        if (process->is_running)
+            return;
+    if (model->run.ending || model->options.detail == DETAIL_NO_NAMES || stat(model->folder, &status) != 0 ||
+        !S_ISDIR(status.st_mode) || status.st_uid != geteuid() || access(model->folder, W_OK) != 0)
+        return;
+    struct pack names = gather_names(model, true);
+    write_names(model->folder, names);
+    /* The newest profile is found by this time, and reading one must not change which that is. */
+    if (names.count)
+        utimensat(AT_FDCWD, model->folder, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, status.st_mtim}, 0);
+}

@@ -1,0 +1,21 @@
+/* Names that are kept beside a profile, so that it can still be read once its binaries have been rebuilt.
+ * Each file is a merged one without processes, and is never changed: more names go into a further file. So
+ * any processes and hosts may keep names at once, without a lock. The system's own binaries are left out:
+ * they seldom change, and their debug files are slow to read. */
+#pragma once
+
+#include "cli/model/model.h"
+
+/* For the model of a whole folder, at any detail. In these three, a failure is a warning. */
+void keep_names(struct model *model);
+void keep_names_of_folder(const char *folder);
+
+/* Reads only the files that this host wrote, so every host of a large job can afford it. */
+void keep_names_of_host(const char *folder);
+
+/* For a command that only reads, where no `hotbin run` saw the end. It says nothing, and touches only a
+ * folder that is the user's own. */
+void keep_names_at_first_sight(struct model *model);
+
+/* What was kept of exactly this build beside a profile's file, or NULL. */
+struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file);

@@ -1,0 +1,215 @@
+/* A run's files, merged: what every view is made from. Weights are seconds for a clock, else events. */
+#pragma once
+
+#include "cli/model/overhead.h"
+#include "cli/model/trace_model.h"
+#include "cli/read/run_info.h"
+#include "cli/read/shares.h"
+#include "cli/subjects/counters/load.h"
+#include "cli/subjects/energy/load.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
+#include "cli/subjects/regions/load.h"
+#include "cli/symbols/binary.h"
+
+enum detail {
+    DETAIL_NO_NAMES, /* No binary is opened. */
+    DETAIL_FUNCTIONS,
+    DETAIL_INLINED, /* DWARF is read, and inlined functions count as functions. */
+};
+
+#define ANY (-1L)
+
+struct load_options {
+    long rank, pid, tid;
+    enum detail detail;
+    const char *symbol_folder;
+    bool reads_trace;
+    bool keeps_charges;
+    bool totals_calls;            /* Fills in each place's `called`. */
+    const char *source_map;       /* As given to --source-map, or NULL. */
+    const char *region;           /* Only the samples inside it. */
+    const char *coverage_pattern; /* Coverage is that of the functions that match it. */
+    bool mixes_events;            /* For those who want every address, and no figure. */
+};
+
+enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
+
+struct module {
+    enum module_type type;
+    const char *path, *name;
+    struct module_record *identity;
+    bool was_opened;
+    struct binary *binary;
+    struct perf_map *perf_map;
+};
+
+/* Rows that the kernel's clocks yield, where samples cannot. */
+enum remainder {
+    REMAINDER_KERNEL,
+    REMAINDER_UNSAMPLED,
+    REMAINDER_LOST,
+    REMAINDER_STARTUP,
+    REMAINDER_UNTRACKED,
+    REMAINDER_COUNT
+};
+
+struct function {
+    const char *name; /* As it is shown: once the model is finished, with its origin if it has a namesake. */
+    const char *bare_name; /* Without that. */
+    struct origin origin;
+    uint32_t module;
+    bool is_remainder, is_unnamed;
+    bool is_system; /* Code that the user calls, and does not change. */
+    double self, total;
+    uint64_t samples;
+    uint32_t last_share;         /* Its latest entry in rank_shares, counting from 1. */
+    double unsampled_as_routine; /* Not yet placed in the tree. */
+    struct counts_record counts; /* Of --count, around its own samples. */
+};
+
+/* An address, or a frame that is not code. */
+struct place {
+    uint32_t module;
+    uint64_t offset;
+    uint32_t first_frame, frame_count; /* Its functions in `frames`: the real one, then those inlined. */
+    uint32_t span_bytes;               /* Above 1 for a bucket. */
+    double self;
+    double called; /* In the call that is made here, with recursion counted once. */
+    uint64_t samples;
+};
+
+/* Node 0 is the root, and a parent precedes its children. */
+struct node {
+    uint32_t parent, function;
+    uint32_t depth;
+    uint32_t owner;                     /* For system code, the function that called into it; else its own. */
+    uint32_t first_child, next_sibling; /* By falling importance; 0 ends the list. */
+    double self, total;
+    double importance; /* Its total, unless a view has a better measure. */
+};
+
+typedef VECTOR(struct node) node_list;
+
+struct process {
+    struct process_record record;
+    const char *path, *command;
+    bool is_running;
+    bool has_counts; /* Of the model's counted events. */
+    double wall_s, cpu_s, paused_s;
+    struct counts_record counts;
+    double threads_cpu_s;
+    double startup_queue_s; /* Ready, but without a CPU, while [startup] lasted. */
+    uint64_t start_run_queue_ns,
+        run_queue_ns; /* The kernel's sum for its main thread, then and at the end. */
+    uint64_t samples, threads;
+    struct mpi_process mpi;
+};
+
+struct thread {
+    struct thread_record record;
+    uint32_t process;
+    uint32_t routine; /* A function, or NOT_FOUND. */
+    double cpu_s, system_s, wall_s;
+    struct counts_record counts;
+};
+
+struct note {
+    enum note_level level;
+    const char *sentence;
+};
+
+struct rank_share {
+    int32_t rank;
+    uint32_t function;
+    double self;
+    double owned; /* Of the nodes that it is the owner of. */
+};
+
+/* Weight that one thread spent at one place, by one path. All of them add up to the model's total. */
+struct charge {
+    uint32_t process;
+    uint32_t thread; /* NOT_FOUND for time that belongs to the process as a whole. */
+    uint32_t node, place;
+    double weight;
+    uint64_t samples;
+};
+
+struct child_end {
+    const char *host;
+    uint32_t pid, signal;
+    uint64_t unix_ns;
+};
+
+struct model {
+    struct load_options options;
+    const char *folder;
+    struct run_info run;
+    struct process_record method; /* How the processes were measured. */
+    size_t file_count;
+    bool has_other_events; /* Their files are left out. */
+    share_list shares;
+    struct counted_events counted;
+
+    struct string_pool strings;
+    VECTOR(struct module) modules;
+    VECTOR(struct function) functions;
+    VECTOR(struct place) places;
+    VECTOR(uint32_t) frames;
+    node_list nodes;
+    VECTOR(struct process) processes;
+    VECTOR(struct thread) threads;
+    VECTOR(struct note) notes;
+    VECTOR(struct rank_share) rank_shares;
+    VECTOR(struct child_end) child_ends;
+    VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
+    struct trace_model trace;
+    struct energy_model energy;
+    struct mpi_model mpi;
+    struct openmp_model openmp;
+    struct region_model regions;
+    struct map module_index, function_index, place_index, node_index, note_index;
+    struct shortcut *shortcuts; /* See merge.c. */
+
+    double total, sampled_total;
+    uint64_t counted_samples; /* In the tree; PAPI's flags may have dropped some. */
+    uint64_t samples, lost_samples, walks[WALK_END_COUNT];
+    uint64_t thread_count, threads_by_source[SOURCE_NONE + 1];
+    uint64_t start_unix_ns; /* Of the first process. */
+    double cpu_s, wall_s;
+    struct overhead overhead;
+    uint32_t rank_count, job_size;
+    uint32_t remainder_places[REMAINDER_COUNT];
+};
+
+struct image;
+
+/* Loads a folder, or one file. Whatever cannot be read becomes a note. */
+struct model *model_load(const char *path, const struct load_options *options);
+
+/* The steps of model_load. */
+struct model *model_new(const char *folder, const struct load_options *options);
+void model_add_file(const char *path, const struct image *file, void *model);
+void model_add_image(struct model *model, const char *path, const struct image *image);
+void model_finish(struct model *model);
+void model_free(struct model *model);
+
+/* Adds a sentence to the report, once. */
+void model_note(struct model *model, enum note_level level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool is_filtered(const struct model *model)
+{
+    return model->options.rank != ANY || model->options.pid != ANY || model->options.tid != ANY ||
+           model->options.region;
+}
+
+static inline bool measures_wall_time(const struct model *model)
+{
+    return model->method.source == SOURCE_WALL;
+}
+
+static inline double seconds(uint64_t ns)
+{
+    return (double)ns / 1e9;
+}

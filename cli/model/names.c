@@ -1,0 +1,299 @@
+#include "cli/model/names.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/model/kept_names.h"
+#include "cli/symbols/perf_map.h"
+#include "common/text.h"
+
+enum { NO_MODULE = 0 };
+
+#define GENERATED_NAME "[generated code]"
+
+static bool is_system_code(const char *module, const char *name)
+{
+    static const char *const libraries[] = {"libc.so",        "libm.so",   "libstdc++.so", "libc++.so",
+                                            "libgfortran.so", "ld-linux-", VDSO_PATH};
+
+    for (size_t i = 0; module && i < COUNT_OF(libraries); i++)
+        if (starts_with(module, libraries[i]))
+            return true;
+    return starts_with(name, "std::") || starts_with(name, "__gnu_cxx::");
+}
+
+static uint64_t home_key(struct model *model, uint32_t module, const char *origin)
+{
+    return (origin ? intern_index(&model->strings, origin) + 1ULL : 0) << 32 | module;
+}
+
+static uint32_t function_from(struct model *model, uint32_t module, const char *pooled_name,
+                              struct origin origin)
+{
+    uint32_t *slot =
+        map_slot(&model->function_index, home_key(model, module, origin.file), (uintptr_t)pooled_name);
+
+    if (*slot == NOT_FOUND)
+        *slot =
+            PUSH(model->functions, {pooled_name, pooled_name, origin, module,
+                                    .is_system = is_system_code(module_name(model, module), pooled_name)});
+    struct origin *known = &model->functions.items[*slot].origin;
+    known->parts = max_u64(known->parts, origin.parts);
+    return *slot;
+}
+
+static uint32_t function_named(struct model *model, uint32_t module, const char *pooled_name)
+{
+    return function_from(model, module, pooled_name, (struct origin){0});
+}
+
+const char *shown_name(struct model *model, uint32_t module, const char *bare_name, const char *origin)
+{
+    uint32_t function =
+        map_find(&model->function_index, home_key(model, module, origin), (uintptr_t)bare_name);
+
+    return function == NOT_FOUND ? bare_name : function_name(model, function);
+}
+
+/* The symbols have told of most namesakes already, but not of those that are only ever inlined. */
+void names_finish(struct model *model)
+{
+    SCOPED uint32_t *previous = allocate(model->functions.count, sizeof *previous);
+    struct function *functions = model->functions.items;
+    struct map latest = {0};
+
+    for (uint32_t i = 0; i < model->functions.count; i++) {
+        uint32_t *slot = map_slot(&latest, functions[i].module, (uintptr_t)functions[i].bare_name);
+        previous[i] = *slot;
+        *slot = i;
+        for (uint32_t other = previous[i]; other != NOT_FOUND; other = previous[other]) {
+            struct origin *a = &functions[i].origin, *b = &functions[other].origin;
+            uint32_t parts = 1 + count_shared_parts(a->file, b->file);
+            a->parts = max_u64(a->parts, parts);
+            b->parts = max_u64(b->parts, parts);
+        }
+    }
+    FOR_EACH (function, model->functions)
+        if (function->origin.parts)
+            function->name =
+                intern_and_free(&model->strings, name_with_origin(function->bare_name, function->origin));
+    map_free(&latest);
+}
+
+uint32_t named_place(struct model *model, const char *name)
+{
+    const char *pooled = intern(&model->strings, name);
+    uint32_t *slot = map_slot(&model->place_index, NO_MODULE, (uintptr_t)pooled);
+
+    if (*slot == NOT_FOUND)
+        *slot =
+            PUSH(model->places, {.module = NO_MODULE, .first_frame = model->frames.count, .frame_count = 1});
+    if (model->places.items[*slot].first_frame == model->frames.count)
+        PUSH(model->frames, function_named(model, NO_MODULE, pooled));
+    return *slot;
+}
+
+void names_init(struct model *model)
+{
+    static const char *const remainders[REMAINDER_COUNT] = {"[kernel]", "[unsampled]", "[lost]", "[startup]",
+                                                            "[untracked]"};
+
+    PUSH(model->modules, {.type = MODULE_IS_NONE});
+    for (int i = 0; i < REMAINDER_COUNT; i++) {
+        model->remainder_places[i] = named_place(model, remainders[i]);
+        model->functions.items[outer_function(model, model->remainder_places[i])].is_remainder = true;
+    }
+}
+
+uint32_t add_file_module(struct model *model, const struct block *block)
+{
+    struct module_record record;
+
+    memcpy(&record, block->data, sizeof record);
+    record.build_id_bytes = min_u64(record.build_id_bytes, sizeof record.build_id);
+    const char *path = intern_and_free(
+        &model->strings, copy_bytes_as_string(block->data + sizeof record, block->bytes - sizeof record));
+    uint32_t *slot = map_slot(&model->module_index, (uintptr_t)path, hash_build(&record));
+    if (*slot == NOT_FOUND)
+        *slot =
+            PUSH(model->modules, {MODULE_IS_FILE, path, base_name(path),
+                                  .identity = memcpy(allocate(1, sizeof record), &record, sizeof record)});
+    return *slot;
+}
+
+struct file_names file_names_read(struct model *model, const char *path, const struct image *image)
+{
+    struct file_names names = {model, image, path, .generated_module = NOT_FOUND};
+
+    FOR_EACH (block, image->blocks) {
+        if (block->kind == BLOCK_MODULE && block->bytes > sizeof(struct module_record)) {
+            *map_slot(&names.modules, block->owner, 0) = add_file_module(model, block);
+        } else if (block->kind == BLOCK_LABEL) {
+            SCOPED char *label = copy_bytes_as_string(block->data, block->bytes);
+            *map_slot(&names.labels, block->owner, 0) = named_place(model, label);
+        }
+    }
+    return names;
+}
+
+void file_names_free(struct file_names *names)
+{
+    map_free(&names->modules);
+    map_free(&names->labels);
+}
+
+/* Generated code has addresses that mean something only within one process. */
+static uint32_t generated_module(struct file_names *names)
+{
+    if (names->generated_module != NOT_FOUND)
+        return names->generated_module;
+    char *text = perf_map_read(names->path, &names->image->process);
+    const char *name = intern(&names->model->strings, GENERATED_NAME);
+    return names->generated_module =
+               PUSH(names->model->modules,
+                    {MODULE_IS_GENERATED, name, name, .perf_map = text ? perf_map_parse(text) : NULL});
+}
+
+struct binary *module_binary(struct model *model, struct module *module, const char *profile_file)
+{
+    enum binary_problem problem;
+
+    if (module->was_opened)
+        return module->binary;
+    module->was_opened = true;
+    module->binary =
+        binary_open(module->path, module->identity, model->options.symbol_folder, &model->strings, &problem);
+    if (!problem || strcmp(module->path, VDSO_PATH) == 0)
+        return module->binary;
+    const char *state =
+        problem == BINARY_CHANGED ? "has been rebuilt or changed since the run" : "is missing or unreadable";
+    module->binary = kept_names_find(model, module, profile_file);
+    if (module->binary)
+        model_note(model, NOTE_INFO, "%s %s; its names are those that were kept with the profile.",
+                   module->path, state);
+    else
+        model_note(model, NOTE_WARNING,
+                   "%s %s, so its functions are not named. If you have the file that ran, give its folder "
+                   "with --symbols.",
+                   module->path, state);
+    return module->binary;
+}
+
+static void add_unnamed_frame(struct model *model, uint32_t module, char *name)
+{
+    uint32_t function = function_named(model, module, intern_and_free(&model->strings, name));
+
+    model->functions.items[function].is_unnamed = true;
+    PUSH(model->frames, function);
+}
+
+static void add_code_frames(const struct file_names *names, uint32_t module, uint64_t offset)
+{
+    struct model *model = names->model;
+    uint32_t span_bytes = max_u64(names->image->process.bucket_bytes, 1);
+    struct binary *binary = model->options.detail == DETAIL_NO_NAMES
+                                ? model->modules.items[module].binary
+                                : module_binary(model, &model->modules.items[module], names->path);
+    bool reads_debug_info = model->options.detail == DETAIL_INLINED;
+    struct inlined inlined[MAX_INLINE_DEPTH];
+    struct function_range range;
+
+    if (binary && !binary_knows(binary, offset))
+        model_note(
+            model, NOTE_WARNING,
+            "The names that were kept of %s lack some of its addresses. If you have the file that ran, "
+            "give its folder with --symbols.",
+            model->modules.items[module].path);
+    /* A bucket may start in the padding before its function. */
+    if (!binary || !(binary_find_function(binary, offset, &range) ||
+                     binary_find_function(binary, offset += span_bytes - 1, &range))) {
+        add_unnamed_frame(model, module, format_string("[unknown in %s]", module_name(model, module)));
+        return;
+    }
+    if (range.name)
+        PUSH(model->frames,
+             function_from(model, module, range.name, binary_find_origin(binary, offset, reads_debug_info)));
+    else
+        add_unnamed_frame(model, module,
+                          format_string("%s+0x%" PRIx64, module_name(model, module), range.start));
+    size_t count = reads_debug_info ? binary_find_inlined(binary, offset, inlined) : 0;
+    for (size_t i = 0; i < count; i++)
+        PUSH(model->frames,
+             function_from(model, module, inlined[i].name, (struct origin){inlined[i].origin}));
+}
+
+/* Its functions are shared by all processes, though its addresses are not. */
+static void add_generated_frame(struct model *model, uint32_t module, uint64_t address)
+{
+    const struct module *generated = &model->modules.items[module];
+    const char *name = generated->perf_map ? perf_map_find(generated->perf_map, address) : NULL;
+    uint32_t *first = map_slot(&model->module_index, (uintptr_t)generated->name, MODULE_GENERATED);
+
+    if (*first == NOT_FOUND)
+        *first = module;
+    PUSH(model->frames,
+         function_named(model, *first, name ? intern(&model->strings, name) : generated->name));
+}
+
+uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offset)
+{
+    static const char *const marks[MARK_COUNT] = {PARTIAL_STACK_NAME, "[hotbin]",      "[outside buckets]",
+                                                  PAUSED_NAME,        "[OpenMP wait]", "[OpenMP runtime]"};
+    struct model *model = names->model;
+
+    if (file_module == MODULE_MARK && offset < MARK_COUNT)
+        return named_place(model, marks[offset]);
+    uint32_t label = file_module == MODULE_LABEL ? map_find(&names->labels, offset, 0) : NOT_FOUND;
+    if (label != NOT_FOUND)
+        return label;
+    uint32_t module =
+        file_module == MODULE_GENERATED ? generated_module(names) : map_find(&names->modules, file_module, 0);
+    if (module == NOT_FOUND)
+        return named_place(model, "[unknown]");
+    uint32_t *slot = map_slot(&model->place_index, module, offset), first_frame = model->frames.count;
+    uint32_t span_bytes = names->image->process.bucket_bytes;
+    if (*slot != NOT_FOUND) {
+        model->places.items[*slot].span_bytes = max_u64(model->places.items[*slot].span_bytes, span_bytes);
+        return *slot;
+    }
+    if (file_module == MODULE_GENERATED)
+        add_generated_frame(model, module, offset);
+    else
+        add_code_frames(names, module, offset);
+    return *slot = PUSH(model->places,
+                        {module, offset, first_frame, model->frames.count - first_frame, span_bytes});
+}
+
+const char *label_name(struct file_names *names, uint64_t label)
+{
+    return function_name(names->model, outer_function(names->model, place_of(names, MODULE_LABEL, label)));
+}
+
+struct source_line place_line(const struct model *model, uint32_t place)
+{
+    const struct place *at = &model->places.items[place];
+    struct binary *binary = model->modules.items[at->module].binary;
+
+    return binary ? binary_find_line(binary, at->offset) : (struct source_line){0};
+}
+
+line_list sum_by_line(const struct model *model, const char *part_of_name)
+{
+    line_list lines = {0};
+    struct map index = {0};
+
+    for (uint32_t i = 0; i < model->places.count; i++) {
+        uint32_t function = inner_function(model, i);
+        if (model->places.items[i].self <= 0 ||
+            (part_of_name && !strstr(function_name(model, function), part_of_name)))
+            continue;
+        struct source_line source = place_line(model, i);
+        uint32_t *slot = map_slot(&index, (uintptr_t)source.file, (uint64_t)source.line << 32 | function);
+        if (*slot >= lines.count)
+            *slot = PUSH(lines, {source, function, 0, 0});
+        lines.items[*slot].self += model->places.items[i].self;
+        lines.items[*slot].samples += model->places.items[i].samples;
+    }
+    map_free(&index);
+    return lines;
+}

@@ -1,0 +1,80 @@
+/* From one file's modules and offsets to the model's places and functions. Each address is looked up
+ * once, however many files hold it. */
+#pragma once
+
+#include "cli/model/model.h"
+#include "cli/read/image.h"
+
+#define PARTIAL_STACK_NAME "[partial stack]"
+#define PAUSED_NAME "[paused]"
+
+/* What one file's numbers stand for. */
+struct file_names {
+    struct model *model;
+    const struct image *image;
+    const char *path;
+    struct map modules, labels;
+    uint32_t generated_module;
+};
+
+void names_init(struct model *model);
+
+/* Once all files are in: adds their origins to the names of functions that have namesakes. */
+void names_finish(struct model *model);
+
+/* The name of that function of the model, or the bare one if there is none. */
+const char *shown_name(struct model *model, uint32_t module, const char *bare_name, const char *origin);
+
+/* The model's module for a block of that kind. */
+uint32_t add_file_module(struct model *model, const struct block *block);
+
+/* Opens the file that ran, once; failing that, the names kept beside the profile's file. May be NULL. */
+struct binary *module_binary(struct model *model, struct module *module, const char *profile_file);
+
+struct file_names file_names_read(struct model *model, const char *path, const struct image *image);
+void file_names_free(struct file_names *names);
+
+uint32_t place_of(struct file_names *names, uint32_t module, uint64_t offset);
+
+/* The pooled text of one of the file's labels. */
+const char *label_name(struct file_names *names, uint64_t label);
+
+/* The place of a frame that is not code. */
+uint32_t named_place(struct model *model, const char *name);
+
+static inline uint32_t outer_function(const struct model *model, uint32_t place)
+{
+    return model->frames.items[model->places.items[place].first_frame];
+}
+
+static inline uint32_t inner_function(const struct model *model, uint32_t place)
+{
+    const struct place *at = &model->places.items[place];
+
+    return model->frames.items[at->first_frame + at->frame_count - 1];
+}
+
+static inline const char *function_name(const struct model *model, uint32_t function)
+{
+    return model->functions.items[function].name;
+}
+
+/* NULL for a row that is in no module. */
+static inline const char *module_name(const struct model *model, uint32_t module)
+{
+    return model->modules.items[module].name;
+}
+
+struct source_line place_line(const struct model *model, uint32_t place);
+
+struct line_weight {
+    struct source_line source;
+    uint32_t function;
+    double self;
+    uint64_t samples;
+};
+
+typedef VECTOR(struct line_weight) line_list;
+
+/* The places that have weight, summed by function and line. `part_of_name` is NULL for all functions. */
+line_list sum_by_line(const struct model *model, const char *part_of_name);

@@ -1,0 +1,285 @@
+#include "cli/model/notes.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/base/numbers.h"
+#include "cli/model/account.h"
+#include "cli/model/endings.h"
+#include "cli/model/names.h"
+
+static double share_of(const struct model *model, double weight)
+{
+    return model->total > 0 ? weight / model->total : 0;
+}
+
+double complete_stacks_pct(const struct model *model)
+{
+    double walks = 0;
+
+    for (int i = 0; i < WALK_END_COUNT; i++)
+        walks += (double)model->walks[i];
+    return walks > 0 ? 100 * (double)model->walks[WALK_COMPLETE] / walks : NAN;
+}
+
+static void note_endings(struct model *model)
+{
+    enum { MAX_NAMED = 3 };
+    uint64_t running = 0, killed = 0, unknown = 0;
+
+    FOR_EACH (process, model->processes) {
+        running += process->is_running;
+        unknown += !process->is_running && process->record.ending == ENDING_UNKNOWN &&
+                   !process->record.left_for_sandbox;
+        if (process->record.ending == ENDING_SIGNAL && process->record.pid != model->run.pid &&
+            ++killed <= MAX_NAMED) {
+            SCOPED char *ending = describe_process_ending(process);
+            model_note(model, NOTE_INFO, "Process %u (%.60s) was %s.", process->record.pid, process->command,
+                       ending);
+        }
+    }
+    if (killed > MAX_NAMED)
+        model_note(model, NOTE_INFO, "%" PRIu64 " more were killed; see --view processes.",
+                   killed - MAX_NAMED);
+    if (running)
+        model_note(model, NOTE_INFO, "%" PRIu64 " process%s still running; these are the figures so far.",
+                   running, running == 1 ? " is" : "es are");
+    if (unknown)
+        model_note(model, NOTE_WARNING,
+                   "%" PRIu64 " process%s no recorded end: killed, crashed, or still running on another "
+                   "host. Samples up to then are included.",
+                   unknown, unknown == 1 ? " has" : "es have");
+}
+
+static void note_losses(struct model *model)
+{
+    uint64_t threads = 0, uncounted = 0, children = 0, full = 0,
+             unsampled = model->threads_by_source[SOURCE_NONE];
+    double missing_s = seconds(model->run.cpu_ns) - model->cpu_s;
+
+    FOR_EACH (process, model->processes) {
+        threads += process->record.lost_threads;
+        children += process->record.lost_children;
+        full += process->record.is_full != 0;
+    }
+    FOR_EACH (thread, model->threads)
+        uncounted += model->counted.has_values && thread->counts.has_gaps;
+    if (model->lost_samples)
+        model_note(model,
+                   (double)model->lost_samples > 0.01 * (double)model->samples ? NOTE_WARNING : NOTE_INFO,
+                   "%" PRIu64 " of %" PRIu64
+                   " samples were lost, because they came late or had no room; they are the row [lost].",
+                   model->lost_samples, model->samples);
+    if (full)
+        model_note(model, NOTE_WARNING,
+                   "%" PRIu64 " process%s ran out of room for profile data (256 MiB, or the host's memory "
+                   "limit). What came later and was new is lost.",
+                   full, plural(full, "es"));
+    if (threads)
+        model_note(model, NOTE_WARNING,
+                   "%" PRIu64 " thread%s could not be profiled, for lack of memory or because 4,096 were "
+                   "alive; that CPU time is in [untracked].",
+                   threads, plural(threads, "s"));
+    if (unsampled && model->method.source != SOURCE_NONE)
+        model_note(model, NOTE_WARNING,
+                   "%" PRIu64 " of %" PRIu64 " threads had no sample source; see --view threads.", unsampled,
+                   model->thread_count);
+    if (uncounted)
+        model_note(model, NOTE_WARNING,
+                   "The counts of %" PRIu64 " thread%s are left empty: there were too few descriptors, the "
+                   "program closed them, or they got no turn on the hardware.",
+                   uncounted, plural(uncounted, "s"));
+    if (children)
+        model_note(model, NOTE_WARNING,
+                   "%" PRIu64
+                   " child process%s could not be profiled: static, setuid, 32-bit, on another C library, or "
+                   "out of reach of the library or the profile's folder. Their own children are missing too.",
+                   children, plural(children, "es"));
+    if (!model->run.is_launcher && !is_filtered(model) && missing_s > 0.1 && missing_s > 0.05 * model->cpu_s)
+        model_note(model, NOTE_WARNING,
+                   "The run used %.2f s of CPU time, of which %.2f s are not in this profile: processes that "
+                   "could not be profiled, or kernel time at their end.",
+                   seconds(model->run.cpu_ns), missing_s);
+}
+
+static void note_stacks(struct model *model)
+{
+    static const char *const causes[WALK_END_COUNT] = {
+        [WALK_NO_INFO] = "code without unwind tables",
+        [WALK_BAD_FRAME] = "frames that could not be followed",
+        [WALK_TOO_DEEP] = "the limit of 1,024 frames",
+        [WALK_TABLE_FULL] = "a full call tree",
+    };
+    int worst = WALK_NO_INFO;
+
+    for (int i = worst; i < WALK_END_COUNT; i++)
+        worst = model->walks[i] > model->walks[worst] ? i : worst;
+    if (complete_stacks_pct(model) < 99)
+        model_note(model, NOTE_WARNING,
+                   "%.1f%% of stacks were cut short, mostly by %s. Self times hold, but the totals of outer "
+                   "functions are too low; see " PARTIAL_STACK_NAME " in --view tree.",
+                   100 - complete_stacks_pct(model), causes[worst]);
+}
+
+static void note_buckets(struct model *model)
+{
+    const struct process_record *method = &model->method;
+    uint64_t wrapped = 0;
+
+    if (method->mode != MODE_PROFIL || method->source == SOURCE_NONE)
+        return;
+    FOR_EACH (process, model->processes)
+        wrapped += process->record.wrapped_buckets;
+    if (method->source != SOURCE_PAPI)
+        model_note(model, NOTE_WARNING,
+                   "Without PAPI, hotbin counted the buckets itself: --profil-flags and --bucket-bits had no "
+                   "effect.");
+    if (method->source == SOURCE_PAPI && (method->profil_flags & PROFIL_RANDOM))
+        model_note(model, NOTE_INFO, "The flag random implies force-sw, as PAPI requires.");
+    if (method->source == SOURCE_PAPI && (method->profil_flags & (PROFIL_RANDOM | PROFIL_FORCE_SW)))
+        model_note(model, NOTE_WARNING,
+                   "With force-sw PAPI may want a process-wide timer, which would clash with a program's own "
+                   "timers. hotbin refuses it one, so samples still came from kernel overflow.");
+    if (buckets_are_thinned(method))
+        model_note(model, NOTE_INFO,
+                   "PAPI's flags thin or weight the buckets (%" PRIu64 " counted of %" PRIu64
+                   " samples), so they are scaled to each thread's %s.",
+                   model->counted_samples, model->samples,
+                   method->event_is_clock ? "user CPU time" : "events");
+    if (wrapped)
+        model_note(
+            model, NOTE_WARNING,
+            "A %u-bit bucket wrapped %" PRIu64
+            " time%s. The counts here are corrected for that; PAPI's own would need a larger --bucket-bits.",
+            method->bucket_bits, wrapped, plural(wrapped, "s"));
+    if (method->bucket_bytes > 16)
+        model_note(model, NOTE_INFO,
+                   "A bucket of %u bytes can span several functions, and counts for the first.",
+                   method->bucket_bytes);
+    uint32_t outside = named_place(model, "[outside buckets]");
+    if (model->places.items[outside].samples)
+        model_note(model, NOTE_WARNING,
+                   "%" PRIu64 " samples fell outside every bucket range, as in generated code; they are the "
+                   "row [outside buckets].",
+                   model->places.items[outside].samples);
+}
+
+static void note_ranks(struct model *model)
+{
+    if (is_filtered(model) || model->rank_count >= model->job_size || model->job_size > MAX_LISTED_JOB_SIZE ||
+        (model->run.was_alone && !model->mpi.efficiency.ranks))
+        return;
+    SCOPED bool *is_missing = memset(allocate(model->job_size, sizeof *is_missing), true, model->job_size);
+    bool was_chosen = false;
+    FOR_EACH (process, model->processes) {
+        was_chosen |= process->record.ranks_are_chosen != 0;
+        if ((uint32_t)process->record.rank < model->job_size)
+            is_missing[process->record.rank] = false;
+    }
+    SCOPED char *list = list_ranks(is_missing, model->job_size);
+    model_note(model, was_chosen ? NOTE_INFO : NOTE_WARNING,
+               "Only %u of %u ranks are in this profile. Missing ranks: %s. %s", model->rank_count,
+               model->job_size, list,
+               was_chosen
+                   ? "--ranks limited who writes."
+                   : "They did not start, or their host does not share the output folder or the library.");
+}
+
+size_t count_runs(const struct model *model)
+{
+    struct map runs = {0};
+
+    FOR_EACH (process, model->processes)
+        *map_slot(&runs, process->record.run_id, 0) = 0;
+    size_t count = runs.count;
+    map_free(&runs);
+    return count;
+}
+
+bool repeats_a_rank(const struct model *model)
+{
+    struct map ranks = {0};
+
+    FOR_EACH (process, model->processes)
+        if (process->mpi.is_initialised)
+            *map_slot(&ranks, process->record.rank, 0) = 0;
+    bool repeats = ranks.count < model->mpi.efficiency.ranks;
+    map_free(&ranks);
+    return repeats;
+}
+
+static void note_mixed_runs(struct model *model)
+{
+    size_t runs = count_runs(model);
+
+    if (runs > 1)
+        model_note(model, NOTE_WARNING,
+                   "This folder holds %zu runs, and the report adds them up. Give each run its own folder, "
+                   "or pick one with --pid.",
+                   runs);
+    else if (repeats_a_rank(model))
+        model_note(
+            model, NOTE_WARNING,
+            model->run.is_launcher
+                ? "The launcher started several MPI jobs, and the report adds up ranks of the same number. "
+                  "Unless the program spawns them, is the launcher that of its own MPI? HOTBIN_LAUNCHER "
+                  "picks one."
+                : "This folder holds several MPI jobs, and the report adds up ranks of the same number.");
+}
+
+static void note_names(struct model *model)
+{
+    SCOPED double *unnamed = allocate(model->modules.count, sizeof *unnamed);
+    size_t worst = 0;
+
+    FOR_EACH (function, model->functions)
+        if (function->is_unnamed && model->modules.items[function->module].binary)
+            unnamed[function->module] += function->self;
+    for (size_t i = 0; i < model->modules.count; i++)
+        worst = unnamed[i] > unnamed[worst] ? i : worst;
+    if (share_of(model, unnamed[worst]) > 0.2)
+        model_note(model, NOTE_INFO,
+                   "%s is stripped, so its functions are shown by their start address. Install its debug "
+                   "symbols (-dbgsym or -debuginfo) and report again to name them.",
+                   module_name(model, worst));
+}
+
+bool has_too_few_samples(const struct model *model)
+{
+    enum { FEW_SAMPLES = 100 };
+
+    return model->method.source != SOURCE_NONE && model->samples < FEW_SAMPLES;
+}
+
+static void note_sample_count(struct model *model)
+{
+    const struct process_record *method = &model->method;
+    const uint64_t usual_tick_ns = 4 * NS_PER_MS;
+    double unsampled = model->places.items[model->remainder_places[REMAINDER_UNSAMPLED]].self;
+
+    if (method->source == SOURCE_NONE)
+        return;
+    if (!has_too_few_samples(model) && share_of(model, unsampled) > 0.1)
+        model_note(model, NOTE_WARNING,
+                   "%.0f%% of the time has no samples, as with threads that live less than one period. It is "
+                   "the row [unsampled]%s.",
+                   100 * share_of(model, unsampled),
+                   method->mode == MODE_STACKS ? ", and counts for each thread's start routine" : "");
+    if (method->source == SOURCE_TIMER && method->period < usual_tick_ns)
+        model_note(
+            model, NOTE_INFO,
+            "A CPU timer fires at most once per kernel tick, so one sample may stand for several periods.");
+}
+
+void notes_add_all(struct model *model)
+{
+    note_mixed_runs(model);
+    note_ranks(model);
+    note_endings(model);
+    note_losses(model);
+    note_stacks(model);
+    note_buckets(model);
+    note_sample_count(model);
+    note_names(model);
+}

@@ -1,0 +1,31 @@
+/* A merged file: the names of every address, then many processes' files, each compressed. Nothing is
+ * summed, so it gives the same reports as they did, and merging again changes nothing. */
+#pragma once
+
+#include "cli/model/model.h"
+#include "cli/read/read_ahead.h"
+
+/* Visits the image itself, or each one that it holds. */
+void visit_images(const char *path, const struct image *file, image_visitor *visit, void *argument);
+
+/* Gives the model the names in a merged file. */
+void pack_read_names(struct model *model, const struct image *file);
+
+/* Adds what the file says of that build to a saved binary, which it makes if that is NULL. */
+void pack_find_names(struct model *model, const struct image *file, const struct module *module,
+                     struct binary **binary);
+
+struct pack {
+    char *bytes; /* Of the blocks so far. */
+    size_t count, capacity;
+};
+
+/* Of one module that has a binary, or of all such. What `kept` knows is left out; it may be NULL. */
+void pack_add_module_names(struct pack *pack, const struct model *model, const struct module *module,
+                           const struct binary *kept);
+void pack_add_names(struct pack *pack, const struct model *model);
+void pack_add_share(struct pack *pack, const struct share_record *share);
+void pack_add_image(struct pack *pack, const char *name, const struct image *image);
+
+/* Writes the header and both parts. Returns 0 or an errno value. */
+int pack_write(const char *path, const struct pack *names, const struct pack *images);

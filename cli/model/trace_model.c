@@ -1,0 +1,57 @@
+#include "cli/model/trace_model.h"
+
+#include <inttypes.h>
+
+#include "cli/model/names.h"
+
+void trace_model_add(struct file_names *names, const struct block *block, const struct merged_node *nodes,
+                     size_t node_count)
+{
+    struct model *model = names->model;
+    const struct process_record *process = &names->image->process;
+    struct trace_record record;
+
+    for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
+        block_read(block, i, &record, sizeof record);
+        struct trace_event event = {record.kind, model->threads.count - 1,
+                                    .end_unix_ns = process->start_unix_ns + record.end_at_ns, record.length};
+        if (record.kind != TRACE_SAMPLE) {
+            event.name = record.kind < TRACE_KIND_COUNT ? label_name(names, record.subject) : NULL;
+        } else if (record.subject && record.subject <= node_count &&
+                   nodes[record.subject].place != NOT_FOUND) {
+            event.node = nodes[record.subject].node;
+            event.name = function_name(model, inner_function(model, nodes[record.subject].place));
+            event.duration_ns = process->event_is_clock ? record.length * process->period : 0;
+        }
+        event.duration_ns = min_u64(event.duration_ns, record.end_at_ns);
+        if (event.name)
+            PUSH(model->trace.events, event);
+    }
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const struct trace_event *a = left, *b = right;
+
+    return a->thread != b->thread             ? COMPARE(a->thread, b->thread)
+           : a->end_unix_ns != b->end_unix_ns ? COMPARE(a->end_unix_ns, b->end_unix_ns)
+                                              : COMPARE(a->duration_ns, b->duration_ns);
+}
+
+void trace_model_finish(struct model *model)
+{
+    uint64_t dropped = 0;
+
+    FOR_EACH (event, model->trace.events)
+        if (event->node)
+            event->name = function_name(model, model->nodes.items[event->node].function);
+    SORT(model->trace.events, compare_events);
+    FOR_EACH (process, model->processes)
+        dropped += process->record.dropped_trace_records;
+    if (dropped)
+        model_note(model, NOTE_WARNING,
+                   "The trace lacks its last %" PRIu64
+                   " events: a process keeps 2.7 million samples, and as many "
+                   "MPI calls and regions. The totals are complete.",
+                   dropped);
+}

@@ -1,0 +1,230 @@
+/* Chrome's trace event format, for Perfetto. Real ids repeat across hosts and through exec, and a thread has
+ * several tracks. So `pid` and `tid` are serial numbers, and the real ones are in the names. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/terminal.h"
+#include "cli/model/description.h"
+#include "cli/output/export/formats.h"
+#include "cli/output/export/slices.h"
+#include "cli/output/export/wording.h"
+#include "cli/output/text/render.h"
+
+enum { TRACK_OPENMP = TRACE_KIND_COUNT };
+
+/* A thread's tracks, from the top. */
+static const struct track {
+    int kind;
+    const char *name, *category;
+} tracks[] = {{TRACE_REGION, "regions", "region"},
+              {TRACE_MPI_CALL, "MPI", "mpi"},
+              {TRACK_OPENMP, "OpenMP", "openmp"},
+              {TRACE_SAMPLE, "samples", "sample"}};
+
+/* A thread's part of the trace. */
+struct thread_trace {
+    const struct trace_event *events;
+    size_t event_count;
+    slice_list constructs;
+};
+
+struct writer {
+    const struct model *model;
+    FILE *stream;
+    struct labels labels;
+    bool has_events;
+    uint32_t pid, tid;
+};
+
+static void begin_event(struct writer *writer, const char *phase, const char *name, uint32_t tid)
+{
+    fprintf(writer->stream,
+            "%s\n{\"ph\":\"%s\",\"pid\":%u,\"tid\":%u,\"name\":", writer->has_events ? "," : "", phase,
+            writer->pid, tid);
+    write_json_string(writer->stream, name);
+    writer->has_events = true;
+}
+
+/* Names a process, with a `tid` of 0, or else a track. */
+static void print_title(struct writer *writer, uint32_t tid, const char *title)
+{
+    begin_event(writer, "M", tid ? "thread_name" : "process_name", tid);
+    fputs(",\"args\":{\"name\":", writer->stream);
+    write_json_string(writer->stream, title);
+    fputs("}}", writer->stream);
+    begin_event(writer, "M", tid ? "thread_sort_index" : "process_sort_index", tid);
+    fprintf(writer->stream, ",\"args\":{\"sort_index\":%u}}", tid ? tid : writer->pid);
+}
+
+static void print_microseconds(FILE *stream, const char *key, uint64_t ns)
+{
+    fprintf(stream, ",\"%s\":%" PRIu64, key, ns / 1000);
+    if (ns % 1000)
+        fprintf(stream, ".%03" PRIu64, ns % 1000);
+}
+
+static void print_construct_details(const struct openmp_span_record *record, FILE *stream)
+{
+    fprintf(stream, ",\"args\":{\"thread\":%u,\"team\":%u", record->thread_number, record->team_actual);
+    if (!record->end_at_ns)
+        fputs(",\"unfinished\":true", stream);
+    else if (!opens_team(record->code.kind))
+        print_microseconds(stream, "wait_us", record->wait_ns);
+    fputc('}', stream);
+}
+
+static void print_slice(struct writer *writer, const struct track *track, const struct slice *slice)
+{
+    FILE *stream = writer->stream;
+
+    begin_event(writer, "X", slice->name, writer->tid);
+    fprintf(stream, ",\"cat\":\"%s\"", track->category);
+    print_microseconds(stream, "ts", excess_u64(slice->begin_unix_ns, writer->model->start_unix_ns));
+    print_microseconds(stream, "dur", excess_u64(slice->end_unix_ns, slice->begin_unix_ns));
+    if (slice->samples)
+        fprintf(stream, ",\"args\":{\"samples\":%" PRIu64 "}", slice->samples);
+    if (slice->span)
+        print_construct_details(&slice->span->record, stream);
+    fputc('}', stream);
+}
+
+static char *track_title(const struct thread_record *thread, const struct track *track, uint32_t lane)
+{
+    char *title = copy_string(*thread->name ? thread->name : "thread");
+
+    if (thread->thread_count > 1)
+        append_string(&title, " (%u threads): %s", thread->thread_count, track->name);
+    else
+        append_string(&title, " (tid %u): %s", thread->tid, track->name);
+    if (lane)
+        append_string(&title, ", overlapping (%u)", lane);
+    return title;
+}
+
+/* Takes over the trace's constructs. */
+static slice_list list_slices(const struct writer *writer, const struct thread_trace *trace, int kind)
+{
+    slice_list slices = kind == TRACK_OPENMP ? trace->constructs : (slice_list){0};
+
+    if (kind == TRACE_SAMPLE)
+        return trace->event_count ? slices_of_samples(writer->model, trace->events, trace->event_count,
+                                                      writer->labels.of_function)
+                                  : slices;
+    for (size_t i = 0; i < trace->event_count; i++) {
+        const struct trace_event *event = &trace->events[i];
+        if ((int)event->kind == kind)
+            PUSH(slices,
+                 {excess_u64(event->end_unix_ns, event->duration_ns), event->end_unix_ns, event->name});
+    }
+    arrange_in_lanes(&slices);
+    return slices;
+}
+
+static void print_thread(struct writer *writer, const struct thread *thread, const struct thread_trace *trace)
+{
+    for (const struct track *track = tracks; track < tracks + COUNT_OF(tracks); track++) {
+        slice_list slices = list_slices(writer, trace, track->kind);
+        FOR_EACH (slice, slices) {
+            if (slice == slices.items || slice->lane != slice[-1].lane) {
+                SCOPED char *title = track_title(&thread->record, track, slice->lane);
+                print_title(writer, ++writer->tid, title);
+            }
+            print_slice(writer, track, slice);
+        }
+        free(slices.items);
+    }
+}
+
+static char *process_title(const struct process *process)
+{
+    enum { MAX_COMMAND_BYTES = 60 };
+    const struct process_record *record = &process->record;
+
+    if (record->rank != NO_RANK)
+        return format_string("rank %d (pid %u on %s)", record->rank, record->pid, record->host);
+    SCOPED char *command = clip_text(process->command, MAX_COMMAND_BYTES, "...");
+    return format_string("%s (pid %u)", command, record->pid);
+}
+
+static void add_constructs(struct writer *writer, struct thread_trace *traces)
+{
+    const struct model *model = writer->model;
+    SCOPED const char **names = allocate(model->openmp.regions.count, sizeof *names);
+
+    FOR_EACH (span, model->openmp.spans) {
+        if (!names[span->region])
+            names[span->region] = intern_and_free(
+                &writer->labels.strings, describe_region(&model->openmp.regions.items[span->region]));
+        if (span->thread != NOT_FOUND)
+            PUSH(traces[span->thread].constructs,
+                 {span->begin_unix_ns, span->end_unix_ns, names[span->region], .span = span});
+    }
+}
+
+/* By rank, and then as in the model, which keeps a process's threads together. */
+static int compare_threads(const void *left, const void *right, void *context)
+{
+    const struct model *model = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    uint32_t rank_a = model->processes.items[model->threads.items[a].process].record.rank;
+    uint32_t rank_b = model->processes.items[model->threads.items[b].process].record.rank;
+
+    return rank_a != rank_b ? COMPARE(rank_a, rank_b) : COMPARE(a, b);
+}
+
+static void print_events(struct writer *writer)
+{
+    const struct model *model = writer->model;
+    SCOPED struct thread_trace *traces = allocate(model->threads.count, sizeof *traces);
+    SCOPED uint32_t *order = allocate(model->threads.count, sizeof *order);
+    uint32_t process = NOT_FOUND;
+
+    FOR_EACH (event, model->trace.events)
+        if (traces[event->thread].event_count++ == 0)
+            traces[event->thread].events = event;
+    add_constructs(writer, traces);
+    for (size_t i = 0; i < model->threads.count; i++)
+        order[i] = i;
+    qsort_r(order, model->threads.count, sizeof *order, compare_threads, (void *)model);
+    for (size_t i = 0; i < model->threads.count; i++) {
+        const struct thread *thread = &model->threads.items[order[i]];
+        const struct thread_trace *trace = &traces[order[i]];
+        if (!trace->event_count && !trace->constructs.count)
+            continue;
+        if (thread->process != process) {
+            SCOPED char *title = process_title(&model->processes.items[process = thread->process]);
+            writer->pid++;
+            print_title(writer, 0, title);
+        }
+        print_thread(writer, thread, trace);
+    }
+}
+
+static void print_metadata(const struct writer *writer)
+{
+    struct string_pool remarks = list_remarks(writer->model);
+    FILE *stream = writer->stream;
+
+    fputs("\"otherData\":{\"creator\":\"hotbin " HOTBIN_VERSION "\",\"command\":", stream);
+    write_json_string(stream, run_command(writer->model));
+    fprintf(stream, ",\"start_unix_ns\":\"%" PRIu64 "\",\"notes\":[", writer->model->start_unix_ns);
+    FOR_EACH (remark, remarks.strings) {
+        fputs(remark == remarks.strings.items ? "" : ",", stream);
+        write_json_string(stream, *remark);
+    }
+    fputs("]}", stream);
+    string_pool_free(&remarks);
+}
+
+void render_chrome_trace(const struct model *model, FILE *stream)
+{
+    /* Perfetto takes a tid that equals a pid for that process's main thread. */
+    struct writer writer = {model, stream, labels_new(model), .tid = model->processes.count};
+
+    fputs("{\"traceEvents\":[", stream);
+    print_events(&writer);
+    fputs("\n],\n\"displayTimeUnit\":\"ns\",\n", stream);
+    print_metadata(&writer);
+    fputs("}\n", stream);
+    labels_free(&writer.labels);
+}

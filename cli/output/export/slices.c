@@ -1,0 +1,107 @@
+#include "cli/output/export/slices.h"
+
+/* A real program needs one or two. Past this many, slices share the last, and viewers may drop some. */
+enum { MAX_LANES = 64 };
+
+struct open_frame {
+    uint32_t node, slice;
+};
+
+/* Viewers add `ts` and `dur` as doubles, and only whole microseconds are sure to end together. */
+static uint64_t whole_us(const struct model *model, uint64_t unix_ns)
+{
+    return model->start_unix_ns + excess_u64(unix_ns, model->start_unix_ns) / NS_PER_US * NS_PER_US;
+}
+
+/* Samples jitter, so a gap of under one period is no pause. A sample of an event has no length of its own,
+ * and stands for all since the one before. */
+static uint64_t sample_begin(const struct model *model, const struct trace_event *sample,
+                             uint64_t previous_unix_ns, bool is_first)
+{
+    uint64_t begin_unix_ns = excess_u64(sample->end_unix_ns, sample->duration_ns);
+    uint64_t gap_ns = excess_u64(begin_unix_ns, previous_unix_ns);
+
+    return !model->method.event_is_clock || gap_ns <= (is_first ? 0 : model->method.period) ? previous_unix_ns
+                                                                                            : begin_unix_ns;
+}
+
+/* On the wall source a whole wait is one event, which the report counts as a sample per period. */
+static uint64_t sample_count(const struct model *model, const struct trace_event *sample)
+{
+    return measures_wall_time(model) ? max_u64(sample->duration_ns / max_u64(model->method.period, 1), 1) : 1;
+}
+
+static size_t deepest_stack(const struct model *model, const struct trace_event *events, size_t count)
+{
+    size_t deepest = 0;
+
+    for (size_t i = 0; i < count; i++)
+        deepest = max_u64(deepest, model->nodes.items[events[i].node].depth);
+    return deepest;
+}
+
+slice_list slices_of_samples(const struct model *model, const struct trace_event *events, size_t count,
+                             const char *const *function_names)
+{
+    const struct node *nodes = model->nodes.items;
+    const struct thread *thread = &model->threads.items[events->thread];
+    uint64_t previous_unix_ns =
+        whole_us(model, model->processes.items[thread->process].record.start_unix_ns +
+                            (thread->record.thread_count == 1 ? thread->record.started_at_ns : 0));
+    SCOPED struct open_frame *open = allocate(deepest_stack(model, events, count), sizeof *open);
+    size_t depth = 0;
+    slice_list slices = {0};
+
+    for (const struct trace_event *event = events; event < events + count; event++) {
+        if (event->kind != TRACE_SAMPLE || !event->node)
+            continue;
+        uint64_t begin = whole_us(model, sample_begin(model, event, previous_unix_ns, !slices.count));
+        uint64_t end = max_u64(whole_us(model, event->end_unix_ns), begin);
+        size_t shared = begin == previous_unix_ns ? depth : 0;
+        uint32_t at = event->node;
+        depth = nodes[at].depth;
+        for (; at && (nodes[at].depth > shared || open[nodes[at].depth - 1].node != at);
+             at = nodes[at].parent)
+            open[nodes[at].depth - 1].node = at;
+        for (size_t i = nodes[at].depth; i < depth; i++)
+            open[i].slice = PUSH(slices, {begin, .name = function_names[nodes[open[i].node].function]});
+        for (const struct open_frame *frame = open; frame < open + depth; frame++) {
+            slices.items[frame->slice].end_unix_ns = end;
+            slices.items[frame->slice].samples += sample_count(model, event);
+        }
+        previous_unix_ns = end;
+    }
+    return slices;
+}
+
+static int compare_slices(const void *left, const void *right)
+{
+    const struct slice *a = left, *b = right;
+
+    return a->lane != b->lane                     ? COMPARE(a->lane, b->lane)
+           : a->begin_unix_ns != b->begin_unix_ns ? COMPARE(a->begin_unix_ns, b->begin_unix_ns)
+           : a->end_unix_ns != b->end_unix_ns     ? COMPARE(b->end_unix_ns, a->end_unix_ns)
+                                                  : COMPARE((uintptr_t)a->span, (uintptr_t)b->span);
+}
+
+void arrange_in_lanes(slice_list *slices)
+{
+    VECTOR(uint64_t) open_ends[MAX_LANES] = {0};
+
+    SORT(*slices, compare_slices);
+    FOR_EACH (slice, *slices) {
+        for (; slice->lane < MAX_LANES - 1; slice->lane++) {
+            __typeof__(*open_ends) *ends = &open_ends[slice->lane];
+            while (ends->count && ends->items[ends->count - 1] <= slice->begin_unix_ns)
+                ends->count--;
+            if (!ends->count || slice->end_unix_ns <= ends->items[ends->count - 1]) {
+                PUSH(*ends, slice->end_unix_ns);
+                break;
+            }
+        }
+    }
+    if (open_ends[1].items)
+        SORT(*slices, compare_slices);
+    for (size_t i = 0; i < MAX_LANES; i++)
+        free(open_ends[i].items);
+}

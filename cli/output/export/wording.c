@@ -1,0 +1,113 @@
+#include "cli/output/export/wording.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/base/numbers.h"
+#include "cli/base/terminal.h"
+#include "cli/model/description.h"
+#include "cli/model/names.h"
+#include "cli/model/notes.h"
+#include "common/text.h"
+
+uint64_t whole_weight(const struct model *model, double weight)
+{
+    /* A damaged file can claim any weight. */
+    return llround(fmin(fmax(weight * (model->method.event_is_clock ? 1e9 : 1), 0), 0x1p62));
+}
+
+char *describe_whole_weights(const struct model *model)
+{
+    return format_string("%s of %s", model->method.event_is_clock ? "nanoseconds" : "events",
+                         measured_quantity(model));
+}
+
+struct string_pool list_remarks(const struct model *model)
+{
+    struct string_pool remarks = {0};
+    SCOPED char *filters = describe_filters(&model->options);
+
+    intern_and_free(&remarks, format_string("Estimated from %" PRIu64 " sample%s of %s.", model->samples,
+                                            plural(model->samples, "s"), measured_quantity(model)));
+    if (model->method.mode == MODE_PROFIL)
+        intern(&remarks, "Profil mode keeps no call stacks, so callers and inclusive totals are unknown.");
+    if (*filters)
+        intern_and_free(&remarks, format_string("Filtered by%s.", filters));
+    FOR_EACH (note, model->notes)
+        intern_and_free(
+            &remarks, format_string("%s%s", note->level == NOTE_WARNING ? "Warning: " : "", note->sentence));
+    return remarks;
+}
+
+enum qualifier { BY_MODULE_NAME, BY_MODULE_PATH, BY_MODULE_NUMBER, QUALIFIER_COUNT };
+
+static char *qualified_name(const struct model *model, const struct function *function, enum qualifier by)
+{
+    const struct module *module = &model->modules.items[function->module];
+
+    if (!module->name)
+        return copy_string(function->name);
+    if (by == BY_MODULE_NUMBER)
+        return format_string("%s [%s #%u]", function->name, module->path, function->module);
+    return format_string("%s [%s]", function->name, by == BY_MODULE_NAME ? module->name : module->path);
+}
+
+static void qualify_duplicates(const struct model *model, struct labels *labels, enum qualifier by)
+{
+    struct map is_shared = {0};
+
+    for (size_t i = 0; i < model->functions.count; i++) {
+        if (model->functions.items[i].total <= 0)
+            continue;
+        uint32_t *slot = map_slot(&is_shared, (uintptr_t)labels->of_function[i], 0);
+        *slot = *slot != NOT_FOUND;
+    }
+    for (size_t i = 0; i < model->functions.count; i++)
+        if (map_find(&is_shared, (uintptr_t)labels->of_function[i], 0) == true)
+            labels->of_function[i] =
+                intern_and_free(&labels->strings, qualified_name(model, &model->functions.items[i], by));
+    map_free(&is_shared);
+}
+
+struct labels labels_new(const struct model *model)
+{
+    struct labels labels = {allocate(model->functions.count, sizeof(char *))};
+
+    for (size_t i = 0; i < model->functions.count; i++)
+        labels.of_function[i] =
+            intern(&labels.strings, *function_name(model, i) ? function_name(model, i) : "[no name]");
+    for (int by = 0; by < QUALIFIER_COUNT; by++)
+        qualify_duplicates(model, &labels, by);
+    return labels;
+}
+
+void labels_free(struct labels *labels)
+{
+    free(labels->of_function);
+    string_pool_free(&labels->strings);
+}
+
+static bool is_control(const char *text)
+{
+    unsigned char first = text[0];
+
+    return first < ' ' || first == 0x7f || (first == 0xc2 && (unsigned char)text[1] < 0xa0);
+}
+
+char *escape_bytes(const char *text, const char *reserved)
+{
+    char *escaped = allocate(strlen(text) + 1, strlen("\\xNN")), *end = escaped;
+
+    for (const char *at = text; *at;) {
+        size_t bytes = utf8_length(at);
+        bool is_trimmed = *at == ' ' && (at == text || !at[1]);
+        if (!bytes || is_control(at) || is_trimmed || strchr(reserved, *at) || starts_with(at, "\\x")) {
+            end += sprintf(end, "\\x%02x", (unsigned char)*at++);
+        } else {
+            end = mempcpy(end, at, bytes);
+            at += bytes;
+        }
+    }
+    return escaped;
+}

@@ -1,0 +1,209 @@
+#include "cli/output/html/data.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/base/terminal.h"
+#include "cli/model/description.h"
+#include "cli/model/names.h"
+#include "cli/output/text/render.h"
+
+enum { SHORT_NAME_WIDTH = 56, LEAST_LIMIT = 100 };
+
+static const size_t usual_limits[LIMIT_COUNT] = {
+    [LIMIT_TEXT_BYTES] = 2000,      [LIMIT_TABLE_ROWS] = 1024,       [LIMIT_PATHS] = 15000,
+    [LIMIT_FUNCTIONS] = 5000,       [LIMIT_PLACES] = 10000,          [LIMIT_LANE_PATHS] = 60000,
+    [LIMIT_LANE_FUNCTIONS] = 60000, [LIMIT_LANE_PLACES] = 30000,     [LIMIT_LANES] = 8192,
+    [LIMIT_SOURCE_LINES] = 8000,    [LIMIT_MATRIX_CELLS] = 16384,    [LIMIT_POWER_POINTS] = 1000,
+    [LIMIT_TIMELINE_THREADS] = 256, [LIMIT_TIMELINE_BLOCKS] = 50000,
+};
+
+uint32_t number_of(struct numbering *numbering, uint32_t item)
+{
+    uint32_t *slot = map_slot(&numbering->numbers, item, 0);
+
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(numbering->items, item);
+    return *slot;
+}
+
+void numbering_free(struct numbering *numbering)
+{
+    map_free(&numbering->numbers);
+    free(numbering->items.items);
+}
+
+void page_pruned(struct page *page, const char *section, const char *format, ...)
+{
+    char sentence[KIB];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    PUSH(page->prunings, {section, copy_string(sentence)});
+}
+
+void put_clipped_text(struct page *page, const char *text, size_t limit_bytes)
+{
+    SCOPED char *clipped = clip_text(text, limit_bytes, "…");
+
+    write_json_string(page->stream, clipped);
+}
+
+void put_text(struct page *page, const char *text)
+{
+    size_t limit_bytes = page->limits[LIMIT_TEXT_BYTES];
+
+    if (!text) {
+        fputs("null", page->stream);
+        return;
+    }
+    page->has_clipped_text |= strnlen(text, limit_bytes + 1) > limit_bytes;
+    put_clipped_text(page, text, limit_bytes);
+}
+
+void put_real(struct page *page, double real)
+{
+    if (isfinite(real))
+        fprintf(page->stream, "%.7g", real);
+    else
+        fputs("null", page->stream);
+}
+
+static double weight_step(const struct model *model)
+{
+    return model->method.event_is_clock ? seconds(NS_PER_US) : 1;
+}
+
+void put_weight(struct page *page, double weight)
+{
+    double units = weight / weight_step(page->model);
+
+    fprintf(page->stream, "%.0f", isfinite(units) && units > 0 ? units : 0);
+}
+
+void put_separator(struct page *page, size_t index)
+{
+    if (index)
+        fputc(',', page->stream);
+}
+
+static void write_nodes(struct page *page)
+{
+    fputs(",\"nodes\":[", page->stream);
+    for (size_t i = 1; i < page->nodes.items.count; i++) {
+        const struct node *node = &page->model->nodes.items[page->nodes.items.items[i]];
+        put_separator(page, i - 1);
+        fprintf(page->stream, "%u,%u", number_of(&page->nodes, node->parent),
+                number_of(&page->functions, node->function));
+    }
+    fputc(']', page->stream);
+}
+
+static void write_places(struct page *page)
+{
+    const struct model *model = page->model;
+    VECTOR(const char *) files = {0};
+    struct map file_numbers = {0};
+
+    fputs(",\"places\":[", page->stream);
+    for (size_t i = 0; i < page->places.items.count; i++) {
+        uint32_t place = page->places.items.items[i];
+        struct source_line source = place_line(model, place);
+        uint32_t *file = map_slot(&file_numbers, (uintptr_t)source.file, 0);
+        if (*file == NOT_FOUND)
+            *file = PUSH(files, source.file);
+        put_separator(page, i);
+        fprintf(page->stream, "%u,%" PRIu64 ",%u,%d",
+                number_of(&page->functions, inner_function(model, place)), model->places.items[place].offset,
+                *file, source.line);
+    }
+    fputs("],\"files\":[", page->stream);
+    FOR_EACH (file, files) {
+        put_separator(page, file - files.items);
+        put_text(page, *file);
+    }
+    fputc(']', page->stream);
+    free(files.items);
+    map_free(&file_numbers);
+}
+
+static void write_functions(struct page *page)
+{
+    const struct model *model = page->model;
+    struct numbering modules = {0};
+
+    fputs(",\"functions\":[", page->stream);
+    for (size_t i = 0; i < page->functions.items.count; i++) {
+        const struct function *function = &model->functions.items[page->functions.items.items[i]];
+        SCOPED char *short_name = shorten_name(function->name, SHORT_NAME_WIDTH);
+        put_separator(page, i);
+        fprintf(page->stream, "[%u,%d,", number_of(&modules, function->module), function->is_remainder);
+        put_text(page, function->name);
+        if (strcmp(short_name, function->name) != 0) {
+            fputc(',', page->stream);
+            put_text(page, short_name);
+        }
+        fputc(']', page->stream);
+    }
+    fputs("],\"modules\":[", page->stream);
+    FOR_EACH (module, modules.items) {
+        put_separator(page, module - modules.items.items);
+        put_text(page, module_name(model, *module));
+    }
+    fputc(']', page->stream);
+    numbering_free(&modules);
+}
+
+static void write_prunings(struct page *page)
+{
+    SCOPED char *filters = describe_filters(&page->model->options);
+
+    if (*filters)
+        page_pruned(page, "filters", "This page was exported with%s, and holds only that part of the run.",
+                    filters);
+    if (page->has_clipped_text)
+        page_pruned(page, "run", "Names and other texts are cut at %zu bytes, and then end in “…”.",
+                    page->limits[LIMIT_TEXT_BYTES]);
+    fputs(",\"prunings\":[", page->stream);
+    FOR_EACH (pruning, page->prunings) {
+        put_separator(page, pruning - page->prunings.items);
+        fprintf(page->stream, "[\"%s\",", pruning->section);
+        write_json_string(page->stream, pruning->sentence);
+        fputc(']', page->stream);
+        free(pruning->sentence);
+    }
+    fputc(']', page->stream);
+    free(page->prunings.items);
+}
+
+char *gather_page_data(const struct model *model, double scale)
+{
+    /* The nodes, places and functions come after all that mention them. */
+    static void (*const writers[])(struct page *) = {
+        write_samples, write_tables, write_matrix, write_power,     write_timeline,
+        write_sources, write_nodes,  write_places, write_functions, write_prunings};
+    char *json;
+    size_t bytes;
+    struct page page = {model, open_memstream(&json, &bytes)};
+
+    if (!page.stream)
+        fail("there is no memory for the page. Try a machine with more.");
+    for (int i = 0; i < LIMIT_COUNT; i++)
+        page.limits[i] = max_u64((size_t)(scale * (double)usual_limits[i]), LEAST_LIMIT);
+    number_of(&page.nodes, 0);
+    fprintf(page.stream, "{\"version\":\"%s\",\"weightUnit\":%g", HOTBIN_VERSION, weight_step(model));
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        writers[i](&page);
+    fputc('}', page.stream);
+    if (ferror(page.stream) || fclose(page.stream) != 0)
+        fail("there is no memory for the page. Try a machine with more.");
+    numbering_free(&page.functions);
+    numbering_free(&page.nodes);
+    numbering_free(&page.places);
+    return json;
+}

@@ -1,0 +1,75 @@
+/* The page's data: one JSON object, whose members page/types.js describes. Each write_ function below adds
+ * members that start with a comma, and keeps within the limits. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/model/model.h"
+
+enum limit {
+    LIMIT_TEXT_BYTES,
+    LIMIT_TABLE_ROWS,
+    LIMIT_PATHS, /* These three are for the whole run, */
+    LIMIT_FUNCTIONS,
+    LIMIT_PLACES,
+    LIMIT_LANE_PATHS, /* and these for all lanes together. */
+    LIMIT_LANE_FUNCTIONS,
+    LIMIT_LANE_PLACES,
+    LIMIT_LANES,
+    LIMIT_SOURCE_LINES,
+    LIMIT_MATRIX_CELLS,
+    LIMIT_POWER_POINTS,
+    LIMIT_TIMELINE_THREADS,
+    LIMIT_TIMELINE_BLOCKS,
+    LIMIT_COUNT
+};
+
+/* Numbers those of the model's items that the page mentions, in the order of their first mention. */
+struct numbering {
+    struct map numbers;
+    VECTOR(uint32_t) items;
+};
+
+struct pruning {
+    const char *section;
+    char *sentence;
+};
+
+struct page {
+    const struct model *model;
+    FILE *stream;
+    size_t limits[LIMIT_COUNT];
+    struct numbering functions, nodes, places;
+    VECTOR(struct pruning) prunings;
+    bool has_clipped_text;
+};
+
+uint32_t number_of(struct numbering *numbering, uint32_t item);
+void numbering_free(struct numbering *numbering);
+
+/* Tells the reader of that section what it lacks. */
+void page_pruned(struct page *page, const char *section, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* NULL and NAN become null. */
+void put_text(struct page *page, const char *text);
+void put_real(struct page *page, double real);
+
+/* Longer text ends in an ellipsis. */
+void put_clipped_text(struct page *page, const char *text, size_t limit_bytes);
+
+/* A whole number of microseconds or events, which is short. */
+void put_weight(struct page *page, double weight);
+
+/* The comma before every item of a list but the first. */
+void put_separator(struct page *page, size_t index);
+
+void write_samples(struct page *page);
+void write_tables(struct page *page);
+void write_matrix(struct page *page);
+void write_power(struct page *page);
+void write_timeline(struct page *page);
+void write_sources(struct page *page);
+
+/* The whole object, on the heap. Each limit is `scale` times its usual value. */
+char *gather_page_data(const struct model *model, double scale);

@@ -1,0 +1,20 @@
+/* A lane is the smallest part of a run that the page's filters can choose: a thread, or the time of a
+ * process that no thread has. Where those are too many, it is a rank or a run of ranks. */
+#pragma once
+
+#include "cli/output/html/data.h"
+
+struct lane {
+    int32_t first_rank, last_rank;
+    uint32_t process, thread; /* NOT_FOUND where it has several, or none. */
+    uint32_t thread_number;   /* In its process, from 0. */
+    VECTOR(const struct charge *) charges;
+};
+
+typedef VECTOR(struct lane) lane_list;
+
+/* Those that have any weight, the one with the fewest charges first. */
+lane_list find_lanes(struct page *page);
+
+/* Each thread's number in its process. */
+uint32_t *number_threads(const struct model *model);

@@ -1,0 +1,111 @@
+/* The text of the heaviest source lines, with their neighbours. The rest of each file stays out. */
+#include "cli/model/names.h"
+#include "cli/output/html/data.h"
+#include "cli/symbols/source.h"
+
+enum { CONTEXT_LINES = 3, MAX_LINE_BYTES = 240 };
+
+struct wanted_file {
+    const char *path;
+    VECTOR(int) lines;
+    int last_hot_line;
+    uint64_t built_unix_ns; /* At the latest. */
+};
+
+typedef VECTOR(struct wanted_file) file_list;
+
+static uint64_t built_unix_ns(const struct model *model, uint32_t place)
+{
+    struct binary *binary = model->modules.items[model->places.items[place].module].binary;
+    uint64_t modified_unix_ns = binary_modified_unix_ns(binary);
+
+    return min_u64(modified_unix_ns ? modified_unix_ns : UINT64_MAX, model->method.start_unix_ns);
+}
+
+/* The page numbers the whole run's places first, by falling weight. */
+static file_list choose_lines(struct page *page)
+{
+    file_list files = {0};
+    struct map file_index = {0}, line_index = {0};
+    bool is_cut = false;
+
+    FOR_EACH (place, page->places.items) {
+        struct source_line source = place_line(page->model, *place);
+        if (!source.file || source.line <= 0 || source.line > INT32_MAX - 2 * CONTEXT_LINES)
+            continue;
+        if (line_index.count >= page->limits[LIMIT_SOURCE_LINES]) {
+            is_cut |= map_find(&line_index, (uintptr_t)source.file, source.line) == NOT_FOUND;
+            continue;
+        }
+        uint32_t *slot = map_slot(&file_index, (uintptr_t)source.file, 0);
+        if (*slot >= files.count)
+            *slot = PUSH(files, {source.file, .built_unix_ns = built_unix_ns(page->model, *place)});
+        struct wanted_file *file = &files.items[*slot];
+        file->last_hot_line = (int)max_u64(file->last_hot_line, source.line);
+        for (int line = source.line - CONTEXT_LINES; line <= source.line + CONTEXT_LINES; line++) {
+            uint32_t *known = map_slot(&line_index, (uintptr_t)source.file, line);
+            if (*known == NOT_FOUND)
+                *known = PUSH(file->lines, line);
+        }
+    }
+    if (is_cut)
+        page_pruned(page, "functions",
+                    "Only the heaviest %zu source lines, counting their neighbours, have their text. "
+                    "'hotbin annotate' has all.",
+                    line_index.count);
+    map_free(&file_index);
+    map_free(&line_index);
+    return files;
+}
+
+static char *describe_problem(const struct wanted_file *wanted, const struct source_file *file)
+{
+    if (!file->path)
+        return format_string("The file %s where the page was made. If you have the sources elsewhere, export "
+                             "again with --source-map OLD=NEW.",
+                             file->problem);
+    if (!source_text(file, wanted->last_hot_line))
+        return copy_string(
+            "The file is shorter than the one that was compiled, so its text does not fit the figures.");
+    if (file->modified_unix_ns > wanted->built_unix_ns)
+        return copy_string("The file is newer than the program that ran. If it was edited, its text may not "
+                           "fit the figures.");
+    return NULL;
+}
+
+static void write_source(struct page *page, const struct wanted_file *wanted)
+{
+    struct source_file file = source_read(wanted->path, page->model->options.source_map);
+    SCOPED char *problem = describe_problem(wanted, &file);
+    size_t written = 0;
+
+    fputs("{\"file\":", page->stream);
+    put_text(page, wanted->path);
+    fputs(",\"problem\":", page->stream);
+    put_text(page, problem);
+    fputs(",\"lines\":{", page->stream);
+    FOR_EACH (line, wanted->lines) {
+        const char *text = source_text(&file, *line);
+        if (!text)
+            continue;
+        put_separator(page, written++);
+        fprintf(page->stream, "\"%d\":", *line);
+        put_clipped_text(page, text, MAX_LINE_BYTES);
+    }
+    fputs("}}", page->stream);
+    source_free(&file);
+}
+
+void write_sources(struct page *page)
+{
+    file_list files = choose_lines(page);
+
+    fputs(",\"sources\":[", page->stream);
+    FOR_EACH (file, files) {
+        put_separator(page, file - files.items);
+        write_source(page, file);
+        free(file->lines.items);
+    }
+    fputc(']', page->stream);
+    free(files.items);
+}

@@ -1,0 +1,283 @@
+/* The timeline: for each thread, tracks of blocks that do not overlap. Where the events are too many, the
+ * short ones in each slot of time become one block, named after whatever took most of it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/numbers.h"
+#include "cli/output/html/lanes.h"
+
+enum track_kind { TRACK_SAMPLES, TRACK_MPI, TRACK_REGIONS, TRACK_OPENMP };
+enum { MAX_NESTING = 4 };
+
+static const char *const track_names[] = {"samples", "mpi", "regions", "openmp"};
+
+struct event {
+    uint32_t thread, kind, depth;
+    uint32_t subject; /* A sample's function, or else a label. */
+    uint64_t begin_ns, end_ns;
+};
+
+struct block_of_events {
+    uint64_t begin_ns, end_ns, busy_ns;
+    uint32_t subject, count;
+};
+
+struct timeline {
+    struct page *page;
+    VECTOR(struct event) events;
+    struct string_pool labels;
+    uint64_t start_ns, end_ns;
+    uint64_t *ns_by_subject; /* Zero between blocks. */
+};
+
+static void add_traced_events(struct timeline *timeline)
+{
+    static const enum track_kind tracks[TRACE_KIND_COUNT] = {TRACK_SAMPLES, TRACK_MPI, TRACK_REGIONS};
+    const struct model *model = timeline->page->model;
+
+    FOR_EACH (event, model->trace.events) {
+        if (event->kind == TRACE_SAMPLE && !event->node)
+            continue;
+        PUSH(timeline->events, {event->thread, tracks[event->kind], 0,
+                                event->kind == TRACE_SAMPLE ? model->nodes.items[event->node].function
+                                                            : intern_index(&timeline->labels, event->name),
+                                excess_u64(event->end_unix_ns, event->duration_ns), event->end_unix_ns});
+    }
+}
+
+/* `labels` remembers each region's, counting from 1. */
+static uint32_t region_label(struct timeline *timeline, uint32_t *labels, uint32_t region,
+                             bool is_its_barrier)
+{
+    uint32_t *known = &labels[2 * (size_t)region + is_its_barrier];
+
+    if (!*known) {
+        struct openmp_region named = timeline->page->model->openmp.regions.items[region];
+        named.kind = is_its_barrier ? OPENMP_IMPLICIT_BARRIER : named.kind;
+        SCOPED char *label = describe_region(&named);
+        *known = 1 + intern_index(&timeline->labels, label);
+    }
+    return *known - 1;
+}
+
+/* A team is shown as each member's implicit task, and then its wait until the region ends. */
+static void add_openmp_spans(struct timeline *timeline)
+{
+    const struct openmp_model *openmp = &timeline->page->model->openmp;
+    SCOPED uint32_t *labels = allocate(2 * openmp->regions.count, sizeof *labels);
+    struct map teams = {0};
+
+    FOR_EACH (span, openmp->spans)
+        if (opens_team(openmp->regions.items[span->region].kind))
+            *map_slot(&teams, span->process, span->record.id) = span - openmp->spans.items;
+    FOR_EACH (span, openmp->spans) {
+        enum openmp_kind kind = openmp->regions.items[span->region].kind;
+        if (span->thread == NOT_FOUND || opens_team(kind))
+            continue;
+        PUSH(timeline->events,
+             {span->thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, false),
+              span->begin_unix_ns, span->end_unix_ns});
+        uint32_t team =
+            kind == OPENMP_IMPLICIT_TASK ? map_find(&teams, span->process, span->record.parent) : NOT_FOUND;
+        if (team != NOT_FOUND && openmp->spans.items[team].end_unix_ns > span->end_unix_ns)
+            PUSH(timeline->events,
+                 {span->thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, true),
+                  span->end_unix_ns, openmp->spans.items[team].end_unix_ns});
+    }
+    map_free(&teams);
+}
+
+static int compare_tracks(const struct event *a, const struct event *b)
+{
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
+           : a->kind != b->kind   ? COMPARE(a->kind, b->kind)
+                                  : COMPARE(a->depth, b->depth);
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const struct event *a = left, *b = right;
+
+    return compare_tracks(a, b)         ? compare_tracks(a, b)
+           : a->begin_ns != b->begin_ns ? COMPARE(a->begin_ns, b->begin_ns)
+                                        : COMPARE(b->end_ns, a->end_ns);
+}
+
+/* Keeps every so many of the threads that have events. */
+static void thin_threads(struct timeline *timeline)
+{
+    const struct model *model = timeline->page->model;
+    SCOPED size_t *ordinals = allocate(model->threads.count, sizeof *ordinals);
+    size_t threads = 0, kept = 0, limit = timeline->page->limits[LIMIT_TIMELINE_THREADS];
+
+    FOR_EACH (event, timeline->events)
+        if (!ordinals[event->thread])
+            ordinals[event->thread] = ++threads;
+    if (threads <= limit)
+        return;
+    size_t step = (threads - 1) / max_u64(limit, 1) + 1;
+    FOR_EACH (event, timeline->events)
+        if ((ordinals[event->thread] - 1) % step == 0)
+            timeline->events.items[kept++] = *event;
+    timeline->events.count = kept;
+    page_pruned(
+        timeline->page, "timeline",
+        "The timeline has one in %zu of the %zu traced threads. 'hotbin export --format trace' has all.",
+        step, threads);
+}
+
+/* An event goes into the first track of its kind that is free. Samples only touch, so they need one. */
+static void stack_events(struct timeline *timeline)
+{
+    uint64_t busy_until_ns[MAX_NESTING] = {0};
+    struct event track = {.thread = NOT_FOUND};
+    size_t kept = 0;
+
+    SORT(timeline->events, compare_events);
+    FOR_EACH (event, timeline->events) {
+        if (compare_tracks(event, &track)) {
+            track = *event;
+            memset(busy_until_ns, 0, sizeof busy_until_ns);
+        }
+        if (event->kind == TRACK_SAMPLES)
+            event->begin_ns = min_u64(max_u64(event->begin_ns, busy_until_ns[0]), event->end_ns);
+        else
+            while (event->depth < MAX_NESTING && busy_until_ns[event->depth] > event->begin_ns)
+                event->depth++;
+        if (event->depth == MAX_NESTING)
+            continue;
+        busy_until_ns[event->depth] = event->end_ns;
+        timeline->events.items[kept++] = *event;
+    }
+    if (kept < timeline->events.count)
+        page_pruned(timeline->page, "timeline", "%zu events that are nested more than %d deep are left out.",
+                    timeline->events.count - kept, MAX_NESTING);
+    timeline->events.count = kept;
+    SORT(timeline->events, compare_events);
+}
+
+/* Where the block that starts with that event ends. */
+static size_t block_end(const struct timeline *timeline, size_t first, uint64_t slot_ns)
+{
+    const struct event *events = timeline->events.items;
+    size_t end = first;
+
+    while (end < timeline->events.count && !compare_tracks(&events[first], &events[end]) &&
+           events[end].end_ns - events[end].begin_ns < slot_ns &&
+           events[end].begin_ns / slot_ns == events[first].begin_ns / slot_ns)
+        end++;
+    return max_u64(end, first + 1);
+}
+
+/* 0 if every event can have a block of its own. */
+static uint64_t choose_slot_ns(const struct timeline *timeline)
+{
+    size_t limit = timeline->page->limits[LIMIT_TIMELINE_BLOCKS], blocks = timeline->events.count;
+    uint64_t slot_ns = 0, run_ns = timeline->end_ns - timeline->start_ns;
+
+    while (blocks > limit && slot_ns <= run_ns && slot_ns < UINT64_MAX / 2) {
+        slot_ns = slot_ns ? 2 * slot_ns : NS_PER_US;
+        blocks = 0;
+        for (size_t first = 0; first < timeline->events.count && blocks <= limit; blocks++)
+            first = block_end(timeline, first, slot_ns);
+    }
+    return slot_ns;
+}
+
+static struct block_of_events join_events(struct timeline *timeline, size_t first, size_t end)
+{
+    const struct event *events = timeline->events.items;
+    uint64_t *ns_by_subject = timeline->ns_by_subject;
+    struct block_of_events block = {events[first].begin_ns, events[end - 1].end_ns,
+                                    .subject = events[first].subject, .count = end - first};
+
+    for (size_t i = first; i < end; i++) {
+        block.busy_ns += events[i].end_ns - events[i].begin_ns;
+        /* One more, so that events without a length win by their number. */
+        ns_by_subject[events[i].subject] += events[i].end_ns - events[i].begin_ns + 1;
+        if (ns_by_subject[events[i].subject] > ns_by_subject[block.subject])
+            block.subject = events[i].subject;
+    }
+    for (size_t i = first; i < end; i++)
+        ns_by_subject[events[i].subject] = 0;
+    return block;
+}
+
+/* Returns where the next track starts. */
+static size_t write_blocks(struct timeline *timeline, size_t first, uint64_t slot_ns,
+                           struct numbering *labels)
+{
+    struct page *page = timeline->page;
+    const struct event *events = timeline->events.items;
+    uint64_t previous_ns = timeline->start_ns;
+    size_t at = first;
+
+    for (size_t end; at < timeline->events.count && !compare_tracks(&events[first], &events[at]); at = end) {
+        end = block_end(timeline, at, slot_ns);
+        struct block_of_events block = join_events(timeline, at, end);
+        uint64_t length_ns = excess_u64(block.end_ns, block.begin_ns);
+        put_separator(page, at - first);
+        fprintf(page->stream, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%u,%u",
+                excess_u64(block.begin_ns, previous_ns), length_ns, excess_u64(length_ns, block.busy_ns),
+                block.count,
+                number_of(events[first].kind == TRACK_SAMPLES ? &page->functions : labels, block.subject));
+        previous_ns = max_u64(previous_ns, block.begin_ns) + length_ns;
+    }
+    return at;
+}
+
+static void write_tracks(struct timeline *timeline, uint64_t slot_ns)
+{
+    struct page *page = timeline->page;
+    const struct model *model = page->model;
+    SCOPED uint32_t *thread_numbers = number_threads(model);
+    struct numbering labels = {0};
+
+    fprintf(page->stream, ",\"timeline\":{\"lengthNs\":%" PRIu64 ",\"isJoined\":%s,\"tracks\":[",
+            timeline->end_ns - timeline->start_ns, slot_ns ? "true" : "false");
+    for (size_t first = 0; first < timeline->events.count;) {
+        const struct event *event = &timeline->events.items[first];
+        const struct thread *thread = &model->threads.items[event->thread];
+        const struct process_record *process = &model->processes.items[thread->process].record;
+        put_separator(page, first);
+        fprintf(page->stream, "{\"rank\":%d,\"pid\":%u,\"tid\":%u,\"number\":%u,\"kind\":\"%s\",\"blocks\":[",
+                process->rank, process->pid, thread->record.tid, thread_numbers[event->thread],
+                track_names[event->kind]);
+        first = write_blocks(timeline, first, slot_ns, &labels);
+        fputs("]}", page->stream);
+    }
+    fputs("],\"labels\":[", page->stream);
+    FOR_EACH (label, labels.items) {
+        put_separator(page, label - labels.items.items);
+        put_text(page, timeline->labels.strings.items[*label]);
+    }
+    fputs("]}", page->stream);
+    numbering_free(&labels);
+}
+
+void write_timeline(struct page *page)
+{
+    const struct model *model = page->model;
+    struct timeline timeline = {page, .start_ns = model->start_unix_ns, .end_ns = model->start_unix_ns};
+
+    add_traced_events(&timeline);
+    add_openmp_spans(&timeline);
+    thin_threads(&timeline);
+    stack_events(&timeline);
+    FOR_EACH (event, timeline.events)
+        timeline.end_ns = max_u64(timeline.end_ns, event->end_ns);
+    uint64_t slot_ns = choose_slot_ns(&timeline);
+    SCOPED char *events = format_count(timeline.events.count);
+    if (slot_ns)
+        page_pruned(page, "timeline",
+                    "The %s events are too many to keep apart. Those shorter than %.4g ms are joined into "
+                    "blocks about that long, each named after what took most of it, and as high as it was "
+                    "busy. 'hotbin export --format trace' has all.",
+                    events, (double)slot_ns / NS_PER_MS);
+    timeline.ns_by_subject =
+        allocate(model->functions.count + timeline.labels.strings.count, sizeof(uint64_t));
+    write_tracks(&timeline, slot_ns);
+    free(timeline.ns_by_subject);
+    free(timeline.events.items);
+    string_pool_free(&timeline.labels);
+}

@@ -1,0 +1,314 @@
+#include "cli/output/text/screen.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/base/numbers.h"
+#include "cli/base/terminal.h"
+#include "cli/findings/findings.h"
+#include "cli/findings/next_command.h"
+#include "cli/model/description.h"
+#include "cli/model/notes.h"
+#include "cli/output/text/output.h"
+#include "common/settings.h"
+
+enum { BAR_WIDTH = 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
+
+static void print_notes(const struct model *model, enum note_level lowest, const struct terminal *terminal)
+{
+    print_note_list(model->notes.items, model->notes.count, lowest, terminal);
+}
+
+void render_warnings(const struct model *model)
+{
+    struct terminal terminal = terminal_for(stderr);
+
+    print_notes(model, NOTE_WARNING, &terminal);
+}
+
+void render_ranking_warnings(const struct model *model)
+{
+    struct terminal terminal = terminal_for(stderr);
+
+    render_warnings(model);
+    if (has_too_few_samples(model)) {
+        SCOPED char *sentence = describe_too_few_samples(model);
+        print_wrapped(&terminal, STYLE_WARNING, "warning: ", sentence);
+    }
+}
+
+/* A command is never wrapped, so that it can be pasted. */
+static void print_findings(const struct findings *findings, size_t count, const struct terminal *terminal)
+{
+    enum { STAKE_WIDTH = 8 };
+
+    set_style(terminal, STYLE_BOLD);
+    fputs("at stake  finding", terminal->stream);
+    set_style(terminal, STYLE_PLAIN);
+    fputc('\n', terminal->stream);
+    for (size_t i = 0; i < count; i++) {
+        const struct finding *finding = &findings->items[i];
+        SCOPED char *stake = format_rough_duration(finding->at_stake_s);
+        SCOPED char *label = format_string("%*s  ", STAKE_WIDTH, isnan(finding->at_stake_s) ? "-" : stake);
+        SCOPED char *paragraph = format_string("%s %s", finding->sentence, finding->evidence);
+        print_wrapped(terminal, STYLE_BOLD, label, paragraph);
+        fprintf(terminal->stream, "%*s", display_width(label), "");
+        set_style(terminal, STYLE_BAR);
+        print_safely(terminal->stream, finding->command);
+        set_style(terminal, STYLE_PLAIN);
+        fputc('\n', terminal->stream);
+    }
+}
+
+void render_findings(const struct view_request *request, FILE *stream)
+{
+    struct terminal terminal = terminal_for(stream), errors = terminal_for(stderr);
+    struct findings findings = findings_of(request->model);
+
+    if (findings.count)
+        print_findings(&findings, request->top ? min_u64(request->top, findings.count) : findings.count,
+                       &terminal);
+    else
+        fputs("Nothing stands out. '--view tree' shows how the time divides.\n", stream);
+    fflush(stream);
+    print_notes(request->model, NOTE_WARNING, &errors);
+    findings_free(&findings);
+}
+
+static char *describe_run(const struct model *model)
+{
+    char *line = describe_run_ending(model);
+
+    append_string(&line, "; %.2f s wall, %.2f s CPU; ", model->wall_s, model->cpu_s);
+    if (model->rank_count)
+        append_string(&line, "%u rank%s, ", model->rank_count, plural(model->rank_count, "s"));
+    if (model->processes.count != max_u64(model->rank_count, 1))
+        append_string(&line, "%zu process%s, ", model->processes.count, plural(model->processes.count, "es"));
+    append_string(&line, "%" PRIu64 " thread%s", model->thread_count, plural(model->thread_count, "s"));
+    if (is_filtered(model))
+        append_string(&line, " (filtered)");
+    return line;
+}
+
+static char *describe_method(const struct model *model)
+{
+    const struct process_record *method = &model->method;
+    SCOPED char *samples = format_count(model->samples), *period = format_count(method->period);
+
+    if (method->source == SOURCE_NONE)
+        return copy_string("not sampled");
+    char *line = format_string("%s sample%s of ", samples, plural(model->samples, "s"));
+    if (!method->event_is_clock)
+        append_string(&line, "%s, one per %s, by PAPI", method->event, period);
+    else if (method->source == SOURCE_PAPI)
+        append_string(&line, "CPU time at %.4g Hz by PAPI (%s)", 1 / seconds(method->period), method->event);
+    else
+        append_string(&line, "%s time at %.4g Hz by thread timers",
+                      measures_wall_time(model) ? "wall" : "CPU", 1 / seconds(method->period));
+    if (method->mode == MODE_PROFIL)
+        append_string(&line, "; %u-bit buckets of %u byte%s", method->bucket_bits, method->bucket_bytes,
+                      plural(method->bucket_bytes, "s"));
+    else if (!isnan(complete_stacks_pct(model)))
+        append_string(&line, "; %.4g%% of stacks complete", floor(complete_stacks_pct(model) * 10) / 10);
+    /* Beside next to no CPU time, as in `sleep`, our start alone would be hundreds of percent. */
+    const char *basis = model->overhead.is_calibrated ? "" : "estimated ";
+    if (model->cpu_s < 0.1)
+        append_string(&line, "; %soverhead %.0f ms", basis, model->overhead.cost_s * 1000);
+    else if (!isnan(model->overhead.pct))
+        append_string(&line, "; %soverhead %.1f%%", basis, model->overhead.pct);
+    return line;
+}
+
+static void print_bar(const struct terminal *terminal, double fraction)
+{
+    static const char *const eighths[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    long length = lround(fmin(fmax(fraction, 0), 1) * BAR_WIDTH * 8);
+
+    set_style(terminal, STYLE_BAR);
+    for (int i = 0; i < BAR_WIDTH; i++, length -= 8) {
+        long filled = length < 0 ? 0 : length > 8 ? 8 : length;
+        fputs(terminal->has_unicode ? eighths[filled] : filled >= 4 ? "#" : " ", terminal->stream);
+    }
+    set_style(terminal, STYLE_PLAIN);
+}
+
+struct line {
+    const char *share, *interval, *weight, *total, *function, *module;
+    double bar;
+};
+
+struct widths {
+    int weight, function, module;
+};
+
+static void print_line(const struct terminal *terminal, const struct widths *widths, struct line line)
+{
+    SCOPED char *function = shorten_name(line.function, widths->function);
+
+    fprintf(terminal->stream, "%7s ", line.share);
+    if (isnan(line.bar))
+        fprintf(terminal->stream, "%*s", BAR_WIDTH, "");
+    else
+        print_bar(terminal, line.bar);
+    fprintf(terminal->stream, " %10s %*s %7s  ", line.interval, widths->weight, line.weight, line.total);
+    print_padded(terminal->stream, function, widths->module && *line.module ? widths->function + 2 : 0);
+    if (widths->module) {
+        SCOPED char *module = clip_text(line.module, widths->module, "");
+        print_safely(terminal->stream, module);
+    }
+    fputc('\n', terminal->stream);
+}
+
+static char *cell_text(const struct table *table, size_t row, const char *name)
+{
+    size_t column = table_column(table, name);
+
+    return format_cell(table->columns.items[column].type, table_row(table, row)[column],
+                       table->weights_are_events);
+}
+
+static int column_width(const struct table *table, const char *name, const char *heading)
+{
+    int width = display_width(heading);
+
+    for (size_t row = 0; row < table_rows(table); row++) {
+        SCOPED char *text = cell_text(table, row, name);
+        width = (int)max_u64(width, display_width(text));
+    }
+    return width;
+}
+
+static void print_functions(const struct terminal *terminal, const struct table *table)
+{
+    enum { FIXED_WIDTH = 8 + BAR_WIDTH + 12 + 10 };
+    const char *unit = table->weights_are_events ? "events" : "seconds";
+    struct widths widths = {.weight = column_width(table, "self", unit)};
+
+    if (terminal->width >= ROOMY_WIDTH)
+        widths.module = (int)min_u64(column_width(table, "module", "module"), MAX_MODULE_WIDTH);
+    widths.function =
+        (int)min_u64(column_width(table, "function", "function"),
+                     max_u64(excess_u64(terminal->width, FIXED_WIDTH + widths.weight +
+                                                             (widths.module ? widths.module + 2 : 0)),
+                             12));
+    set_style(terminal, STYLE_BOLD);
+    print_line(terminal, &widths,
+               (struct line){"self", "95% range", unit, "total", "function", "module", NAN});
+    set_style(terminal, STYLE_PLAIN);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        SCOPED char *share = cell_text(table, row, "self_pct"), *weight = cell_text(table, row, "self"),
+                    *total = cell_text(table, row, "total_pct");
+        SCOPED char *function = cell_text(table, row, "function"), *module = cell_text(table, row, "module");
+        double high = table_number(table, row, "self_pct_high");
+        SCOPED char *interval =
+            high > 0 ? format_string("%.1f-%.1f", table_number(table, row, "self_pct_low"), high)
+                     : copy_string("");
+        print_line(terminal, &widths,
+                   (struct line){share, interval, weight, total, function, module,
+                                 table_number(table, row, "self") / table_number(table, 0, "self")});
+    }
+}
+
+/* The screen ranks self time, so a function that only calls others is left to the tree. */
+static double drop_small_rows(const struct view_request *request, struct table *table)
+{
+    size_t rows = 0;
+    double rest_pct = 0;
+
+    while (rows < table_rows(table) && (request->function || table_number(table, rows, "self") > 0) &&
+           (!request->top || rows < request->top))
+        rows++;
+    for (size_t row = rows; row < table_rows(table); row++)
+        rest_pct += table_number(table, row, "self_pct");
+    table_keep_first(table, rows);
+    return rest_pct;
+}
+
+static void print_next_step(const struct model *model, const struct findings *findings,
+                            const struct terminal *terminal)
+{
+    const char *view = model->energy.job.total.joules > 0     ? "power"
+                       : model->openmp.efficiency.threads > 1 ? "openmp"
+                       : model->mpi.calls.count               ? "mpi-sites"
+                       : model->method.mode == MODE_PROFIL    ? "addresses"
+                                                              : "tree";
+    SCOPED char *command = report_command(model, view, NULL);
+
+    for (size_t i = 0; i < findings->count; i++)
+        if (strcmp(findings->items[i].command, command) == 0)
+            return;
+    print_next_command(command, terminal);
+}
+
+static void print_screen(const struct view_request *request, const struct findings *findings,
+                         struct terminal terminal)
+{
+    const struct model *model = request->model;
+    FILE *stream = terminal.stream;
+    SCOPED_TABLE table =
+        build_view(find_view("functions"), &(struct view_request){model, .function = request->function});
+    double rest_pct = drop_small_rows(request, &table);
+    SCOPED char *run = describe_run(model), *method = describe_method(model);
+    SCOPED char *command = clip_text(run_command(model), 2 * terminal.width - 20, "...");
+
+    print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", command);
+    print_wrapped(&terminal, STYLE_PLAIN, "  ", run);
+    print_wrapped(&terminal, STYLE_PLAIN, "  ", method);
+    if (findings->count) {
+        fputc('\n', stream);
+        print_findings(findings, findings->count, &terminal);
+    }
+    render_mpi_summary(model, &terminal);
+    render_openmp_summary(model, !has_finding(findings, "serial"), &terminal);
+    render_energy_summary(model, &terminal);
+    fputc('\n', stream);
+    if (table_rows(&table))
+        print_functions(&terminal, &table);
+    else if (request->function)
+        fputs("No function with samples has that in its name.\n", stream);
+    if (rest_pct >= 0.05)
+        fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
+    fputs(table_rows(&table) ? "\n" : "", stream);
+    render_screen_tables(request, stream);
+    print_notes(model, NOTE_INFO, &terminal);
+    print_next_step(model, findings, &terminal);
+}
+
+void render_screen(const struct view_request *request, FILE *stream)
+{
+    /* Who asks for certain functions wants their rows, and not the run's findings. */
+    struct findings findings = request->function ? (struct findings){0} : findings_of(request->model);
+
+    print_screen(request, &findings, terminal_for(stream));
+    findings_free(&findings);
+}
+
+static size_t count_screen_lines(const struct view_request *request, const struct findings *findings,
+                                 struct terminal terminal)
+{
+    SCOPED char *text = NULL;
+    size_t bytes = 0, lines = 0;
+
+    terminal.stream = open_memstream(&text, &bytes);
+    if (!terminal.stream)
+        return 0;
+    print_screen(request, findings, terminal);
+    fclose(terminal.stream);
+    for (size_t i = 0; i < bytes; i++)
+        lines += text[i] == '\n';
+    return lines;
+}
+
+void render_short_screen(const struct view_request *request, FILE *stream)
+{
+    enum { SCREEN_LINES = 24, MIN_ROWS = 5 };
+    struct terminal terminal = terminal_for(stream);
+    struct findings findings = findings_of(request->model);
+    struct view_request fitted = *request;
+
+    fitted.top = MIN_ROWS;
+    fitted.top = min_u64(
+        request->top, MIN_ROWS + excess_u64(SCREEN_LINES, count_screen_lines(&fitted, &findings, terminal)));
+    print_screen(&fitted, &findings, terminal);
+    findings_free(&findings);
+}

@@ -1,0 +1,60 @@
+#include "cli/read/folder.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/read/run_info.h"
+#include "common/format.h"
+#include "common/text.h"
+
+bool folder_holds_profile(const char *folder)
+{
+    SCOPED char *info = format_string("%s/" RUN_INFO_NAME, folder);
+
+    if (access(info, F_OK) == 0)
+        return true;
+    string_list files = list_files(folder, FILE_SUFFIX);
+    bool holds = files.count > 0;
+    string_list_free(&files);
+    return holds;
+}
+
+char *find_newest_profile(void)
+{
+    string_list paths = list_files(".", "");
+    const char *newest = NULL;
+    uint64_t newest_ns = 0;
+
+    FOR_EACH (path, paths) {
+        struct stat status;
+        if (stat(*path, &status) != 0 || !S_ISDIR(status.st_mode))
+            continue;
+        uint64_t changed_ns = timespec_ns(status.st_mtim);
+        if (changed_ns >= newest_ns && folder_holds_profile(*path)) {
+            newest = *path;
+            newest_ns = changed_ns;
+        }
+    }
+    char *found = newest ? copy_string(newest + strlen("./")) : NULL;
+    string_list_free(&paths);
+    return found;
+}
+
+string_list list_profile_files(const char *path)
+{
+    string_list files = list_files(path, FILE_SUFFIX);
+
+    if (!is_folder(path) && access(path, F_OK) == 0)
+        PUSH(files, copy_string(path));
+    return files;
+}
+
+bool is_named_after_this_host(const char *path)
+{
+    struct text host = TEXT(128);
+
+    text_add_file_name(&host, this_host());
+    TEXT_ADD(&host, ".");
+    return starts_with(base_name(path), host.chars);
+}

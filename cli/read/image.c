@@ -1,0 +1,130 @@
+#include "cli/read/image.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+void block_read(const struct block *block, size_t index, void *record, size_t bytes)
+{
+    const char *source = block->data + index * block->record_bytes;
+
+    if (LIKELY(block->record_bytes >= bytes)) {
+        memcpy(record, source, bytes);
+        return;
+    }
+    memset(record, 0, bytes);
+    memcpy(record, source, block->record_bytes);
+}
+
+/* Returns where the readable part ends. */
+static size_t split_blocks(struct image *image, size_t end)
+{
+    size_t at = sizeof image->header;
+
+    for (struct block_header header; at + sizeof header <= end; at += sizeof header + header.capacity_bytes) {
+        memcpy(&header, image->content.bytes + at, sizeof header);
+        if (!header.kind || !header.record_bytes || header.used_bytes > header.capacity_bytes ||
+            header.capacity_bytes % BLOCK_ALIGNMENT)
+            break;
+        size_t present = min_u64(header.used_bytes, end - at - sizeof header);
+        /* The whole records of a list that is cut short are still good; half a name is not. */
+        if (present >= header.record_bytes && (present == header.used_bytes || header.record_bytes > 1))
+            PUSH(image->blocks, {header.kind, header.owner, header.record_bytes, present,
+                                 image->content.bytes + at + sizeof header});
+        if (header.capacity_bytes > end - at - sizeof header)
+            break;
+    }
+    return at;
+}
+
+static bool read_process(struct image *image)
+{
+    struct process_record *process = &image->process;
+
+    if (!image->blocks.count || image->blocks.items[0].kind != BLOCK_PROCESS)
+        return false;
+    block_read(&image->blocks.items[0], 0, process, sizeof *process);
+    process->host[sizeof process->host - 1] = process->event[sizeof process->event - 1] = '\0';
+    return process->period && process->source <= SOURCE_NONE && process->mode <= MODE_PROFIL &&
+           process->ending <= ENDING_EXEC && process->rank >= NO_RANK;
+}
+
+static const char *check_header(const struct file_header *header, size_t bytes)
+{
+    if (!bytes || !header->magic[0])
+        return "is empty: its process could not write, or had only just started";
+    if (bytes < sizeof *header || memcmp(header->magic, FILE_MAGIC, sizeof header->magic) != 0 ||
+        !header->version)
+        return "is not a hotbin profile";
+    if (header->version > FILE_VERSION)
+        return "has a newer format than this hotbin reads: upgrade hotbin";
+    return NULL;
+}
+
+void image_parse(struct image *image)
+{
+    struct file_header *header = &image->header;
+    size_t bytes = image->content.count;
+
+    memcpy(header, image->content.bytes, min_u64(bytes, sizeof *header));
+    const char *problem = check_header(header, bytes);
+    if (problem) {
+        image->problem = copy_string(problem);
+        return;
+    }
+    size_t readable = split_blocks(image, min_u64(bytes, header->used_bytes));
+    image->is_merged = header->form == FILE_IS_MERGED;
+    image->is_usable = !image->is_merged && read_process(image);
+    if (!image->is_usable && !image->is_merged)
+        image->problem = copy_string("is damaged at its start, so none of it can be read");
+    else if (readable != header->used_bytes)
+        image->problem =
+            format_string("is %s: only its first %zu of %llu bytes are in this report",
+                          bytes < header->used_bytes || header->form == FILE_IS_LIVE
+                              ? "cut short (a full disk, a file size limit, or an unfinished copy)"
+                              : "damaged",
+                          readable, (unsigned long long)header->used_bytes);
+}
+
+static char *explain_unreadable(const char *path, int error)
+{
+    char target[PATH_MAX] = "";
+
+    if (error == ENOENT && readlink(path, target, sizeof target - 1) > 0)
+        return format_string(
+            "is still in its host's scratch folder, as %s: run 'hotbin collect' on that host", target);
+    return format_string("cannot be read: %s",
+                         error == EINVAL ? "it is not a regular file" : strerror(error));
+}
+
+void image_read(const char *path, struct image *image)
+{
+    struct file_header header = {0};
+    int fd = open_regular_file(path), error = fd < 0 ? errno : 0;
+
+    *image = (struct image){0};
+    if (!error && pread(fd, &header, sizeof header, 0) < 0)
+        error = errno;
+    /* A live file is mostly a hole, and may grow meanwhile; this header is the one that counts. */
+    size_t wanted = check_header(&header, sizeof header)
+                        ? sizeof header
+                        : min_u64(max_u64(header.used_bytes, sizeof header), MAX_FILE_BYTES);
+    if (!error)
+        error = read_descriptor(fd, wanted, &image->content);
+    if (fd >= 0)
+        close(fd);
+    if (error) {
+        image->problem = explain_unreadable(path, error);
+        return;
+    }
+    memcpy(image->content.bytes, &header, min_u64(image->content.count, sizeof header));
+    image_parse(image);
+}
+
+void image_free(struct image *image)
+{
+    free(image->content.bytes);
+    free(image->blocks.items);
+    free(image->problem);
+}

@@ -1,0 +1,92 @@
+#include "cli/read/read_ahead.h"
+
+#include <pthread.h>
+
+#include "cli/base/progress.h"
+
+enum { READERS = 4, SLOTS = 32 };
+#define MAX_WAITING_BYTES (32 * MIB)
+
+struct queue {
+    char *const *paths;
+    size_t count;
+    pthread_mutex_t lock;
+    pthread_cond_t has_room, has_image;
+    size_t claimed, visited, waiting_bytes;
+    struct {
+        struct image image;
+        bool is_ready;
+    } slots[SLOTS];
+};
+
+static bool may_claim(const struct queue *queue)
+{
+    return queue->claimed < queue->visited + SLOTS && queue->waiting_bytes < MAX_WAITING_BYTES;
+}
+
+/* The lock is held before and after, but not meanwhile. */
+static void read_next(struct queue *queue)
+{
+    size_t index = queue->claimed++;
+
+    pthread_mutex_unlock(&queue->lock);
+    image_read(queue->paths[index], &queue->slots[index % SLOTS].image);
+    pthread_mutex_lock(&queue->lock);
+    queue->slots[index % SLOTS].is_ready = true;
+    queue->waiting_bytes += queue->slots[index % SLOTS].image.content.count;
+    pthread_cond_signal(&queue->has_image);
+}
+
+static void *run_reader(void *argument)
+{
+    struct queue *queue = argument;
+
+    pthread_mutex_lock(&queue->lock);
+    while (queue->claimed < queue->count) {
+        if (may_claim(queue))
+            read_next(queue);
+        else
+            pthread_cond_wait(&queue->has_room, &queue->lock);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return NULL;
+}
+
+/* It reads the file itself if nobody has begun to, so it needs no reader to exist. */
+static struct image take_next(struct queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    if (queue->claimed == queue->visited)
+        read_next(queue);
+    while (!queue->slots[queue->visited % SLOTS].is_ready)
+        pthread_cond_wait(&queue->has_image, &queue->lock);
+    struct image image = queue->slots[queue->visited % SLOTS].image;
+    queue->slots[queue->visited++ % SLOTS].is_ready = false;
+    queue->waiting_bytes -= image.content.count;
+    pthread_cond_signal(&queue->has_room);
+    pthread_mutex_unlock(&queue->lock);
+    return image;
+}
+
+void read_images(char *const *paths, size_t count, const char *activity, image_visitor *visit, void *argument)
+{
+    struct queue queue = {paths, count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                          PTHREAD_COND_INITIALIZER};
+    struct progress progress = progress_begin(activity, count);
+    pthread_t readers[READERS];
+    size_t reader_count = 0;
+
+    while (reader_count < min_u64(READERS, count / SLOTS) &&
+           pthread_create(&readers[reader_count], NULL, run_reader, &queue) == 0)
+        reader_count++;
+    for (size_t i = 0; i < count; i++) {
+        struct image image = take_next(&queue);
+        visit(paths[i], &image, argument);
+        image_free(&image);
+        progress_show(&progress, i + 1);
+    }
+    progress_end(&progress);
+    pthread_cond_broadcast(&queue.has_room);
+    while (reader_count)
+        pthread_join(readers[--reader_count], NULL);
+}

@@ -1,0 +1,109 @@
+/* The columns of --count, which several views have, and the view of them by function. */
+#include <string.h>
+
+#include "cli/model/names.h"
+#include "cli/views/views.h"
+#include "common/counted_events.h"
+
+/* PAPI takes a name in any case. */
+static uint32_t find_event(const struct counted_events *counted, const char *name)
+{
+    for (uint32_t i = 0; i < counted->count; i++)
+        if (strcasecmp(counted->names[i], name) == 0)
+            return i;
+    return NOT_FOUND;
+}
+
+#define FOR_EACH_METRIC(metric, counted) \
+    for (size_t group_ = 0; group_ < event_group_count; group_++) \
+        for (const struct metric *metric = event_groups[group_].metrics; metric->name; metric++) \
+            if (find_event(counted, metric->numerator) != NOT_FOUND && \
+                (metric->denominator == PER_SECOND || \
+                 find_event(counted, metric->denominator) != NOT_FOUND))
+
+/* An estimate can come out below 0. */
+static struct cell count_cell(const struct counted_events *counted, const struct counts_record *counts,
+                              uint32_t event)
+{
+    return counts && !counts->has_gaps && !(counted->unavailable >> event & 1)
+               ? integer_cell(counts->values[event] > 0 ? counts->values[event] : 0)
+               : empty_cell;
+}
+
+static double count_of(const struct counted_events *counted, const struct counts_record *counts,
+                       const char *name)
+{
+    struct cell cell = count_cell(counted, counts, find_event(counted, name));
+
+    return cell.kind == CELL_EMPTY ? NAN : cell_number(cell);
+}
+
+void add_count_columns(const struct model *model, struct table *table)
+{
+    const struct counted_events *counted = &model->counted;
+
+    for (uint32_t i = 0; i < counted->count; i++)
+        ADD_COLUMNS(table, {counted->names[i], COLUMN_COUNT, .is_optional = i > 0});
+    FOR_EACH_METRIC (metric, counted)
+        ADD_COLUMNS(table, {metric->name, COLUMN_RATIO});
+    if (counted->are_scaled)
+        ADD_COLUMNS(table, {"counts", COLUMN_TEXT});
+}
+
+static void add_cells(const struct model *model, const struct counts_record *counts, double time_s,
+                      bool has_kernel_time, struct table *table)
+{
+    const struct counted_events *counted = &model->counted;
+
+    for (uint32_t i = 0; i < counted->count; i++)
+        ADD_CELLS(table, count_cell(counted, counts, i));
+    FOR_EACH_METRIC (metric, counted) {
+        double divisor =
+            metric->denominator == PER_SECOND ? time_s : count_of(counted, counts, metric->denominator);
+        ADD_CELLS(table,
+                  real_cell(divisor > 0 && (has_kernel_time || !metric->takes_kernel_time)
+                                ? metric->factor * count_of(counted, counts, metric->numerator) / divisor
+                                : NAN));
+    }
+    if (counted->are_scaled)
+        ADD_CELLS(table, text_cell(counts ? "estimated" : NULL));
+}
+
+void add_count_cells(const struct model *model, const struct counts_record *counts, double time_s,
+                     struct table *table)
+{
+    add_cells(model, counts, time_s, true, table);
+}
+
+bool has_any_count(const struct counts_record *counts)
+{
+    return !counts->has_gaps &&
+           memcmp(counts->values, (int64_t[MAX_COUNTED_EVENTS]){0}, sizeof counts->values) != 0;
+}
+
+void add_function_counts(const struct model *model, const struct function *function, struct table *table)
+{
+    /* Counts come with samples, and only [unsampled] has the rest. */
+    bool is_counted = function->samples || has_any_count(&function->counts);
+
+    add_cells(model, is_counted ? &function->counts : NULL,
+              model->method.event_is_clock && !function->is_remainder ? function->self : NAN, false, table);
+}
+
+void counters_view(const struct view_request *request, struct table *table)
+{
+    const struct model *model = request->model;
+
+    ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"module", COLUMN_TEXT, true},
+                {"self_pct", COLUMN_PERCENT});
+    add_count_columns(model, table);
+    FOR_EACH (function, model->functions) {
+        if (!has_any_count(&function->counts) || !request_wants(request, function - model->functions.items))
+            continue;
+        ADD_CELLS(table, text_cell(function->name), text_cell(module_name(model, function->module)),
+                  share_cell(model, function->self));
+        add_function_counts(model, function, table);
+    }
+    if (model->counted.has_values)
+        table_sort(table, model->counted.names[__builtin_ctz(~model->counted.unavailable)], "self_pct");
+}

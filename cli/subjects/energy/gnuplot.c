@@ -1,0 +1,173 @@
+/* Energy for gnuplot. */
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/base/fail.h"
+#include "cli/output/export/earlier.h"
+#include "cli/output/export/formats.h"
+#include "common/folder.h"
+
+#define SCRIPT_NAME "power.gp"
+#define SERIES_HEADING "# time_s\tjoules\twatts\n"
+
+/* The names of the series stand between these two. */
+#define SCRIPT_START \
+    "# In this folder: gnuplot -p " SCRIPT_NAME "\n" \
+    "# For energy instead of power, use column 2.\n" \
+    "set xlabel 'seconds'\nset ylabel 'watts'\nset yrange [0:*]\nset key outside noenhanced\n" \
+    "plot for [name in '"
+#define SCRIPT_END "'] './'.name.'.dat' using 1:3 with lines title name\n"
+
+static bool is_series(const struct existing_file *file)
+{
+    return file_starts_with(file, SERIES_HEADING);
+}
+
+/* A script is there to be edited, and is then the user's. */
+static bool is_unedited_script(const struct existing_file *file)
+{
+    const char *end = file_starts_with(file, SCRIPT_START) ? memchr(file->bytes + strlen(SCRIPT_START), '\'',
+                                                                    file->count - strlen(SCRIPT_START))
+                                                           : NULL;
+
+    return end && end + strlen(SCRIPT_END) == file->bytes + file->count &&
+           memcmp(end, SCRIPT_END, strlen(SCRIPT_END)) == 0;
+}
+
+static _Noreturn void fail_to_write(const char *path, int error)
+{
+    fail("cannot write %s: %s. Give --output a folder that you can write to.", path, strerror(error));
+}
+
+static FILE *create_file(const char *path)
+{
+    FILE *file = fopen(path, "we");
+
+    if (!file)
+        fail_to_write(path, errno);
+    return file;
+}
+
+static void close_file(FILE *file, const char *path)
+{
+    if (ferror(file) || fclose(file) != 0)
+        fail_to_write(path, errno);
+}
+
+/* Only letters, digits and "._+-", so that it is safe in a path and in the script. */
+static char *name_series(const struct energy_host *host, const struct energy_series *series)
+{
+    struct text name = TEXT(256);
+
+    if (host->name) {
+        text_add_file_name(&name, host->name);
+        TEXT_ADD(&name, ".");
+    }
+    text_add_file_name(&name, series->domain);
+    return copy_string(name.chars);
+}
+
+/* gnuplot breaks a line at NaN. */
+static void print_value(FILE *file, double value, char after)
+{
+    if (isfinite(value))
+        fprintf(file, "%.6f%c", value, after);
+    else
+        fprintf(file, "NaN%c", after);
+}
+
+static void write_series(const struct energy_model *energy, const struct energy_host *host,
+                         const struct energy_series *series, const char *path)
+{
+    FILE *file = create_file(path);
+
+    fputs(SERIES_HEADING, file);
+    for (size_t i = 0; i < host->times.count; i++) {
+        print_value(file, energy_time_s(energy, host->times.items[i]), '\t');
+        print_value(file, series->points[i].joules, '\t');
+        print_value(file, series->points[i].watts, '\n');
+    }
+    close_file(file, path);
+}
+
+struct plot {
+    const struct energy_model *energy;
+    const char *folder;
+    char *plotted; /* Names, separated by spaces. */
+};
+
+static char *series_path(const struct plot *plot, const struct energy_host *host,
+                         const struct energy_series *series)
+{
+    SCOPED char *name = name_series(host, series);
+
+    return format_string("%s/%s.dat", plot->folder, name);
+}
+
+typedef void series_visitor(struct plot *plot, const struct energy_host *host,
+                            const struct energy_series *series, bool is_plotted);
+
+static void check_series(struct plot *plot, const struct energy_host *host,
+                         const struct energy_series *series, bool is_plotted)
+{
+    SCOPED char *path = series_path(plot, host, series);
+
+    (void)is_plotted;
+    refuse_foreign_file(path, "gnuplot", is_series, NULL);
+}
+
+static void add_series(struct plot *plot, const struct energy_host *host, const struct energy_series *series,
+                       bool is_plotted)
+{
+    SCOPED char *name = name_series(host, series), *path = series_path(plot, host, series);
+
+    write_series(plot->energy, host, series, path);
+    if (is_plotted && !isnan(series->joules))
+        append_string(&plot->plotted, " %s", name);
+}
+
+static void visit_series(struct plot *plot, series_visitor *visit)
+{
+    const struct energy_model *energy = plot->energy;
+
+    visit(plot, &energy->job, &energy->job.total, true);
+    FOR_EACH (host, energy->hosts) {
+        if (has_several_hosts(energy))
+            visit(plot, host, &host->total, true);
+        FOR_EACH (series, host->domains)
+            visit(plot, host, series, !has_several_hosts(energy));
+    }
+}
+
+static void write_script(const struct plot *plot, const char *path)
+{
+    FILE *file = create_file(path);
+
+    fprintf(file, SCRIPT_START "%s" SCRIPT_END, plot->plotted + 1);
+    close_file(file, path);
+}
+
+void write_gnuplot(const struct model *model, const char *folder)
+{
+    const struct energy_model *energy = &model->energy;
+    struct plot plot = {energy, folder};
+
+    if (isnan(energy->job.total.joules))
+        fail("%s has no energy to plot. %s", model->folder,
+             energy->used_hosts ? "'hotbin report' says why."
+                                : "Run the program with 'hotbin run --energy'.");
+    if (strcmp(folder, "-") == 0)
+        fail(
+            "the gnuplot format is several files, so it cannot go to stdout. Give --output a folder's name.");
+    int error = *folder ? make_folders(folder) : ENOENT;
+    if (error)
+        fail_to_write(folder, error);
+    SCOPED char *script = format_string("%s/" SCRIPT_NAME, folder);
+    refuse_foreign_file(script, "gnuplot", is_unedited_script, NULL);
+    visit_series(&plot, check_series);
+    visit_series(&plot, add_series);
+    write_script(&plot, script);
+    free(plot.plotted);
+}

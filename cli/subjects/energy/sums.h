@@ -1,0 +1,20 @@
+/* Adds domains up to a host's total, and hosts up to the job's. */
+#pragma once
+
+#include "cli/subjects/energy/load.h"
+
+/* A series with nothing known at any of its points. */
+struct energy_series unknown_series(const char *domain, size_t points);
+
+/* Sets the peak, once the points are there. */
+void find_peak(struct energy_series *series, size_t points);
+
+void sum_domains(struct energy_host *host);
+void sum_hosts(struct energy_model *energy);
+
+/* The host's mean power between two times. A host adds nothing before the run came or after it left; what
+ * is not known in between makes it NAN. */
+double mean_watts_between(const struct energy_host *host, uint64_t from_unix_ns, uint64_t to_unix_ns);
+
+/* The first reading at or after this time, or the count of readings. */
+size_t reading_after(const struct energy_host *host, uint64_t unix_ns);

@@ -1,0 +1,343 @@
+#include "cli/subjects/mpi/load.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/base/numbers.h"
+#include "cli/model/names.h"
+#include "cli/model/notes.h"
+#include "common/text.h"
+
+struct thread_progress {
+    struct mpi_thread_record record;
+    uint32_t sites_read;
+    double mpi_s;
+};
+
+static void close_rank(const struct model *model, struct mpi_totals *totals)
+{
+    if (totals->pending_process == NOT_FOUND)
+        return;
+    if (!totals->ranks || totals->pending_s > totals->rank_max_s) {
+        totals->rank_max_s = totals->pending_s;
+        totals->max_rank = model->processes.items[totals->pending_process].record.rank;
+    }
+    totals->rank_min_s = totals->ranks++ ? fmin(totals->rank_min_s, totals->pending_s) : totals->pending_s;
+    totals->pending_s = 0;
+    totals->pending_process = NOT_FOUND;
+}
+
+static void add_to_totals(const struct model *model, struct mpi_totals *totals,
+                          const struct mpi_site_record *site, uint32_t process)
+{
+    if (totals->pending_process != process)
+        close_rank(model, totals);
+    totals->pending_process = process;
+    totals->pending_s += seconds(site->time_ns);
+    totals->time_s += seconds(site->time_ns);
+    totals->shortest_s =
+        totals->count ? fmin(totals->shortest_s, seconds(site->min_ns)) : seconds(site->min_ns);
+    totals->longest_s = fmax(totals->longest_s, seconds(site->max_ns));
+    totals->count += site->count;
+    totals->sent_bytes += site->sent_bytes;
+    totals->received_bytes += site->received_bytes;
+    for (int i = 0; i < MPI_SIZE_CLASSES; i++)
+        totals->sizes[i] += site->sizes[i];
+}
+
+static struct mpi_totals identify_site(struct model *model, struct file_names *names,
+                                       const struct mpi_site_record *record)
+{
+    uint32_t place = place_of(names, record->module, record->offset);
+    struct mpi_totals site = {
+        .call = label_name(names, record->call),
+        .function = function_name(model, inner_function(model, place)),
+        .source = place_line(model, place),
+        .place = place,
+        .is_outside_phase = record->is_outside_phase,
+        .pending_process = NOT_FOUND,
+    };
+    const char *space = record->module == MODULE_LABEL ? strchr(site.function, ' ') : NULL;
+
+    if (space) {
+        site.source = (struct source_line){intern(&model->strings, space + 1), (int)record->script_line};
+        site.function =
+            intern_and_free(&model->strings, copy_bytes_as_string(site.function, space - site.function));
+        site.place = NOT_FOUND;
+    }
+    return site;
+}
+
+/* Returns the site's index. The compiler's copies of one source line are one site. */
+static uint32_t add_site(struct model *model, struct file_names *names, const struct mpi_site_record *record,
+                         uint32_t process)
+{
+    struct mpi_model *mpi = &model->mpi;
+    struct mpi_totals site = identify_site(model, names, record);
+    uint64_t where = site.source.file ? hash_mix(hash_mix((uintptr_t)site.source.file, site.source.line),
+                                                 (uintptr_t)site.function)
+                                      : site.place;
+    uint32_t *call_slot = map_slot(&mpi->call_index, (uintptr_t)site.call, 0),
+             *site_slot = map_slot(&mpi->site_index, (uintptr_t)site.call, where);
+
+    if (*call_slot == NOT_FOUND)
+        *call_slot = PUSH(mpi->calls, {site.call, .place = NOT_FOUND, .pending_process = NOT_FOUND});
+    if (*site_slot == NOT_FOUND)
+        *site_slot = PUSH(mpi->sites, site);
+    add_to_totals(model, &mpi->calls.items[*call_slot], record, process);
+    add_to_totals(model, &mpi->sites.items[*site_slot], record, process);
+    return *site_slot;
+}
+
+static void add_sites(struct model *model, struct file_names *names, const struct block *block,
+                      struct thread_progress *thread, uint32_t index)
+{
+    struct process *process = &model->processes.items[index];
+    struct mpi_site_record site;
+
+    for (size_t i = 0; block->record_bytes >= sizeof site && i < block_count(block); i++) {
+        bool is_open = ++thread->sites_read == thread->record.open_site;
+        uint64_t open_ns = excess_u64(process->record.seen_at_ns, thread->record.entered_at_ns);
+        block_read(block, i, &site, sizeof site);
+        if (is_open) {
+            site.count++;
+            site.time_ns += open_ns;
+            site.min_ns = min_u64(site.min_ns, open_ns);
+            site.max_ns = max_u64(site.max_ns, open_ns);
+        }
+        if (!site.count)
+            continue;
+        uint32_t merged = add_site(model, names, &site, index);
+        PUSH(model->mpi.visits, {index, merged, (float)seconds(site.time_ns)});
+        *(site.is_outside_phase ? &process->mpi.outside_phase_s : &thread->mpi_s) += seconds(site.time_ns);
+        if (is_open && seconds(open_ns) >= process->mpi.open_s) {
+            process->mpi.open_site = merged + 1;
+            process->mpi.open_s = seconds(open_ns);
+        }
+    }
+    process->mpi.mpi_s = fmax(process->mpi.mpi_s, thread->mpi_s);
+}
+
+static void add_peers(struct mpi_model *mpi, const struct block *block, int32_t rank)
+{
+    struct mpi_peer_record peer;
+
+    for (size_t i = 0; i < block_count(block); i++) {
+        block_read(block, i, &peer, sizeof peer);
+        if (!peer.messages)
+            continue;
+        uint32_t *slot = map_slot(&mpi->pair_index, rank, peer.rank);
+        if (*slot == NOT_FOUND)
+            *slot = PUSH(mpi->pairs, {rank, (int32_t)peer.rank, 0, 0});
+        mpi->pairs.items[*slot].messages += peer.messages;
+        mpi->pairs.items[*slot].bytes += peer.bytes;
+    }
+}
+
+static void add_phase(struct model *model, const struct mpi_record *record, struct process *process)
+{
+    uint64_t end_ns = record->finalising_at_ns ? record->finalising_at_ns : process->record.seen_at_ns;
+    uint64_t paused_ns =
+        record->paused_ns + (record->paused_at_ns ? excess_u64(end_ns, record->paused_at_ns) : 0);
+
+    model->mpi.library =
+        intern_and_free(&model->strings, copy_bytes_as_string(record->library, sizeof record->library));
+    model->mpi.unseen_transfers += record->unseen_transfers;
+    model->mpi.lost_calls += record->lost_calls;
+    model->mpi.paused_s = fmax(model->mpi.paused_s, seconds(paused_ns));
+    process->mpi.is_initialised = record->initialised_at_ns;
+    process->mpi.is_finalised = record->finalising_at_ns;
+    process->mpi.is_paused = record->paused_at_ns;
+    process->mpi.phase_s =
+        process->mpi.is_initialised
+            ? fmax(seconds(excess_u64(end_ns, record->initialised_at_ns + paused_ns)), process->mpi.mpi_s)
+            : 0;
+}
+
+void mpi_model_add(struct model *model, struct file_names *names, uint32_t index, const struct map *threads)
+{
+    struct process *process = &model->processes.items[index];
+    SCOPED struct thread_progress *progress = NULL;
+    struct mpi_record record;
+
+    FOR_EACH (block, names->image->blocks) {
+        if (block->kind == BLOCK_MPI && !progress && threads->count) {
+            block_read(block, 0, &record, sizeof record);
+            progress = allocate(names->image->blocks.count, sizeof *progress);
+        }
+        uint32_t thread = progress ? map_find(threads, block->owner, 0) : NOT_FOUND;
+        if (thread == NOT_FOUND)
+            continue;
+        if (block->kind == BLOCK_MPI_THREAD) {
+            block_read(block, 0, &progress[thread].record, sizeof progress->record);
+            process->record.seen_at_ns =
+                max_u64(process->record.seen_at_ns, progress[thread].record.entered_at_ns);
+        } else if (block->kind == BLOCK_MPI_SITES) {
+            add_sites(model, names, block, &progress[thread], index);
+        } else if (block->kind == BLOCK_MPI_PEERS) {
+            add_peers(&model->mpi, block, process->record.rank);
+        }
+    }
+    if (progress)
+        add_phase(model, &record, process);
+}
+
+static bool was_cut_off(const struct process *process)
+{
+    return process->mpi.is_initialised && !process->mpi.is_finalised && !process->is_running &&
+           process->record.ending == ENDING_UNKNOWN;
+}
+
+static uint64_t last_seen_unix_ns(const struct process *process)
+{
+    return process->record.start_unix_ns + process->record.seen_at_ns;
+}
+
+/* A rank that sleeps takes no samples, so in a killed job it would seem to have done least while
+ * the others were waiting for it. It was outside MPI for as long as they were seen. */
+static void extend_silent_ranks(struct model *model)
+{
+    uint64_t end_unix_ns = 0;
+
+    FOR_EACH (process, model->processes)
+        if (was_cut_off(process))
+            end_unix_ns = max_u64(end_unix_ns, last_seen_unix_ns(process));
+    FOR_EACH (process, model->processes)
+        if (was_cut_off(process) && !process->mpi.open_site && !process->mpi.is_paused)
+            process->mpi.phase_s += seconds(end_unix_ns - last_seen_unix_ns(process));
+}
+
+static struct mpi_efficiency measure_efficiency(const struct model *model)
+{
+    struct mpi_efficiency pop = {.slowest_rank = NO_RANK};
+
+    FOR_EACH (process, model->processes) {
+        double useful_s = process->mpi.phase_s - process->mpi.mpi_s;
+        if (!process->mpi.is_initialised)
+            continue;
+        if (!pop.ranks++ || useful_s > pop.max_useful_s) {
+            pop.max_useful_s = useful_s;
+            pop.slowest_rank = process->record.rank;
+        }
+        pop.finalised_ranks += process->mpi.is_finalised;
+        pop.phase_s = fmax(pop.phase_s, process->mpi.phase_s);
+        pop.mean_useful_s += (useful_s - pop.mean_useful_s) / pop.ranks;
+        pop.mean_mpi_s += (process->mpi.mpi_s - pop.mean_mpi_s) / pop.ranks;
+    }
+    pop.load_balance = pop.max_useful_s > 0 ? pop.mean_useful_s / pop.max_useful_s : NAN;
+    pop.communication = pop.phase_s > 0 ? pop.max_useful_s / pop.phase_s : NAN;
+    pop.parallel = pop.load_balance * pop.communication;
+    return pop;
+}
+
+char *describe_site(const struct mpi_totals *site)
+{
+    if (!site->source.file)
+        return format_string("%.100s", site->function);
+    return format_string("%.100s (%s:%d)", site->function, base_name(site->source.file), site->source.line);
+}
+
+static bool is_unfinished(const struct process *process)
+{
+    return (process->mpi.is_initialised && !process->mpi.is_finalised) || process->mpi.open_site;
+}
+
+static void note_ranks_at(struct model *model, uint32_t site, bool is_running, bool *is_told)
+{
+    size_t size = min_u64(model->job_size, MAX_LISTED_JOB_SIZE), count = 0;
+    SCOPED bool *is_here = allocate(size, sizeof *is_here);
+    double longest_s = 0;
+    bool is_paused = false;
+
+    FOR_EACH (process, model->processes) {
+        if (!is_unfinished(process) || process->mpi.open_site != site || process->is_running != is_running)
+            continue;
+        is_told[process - model->processes.items] = true;
+        if ((size_t)process->record.rank < size)
+            is_here[process->record.rank] = true;
+        longest_s = fmax(longest_s, process->mpi.open_s);
+        is_paused |= process->mpi.is_paused;
+        count++;
+    }
+    SCOPED char *ranks = list_ranks(is_here, size), *where = NULL;
+    if (site) {
+        SCOPED char *caller = describe_site(&model->mpi.sites.items[site - 1]);
+        where = format_string("in %s, called from %s", model->mpi.sites.items[site - 1].call, caller);
+        if (longest_s >= 0.01)
+            append_string(&where, ", for %s%.2f s", count > 1 ? "up to " : "", longest_s);
+    }
+    const char *verb = is_running ? (count > 1 ? "are" : "is") : "did not finish: last seen";
+    model_note(model, is_running ? NOTE_INFO : NOTE_WARNING, "Rank%s %s %s %s.", plural(count, "s"), ranks,
+               verb,
+               where       ? where
+               : is_paused ? "outside MPI, or paused by MPI_Pcontrol"
+                           : "outside MPI");
+}
+
+static void note_unfinished_ranks(struct model *model)
+{
+    enum { MAX_PLACES = 6 };
+    SCOPED bool *is_told = allocate(model->processes.count, sizeof *is_told);
+    size_t places = 0;
+
+    for (size_t i = 0; i < model->processes.count; i++) {
+        if (is_told[i] || !is_unfinished(&model->processes.items[i]))
+            continue;
+        if (++places > MAX_PLACES) {
+            model_note(model, NOTE_WARNING, "More ranks are in other calls; see --view ranks.");
+            return;
+        }
+        note_ranks_at(model, model->processes.items[i].mpi.open_site, model->processes.items[i].is_running,
+                      is_told);
+    }
+}
+
+static void close_all_ranks(const struct model *model, struct mpi_totals *totals)
+{
+    close_rank(model, totals);
+    if (totals->ranks < model->mpi.efficiency.ranks)
+        totals->rank_min_s = 0;
+}
+
+void mpi_model_finish(struct model *model)
+{
+    struct mpi_model *mpi = &model->mpi;
+
+    extend_silent_ranks(model);
+    mpi->efficiency = measure_efficiency(model);
+    FOR_EACH (call, mpi->calls)
+        close_all_ranks(model, call);
+    FOR_EACH (site, mpi->sites) {
+        close_all_ranks(model, site);
+        if (site->place != NOT_FOUND &&
+            model->functions.items[inner_function(model, site->place)].origin.parts)
+            site->function = function_name(model, inner_function(model, site->place));
+    }
+    note_unfinished_ranks(model);
+    if (mpi->paused_s > 0)
+        model_note(model, NOTE_INFO,
+                   "MPI_Pcontrol paused the profile for up to %.2f s. Calls in a pause are not counted, and "
+                   "its samples are the row [paused].",
+                   mpi->paused_s);
+    if (mpi->unseen_transfers)
+        model_note(model, NOTE_WARNING,
+                   "The bytes of %" PRIu64
+                   " transfer%s are missing: a request, datatype or communicator was freed before it "
+                   "completed, or MPI did not say what MPI_Isendrecv received.",
+                   mpi->unseen_transfers, plural(mpi->unseen_transfers, "s"));
+    if (mpi->lost_calls)
+        model_note(model, NOTE_WARNING, "There was no room to count %" PRIu64 " MPI call%s.", mpi->lost_calls,
+                   plural(mpi->lost_calls, "s"));
+}
+
+void mpi_model_free(struct mpi_model *mpi)
+{
+    free(mpi->calls.items);
+    free(mpi->sites.items);
+    free(mpi->visits.items);
+    free(mpi->pairs.items);
+    map_free(&mpi->call_index);
+    map_free(&mpi->site_index);
+    map_free(&mpi->pair_index);
+}

@@ -1,0 +1,107 @@
+/* The views of MPI ranks, and of how they differ. */
+#include "cli/model/endings.h"
+#include "cli/model/names.h"
+#include "cli/views/views.h"
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct process *a = *(const struct process *const *)left,
+                         *b = *(const struct process *const *)right;
+
+    /* The process that called MPI_Init speaks for its rank, and otherwise the one that ran longest. */
+    return a->record.rank != b->record.rank ? COMPARE(a->record.rank, b->record.rank)
+           : a->mpi.is_initialised != b->mpi.is_initialised
+               ? COMPARE(b->mpi.is_initialised, a->mpi.is_initialised)
+               : COMPARE(b->wall_s, a->wall_s);
+}
+
+static void add_rank(const struct model *model, const struct process *leader, double wall_s, double cpu_s,
+                     struct table *table)
+{
+    const struct mpi_process *mpi = &leader->mpi;
+    const struct mpi_totals *site = mpi->open_site ? &model->mpi.sites.items[mpi->open_site - 1] : NULL;
+    double if_mpi = mpi->is_initialised ? 1 : NAN;
+
+    ADD_CELLS(table, integer_cell(leader->record.rank), text_cell(leader->record.host), real_cell(wall_s),
+              real_cell(cpu_s), real_cell(mpi->mpi_s * if_mpi),
+              real_cell((mpi->phase_s - mpi->mpi_s) * if_mpi),
+              real_cell(100 * mpi->mpi_s / mpi->phase_s * if_mpi), real_cell(mpi->phase_s * if_mpi),
+              owned_cell(table, describe_process_ending(leader)), text_cell(site ? site->call : NULL),
+              owned_cell(table, site ? describe_site(site) : NULL));
+}
+
+void ranks_view(const struct view_request *request, struct table *table)
+{
+    VECTOR(const struct process *) processes = {0};
+
+    ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"host", COLUMN_TEXT}, {"wall_s", COLUMN_SECONDS},
+                {"cpu_s", COLUMN_SECONDS}, {"mpi_s", COLUMN_SECONDS}, {"compute_s", COLUMN_SECONDS},
+                {"mpi_pct", COLUMN_PERCENT, .is_optional = true}, {"mpi_phase_s", COLUMN_SECONDS, true},
+                {"ending", COLUMN_TEXT}, {"in_call", COLUMN_TEXT}, {"called_from", COLUMN_NAME});
+    add_count_columns(request->model, table);
+    FOR_EACH (process, request->model->processes)
+        if (process->record.rank != NO_RANK)
+            PUSH(processes, process);
+    SORT(processes, compare_ranks);
+    for (size_t first = 0, next; first < processes.count; first = next) {
+        uint64_t start_ns = UINT64_MAX, end_ns = 0;
+        struct counts_record counts = {0};
+        double cpu_s = 0;
+        for (next = first; next < processes.count &&
+                           processes.items[next]->record.rank == processes.items[first]->record.rank;
+             next++) {
+            const struct process_record *record = &processes.items[next]->record;
+            start_ns = min_u64(start_ns, record->start_unix_ns);
+            end_ns = max_u64(end_ns, record->start_unix_ns + record->seen_at_ns);
+            cpu_s += processes.items[next]->cpu_s;
+            counts_add(&counts, &processes.items[next]->counts);
+        }
+        add_rank(request->model, processes.items[first], seconds(excess_u64(end_ns, start_ns)), cpu_s, table);
+        add_count_cells(request->model, &counts, cpu_s, table);
+    }
+    free(processes.items);
+}
+
+/* A rank that never ran the function counts with 0. */
+struct spread {
+    double min, mean, max;
+    int32_t max_rank;
+    uint32_t ranks;
+};
+
+/* One for each function. */
+static struct spread *spread_over_ranks(const struct model *model)
+{
+    struct spread *spreads = allocate(model->functions.count, sizeof *spreads);
+
+    FOR_EACH (share, model->rank_shares) {
+        struct spread *spread = &spreads[share->function];
+        if (!spread->ranks || share->self > spread->max) {
+            spread->max = share->self;
+            spread->max_rank = share->rank;
+        }
+        spread->min = spread->ranks++ ? fmin(spread->min, share->self) : share->self;
+        spread->mean += share->self / model->rank_count;
+    }
+    for (size_t i = 0; i < model->functions.count; i++)
+        if (spreads[i].ranks < model->rank_count)
+            spreads[i].min = 0;
+    return spreads;
+}
+
+void imbalance_view(const struct view_request *request, struct table *table)
+{
+    const struct model *model = request->model;
+    SCOPED struct spread *spreads = spread_over_ranks(model);
+
+    ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"mean", COLUMN_WEIGHT}, {"max", COLUMN_WEIGHT},
+                {"max_rank", COLUMN_ID}, {"min", COLUMN_WEIGHT}, {"excess", COLUMN_WEIGHT},
+                {"module", COLUMN_TEXT, true});
+    for (uint32_t i = 0; i < model->functions.count; i++)
+        if (spreads[i].max > 0 && request_wants(request, i))
+            ADD_CELLS(table, text_cell(function_name(model, i)), real_cell(spreads[i].mean),
+                      real_cell(spreads[i].max), integer_cell(spreads[i].max_rank), real_cell(spreads[i].min),
+                      real_cell(fmax(spreads[i].max - spreads[i].mean, 0)),
+                      text_cell(module_name(model, model->functions.items[i].module)));
+    table_sort(table, "excess", "max");
+}

@@ -1,0 +1,366 @@
+/* The rules about MPI: who is late, and what the calls cost beyond that. */
+#include "cli/findings/rules.h"
+#include "cli/base/numbers.h"
+#include "cli/model/names.h"
+#include "common/text.h"
+
+static double outside_mpi_s(const struct process *process)
+{
+    return process->mpi.phase_s - process->mpi.mpi_s;
+}
+
+/* The rank that is longest outside MPI, and so waits least for the others. NULL without MPI. */
+static const struct process *busiest_rank(const struct model *model)
+{
+    const struct process *busiest = NULL;
+
+    FOR_EACH (process, model->processes)
+        if (process->mpi.is_initialised && (!busiest || outside_mpi_s(process) > outside_mpi_s(busiest)))
+            busiest = process;
+    return busiest;
+}
+
+/* One for each site. */
+static double *site_times_s(const struct model *model, const struct process *process)
+{
+    double *times_s = allocate(model->mpi.sites.count, sizeof *times_s);
+
+    FOR_EACH (visit, model->mpi.visits)
+        if (visit->process == process - model->processes.items)
+            times_s[visit->site] += visit->time_s;
+    return times_s;
+}
+
+static char *brief_site(const struct mpi_totals *site)
+{
+    SCOPED char *location = brief_location(site->function, site->source);
+
+    return format_string("%s in %s", site->call, location);
+}
+
+/* Where the others spend most beyond the late rank. They also wait for it in MPI_Finalize. */
+static const struct mpi_totals *find_meeting(const struct model *model, const struct process *late,
+                                             double *wait_s)
+{
+    SCOPED double *own_s = site_times_s(model, late);
+    const struct mpi_totals *meeting = NULL;
+
+    FOR_EACH (site, model->mpi.sites) {
+        double own = own_s[site - model->mpi.sites.items];
+        double more_s = (site->time_s - own) / (model->mpi.efficiency.ranks - 1) - own;
+        if (more_s > *wait_s && !starts_with(site->call, "MPI_Init")) {
+            *wait_s = more_s;
+            meeting = site;
+        }
+    }
+    return meeting;
+}
+
+struct surplus {
+    uint32_t function;
+    double own_s, others_s; /* With the system code that it calls. */
+    bool is_mostly_calls;
+};
+
+static int compare_surplus(const void *left, const void *right)
+{
+    const struct surplus *a = left, *b = right;
+
+    return COMPARE(b->own_s - b->others_s, a->own_s - a->others_s);
+}
+
+typedef VECTOR(struct surplus) surplus_list;
+
+/* The functions in which the rank spends more than the others' mean, beyond the chance of sampling. */
+static surplus_list find_surpluses(const struct model *model, int32_t rank, double late_s)
+{
+    SCOPED double *others_s = allocate(model->functions.count, sizeof *others_s);
+    uint32_t kernel = outer_function(model, model->remainder_places[REMAINDER_KERNEL]);
+    surplus_list surpluses = {0};
+
+    FOR_EACH (share, model->rank_shares)
+        others_s[share->function] += share->rank == rank ? 0 : share->owned / (model->rank_count - 1);
+    FOR_EACH (share, model->rank_shares) {
+        double others = others_s[share->function];
+        double chance_s = 2 * sqrt((share->owned + others) * seconds(model->method.period));
+        if (share->rank == rank && share->owned - others > fmax(0.1 * late_s, chance_s) &&
+            (share->function == kernel || !is_pseudo_function(model, share->function)))
+            PUSH(surpluses, {share->function, share->owned, others, share->self < share->owned / 2});
+    }
+    SORT(surpluses, compare_surplus);
+    return surpluses;
+}
+
+/* What kept the late rank's main thread off a CPU outside MPI, beyond what kept the others. */
+struct absence {
+    double queued_s, asleep_s;
+};
+
+/* The kernel counts over a thread's whole life. Ranks spin in MPI and so stand in line there too, and they
+ * all sleep in MPI_Init. */
+static struct absence measure_absence(const struct model *model, const struct process *late)
+{
+    struct absence own = {0}, others = {0};
+
+    FOR_EACH (thread, model->threads) {
+        const struct process *process = &model->processes.items[thread->process];
+        if (!process->mpi.is_initialised || thread->record.tid != process->record.pid || thread->wall_s <= 0)
+            continue;
+        struct absence *sum = process == late ? &own : &others;
+        double ranks = process == late ? 1 : model->mpi.efficiency.ranks - 1;
+        double ready_outside_s = fmin(outside_mpi_s(process), ready_s(thread));
+        sum->queued_s +=
+            ready_s(thread) > 0 ? likely_queue_s(thread) / ready_s(thread) * ready_outside_s / ranks : 0;
+        sum->asleep_s += fmax(thread->wall_s - ready_s(thread), 0) / ranks;
+    }
+    return (struct absence){own.queued_s - others.queued_s,
+                            own.asleep_s - fmin(others.asleep_s, late->mpi.outside_phase_s)};
+}
+
+/* The share of the time that it wanted a CPU in which the rank had one. Wall samples cover the rest too. */
+static double sampled_share(const struct model *model, const struct process *rank)
+{
+    double cpu_s = 0, wanted_s = 0;
+
+    FOR_EACH (thread, model->threads)
+        if (&model->processes.items[thread->process] == rank) {
+            cpu_s += thread->cpu_s;
+            wanted_s += ready_s(thread);
+        }
+    return measures_wall_time(model) || wanted_s <= 0 ? 1 : cpu_s / wanted_s;
+}
+
+/* A function is the cause only if it accounts for half of the delay. Returns whether any was named. */
+static bool explain_lateness(const struct model *model, const struct process *late, double late_s,
+                             struct finding *finding)
+{
+    enum { MAX_NAMED = 2 };
+    surplus_list surpluses = find_surpluses(model, late->record.rank, late_s);
+    size_t named = min_u64(surpluses.count, MAX_NAMED);
+    double threads = fmax(model->openmp.efficiency.threads, 1), explained_s = 0;
+    SCOPED char *causes = NULL;
+
+    for (size_t i = 0; i < named; i++) {
+        const struct surplus *surplus = &surpluses.items[i];
+        SCOPED char *name = brief_name(function_name(model, surplus->function));
+        if (explained_s < late_s / 2) {
+            append_item(&causes, " and ", name);
+            explained_s += (surplus->own_s - surplus->others_s) / threads;
+        }
+        append_string(&finding->evidence, "%s %.2f s against %.2f in %s", i ? " and" : "; it has",
+                      surplus->own_s, surplus->others_s, name);
+    }
+    if (causes && explained_s >= late_s / 2)
+        append_string(&finding->sentence, ", because of %s", causes);
+    /* The imbalance view goes by self time, and would hide such a function. */
+    if (named)
+        finding->command =
+            surpluses.items->is_mostly_calls
+                ? report_command(model, "tree", function_name(model, surpluses.items->function))
+                : report_command(model, "imbalance", NULL);
+    free(surpluses.items);
+    return named;
+}
+
+static void add_cause(const struct model *model, const struct process *late, double late_s,
+                      struct finding *finding)
+{
+    struct absence absence = measure_absence(model, late);
+    bool sleeps = absence.asleep_s >= late_s / 2;
+    double sampled_s = sleeps ? late_s : late_s * sampled_share(model, late);
+    bool has_function = model->method.event_is_clock && explain_lateness(model, late, sampled_s, finding);
+
+    if (!sleeps && absence.queued_s >= late_s / 4)
+        append_string(&finding->evidence, "; it waited about %.2f s longer for a CPU",
+                      fmin(absence.queued_s, late_s));
+    if (has_function)
+        return;
+    if (sleeps && model->method.event_is_clock && !measures_wall_time(model) && model->samples) {
+        append_string(&finding->evidence,
+                      "; no function's CPU time explains that, so it may sleep or do I/O");
+        finding->command = rerun_command(model, "--source wall", "ranks");
+    } else {
+        finding->command = report_command(model, "ranks", NULL);
+    }
+}
+
+void find_standstill(const struct run *run, struct finding *finding)
+{
+    const struct model *model = run->model;
+    const struct process *latest = NULL;
+
+    FOR_EACH (process, model->processes) {
+        if (process->mpi.is_initialised && !process->mpi.open_site)
+            return;
+        if (process->mpi.is_initialised && (!latest || process->mpi.open_s < latest->mpi.open_s))
+            latest = process;
+    }
+    if (!latest || model->mpi.efficiency.ranks < model->job_size)
+        return;
+    SCOPED char *site = brief_site(&model->mpi.sites.items[latest->mpi.open_site - 1]);
+    SCOPED char *duration = format_rough_duration(latest->mpi.open_s);
+    finding->at_stake_s = latest->mpi.open_s;
+    finding->sentence = format_string("Every rank %s inside one MPI call for %s or more, as in a deadlock.",
+                                      latest->is_running ? "has been" : "was left", duration);
+    finding->evidence = format_string("The last to stop was rank %d, at %s.", latest->record.rank, site);
+    finding->command = report_command(model, "ranks", NULL);
+}
+
+void find_late_rank(const struct run *run, struct finding *finding)
+{
+    const struct model *model = run->model;
+    const struct mpi_efficiency *pop = &model->mpi.efficiency;
+    const struct process *late = busiest_rank(model);
+    uint32_t nearly_as_late = 0;
+
+    if (!late || pop->ranks < 2 || model->rank_count < 2)
+        return;
+    finding->at_stake_s = pop->max_useful_s - pop->mean_useful_s;
+    double late_s = finding->at_stake_s * pop->ranks / (pop->ranks - 1), wait_s = late_s / 4;
+    const struct mpi_totals *meeting = find_meeting(model, late, &wait_s);
+    SCOPED char *site = meeting ? brief_site(meeting) : NULL;
+    SCOPED char *delay = format_rough_duration(meeting ? fmin(wait_s, late_s) : late_s);
+    if (!late->mpi.is_finalised)
+        finding->sentence = format_string("The others wait for rank %d%s%s", late->record.rank,
+                                          meeting ? " at " : "", meeting ? site : "");
+    else if (meeting)
+        finding->sentence = format_string("Rank %d arrives %s late at %s", late->record.rank, delay, site);
+    else
+        finding->sentence =
+            format_string("Rank %d takes %s longer than the others", late->record.rank, delay);
+    finding->evidence = format_string("Over the run it is outside MPI for %.2f s against the others' %.2f",
+                                      pop->max_useful_s, fmax(pop->max_useful_s - late_s, 0));
+    add_cause(model, late, late_s, finding);
+    append_string(&finding->sentence, ".");
+    append_string(&finding->evidence, ".");
+    FOR_EACH (process, model->processes)
+        nearly_as_late += process != late && process->mpi.is_initialised &&
+                          outside_mpi_s(process) > pop->max_useful_s - finding->at_stake_s / 4;
+    if (nearly_as_late)
+        append_string(&finding->evidence, " %u more rank%s nearly as late.", nearly_as_late,
+                      nearly_as_late == 1 ? " is" : "s are");
+    if (pop->ranks < model->job_size)
+        append_string(&finding->evidence, " Only %u of %u ranks are compared.", pop->ranks, model->job_size);
+}
+
+static bool is_file_access(const struct mpi_totals *site)
+{
+    return starts_with(site->call, "MPI_File_");
+}
+
+/* Those in the size classes below `end`. */
+static double count_transfers(const struct mpi_totals *site, unsigned end)
+{
+    double count = 0;
+
+    for (unsigned size = 0; size < end && !is_file_access(site); size++)
+        count += (double)site->sizes[size];
+    return count;
+}
+
+static double count_all_transfers(const struct model *model, unsigned end)
+{
+    double count = 0;
+
+    FOR_EACH (call, model->mpi.calls)
+        count += count_transfers(call, end);
+    return count;
+}
+
+/* The rank's time in each call goes by the share of small transfers there. Waits and tests have no sizes
+ * of their own, and go by the share in the whole run. */
+static double time_in_small_transfers_s(const struct model *model, const struct process *rank, unsigned end,
+                                        double overall_share)
+{
+    SCOPED double *own_s = site_times_s(model, rank);
+    double time_s = 0;
+
+    FOR_EACH (site, model->mpi.sites) {
+        double all = count_transfers(site, MPI_SIZE_CLASSES);
+        bool completes = starts_with(site->call, "MPI_Wait") || starts_with(site->call, "MPI_Test");
+        time_s += own_s[site - model->mpi.sites.items] *
+                  (all > 0 ? count_transfers(site, end) / all : completes * overall_share);
+    }
+    return fmin(time_s, rank->mpi.mpi_s);
+}
+
+void find_small_messages(const struct run *run, struct finding *finding)
+{
+    enum { TINY_BYTES = 64, SMALL_BYTES = 1024 };
+    /* A slow network's latency. Time beyond it is waiting, which larger messages would not save. */
+    const double latency_s = 5e-6, most = 0.75;
+    const struct model *model = run->model;
+    const struct process *busiest = busiest_rank(model);
+    const struct mpi_totals *commonest = NULL;
+    double all = count_all_transfers(model, MPI_SIZE_CLASSES);
+    unsigned limit_bytes = TINY_BYTES;
+
+    while (limit_bytes < SMALL_BYTES && count_all_transfers(model, mpi_size_class(limit_bytes)) < most * all)
+        limit_bytes *= 2;
+    unsigned end = mpi_size_class(limit_bytes);
+    double small = count_all_transfers(model, end), per_rank = small / model->mpi.efficiency.ranks;
+    FOR_EACH (site, model->mpi.sites)
+        if (!commonest || count_transfers(site, end) > count_transfers(commonest, end))
+            commonest = site;
+    if (!busiest || !commonest || small <= 0 || small < most * all)
+        return;
+    SCOPED char *site = brief_site(commonest), *count = format_count((uint64_t)fmin(per_rank, 0x1p63));
+    finding->at_stake_s =
+        fmin(time_in_small_transfers_s(model, busiest, end, small / all), per_rank * latency_s);
+    finding->sentence = format_string(
+        "Most messages are under %u bytes; fewer and larger ones would cost less.", limit_bytes);
+    finding->evidence = format_string("They are %.0f%% of all transfers, %s per rank, most often at %s.",
+                                      floor(100 * small / all), count, site);
+    finding->command = report_command(model, "mpi-site-sizes", NULL);
+}
+
+void find_mpi_time(const struct run *run, struct finding *finding)
+{
+    const struct model *model = run->model;
+    const struct process *busiest = busiest_rank(model);
+    const struct mpi_totals *costliest = NULL;
+    double most_s = 0, all_s = 0;
+
+    if (!busiest)
+        return;
+    SCOPED double *own_s = site_times_s(model, busiest);
+    FOR_EACH (site, model->mpi.sites) {
+        double time_s = site->is_outside_phase ? 0 : own_s[site - model->mpi.sites.items];
+        costliest = time_s > most_s ? site : costliest;
+        most_s = fmax(most_s, time_s);
+        all_s += time_s;
+    }
+    if (!costliest)
+        return;
+    SCOPED char *site = brief_site(costliest);
+    double pct = 100 * busiest->mpi.mpi_s / busiest->mpi.phase_s;
+    finding->at_stake_s = busiest->mpi.mpi_s;
+    finding->sentence =
+        model->mpi.efficiency.ranks > 1
+            ? format_string("Even the busiest rank%s spends %.0f%% of its time in MPI calls.",
+                            model->mpi.efficiency.ranks < model->job_size ? " in this profile" : "", pct)
+            : format_string("Rank %d spends %.0f%% of its time in MPI calls.", busiest->record.rank, pct);
+    finding->evidence = format_string("%.0f%% of that is %s.", 100 * most_s / all_s, site);
+    finding->command = report_command(model, "mpi-sites", NULL);
+}
+
+void find_mpi_startup(const struct run *run, struct finding *finding)
+{
+    const struct model *model = run->model;
+    double least_s = INFINITY;
+
+    /* The least of any rank, since the others' may be waiting for a late one. */
+    FOR_EACH (process, model->processes)
+        if (process->mpi.is_initialised)
+            least_s = fmin(least_s, process->mpi.outside_phase_s);
+    if (isinf(least_s) || model->mpi.efficiency.finalised_ranks < model->mpi.efficiency.ranks)
+        return;
+    finding->at_stake_s = least_s;
+    finding->sentence = format_string("Starting and ending MPI takes %.0f%% of the run.",
+                                      fmin(100 * least_s / run->wall_s, 100));
+    finding->evidence =
+        format_string("No rank spends under %.2f s in MPI_Init and MPI_Finalize; a longer run "
+                      "would show more of the program.",
+                      least_s);
+    finding->command = report_command(model, "mpi", NULL);
+}

@@ -1,0 +1,118 @@
+/* The views of MPI calls. */
+#include <inttypes.h>
+
+#include "cli/model/names.h"
+#include "cli/views/views.h"
+
+/* Without debug information, only the address tells two sites in one function apart. */
+static void add_site_columns(const struct model *model, struct table *table)
+{
+    size_t with_source = 0;
+
+    FOR_EACH (site, model->mpi.sites)
+        with_source += site->source.file != NULL;
+    ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"file", COLUMN_PATH}, {"line", COLUMN_ID},
+                {"address", COLUMN_TEXT, 2 * with_source > model->mpi.sites.count});
+}
+
+static void add_site_cells(const struct model *model, const struct mpi_totals *site, struct table *table)
+{
+    const struct place *place = site->place == NOT_FOUND ? NULL : &model->places.items[site->place];
+    const char *module = place ? module_name(model, place->module) : NULL;
+
+    ADD_CELLS(table, text_cell(site->function), text_cell(site->source.file),
+              id_cell(site->source.file ? site->source.line : -1),
+              owned_cell(table, module ? format_string("%s+0x%" PRIx64, module, place->offset) : NULL));
+}
+
+static void add_totals(const struct model *model, const struct mpi_totals *rows, size_t count, bool are_sites,
+                       struct table *table)
+{
+    double ranks = fmax(model->mpi.efficiency.ranks, 1);
+
+    ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS},
+                {"sent_bytes", COLUMN_BYTES}, {"received_bytes", COLUMN_BYTES});
+    if (are_sites)
+        add_site_columns(model, table);
+    ADD_COLUMNS(table, {"rank_min_s", COLUMN_SECONDS, are_sites, .is_optional = true},
+                {"rank_mean_s", COLUMN_SECONDS, are_sites, .is_optional = true},
+                {"rank_max_s", COLUMN_SECONDS, .is_optional = true},
+                {"max_rank", COLUMN_ID, .is_optional = true}, {"shortest_s", COLUMN_SECONDS, true},
+                {"longest_s", COLUMN_SECONDS, true});
+    for (size_t i = 0; i < count; i++) {
+        const struct mpi_totals *row = &rows[i];
+        ADD_CELLS(table, text_cell(row->call), integer_cell(row->count), real_cell(row->time_s),
+                  integer_cell(row->sent_bytes), integer_cell(row->received_bytes));
+        if (are_sites)
+            add_site_cells(model, row, table);
+        ADD_CELLS(table, real_cell(row->rank_min_s), real_cell(row->time_s / fmax(ranks, row->ranks)),
+                  real_cell(row->rank_max_s), id_cell(row->max_rank), real_cell(row->shortest_s),
+                  real_cell(row->longest_s));
+    }
+    table_sort(table, "time_s", "count");
+}
+
+void mpi_view(const struct view_request *request, struct table *table)
+{
+    add_totals(request->model, request->model->mpi.calls.items, request->model->mpi.calls.count, false,
+               table);
+}
+
+void mpi_sites_view(const struct view_request *request, struct table *table)
+{
+    add_totals(request->model, request->model->mpi.sites.items, request->model->mpi.sites.count, true, table);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    const struct mpi_totals *const *a = left, *const *b = right;
+
+    return COMPARE((*b)->time_s, (*a)->time_s);
+}
+
+static void add_sizes(const struct model *model, const struct mpi_totals *rows, size_t count, bool are_sites,
+                      struct table *table)
+{
+    VECTOR(const struct mpi_totals *) order = {0};
+
+    ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"min_bytes", COLUMN_COUNT}, {"max_bytes", COLUMN_COUNT},
+                {"messages", COLUMN_COUNT});
+    if (are_sites)
+        add_site_columns(model, table);
+    for (size_t i = 0; i < count; i++)
+        PUSH(order, &rows[i]);
+    SORT(order, compare_times);
+    for (size_t i = 0; i < count; i++) {
+        const struct mpi_totals *row = order.items[i];
+        for (int size = 0; size < MPI_SIZE_CLASSES; size++) {
+            if (!row->sizes[size])
+                continue;
+            ADD_CELLS(table, text_cell(row->call), integer_cell((1ULL << size) / 2),
+                      size + 1 < MPI_SIZE_CLASSES ? integer_cell((1ULL << size) - 1) : empty_cell,
+                      integer_cell(row->sizes[size]));
+            if (are_sites)
+                add_site_cells(model, row, table);
+        }
+    }
+    free(order.items);
+}
+
+void mpi_sizes_view(const struct view_request *request, struct table *table)
+{
+    add_sizes(request->model, request->model->mpi.calls.items, request->model->mpi.calls.count, false, table);
+}
+
+void mpi_site_sizes_view(const struct view_request *request, struct table *table)
+{
+    add_sizes(request->model, request->model->mpi.sites.items, request->model->mpi.sites.count, true, table);
+}
+
+void mpi_pairs_view(const struct view_request *request, struct table *table)
+{
+    ADD_COLUMNS(table, {"from", COLUMN_ID}, {"to", COLUMN_ID}, {"messages", COLUMN_COUNT},
+                {"bytes", COLUMN_BYTES});
+    FOR_EACH (pair, request->model->mpi.pairs)
+        ADD_CELLS(table, id_cell(pair->from), id_cell(pair->to), integer_cell(pair->messages),
+                  integer_cell(pair->bytes));
+    table_sort(table, "bytes", "messages");
+}

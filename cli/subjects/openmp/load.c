@@ -1,0 +1,446 @@
+#include "cli/subjects/openmp/load.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli/base/numbers.h"
+#include "cli/model/names.h"
+#include "cli/model/notes.h"
+#include "cli/symbols/spelling.h"
+#include "common/text.h"
+
+const char *const openmp_kind_names[OPENMP_KIND_COUNT] = {
+    "",       "parallel", "teams", "loop",     "sections", "barrier",       "single",
+    "master", "critical", "task",  "taskwait", "taskloop", "implicit_task", "implicit_barrier"};
+
+/* One process's executions of a region with one team size, and each thread number's part in them. */
+struct local_team {
+    uint32_t region, size;
+    uint32_t nesting;
+    uint64_t count;
+    double time_s, sum_work_s, max_work_s, sum_wait_s, sum_lock_s;
+};
+
+struct local_member {
+    uint32_t team, number;
+    struct openmp_times times;
+};
+
+/* A thread that opened outermost regions. */
+struct opener {
+    double time_s;
+    uint64_t from_ns, until_ns; /* All of them lie in between. */
+};
+
+struct process_regions {
+    struct model *model;
+    struct file_names *names;
+    const struct process *process;
+    VECTOR(struct local_team) teams;
+    VECTOR(struct local_member) members;
+    VECTOR(struct opener) openers;
+    struct map team_index, member_index, opener_index;
+};
+
+double waiting_s(const struct openmp_times *times)
+{
+    double sum = 0;
+
+    for (int state = STATE_WORK + 1; state < STATE_COUNT; state++)
+        sum += times->spent_s[state];
+    return sum;
+}
+
+/* In a region that is inside itself, the opener's part is in the outer execution already. */
+static bool is_counted_outside(uint32_t nesting, uint32_t thread_number)
+{
+    return (nesting & NESTED_IN_ITSELF) && thread_number == 0;
+}
+
+static void add_times(struct openmp_times *sum, const struct openmp_times *more)
+{
+    for (int state = 0; state < STATE_COUNT; state++)
+        sum->spent_s[state] += more->spent_s[state];
+    sum->tasks_created += more->tasks_created;
+    sum->tasks_run += more->tasks_run;
+}
+
+static struct openmp_region identify_region(struct model *model, uint32_t place, enum openmp_kind kind)
+{
+    const struct place *at = &model->places.items[place];
+    struct binary *binary = model->modules.items[at->module].binary;
+    struct function_range range = {0};
+    /* An outlined function starts with the line of its directive, whatever was inlined there. */
+    bool is_outlined =
+        binary && binary_find_function(binary, at->offset, &range) && range.start == at->offset;
+    uint32_t function = is_outlined ? outer_function(model, place) : inner_function(model, place);
+
+    return (struct openmp_region){
+        .kind = kind,
+        .place = place,
+        .function = intern_and_free(&model->strings, without_outlining(function_name(model, function))),
+        .holder = function,
+        .source = is_outlined ? binary_find_first_line(binary, at->offset) : place_line(model, place),
+        .enclosing = NOT_FOUND,
+    };
+}
+
+/* The compiler's copies of one directive are one region. */
+static uint32_t region_of(struct process_regions *local, struct openmp_code code)
+{
+    struct openmp_model *openmp = &local->model->openmp;
+    uint32_t place = place_of(local->names, code.module, code.offset);
+    enum openmp_kind kind = code.kind < OPENMP_KIND_COUNT ? code.kind : OPENMP_NONE;
+    uint32_t region = map_find(&openmp->region_index, kind, place);
+
+    if (region != NOT_FOUND)
+        return region;
+    struct openmp_region found = identify_region(local->model, place, kind);
+    uint64_t where = found.source.line ? hash_mix(hash_mix((uintptr_t)found.source.file, found.source.line),
+                                                  (uintptr_t)found.function)
+                                       : place;
+    uint32_t *slot = map_slot(&openmp->region_index, OPENMP_KIND_COUNT + kind, where);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(openmp->regions, found);
+    region = *slot;
+    return *map_slot(&openmp->region_index, kind, place) = region;
+}
+
+/* What was under way at the end counts up to then. */
+static void close_open_stretches(struct openmp_record *record, uint64_t end_ns)
+{
+    if (record->state_since_ns && record->state < STATE_COUNT)
+        record->spent_ns[record->state] += excess_u64(end_ns, record->state_since_ns);
+    if (record->opened_at_ns) {
+        record->count++;
+        record->time_ns += excess_u64(end_ns, record->opened_at_ns);
+    }
+}
+
+static void add_executions(struct openmp_region *region, const struct openmp_record *record,
+                           uint64_t start_unix_ns)
+{
+    if (record->timed_count) {
+        region->best_s =
+            region->timed_count ? fmin(region->best_s, seconds(record->min_ns)) : seconds(record->min_ns);
+        region->worst_s = fmax(region->worst_s, seconds(record->max_ns));
+    }
+    if (record->timed_count && start_unix_ns + record->latest_at_ns >= region->latest_unix_ns) {
+        region->latest_unix_ns = start_unix_ns + record->latest_at_ns;
+        region->latest_s = seconds(record->latest_ns);
+    }
+    region->count += record->count;
+    region->timed_count += record->timed_count;
+    region->time_s += record->is_nested & NESTED_IN_ITSELF ? 0 : seconds(record->time_ns);
+    region->frequency_sum_mhz += (double)record->frequency_sum_khz / 1000;
+    region->frequency_readings += (double)record->frequency_readings;
+}
+
+static void add_to_local_team(struct process_regions *local, uint32_t region,
+                              const struct openmp_record *record)
+{
+    struct openmp_times times = {.tasks_created = record->tasks_created, .tasks_run = record->tasks_run};
+    uint32_t *team =
+        map_slot(&local->team_index, region, (uint64_t)record->team_actual << 32 | record->is_nested);
+
+    for (int state = 0; state < STATE_COUNT; state++)
+        times.spent_s[state] = seconds(record->spent_ns[state]);
+    if (*team == NOT_FOUND)
+        *team = PUSH(local->teams, {region, record->team_actual, record->is_nested});
+    local->teams.items[*team].count += record->count;
+    local->teams.items[*team].time_s += seconds(record->time_ns);
+    uint32_t *member = map_slot(&local->member_index, *team, record->thread_number);
+    if (*member == NOT_FOUND)
+        *member = PUSH(local->members, {*team, record->thread_number});
+    add_times(&local->members.items[*member].times, &times);
+}
+
+/* 0 for a record that several threads shared, since it has only the last one's start. */
+static uint64_t start_of_thread(const struct process_regions *local, uint32_t owner)
+{
+    struct thread_record thread = {0};
+
+    FOR_EACH (block, local->names->image->blocks)
+        if (block->kind == BLOCK_THREAD && block->owner == owner)
+            block_read(block, 0, &thread, sizeof thread);
+    return thread.thread_count == 1 ? thread.started_at_ns : 0;
+}
+
+static void add_opener(struct process_regions *local, const struct openmp_record *record, uint32_t owner)
+{
+    if (!opens_team(record->code.kind) || record->thread_number || record->team_actual < 2 ||
+        (record->is_nested & NESTED_IN_THREADS))
+        return;
+    uint32_t *slot = map_slot(&local->opener_index, owner, 0);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(local->openers, {.from_ns = start_of_thread(local, owner)});
+    struct opener *opener = &local->openers.items[*slot];
+    opener->time_s += seconds(record->time_ns);
+    opener->until_ns = max_u64(opener->until_ns, record->opened_at_ns ? local->process->record.seen_at_ns
+                                                                      : record->latest_at_ns);
+}
+
+static void add_record(struct process_regions *local, struct openmp_record *record)
+{
+    uint32_t index = region_of(local, record->code),
+             enclosing = record->enclosing.kind ? region_of(local, record->enclosing) : NOT_FOUND;
+    struct openmp_region *region = &local->model->openmp.regions.items[index];
+
+    close_open_stretches(record, local->process->record.seen_at_ns);
+    /* The whole team passes through the first kinds, and that is one execution. */
+    if (region->kind > OPENMP_BARRIER || record->thread_number == 0)
+        add_executions(region, record, local->process->record.start_unix_ns);
+    if (region->enclosing == NOT_FOUND && enclosing != index)
+        region->enclosing = enclosing;
+    region->team_requested = max_u64(region->team_requested, record->team_requested);
+    region->team_actual = max_u64(region->team_actual, record->team_actual);
+    counts_add(&region->counts, &record->counts);
+    region->counts.has_gaps |= !local->process->has_counts;
+    add_to_local_team(local, index, record);
+}
+
+static void add_member(struct process_regions *local, struct local_member *member)
+{
+    struct openmp_model *openmp = &local->model->openmp;
+    struct local_team *team = &local->teams.items[member->team];
+    double *spent_s = member->times.spent_s;
+    int32_t rank = local->process->record.rank;
+
+    if (opens_team(openmp->regions.items[team->region].kind)) {
+        spent_s[STATE_IMPLICIT_BARRIER] = 0;
+        spent_s[STATE_IMPLICIT_BARRIER] =
+            fmax(team->time_s - spent_s[STATE_WORK] - waiting_s(&member->times), 0);
+        add_times(&openmp->teams.items[map_find(&openmp->team_index, team->region, team->size)].times,
+                  &member->times);
+    }
+    team->sum_work_s += spent_s[STATE_WORK];
+    team->sum_wait_s += waiting_s(&member->times);
+    team->sum_lock_s += spent_s[STATE_LOCK];
+    team->max_work_s = fmax(team->max_work_s, spent_s[STATE_WORK]);
+    if (is_counted_outside(team->nesting, member->number))
+        memset(spent_s, 0, sizeof member->times.spent_s);
+    add_times(&openmp->regions.items[team->region].times, &member->times);
+    uint32_t *slot = map_slot(&openmp->member_index, team->region, (uint64_t)rank << 32 | member->number);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(openmp->members, {team->region, rank, member->number});
+    add_times(&openmp->members.items[*slot].times, &member->times);
+}
+
+static void add_team(struct openmp_model *openmp, const struct local_team *team)
+{
+    if (!opens_team(openmp->regions.items[team->region].kind))
+        return;
+    uint32_t *slot = map_slot(&openmp->team_index, team->region, team->size);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(openmp->teams, {team->region, team->size});
+    openmp->teams.items[*slot].count += team->count;
+    openmp->teams.items[*slot].time_s += team->time_s;
+}
+
+static bool is_outermost(const struct process_regions *local, const struct local_team *team)
+{
+    /* A team of one is serial code, and may hold the real regions. */
+    return opens_team(local->model->openmp.regions.items[team->region].kind) &&
+           !(team->nesting & NESTED_IN_THREADS) && team->size > 1;
+}
+
+/* Regions of different openers may overlap, and then their sum says nothing about the serial time. */
+static uint32_t count_openers(const struct process_regions *local, double parallel_s, double run_s)
+{
+    const double negligible = 0.01;
+    double longest_s = 0, overlap_s = 0;
+
+    FOR_EACH (opener, local->openers) {
+        longest_s = fmax(longest_s, opener->time_s);
+        for (const struct opener *other = local->openers.items; other < opener; other++)
+            overlap_s += seconds(excess_u64(min_u64(opener->until_ns, other->until_ns),
+                                            max_u64(opener->from_ns, other->from_ns)));
+    }
+    return fmin(overlap_s, parallel_s - longest_s) > negligible * run_s ? local->openers.count : 0;
+}
+
+static void add_losses(struct openmp_losses *losses, const struct local_team *team)
+{
+    losses->count += team->count;
+    losses->time_s += team->time_s;
+    losses->mean_work_s += team->sum_work_s / team->size;
+    losses->max_work_s += team->max_work_s;
+    losses->lock_s += team->sum_lock_s / team->size;
+    losses->barrier_s += (team->sum_wait_s - team->sum_lock_s) / team->size;
+}
+
+static void add_efficiency(const struct process_regions *local)
+{
+    struct openmp_efficiency *sum = &local->model->openmp.efficiency;
+    const struct mpi_process *mpi = &local->process->mpi;
+    double parallel_s = 0, work_s = 0;
+    uint32_t threads = 0;
+
+    FOR_EACH (team, local->teams) {
+        if (opens_team(local->model->openmp.regions.items[team->region].kind))
+            threads = max_u64(threads, 1);
+        if (!is_outermost(local, team))
+            continue;
+        add_losses(&local->model->openmp.regions.items[team->region].losses, team);
+        parallel_s += team->time_s;
+        work_s += team->sum_work_s;
+        threads = max_u64(threads, team->size);
+        sum->mean_work_s += team->sum_work_s / team->size;
+        sum->max_work_s += team->max_work_s;
+    }
+    if (!threads)
+        return;
+    double run_s = fmax(
+        mpi->is_initialised ? mpi->phase_s : local->process->wall_s - local->process->paused_s, parallel_s);
+    sum->processes++;
+    sum->openers = max_u64(sum->openers, count_openers(local, parallel_s, run_s));
+    sum->threads = max_u64(sum->threads, threads);
+    sum->run_s += run_s;
+    sum->serial_s += run_s - parallel_s;
+    sum->mpi_s += mpi->mpi_s;
+    sum->useful_s += fmax(work_s + run_s - parallel_s - mpi->mpi_s, 0);
+    sum->available_s += threads * fmax(run_s - mpi->mpi_s, 0);
+}
+
+static void add_spans(struct process_regions *local, const struct block *block, uint32_t tid)
+{
+    struct model *model = local->model;
+    struct openmp_span span = {.process = local->process - model->processes.items, .tid = tid};
+
+    for (size_t i = 0; block->record_bytes >= sizeof span.record && i < block_count(block); i++) {
+        block_read(block, i, &span.record, sizeof span.record);
+        span.region = region_of(local, span.record.code);
+        PUSH(model->openmp.spans, span);
+    }
+}
+
+static void add_totals(struct openmp_process_record *totals, const struct block *block)
+{
+    struct openmp_process_record record;
+
+    block_read(block, 0, &record, sizeof record);
+    totals->interfaces |= record.interfaces;
+    totals->lacks_ompt |= record.lacks_ompt;
+    totals->lost_events += record.lost_events;
+    totals->dropped_spans += record.dropped_spans;
+}
+
+void openmp_model_add(struct model *model, struct file_names *names, uint32_t process)
+{
+    struct process_regions local = {model, names, &model->processes.items[process]};
+    struct map tids = {0};
+
+    FOR_EACH (block, names->image->blocks) {
+        struct thread_record thread;
+        struct openmp_record record;
+        if (block->kind == BLOCK_OPENMP)
+            add_totals(&model->openmp.totals, block);
+        if (block->kind == BLOCK_THREAD && model->options.reads_trace) {
+            block_read(block, 0, &thread, sizeof thread);
+            *map_slot(&tids, block->owner, 0) = thread.tid;
+        }
+        for (size_t i = 0; block->kind == BLOCK_OPENMP_REGIONS && block->record_bytes >= sizeof record &&
+                           i < block_count(block);
+             i++) {
+            block_read(block, i, &record, sizeof record);
+            add_record(&local, &record);
+            add_opener(&local, &record, block->owner);
+        }
+    }
+    /* Last, so that reading the trace does not renumber this process's regions. */
+    FOR_EACH (block, names->image->blocks)
+        if (block->kind == BLOCK_OPENMP_SPANS && model->options.reads_trace)
+            add_spans(&local, block, map_find(&tids, block->owner, 0));
+    FOR_EACH (team, local.teams)
+        add_team(&model->openmp, team);
+    FOR_EACH (member, local.members)
+        add_member(&local, member);
+    add_efficiency(&local);
+    free(local.teams.items);
+    free(local.members.items);
+    map_free(&local.team_index);
+    map_free(&local.member_index);
+    free(local.openers.items);
+    map_free(&local.opener_index);
+    map_free(&tids);
+}
+
+static void place_spans(struct model *model)
+{
+    struct map threads = {0};
+
+    for (size_t i = 0; model->openmp.spans.count && i < model->threads.count; i++)
+        *map_slot(&threads, model->threads.items[i].process, model->threads.items[i].record.tid) = i;
+    FOR_EACH (span, model->openmp.spans) {
+        const struct process_record *process = &model->processes.items[span->process].record;
+        uint64_t end_at_ns = span->record.end_at_ns ? span->record.end_at_ns : process->seen_at_ns;
+        span->thread = map_find(&threads, span->process, span->tid);
+        span->begin_unix_ns = process->start_unix_ns + span->record.begin_at_ns;
+        span->end_unix_ns = max_u64(process->start_unix_ns + end_at_ns, span->begin_unix_ns);
+    }
+    map_free(&threads);
+}
+
+void openmp_model_finish(struct model *model)
+{
+    const struct openmp_process_record *totals = &model->openmp.totals;
+
+    FOR_EACH (region, model->openmp.regions)
+        region->function =
+            intern_and_free(&model->strings, name_with_origin(region->function,
+                                                              model->functions.items[region->holder].origin));
+    place_spans(model);
+    if (totals->lacks_ompt)
+        model_note(model, NOTE_WARNING,
+                   "OpenMP regions of LLVM's runtime are not recorded: its OMPT interface is off, or serves "
+                   "another tool (OMP_TOOL, OMP_TOOL_LIBRARIES).");
+    if (totals->lost_events)
+        model_note(model, NOTE_WARNING, "There was no room to count %" PRIu64 " OpenMP event%s.",
+                   totals->lost_events, plural(totals->lost_events, "s"));
+    if (totals->dropped_spans)
+        model_note(model, NOTE_WARNING,
+                   "The trace reached its limit of 64 MiB per process, and lacks the last %" PRIu64
+                   " records. The other views are complete.",
+                   totals->dropped_spans);
+}
+
+void openmp_model_free(struct openmp_model *openmp)
+{
+    free(openmp->regions.items);
+    free(openmp->teams.items);
+    free(openmp->members.items);
+    free(openmp->spans.items);
+    map_free(&openmp->region_index);
+    map_free(&openmp->team_index);
+    map_free(&openmp->member_index);
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? fmin(part / whole, 1) : NAN;
+}
+
+double serial_share(const struct openmp_efficiency *efficiency)
+{
+    return efficiency->openers ? NAN : ratio(efficiency->serial_s, efficiency->run_s);
+}
+
+double openmp_load_balance(const struct openmp_efficiency *efficiency)
+{
+    return ratio(efficiency->mean_work_s, efficiency->max_work_s);
+}
+
+double openmp_efficiency(const struct openmp_efficiency *efficiency)
+{
+    return efficiency->openers ? NAN : ratio(efficiency->useful_s, efficiency->available_s);
+}
+
+char *describe_region(const struct openmp_region *region)
+{
+    char *text = format_string("%s in %s", openmp_kind_names[region->kind], region->function);
+
+    if (region->source.line)
+        append_string(&text, " (%s:%d)", base_name(region->source.file), region->source.line);
+    return text;
+}

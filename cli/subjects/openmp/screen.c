@@ -1,0 +1,37 @@
+/* The first screen's figures on OpenMP. */
+#include "cli/output/text/screen.h"
+
+static char *describe_use(const struct openmp_efficiency *efficiency, bool tells_serial_share)
+{
+    if (efficiency->threads == 1)
+        return format_string("every region ran with 1 thread");
+    if (efficiency->openers)
+        return format_string("%u threads open teams of up to %u; load balance %.2f; the serial share and the "
+                             "efficiency need a single opener",
+                             efficiency->openers, efficiency->threads, openmp_load_balance(efficiency));
+    char *line = format_string("up to %u threads; ", efficiency->threads);
+    if (tells_serial_share)
+        append_string(&line, "%.0f%% of the run is serial; ", 100 * serial_share(efficiency));
+    append_string(&line, "load balance %.2f; efficiency %.2f", openmp_load_balance(efficiency),
+                  openmp_efficiency(efficiency));
+    return line;
+}
+
+void render_openmp_summary(const struct model *model, bool tells_serial_share,
+                           const struct terminal *terminal)
+{
+    const struct openmp_efficiency *efficiency = &model->openmp.efficiency;
+    double mpi = model->mpi.efficiency.ranks ? model->mpi.efficiency.parallel : NAN,
+           openmp = openmp_efficiency(efficiency);
+
+    if (!efficiency->threads || (efficiency->threads > 1 && isnan(openmp_load_balance(efficiency))))
+        return;
+    SCOPED char *line = describe_use(efficiency, tells_serial_share);
+    fputc('\n', terminal->stream);
+    print_wrapped(terminal, STYLE_BOLD, "OpenMP: ", line);
+    if (!isnan(mpi * openmp) && efficiency->threads > 1) {
+        SCOPED char *hybrid = format_string("hybrid parallel efficiency %.2f = MPI %.2f x OpenMP %.2f",
+                                            mpi * openmp, mpi, openmp);
+        print_wrapped(terminal, STYLE_PLAIN, "        ", hybrid);
+    }
+}

@@ -1,0 +1,49 @@
+/* The regions of hotbin.h, summed over threads and processes, and how much of the run they cover. */
+#pragma once
+
+#include "cli/base/statistics.h"
+#include "cli/subjects/regions/durations.h"
+
+struct model;
+struct file_names;
+
+struct region {
+    const char *name, *enclosing;
+    uint64_t count, sum_ns, min_ns, max_ns;
+    uint64_t unmatched_ends, crossed, unended;
+    double time_s, overhead_s;
+    struct durations durations;
+    struct counts_record counts;
+    double rank_min_s, rank_mean_s, rank_max_s; /* NAN without ranks. */
+    int32_t max_rank;
+};
+
+struct region_share {
+    uint32_t region;
+    int32_t rank;
+    double time_s;
+};
+
+struct region_model {
+    VECTOR(struct region) list;
+    VECTOR(struct region_share) shares;
+    struct map index, share_index;
+    struct region_thread_record losses;
+    double covered_s, run_s; /* Of the processes that have regions. */
+    double coverage_pct;     /* NAN if there is nothing to cover the run with. */
+    const char *coverage_of; /* "regions", "openmp", "functions" or NULL. */
+};
+
+/* `threads` has the numbers of the file's threads that pass the filters. */
+void region_model_add(struct file_names *names, uint32_t process, const struct map *threads);
+
+/* After the tree and OpenMP. */
+void region_model_finish(struct model *model);
+void region_model_free(struct region_model *regions);
+
+/* NULL if there is none of that name. */
+const struct region *region_named(const struct model *model, const char *name);
+
+/* Each is NAN where there are too few executions. A share of 0.5 gives the median. */
+double region_percentile_s(const struct region *region, double share);
+struct interval region_median_interval_s(const struct region *region);

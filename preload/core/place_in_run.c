@@ -1,0 +1,103 @@
+#include "preload/core/place_in_run.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/folder.h"
+#include "common/roll.h"
+#include "preload/core/environment.h"
+#include "preload/core/profile_file.h"
+#include "preload/sample/system.h"
+
+/* Hydra names no job, but the ranks on one host have one parent. */
+static uint64_t identify_parent(void)
+{
+    struct text parent = TEXT(32);
+    struct stat status = {0};
+
+    TEXT_ADD(&parent, "/proc/");
+    text_add_number(&parent, SYSTEM(getppid, 0));
+    SYSTEM(newfstatat, AT_FDCWD, parent.chars, &status, 0);
+    return hash_string(status.st_ctim.tv_sec, parent.chars);
+}
+
+static struct job find_job(bool is_first)
+{
+    struct job job = is_first ? job_to_join(environ) : job_from_environment(environ);
+
+    if (job.rank == NO_RANK && !is_first)
+        return job_from_environment(environment_own());
+    if (job.rank != NO_RANK && !job.id && !environment_get(environment_own(), "HOTBIN_OUTPUT"))
+        job.id = identify_parent();
+    return job;
+}
+
+static bool starts_a_daemon(const char *command, size_t bytes)
+{
+    for (const char *word = command; word < command + bytes; word += strlen(word) + 1)
+        if (names_a_daemon(word))
+            return true;
+    return false;
+}
+
+/* Whatever else a launcher starts is profiled, since it may be a rank whose variables we do not know. */
+struct place_in_run find_place_in_run(const char *program, const char *command, size_t command_bytes)
+{
+    const char *above = environment_get(environment_own(), LAUNCHED_VARIABLE);
+    bool is_first = !environment_get(environment_own(), RUN_ID_VARIABLE);
+    size_t name_bytes = strlen(command) + 1;
+    struct job job = find_job(is_first);
+
+    if (find_launcher(program, name_bytes < command_bytes ? command + name_bytes : NULL))
+        return (struct place_in_run){{NO_RANK}, is_first, true, BELOW_LAUNCHER};
+    if (job.rank == NO_RANK && above &&
+        (strcmp(above, BELOW_REMOTE_SHELL) == 0 || starts_a_daemon(command, command_bytes)))
+        return (struct place_in_run){job, is_first, true, BELOW_REMOTE_SHELL};
+    return (struct place_in_run){job, is_first};
+}
+
+static void set_number(const char *name, uint64_t number)
+{
+    struct text digits = TEXT(24);
+
+    text_add_number(&digits, number);
+    environment_set(name, digits.chars);
+}
+
+static uint64_t find_run_id(const struct place_in_run *place, const struct settings *settings)
+{
+    const char *inherited = environment_get(environment_own(), RUN_ID_VARIABLE);
+    uint64_t id = 0;
+
+    if (inherited)
+        return scan_number(&inherited, &id) ? id : 0;
+    if (place->job.rank == NO_RANK)
+        return new_run_id();
+    /* A default folder has been signed for already. */
+    return job_run_id(&place->job,
+                      settings && settings->output ? roll_sign(profile_folder(), &place->job) : 0);
+}
+
+uint64_t pass_run_on(const struct place_in_run *place, const struct settings *settings)
+{
+    uint64_t run_id = find_run_id(place, settings);
+    struct text outer_jobs = TEXT(KIB);
+
+    set_number(RUN_ID_VARIABLE, run_id);
+    if (place->is_first && settings) {
+        environment_set("HOTBIN_OUTPUT", profile_folder());
+        environment_set("HOTBIN_SCRATCH", profile_scratch());
+    }
+    if (place->is_launchers_own || (place->is_first && place->job.rank == NO_RANK))
+        job_list_outer(environ, &outer_jobs);
+    environment_set(OUTER_JOBS_VARIABLE, outer_jobs.length ? outer_jobs.chars : NULL);
+    environment_set(LAUNCHED_VARIABLE, place->lies_above);
+    environment_publish();
+    if (place->job.rank != NO_RANK) {
+        set_number(OWN_RANK_VARIABLE, place->job.rank);
+        set_number(OWN_SIZE_VARIABLE, place->job.size);
+    }
+    return run_id;
+}

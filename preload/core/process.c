@@ -1,0 +1,138 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "preload/core/fast_clock.h"
+#include "preload/core/pause.h"
+#include "preload/core/process_state.h"
+#include "preload/core/profile_file.h"
+#include "preload/core/setup_lock.h"
+#include "preload/core/threads.h"
+#include "preload/core/usage.h"
+#include "preload/source/counting.h"
+#include "preload/source/source.h"
+#include "preload/subjects/energy/energy.h"
+#include "preload/subjects/mpi/mpi.h"
+#include "preload/subjects/openmp/openmp.h"
+
+struct process process;
+
+void on_lifecycle_stack(void (*function)(void *))
+{
+    static _Alignas(16) char stack[64 * KIB];
+
+    call_on_stack(function, NULL, stack + sizeof stack);
+}
+
+void process_say(const char *first, const char *second)
+{
+    struct text line = TEXT(MESSAGE_BYTES);
+
+    TEXT_ADD(&line, "hotbin: ", first, second, "\n");
+    if (process.speaks)
+        SYSTEM(write, STDERR_FILENO, line.chars, line.length);
+}
+
+bool process_is_profiled(void)
+{
+    return sampler.record && !sampler.is_finished && SYSTEM(getpid, 0) == process.pid;
+}
+
+const struct settings *process_settings(void)
+{
+    return &process.settings;
+}
+
+bool process_open_profile(struct text *reason)
+{
+    size_t bytes = sizeof *sampler.record;
+
+    process.pid = SYSTEM(getpid, 0);
+    process.child_ends = (struct record_list){0};
+    if (!profile_file_create(process.template.host, process.pid, reason))
+        return false;
+    struct process_record *record = store_add(BLOCK_PROCESS, 0, bytes, bytes, bytes);
+    if (!record)
+        return false;
+    sampler = (struct sampler){record, .start_monotonic_ns = clock_ns(CLOCK_MONOTONIC),
+                               .traces_samples = process.settings.trace || process.settings.energy,
+                               .traces_calls = process.settings.trace};
+    fast_clock_reset();
+    *record = process.template;
+    record->pid = process.pid;
+    record->parent_pid = SYSTEM(getppid, 0);
+    record->start_unix_ns = clock_ns(CLOCK_REALTIME);
+    record->start_boot_ns = clock_ns(CLOCK_BOOTTIME);
+    usage_begin_process();
+    store_add_bytes(BLOCK_COMMAND, 0, process.command, process.command_bytes);
+    return true;
+}
+
+static void restart_in_child(void *unused)
+{
+    struct text reason = TEXT(MESSAGE_BYTES);
+    bool is_paused = sampler.is_paused;
+
+    (void)unused;
+    /* The parent's file is still mapped, so this is the last chance to tell it anything. */
+    if (!profile_file_can_be_created())
+        __atomic_add_fetch(&sampler.record->lost_children, 1, __ATOMIC_RELAXED);
+    process.template.rank = sampler.record->rank;
+    process.template.job_size = sampler.record->job_size;
+    process.speaks = false;
+    sampler.record = NULL;
+    store_forget();
+    modules_reset();
+    mpi_forget();
+    openmp_forget();
+    energy_join_after_fork();
+    if (process_open_profile(&reason)) {
+        source_inherit();
+        counting_inherit();
+    }
+    threads_restart_in_child();
+    pause_set(is_paused);
+}
+
+void process_before_fork(void)
+{
+    setup_hold_for_fork();
+}
+
+void process_after_fork_in_parent(void)
+{
+    setup_release_after_fork(false);
+}
+
+void process_after_fork_in_child(void)
+{
+    int saved_errno = errno;
+    signal_mask mask = signals_block();
+
+    setup_release_after_fork(true);
+    if (sampler.record && !sampler.is_finished)
+        on_lifecycle_stack(restart_in_child);
+    signals_restore(mask);
+    errno = saved_errno;
+}
+
+void process_note_child_end(uint32_t pid, int signal)
+{
+    if (!process_is_profiled())
+        return;
+    const struct child_end_record end = {pid, signal, process_age_ns()};
+    signal_mask mask = setup_enter_soon();
+    record_list_add(&process.child_ends, BLOCK_CHILD_ENDS, 0, &end, sizeof end);
+    setup_leave(mask);
+}
+
+void process_note_lost_child(void)
+{
+    if (sampler.record)
+        __atomic_add_fetch(&sampler.record->lost_children, 1, __ATOMIC_RELAXED);
+}
+
+void process_set_rank(int rank, int size)
+{
+    sampler.record->rank = rank;
+    sampler.record->job_size = size;
+}

@@ -1,0 +1,150 @@
+/* Saving the profile at an exit or an exec. */
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "preload/core/histogram.h"
+#include "preload/core/process_state.h"
+#include "preload/core/profile_file.h"
+#include "preload/core/setup_lock.h"
+#include "preload/core/threads.h"
+#include "preload/sample/handler.h"
+#include "preload/sample/trigger.h"
+#include "preload/source/source.h"
+#include "preload/subjects/energy/energy.h"
+
+/* glibc installs its own handler with its first thread. If that began out of our sight, it still has it. */
+static void note_lost_signal(void)
+{
+    if (sampler.record->source != SOURCE_NONE && handler_in_force() != process.handler)
+        note_add(NOTE_WARNING,
+                 "Sampling stopped early in a process: it started its first thread, or changed signal 33, "
+                 "where hotbin could not see it, as a library loaded with RTLD_DEEPBIND does.");
+}
+
+static void write_final_files(void *unused)
+{
+    struct text message = TEXT(MESSAGE_BYTES);
+    struct termios terminal;
+
+    (void)unused;
+    threads_read_clocks();
+    note_lost_signal();
+    own_descriptor_begins();
+    bool is_saved = profile_file_finish(&message);
+    if (is_saved && !process.has_reporter && sampler.record->source != SOURCE_NONE)
+        histogram_write();
+    own_descriptor_ends();
+    /* By now descriptor 2 may be anything, so only a terminal hears from us. */
+    if (process.has_reporter || SYSTEM(ioctl, STDERR_FILENO, TCGETS, &terminal) != 0)
+        return;
+    if (is_saved && !process.settings.quiet && sampler.record->source != SOURCE_NONE) {
+        TEXT_ADD(&message, "the profile and a text histogram are in ", profile_folder(),
+                 ". Next: hotbin report ");
+        text_add_shell_word(&message, profile_folder());
+    }
+    if (message.length)
+        process_say(message.chars, "");
+}
+
+void process_expect_ending(enum ending ending, int code)
+{
+    if (!process_is_profiled())
+        return;
+    if (current_thread)
+        thread_read_clocks(current_thread);
+    process_read_clocks();
+    sampler.record->ending = ending;
+    sampler.record->ending_code = code & 0xff;
+}
+
+static void finish_profile(enum ending ending, int code)
+{
+    if (!sampler.record || SYSTEM(getpid, 0) != process.pid)
+        return;
+    /* A second thread that exits waits here until the file is written. */
+    signal_mask mask = setup_enter_soon();
+    if (!sampler.is_finished) {
+        sampler.record->ending = ending;
+        sampler.record->ending_code = code & 0xff;
+        sampler.is_finished = true;
+        on_lifecycle_stack(write_final_files);
+    }
+    setup_leave(mask);
+}
+
+void process_finish(enum ending ending, int code)
+{
+    finish_profile(ending, code);
+    energy_leave();
+}
+
+static void note_sandbox(const char *cause, const char *detail)
+{
+    struct text note = TEXT(512);
+    uint64_t age_ms = process_age_ns() / NS_PER_MS;
+
+    TEXT_ADD(&note, "Sampling stopped ");
+    text_add_number(&note, age_ms / 1000);
+    TEXT_ADD(&note, age_ms % 1000 < 10 ? ".00" : age_ms % 1000 < 100 ? ".0" : ".");
+    text_add_number(&note, age_ms % 1000);
+    TEXT_ADD(&note, " s after the start of process ");
+    text_add_number(&note, process.pid);
+    TEXT_ADD(&note, ", because it ", cause, detail,
+             ". hotbin cannot work there without harm, so the rest of its run and its later children are "
+             "missing.");
+    note_add(NOTE_WARNING, note.chars);
+}
+
+void process_leave_for_sandbox(const char *cause, const char *detail)
+{
+    if (process_is_profiled()) {
+        signal_mask mask = setup_enter_soon();
+        note_sandbox(cause, detail);
+        sampler.record->left_for_sandbox = true;
+        threads_stop_triggers();
+        setup_leave(mask);
+        process_finish(ENDING_UNKNOWN, 0);
+    }
+    sampler.is_finished = true;
+}
+
+static void save_before_exec(void *unused)
+{
+    (void)unused;
+    threads_read_clocks();
+    sampler.record->ending = ENDING_EXEC;
+    own_descriptor_begins();
+    profile_file_checkpoint();
+    own_descriptor_ends();
+}
+
+void process_before_exec(void)
+{
+    if (!process_is_profiled())
+        return;
+    signal_mask mask = setup_enter_soon();
+    if (current_thread)
+        trigger_stop(current_thread);
+    on_lifecycle_stack(save_before_exec);
+    /* What is still pending arrives here, and finds no source. */
+    setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
+}
+
+static void resume_after_exec(void *unused)
+{
+    (void)unused;
+    sampler.record->ending = ENDING_UNKNOWN;
+    profile_file_resume();
+    if (current_thread)
+        source_resume(current_thread);
+}
+
+void process_after_failed_exec(void)
+{
+    if (!process_is_profiled())
+        return;
+    signal_mask mask = setup_enter_soon();
+    on_lifecycle_stack(resume_after_exec);
+    setup_leave(mask);
+}

@@ -1,0 +1,224 @@
+/* From the first call into the library to the first sample. */
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/program.h"
+#include "preload/core/environment.h"
+#include "preload/core/fast_clock.h"
+#include "preload/core/place_in_run.h"
+#include "preload/core/process_state.h"
+#include "preload/core/profile_file.h"
+#include "preload/core/setup_lock.h"
+#include "preload/core/small_file.h"
+#include "preload/core/threads.h"
+#include "preload/core/usage.h"
+#include "preload/core/weak.h"
+#include "preload/interpose/next.h"
+#include "preload/private/libraries.h"
+#include "preload/sample/handler.h"
+#include "preload/sandbox/sandbox.h"
+#include "preload/source/counting.h"
+#include "preload/source/papi.h"
+#include "preload/source/source.h"
+#include "preload/subjects/energy/energy.h"
+#include "preload/subjects/mpi/mpi.h"
+
+static void after_exit_handlers(int status, void *unused)
+{
+    (void)unused;
+    process_finish(ENDING_EXIT, status);
+}
+
+static void after_quick_exit_handlers(void)
+{
+    if (sampler.record)
+        process_finish(sampler.record->ending, (int)sampler.record->ending_code);
+}
+
+static void find_fast_clock(void)
+{
+    void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+
+    fast_clock_gettime = vdso ? dlsym(vdso, VDSO_CLOCK_FUNCTION) : NULL;
+}
+
+static void fill_template(const struct job *job)
+{
+    const struct settings *settings = &process.settings;
+    struct utsname system = {0};
+
+    process.template = (struct process_record){
+        .period = settings->period,
+        .rank = job->rank,
+        .job_size = job->size,
+        .ranks_are_chosen = settings->ranks != NULL,
+        .source = SOURCE_NONE,
+        .mode = settings->mode,
+        .event_is_clock = event_is_clock(settings->event),
+        .profil_flags = settings->profil_flags,
+        .bucket_bits = settings->bucket_bits,
+        .bucket_bytes = settings->bucket_bytes,
+        .host_cpus = sysconf(_SC_NPROCESSORS_ONLN),
+    };
+    SYSTEM(uname, &system);
+    memcpy(process.template.host, system.nodename, sizeof system.nodename);
+}
+
+static bool start_sampling(struct text *reason)
+{
+    struct text trouble = TEXT(KIB);
+    signal_mask mask = setup_enter();
+    struct thread *first = handler_claim_signal() ? threads_init() : NULL;
+
+    process.handler = handler_in_force();
+    if (process.settings.mode == MODE_STACKS) {
+        TEXT_ADD(&trouble, "Call stacks are mostly missing, because libunwind could not be loaded: ");
+        if (!unwinder_load(&trouble))
+            note_add(NOTE_WARNING, trouble.chars);
+        text_cut(&trouble, 0);
+    }
+    bool has_counts = first && process.settings.count;
+    /* Loading takes milliseconds, which should not be sampled. */
+    if (has_counts)
+        papi_load(&TEXT(KIB));
+    if (!first)
+        TEXT_ADD(&trouble, "there is no memory or signal for it");
+    bool works = first && source_choose(&process.settings, first, &trouble);
+    /* After the source, whose event may take one of the counters. */
+    bool counts = !has_counts || counting_prepare(process.settings.count, first, reason);
+    if (!works)
+        TEXT_ADD(reason, counts ? "" : " ", process.settings.event ? process.settings.event : "CPU time",
+                 " cannot be sampled: ", trouble.chars, ".");
+    process.template.source = sampler.record->source;
+    memcpy(process.template.event, sampler.record->event, sizeof process.template.event);
+    /* Our own start-up belongs to neither the thread nor its samples. */
+    if (first) {
+        usage_begin(first, true);
+        read_cpu_times(first->tid, &first->cpu_at_start);
+    }
+    sampler.record->cpu_ns = sampler.record->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
+    return works && counts;
+}
+
+/* For `hotbin run` and `hotbin doctor`: the very code that a run would use, with no file. */
+static _Noreturn void answer_probe(const char *question)
+{
+    struct text reason = TEXT(MESSAGE_BYTES);
+
+    sampler.record = &process.template;
+    sampler.start_monotonic_ns = clock_ns(CLOCK_MONOTONIC);
+    bool works = store_open(-1, "") && start_sampling(&reason);
+    if (works && strcmp(question, PROBE_MPI_COST) == 0)
+        text_add_number(&reason, mpi_time_wrapper_ns());
+    else if (works)
+        TEXT_ADD(&reason, PROBE_SUCCESS);
+    SYSTEM(write, STDOUT_FILENO, reason.chars, reason.length);
+    for (;;)
+        SYSTEM(exit_group, 0);
+}
+
+static bool is_written_in_go(void)
+{
+    static const char owner[] = "Go";
+    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
+
+    for (const ElfW(Phdr) *segment = segments; segment < segments + getauxval(AT_PHNUM); segment++) {
+        const char *at = (const char *)(_r_debug.r_map->l_addr + segment->p_vaddr),
+                   *end = at + segment->p_filesz;
+        while (segment->p_type == PT_NOTE && segment->p_align <= 4 &&
+               at + sizeof(ElfW(Nhdr)) + sizeof owner <= end && page_is_readable((uintptr_t)at)) {
+            const ElfW(Nhdr) *note = (const void *)at;
+            if (memcmp(note + 1, owner, sizeof owner) == 0)
+                return true;
+            at += sizeof *note + round_up(note->n_namesz, 4) + round_up(note->n_descsz, 4);
+        }
+    }
+    return false;
+}
+
+static void start(void)
+{
+    static const char unprofiled[] = " The program runs unprofiled.";
+    struct text reason = TEXT(MESSAGE_BYTES);
+    const char *program = (const char *)getauxval(AT_EXECFN) ?: "program";
+
+    environment_capture();
+    /* Its children would get the library whatever they are, and in whatever container they start. */
+    bool execs_unseen = is_written_in_go() && !find_launcher(program, NULL);
+    if (execs_unseen)
+        environment_withdraw();
+    process.command_bytes =
+        read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
+    struct place_in_run place = find_place_in_run(program, process.command, process.command_bytes);
+    const struct job job = place.job;
+    process.speaks = place.is_first && job.rank <= 0;
+    bool is_valid = settings_load(environment_own(), &process.settings, &reason);
+    process.has_reporter = environment_get(environment_own(), REPORTER_VARIABLE);
+    fill_template(&job);
+    if (is_valid && environment_get(environment_own(), PROBE_VARIABLE))
+        answer_probe(environment_get(environment_own(), PROBE_VARIABLE));
+    is_valid = is_valid && profile_file_choose_folders(&process.settings, program, &job, &reason);
+    process.template.run_id = pass_run_on(&place, is_valid ? &process.settings : NULL);
+    bool is_left_out =
+        is_valid && (place.is_launchers_own || (job.rank != NO_RANK && process.settings.ranks &&
+                                                !rank_list_holds(process.settings.ranks, job.rank)));
+    /* A rank that --ranks leaves out uses energy too. */
+    bool uses_energy = is_valid && process.settings.energy && !place.is_launchers_own;
+    const char *energy_problem = uses_energy ? energy_join(process.template.host) : NULL;
+    if (is_left_out && uses_energy)
+        on_exit(after_exit_handlers, NULL);
+    if (is_left_out)
+        return;
+    if (!is_valid || !process_open_profile(&reason)) {
+        TEXT_ADD(&reason, ".");
+        process_say(reason.chars, unprofiled);
+        return;
+    }
+    if (execs_unseen)
+        note_add(NOTE_INFO,
+                 "Go starts programs without libc, so any that a Go program started ran unprofiled.");
+    if (energy_problem)
+        note_add(NOTE_WARNING, energy_problem);
+    pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork_in_child);
+    /* Registered before libc's and the host's own, so it runs after every destructor. */
+    on_exit(after_exit_handlers, NULL);
+    at_quick_exit(after_quick_exit_handlers);
+    if (process.settings.skip)
+        note_add(NOTE_INFO, "--skip left MPI calls or OpenMP constructs untimed, so their views are empty.");
+    if (!start_sampling(&reason)) {
+        note_add(NOTE_WARNING, reason.chars);
+        process_say(reason.chars, sampler.record->source == SOURCE_NONE
+                                      ? unprofiled
+                                      : " The program is sampled without those counts.");
+    }
+}
+
+void process_start(void)
+{
+    static bool has_started;
+
+    /* A library that does not need libc can be initialised before it. */
+    if (has_started || !environ)
+        return;
+    has_started = true;
+    int saved_errno = errno;
+    uint64_t cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    kernel_page_bytes = getauxval(AT_PAGESZ);
+    sandbox_probe();
+    objects_init(dlsym(RTLD_DEFAULT, "_dl_find_object"), (const void *)getauxval(AT_PHDR));
+    next_resolve_all();
+    find_fast_clock();
+    hide_from_weak_references();
+    program_note_own_loader();
+    start();
+    if (sampler.record)
+        sampler.record->own_start_ns = excess_u64(sampler.record->start_cpu_ns, cpu_before_ns);
+    dlerror();
+    errno = saved_errno;
+}

@@ -1,0 +1,263 @@
+#include "preload/core/profile_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/folder.h"
+#include "preload/core/output.h"
+#include "preload/sample/thread.h"
+
+enum { NAME_ALLOWANCE_BYTES = 160 };
+
+static struct {
+    char folder[PATH_MAX - NAME_ALLOWANCE_BYTES], scratch[PATH_MAX - NAME_ALLOWANCE_BYTES];
+    char stem[PATH_MAX], final[PATH_MAX], live[PATH_MAX];
+} paths;
+
+/* After a chroot or in another mount namespace, the same path leads elsewhere. */
+static struct stat root_at_start, folder_at_start;
+
+static bool explain(int error, const char *action, const char *path, struct text *reason)
+{
+    if (error)
+        TEXT_ADD(reason, "cannot ", action, " ", path, ": ", strerrordesc_np(error),
+                 ". Set HOTBIN_OUTPUT to a folder that you can write to");
+    return !error;
+}
+
+static int use_folder(const char *name, struct text *path)
+{
+    return add_absolute_path(path, name) ? make_folders(path->chars) : errno;
+}
+
+bool profile_file_choose_folders(const struct settings *settings, const char *program, const struct job *job,
+                                 struct text *reason)
+{
+    struct text folder = text_over(paths.folder, sizeof paths.folder),
+                scratch = text_over(paths.scratch, sizeof paths.scratch);
+    int error =
+        settings->output ? use_folder(settings->output, &folder) : make_default_folder(program, job, &folder);
+
+    SYSTEM(newfstatat, AT_FDCWD, "/", &root_at_start, 0);
+    SYSTEM(newfstatat, AT_FDCWD, folder.chars, &folder_at_start, 0);
+    /* A host without the scratch folder still gets its profile. */
+    if (!error && settings->scratch && use_folder(settings->scratch, &scratch) != 0)
+        text_cut(&scratch, 0);
+    return explain(error, "create", folder.chars, reason);
+}
+
+const char *profile_folder(void)
+{
+    return paths.folder;
+}
+
+const char *profile_scratch(void)
+{
+    return paths.scratch[0] ? paths.scratch : NULL;
+}
+
+const char *profile_stem(void)
+{
+    return paths.stem;
+}
+
+/* Without faccessat2, which old kernels and seccomp filters refuse, the real user has to do. */
+static long access_as_effective_user(const char *path, int mode)
+{
+    long result = SYSTEM(getuid, 0) == SYSTEM(geteuid, 0)
+                      ? -ENOSYS
+                      : SYSTEM(faccessat2, AT_FDCWD, path, mode, AT_EACCESS);
+
+    return result == -ENOSYS || result == -EPERM ? SYSTEM(faccessat, AT_FDCWD, path, mode) : result;
+}
+
+/* Whether the missing folder would be made again where it was. */
+static bool was_only_removed(void)
+{
+    struct text parent = TEXT(KIB);
+    struct stat root = {0}, nearest = {0};
+
+    SYSTEM(newfstatat, AT_FDCWD, "/", &root, 0);
+    TEXT_ADD(&parent, paths.folder, "/");
+    while (parent.length > 1 && SYSTEM(newfstatat, AT_FDCWD, parent.chars, &nearest, 0) != 0) {
+        text_cut(&parent, parent.length - 1);
+        text_cut(&parent, base_name(parent.chars) - parent.chars);
+    }
+    return root.st_dev == root_at_start.st_dev && root.st_ino == root_at_start.st_ino &&
+           (parent.length > 1 ? nearest.st_dev : root.st_dev) == folder_at_start.st_dev;
+}
+
+bool profile_folder_is_within_reach(void)
+{
+    long result = access_as_effective_user(paths.folder, W_OK | X_OK);
+
+    return result == 0 || (result == -ENOENT && was_only_removed());
+}
+
+bool profile_file_can_be_created(void)
+{
+    return profile_folder_is_within_reach() && make_folders(paths.folder) == 0;
+}
+
+static void name_files(const char *host, uint32_t pid, uint32_t image)
+{
+    struct text stem = text_over(paths.stem, sizeof paths.stem),
+                final = text_over(paths.final, sizeof paths.final);
+
+    TEXT_ADD(&stem, paths.folder, "/");
+    text_add_file_name(&stem, host);
+    TEXT_ADD(&stem, ".");
+    text_add_number(&stem, pid);
+    TEXT_ADD(&stem, ".");
+    text_add_number(&stem, image);
+    TEXT_ADD(&final, stem.chars, FILE_SUFFIX);
+    memcpy(paths.live, paths.final, final.length + 1);
+}
+
+static long create_exclusively(const char *path)
+{
+    return SYSTEM(openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+static long create_in_scratch(void)
+{
+    struct text live = text_over(paths.live, sizeof paths.live);
+    struct stat saved = {0};
+
+    TEXT_ADD(&live, paths.scratch, "/", base_name(paths.final));
+    long fd = create_exclusively(paths.live);
+    /* An image that saved itself before its exec could not remove its live file: the exec might have failed.
+     */
+    if (fd == -EEXIST && SYSTEM(newfstatat, AT_FDCWD, paths.final, &saved, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISREG(saved.st_mode))
+        SYSTEM(unlinkat, AT_FDCWD, paths.live, 0);
+    long linked = fd < 0 ? 0 : SYSTEM(symlinkat, paths.live, AT_FDCWD, paths.final);
+    if (linked != 0) {
+        SYSTEM(close, fd);
+        SYSTEM(unlinkat, AT_FDCWD, paths.live, 0);
+        fd = linked;
+    }
+    if (fd >= 0 || fd == -EEXIST)
+        return fd;
+    memcpy(paths.live, paths.final, strlen(paths.final) + 1);
+    return create_exclusively(paths.live);
+}
+
+struct creation {
+    const char *host;
+    uint32_t pid;
+    long fd; /* Closed by now, or minus an error number. */
+    bool is_mapped;
+};
+
+static void create_and_map(struct creation *creation)
+{
+    creation->fd = -EEXIST;
+    /* A process keeps its number through exec, and numbers are reused. */
+    for (uint32_t image = 1; creation->fd == -EEXIST; image++) {
+        name_files(creation->host, creation->pid, image);
+        creation->fd = profile_scratch() ? create_in_scratch() : create_exclusively(paths.live);
+    }
+    if (creation->fd < 0)
+        return;
+    creation->is_mapped = store_open((int)creation->fd, paths.live);
+    SYSTEM(close, creation->fd);
+}
+
+static int create_in_place_of_stdin(void *creation)
+{
+    SYSTEM(close, STDIN_FILENO);
+    create_and_map(creation);
+    return 0;
+}
+
+/* For a host that has used up its descriptors. The helper shares our memory, but has its own copy of the
+ * descriptors and so can close one. It ends without a signal. */
+static void create_through_helper(struct creation *creation)
+{
+    const size_t stack_bytes = 64 * KIB;
+    char *stack = pages_map(stack_bytes);
+    signal_mask mask = signals_block();
+    int helper =
+        stack ? clone(create_in_place_of_stdin, stack + stack_bytes, CLONE_VM | CLONE_VFORK, creation) : -1;
+
+    if (helper > 0)
+        SYSTEM(wait4, helper, NULL, __WCLONE, NULL);
+    signals_restore(mask);
+    pages_unmap(stack, stack_bytes);
+}
+
+bool profile_file_create(const char *host, uint32_t pid, struct text *reason)
+{
+    struct creation creation = {host, pid};
+
+    create_and_map(&creation);
+    if (creation.fd == -EMFILE)
+        create_through_helper(&creation);
+    int error = creation.fd < 0 ? (int)-creation.fd : 0;
+    /* A shortage may have passed by the time of exit; until then the profile stays in memory. */
+    if (error == EMFILE || error == ENFILE || error == ENOSPC || error == EDQUOT)
+        creation.is_mapped = store_open(-1, paths.live);
+    else if (error)
+        return explain(error, "write to", paths.folder, reason);
+    return explain(creation.is_mapped ? 0 : ENOMEM, "map", paths.live, reason);
+}
+
+/* Other threads may still be adding, so the file takes the blocks and sizes of one moment. */
+static int write_compacted(void)
+{
+    static const char padding[BLOCK_ALIGNMENT];
+    struct file_header header = {FILE_MAGIC, FILE_VERSION, FILE_IS_COMPACTED, sizeof header};
+    struct output output;
+
+    profile_file_can_be_created();
+    output_open(&output, paths.final);
+    output_write(&output, &header, sizeof header);
+    for (const struct block_header *block = store_next_block(NULL); block; block = store_next_block(block)) {
+        struct block_header copy = *block;
+        if (!copy.used_bytes)
+            continue;
+        copy.capacity_bytes = round_up(copy.used_bytes, BLOCK_ALIGNMENT);
+        output_write(&output, &copy, sizeof copy);
+        output_write(&output, block + 1, copy.used_bytes);
+        output_write(&output, padding, copy.capacity_bytes - copy.used_bytes);
+        header.used_bytes += sizeof copy + copy.capacity_bytes;
+    }
+    output_rewrite_start(&output, &header, sizeof header);
+    return output_close(&output, paths.final);
+}
+
+static bool uses_scratch(void)
+{
+    return strcmp(paths.live, paths.final) != 0;
+}
+
+bool profile_file_finish(struct text *reason)
+{
+    int error = write_compacted();
+
+    if (!error && uses_scratch())
+        SYSTEM(unlinkat, AT_FDCWD, paths.live, 0);
+    /* The live file is as good, as long as it is whole and in place. */
+    return (store_is_on_disk() && SYSTEM(faccessat, AT_FDCWD, paths.live, F_OK) == 0) ||
+           explain(error, "save the whole profile in", paths.folder, reason);
+}
+
+void profile_file_checkpoint(void)
+{
+    if (uses_scratch() || !store_is_on_disk() || SYSTEM(faccessat, AT_FDCWD, paths.live, F_OK) != 0)
+        write_compacted();
+}
+
+void profile_file_resume(void)
+{
+    if (!uses_scratch() || !store_is_on_disk())
+        return;
+    SYSTEM(unlinkat, AT_FDCWD, paths.final, 0);
+    SYSTEM(symlinkat, paths.live, AT_FDCWD, paths.final);
+}

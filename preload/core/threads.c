@@ -1,0 +1,354 @@
+#include "preload/core/threads.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "preload/core/process.h"
+#include "preload/core/setup_lock.h"
+#include "preload/core/signal_stack.h"
+#include "preload/core/usage.h"
+#include "preload/sample/buckets.h"
+#include "preload/sample/handler.h"
+#include "preload/sample/trigger.h"
+#include "preload/sample/wait.h"
+#include "preload/source/counting.h"
+#include "preload/source/source.h"
+#include "preload/subjects/mpi/mpi.h"
+#include "preload/subjects/openmp/openmp.h"
+#include "preload/subjects/regions/regions.h"
+
+/* A thread's mapping, from the bottom: a guard page, its signal stack, its work stack, its state. */
+#define SIGNAL_STACK_BYTES (128 * KIB)
+#define WORK_STACK_BYTES (64 * KIB)
+#define STATE_OFFSET (kernel_page_bytes + SIGNAL_STACK_BYTES + WORK_STACK_BYTES)
+#define MAPPING_BYTES (STATE_OFFSET + sizeof(struct thread))
+
+enum {
+    MAX_OWN_RECORDS = 1024, /* Later threads share the record of an ended one with their routine. */
+    MAX_MAPPED = 4096,      /* Each takes four of the 65,530 mappings that Linux usually allows a process. */
+    MAX_SPARES = 256,
+    MAX_SPARE_NODES = 2048,
+};
+
+extern void *__libc_stack_end; /* NOLINT: the loader's name. */
+
+static struct {
+    struct thread *running, *spares;
+    uint32_t mapped_count, spare_count, record_count;
+    uint32_t starting;
+    pthread_key_t exit_key;
+} threads;
+
+static THREAD_LOCAL bool has_let_others_finish;
+
+static void list_push(struct thread **list, struct thread *thread)
+{
+    thread->previous = NULL;
+    thread->next = *list;
+    if (*list)
+        (*list)->previous = thread;
+    *list = thread;
+}
+
+static void list_remove(struct thread **list, struct thread *thread)
+{
+    *(thread->previous ? &thread->previous->next : list) = thread->next;
+    if (thread->next)
+        thread->next->previous = thread->previous;
+}
+
+static struct thread *map_thread(void)
+{
+    char *mapping = threads.mapped_count < MAX_MAPPED ? pages_map(MAPPING_BYTES) : NULL;
+
+    if (!mapping)
+        return NULL;
+    threads.mapped_count++;
+    SYSTEM(mprotect, mapping, kernel_page_bytes, PROT_NONE);
+    struct thread *thread = (struct thread *)(mapping + STATE_OFFSET);
+    thread->work_stack_top = thread;
+    thread->own_signal_stack = (stack_t){.ss_sp = mapping + kernel_page_bytes, .ss_size = SIGNAL_STACK_BYTES};
+    return thread;
+}
+
+static void unmap_thread(struct thread *thread)
+{
+    index_free(&thread->tree.index);
+    node_counts_forget(&thread->node_counts);
+    regions_free(thread);
+    openmp_thread_free(thread);
+    mpi_thread_free(thread);
+    pages_unmap((char *)thread - STATE_OFFSET, MAPPING_BYTES);
+    threads.mapped_count--;
+}
+
+static void release_thread(struct thread *thread)
+{
+    if (threads.spare_count == MAX_SPARES || thread->tree.nodes.count > MAX_SPARE_NODES) {
+        unmap_thread(thread);
+        return;
+    }
+    list_push(&threads.spares, thread);
+    threads.spare_count++;
+}
+
+static bool give_record(struct thread *thread)
+{
+    size_t bytes = sizeof *thread->record;
+
+    thread->record = store_add(BLOCK_THREAD, ++threads.record_count, bytes, bytes, bytes);
+    mpi_thread_free(thread);
+    openmp_thread_forget_records(thread);
+    regions_free(thread);
+    node_counts_forget(&thread->node_counts);
+    thread->counters.record = NULL;
+    thread->traced_samples = thread->traced_calls = (struct record_list){0};
+    tree_reset(&thread->tree, threads.record_count);
+    return thread->record;
+}
+
+/* By its file and not by its address, which may be another library's by now. */
+static bool has_routine(const struct thread *thread, struct frame routine)
+{
+    return thread->record && thread->record->routine_module == routine.module &&
+           thread->record->routine_offset == routine.offset;
+}
+
+static struct thread *acquire_thread(void *(*routine)(void *))
+{
+    bool may_share = threads.record_count >= MAX_OWN_RECORDS;
+    struct frame place = may_share && routine ? frame_at((uintptr_t)routine) : (struct frame){0};
+    struct thread *thread = threads.spares;
+
+    while (may_share && thread && !has_routine(thread, place))
+        thread = thread->next;
+    bool shares = may_share && thread;
+    if (!thread && threads.spare_count == MAX_SPARES)
+        thread = threads.spares;
+    if (thread) {
+        list_remove(&threads.spares, thread);
+        threads.spare_count--;
+    } else if (!(thread = map_thread())) {
+        return NULL;
+    }
+    if (!shares && !give_record(thread)) {
+        release_thread(thread);
+        return NULL;
+    }
+    thread->routine = routine;
+    return thread;
+}
+
+/* Makes the state the calling thread's, and starts its clocks. */
+static void adopt(struct thread *thread, bool counts_from_now)
+{
+    struct thread_record *record = thread->record;
+
+    thread->tid = record->tid = SYSTEM(gettid, 0);
+    thread->trigger = (struct trigger){.source = SOURCE_NONE, .timer = NO_TIMER, .watchdog = NO_TIMER};
+    thread->call = (struct open_call){0};
+    thread->wait = (struct wait){0};
+    thread->backlog = 0;
+    thread->cpu_at_start = (struct cpu_times){0};
+    thread->cpu_of_earlier_threads = record->cpu;
+    if (counts_from_now)
+        read_cpu_times(thread->tid, &thread->cpu_at_start);
+    usage_begin(thread, false);
+    record->source = SOURCE_NONE;
+    record->started_at_ns = process_age_ns();
+    record->is_running = true;
+    record->thread_count++;
+    SYSTEM(prctl, PR_GET_NAME, record->name);
+    current_thread = thread;
+    list_push(&threads.running, thread);
+}
+
+void thread_set_routine(struct thread *thread, const void *routine)
+{
+    struct frame frame = frame_at((uintptr_t)routine);
+
+    thread->routine = routine;
+    thread->record->routine_module = frame.module;
+    thread->record->routine_offset = frame.offset;
+}
+
+static void stop_thread(void *argument)
+{
+    struct thread *thread = argument;
+    uint64_t ended_at_ns = process_age_ns();
+
+    wait_end(thread);
+    node_counts_place_faults(thread);
+    regions_abandon(thread);
+    source_stop(thread);
+    thread_read_clocks(thread);
+    usage_read(thread);
+    counting_stop(thread);
+    thread->record->ended_wall_ns += process_age_ns() - thread->record->started_at_ns;
+    thread->record->own_ns += at_most_undisturbed(process_age_ns() - ended_at_ns);
+    thread->record->is_running = false;
+}
+
+/* A key's destructor runs after a return, pthread_exit and cancellation alike. */
+static void on_thread_exit(void *argument)
+{
+    struct thread *thread = argument;
+
+    host_closings_abandon();
+    /* Going round once more puts the host's own destructors in the profile. */
+    if (!has_let_others_finish) {
+        has_let_others_finish = true;
+        pthread_setspecific(threads.exit_key, thread);
+        return;
+    }
+    if (thread != current_thread || !process_is_profiled())
+        return;
+    signal_mask mask = setup_enter();
+    call_on_stack(stop_thread, thread, thread->work_stack_top);
+    signal_stack_remove(thread);
+    current_thread = NULL;
+    list_remove(&threads.running, thread);
+    release_thread(thread);
+    setup_leave(mask);
+}
+
+static struct stack_bounds stack_below(uintptr_t high, size_t bytes)
+{
+    /* The size includes what libc keeps at the top, so stay clear of the bottom. */
+    return (struct stack_bounds){high - excess_u64(min_u64(bytes, 1024 * MIB), PAGE_BYTES), high};
+}
+
+struct thread *threads_init(void)
+{
+    const size_t arguments_allowance = 4;
+    struct thread *thread =
+        pthread_key_create(&threads.exit_key, on_thread_exit) == 0 ? acquire_thread(NULL) : NULL;
+    uint64_t limit = resource_limit(RLIMIT_STACK);
+
+    if (!thread)
+        return NULL;
+    /* Arguments and environment may take a quarter of the main stack. */
+    thread->stack =
+        stack_below(round_up((uintptr_t)__libc_stack_end, PAGE_BYTES), limit - limit / arguments_allowance);
+    adopt(thread, true);
+    signal_stack_install(thread);
+    pthread_setspecific(threads.exit_key, thread);
+    return thread;
+}
+
+struct thread *thread_prepare(void *(*routine)(void *), void *argument, size_t stack_bytes)
+{
+    signal_mask mask = setup_enter();
+    struct thread *thread = acquire_thread(routine);
+
+    if (thread) {
+        thread->argument = argument;
+        thread->stack_bytes = stack_bytes;
+        __atomic_add_fetch(&threads.starting, 1, __ATOMIC_RELAXED);
+    } else {
+        sampler.record->lost_threads++;
+    }
+    setup_leave(mask);
+    return thread;
+}
+
+static void count_as_started(void)
+{
+    if (!__atomic_sub_fetch(&threads.starting, 1, __ATOMIC_RELEASE) && sampler.record->source == SOURCE_PAPI)
+        word_wake_all(&threads.starting);
+}
+
+void thread_was_created(struct thread *thread, bool succeeded)
+{
+    handler_claim_signal();
+    if (thread && !succeeded) {
+        signal_mask mask = setup_enter();
+        release_thread(thread);
+        setup_leave(mask);
+        count_as_started();
+    }
+    /* The new thread borrows a descriptor for a moment. Were the creator to open a file just then, it
+     * would get another number than without us. */
+    if (sampler.record->source == SOURCE_PAPI)
+        word_await_zero(&threads.starting, 2 * NS_PER_MS);
+}
+
+static void start_thread(void *argument)
+{
+    struct thread *thread = argument;
+
+    adopt(thread, false);
+    if (!thread->record->routine_module && thread->routine)
+        thread_set_routine(thread, thread->routine);
+    source_start(thread);
+    counting_start(thread);
+    thread->record->own_ns += at_most_undisturbed(process_age_ns() - thread->record->started_at_ns);
+}
+
+void thread_begin(struct thread *thread)
+{
+    /* glibc keeps a thread's descriptor at the top of its stack. */
+    thread->stack = stack_below((uintptr_t)pthread_self(), thread->stack_bytes);
+    openmp_thread_begins(thread);
+    pthread_setspecific(threads.exit_key, thread);
+    handler_claim_signal();
+    signal_mask mask = setup_enter();
+    signal_stack_install(thread);
+    call_on_stack(start_thread, thread, thread->work_stack_top);
+    setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
+    count_as_started();
+}
+
+void threads_read_clocks(void)
+{
+    if (current_thread)
+        node_counts_place_faults(current_thread);
+    for (struct thread *thread = threads.running; thread; thread = thread->next) {
+        thread_read_clocks(thread);
+        usage_read(thread);
+    }
+    usage_read_process();
+    process_read_clocks();
+}
+
+void threads_stop_triggers(void)
+{
+    for (struct thread *thread = threads.running; thread; thread = thread->next)
+        trigger_stop(thread);
+}
+
+/* Only our code blocks our signal. The list no longer changes, since the profile is finished. */
+void threads_await_quiet(void)
+{
+    const struct timespec nap = {0, NS_PER_MS};
+    uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + 2 * NS_PER_S;
+
+    for (const struct thread *thread = threads.running; thread; thread = thread->next)
+        while (thread != current_thread && usage_signal_is_held(thread, SAMPLE_SIGNAL) &&
+               clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+            SYSTEM(nanosleep, &nap);
+}
+
+void threads_restart_in_child(void)
+{
+    struct thread *thread = current_thread;
+
+    for (struct thread *inherited = threads.running; inherited; inherited = inherited->next) {
+        counters_close(&inherited->counters);
+        trigger_close_descriptor(inherited);
+    }
+    /* The other threads' memory is left as it is: freeing it would only slow the fork. */
+    threads.running = threads.spares = NULL;
+    threads.spare_count = threads.record_count = threads.starting = 0;
+    threads.mapped_count = thread != NULL;
+    current_thread = NULL;
+    if (!thread || !sampler.record)
+        return;
+    regions_inherit(thread);
+    if (!give_record(thread))
+        return;
+    buckets_free(thread);
+    start_thread(thread);
+}

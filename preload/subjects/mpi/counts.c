@@ -1,0 +1,75 @@
+#include "preload/subjects/mpi/counts.h"
+
+#include <sys/mman.h>
+
+#include "preload/subjects/mpi/mpi.h"
+
+struct mpi_process mpi_process;
+struct mpi_site_record uncounted_site;
+
+struct mpi_thread *mpi_thread_create(struct thread *thread)
+{
+    size_t bytes = sizeof(struct mpi_thread_record);
+    struct mpi_thread_record *record = store_add(BLOCK_MPI_THREAD, thread->tree.owner, bytes, bytes, bytes);
+
+    thread->mpi = record ? pages_map(sizeof *thread->mpi) : NULL;
+    if (!thread->mpi)
+        return NULL;
+    SYSTEM(madvise, thread->mpi, sizeof *thread->mpi, MADV_WIPEONFORK);
+    thread->mpi->record = record;
+    thread->mpi->owner = thread->tree.owner;
+    return thread->mpi;
+}
+
+void mpi_thread_free(struct thread *thread)
+{
+    if (!thread->mpi)
+        return;
+    index_free(&thread->mpi->site_index);
+    index_free(&thread->mpi->caller_index);
+    index_free(&thread->mpi->peer_index);
+    index_free(&thread->mpi->route_index);
+    pages_unmap(thread->mpi->scratch, thread->mpi->scratch_bytes);
+    pages_unmap(thread->mpi, sizeof *thread->mpi);
+    thread->mpi = NULL;
+}
+
+struct mpi_peer_record *peer_of_world_rank(struct mpi_thread *thread, int rank)
+{
+    const struct index_entry *known = index_find(&thread->peer_index, rank, 0);
+    const struct mpi_peer_record peer = {.rank = rank};
+
+    if (known || rank < 0)
+        return known ? known->record : NULL;
+    struct mpi_peer_record *record =
+        index_reserve(&thread->peer_index)
+            ? record_list_add(&thread->peers, BLOCK_MPI_PEERS, thread->owner, &peer, sizeof peer)
+            : NULL;
+    if (record)
+        index_insert(&thread->peer_index, (struct index_entry){{rank, 0}, record, 0});
+    return record;
+}
+
+struct mpi_peer_record *peer_find_slowly(struct mpi_thread *thread, handle communicator, int rank)
+{
+    struct index_entry route = {{communicator, rank}, NULL, mpi_process.communicator_generation};
+    struct index_entry *stale = index_find(&thread->route_index, communicator, rank);
+
+    route.record =
+        peer_of_world_rank(thread, communicator == mpi.world ? rank : mpi_translate_rank(communicator, rank));
+    if (route.record && stale)
+        *stale = route;
+    else if (route.record && index_reserve(&thread->route_index))
+        index_insert(&thread->route_index, route);
+    return route.record;
+}
+
+void *mpi_scratch(struct mpi_thread *thread, size_t bytes)
+{
+    if (UNLIKELY(bytes > thread->scratch_bytes)) {
+        pages_unmap(thread->scratch, thread->scratch_bytes);
+        thread->scratch = pages_map(round_up(2 * bytes, PAGE_BYTES));
+        thread->scratch_bytes = thread->scratch ? round_up(2 * bytes, PAGE_BYTES) : 0;
+    }
+    return thread->scratch;
+}

@@ -1,0 +1,66 @@
+/* A thread's MPI tables: its call sites and its peers. Only that thread adds to them, except that any
+ * thread may complete a receive. Not for signal handlers. */
+#pragma once
+
+#include "common/mpi_format.h"
+#include "preload/sample/thread.h"
+#include "preload/subjects/mpi/library.h"
+#include "preload/subjects/python/frames.h"
+
+extern struct mpi_process {
+    struct mpi_record *record; /* NULL until the first call, and in a forked child. */
+    bool is_off;               /* Calls are only passed on. */
+    bool is_concurrent;        /* MPI_THREAD_MULTIPLE */
+    uint32_t communicator_generation;
+} mpi_process;
+
+/* Any child sees this as zeros, so one of a raw fork call keeps out of its parent's file. */
+struct mpi_thread {
+    struct mpi_thread_record *record;
+    uint32_t owner;
+    uint32_t code_generation; /* That of caller_index. */
+    struct record_list sites, peers;
+    struct index caller_index; /* By return address and call; the number is the site's. */
+    struct index site_index;   /* The same, by what does not depend on where the code is loaded. */
+    struct index peer_index;   /* By world rank. */
+    struct index route_index;  /* By communicator and rank, to a peer; the number is a generation. */
+    void *scratch;
+    size_t scratch_bytes;
+    struct python_reader python;
+};
+
+/* Stands in for a site when the store is full, or the profile is paused. */
+extern struct mpi_site_record uncounted_site;
+
+/* Returns NULL for lack of memory. */
+struct mpi_thread *mpi_thread_create(struct thread *thread);
+
+static inline void add_count(uint64_t *count, uint64_t amount)
+{
+    if (UNLIKELY(mpi_process.is_concurrent))
+        __atomic_add_fetch(count, amount, __ATOMIC_RELAXED);
+    else
+        *count += amount;
+}
+
+static inline void count_message(struct mpi_site_record *site, enum side side, uint64_t bytes)
+{
+    add_count(side == SENDING ? &site->sent_bytes : &site->received_bytes, bytes);
+    add_count(&site->sizes[mpi_size_class(bytes)], 1);
+}
+
+/* NULL for a process outside MPI_COMM_WORLD. */
+struct mpi_peer_record *peer_of_world_rank(struct mpi_thread *thread, int rank);
+struct mpi_peer_record *peer_find_slowly(struct mpi_thread *thread, handle communicator, int rank);
+
+static inline struct mpi_peer_record *peer_find(struct mpi_thread *thread, handle communicator, int rank)
+{
+    const struct index_entry *route = index_find(&thread->route_index, communicator, rank);
+
+    return LIKELY(route && route->number == mpi_process.communicator_generation)
+               ? route->record
+               : peer_find_slowly(thread, communicator, rank);
+}
+
+/* Room that lasts until the thread's next call, or NULL. */
+void *mpi_scratch(struct mpi_thread *thread, size_t bytes);

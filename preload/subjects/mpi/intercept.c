@@ -1,0 +1,429 @@
+/* One MPI call, from the wrapper to the library and back: whether it counts, its time, and its bytes. */
+#include <string.h>
+
+#include "common/text.h"
+#include "preload/core/fast_clock.h"
+#include "preload/core/pause.h"
+#include "preload/core/process.h"
+#include "preload/subjects/mpi/collectives.h"
+#include "preload/subjects/mpi/frees.h"
+#include "preload/subjects/mpi/mpi.h"
+#include "preload/subjects/mpi/requests.h"
+#include "preload/subjects/mpi/sites.h"
+#include "preload/subjects/mpi/targets.h"
+
+/* MPI_ERR_OTHER is 15 in MPICH and 16 elsewhere; either is an error under every ABI. */
+enum { NO_SUCH_FUNCTION = 16 };
+
+static struct lock start_lock;
+
+void mpi_forget(void)
+{
+    start_lock = (struct lock){0};
+    mpi_process.is_off |= mpi_process.record != NULL;
+    mpi_process.record = NULL;
+    targets_after_fork();
+}
+
+void mpi_forget_unloaded(void)
+{
+    targets_forget_unloaded();
+    if (!mpi.Comm_rank || address_is_in_module((uintptr_t)mpi.Comm_rank))
+        return;
+    mpi.Comm_rank = NULL;
+    __atomic_add_fetch(&mpi_process.communicator_generation, 1, __ATOMIC_RELAXED);
+}
+
+static struct positions read_roles(const char *roles)
+{
+    static const struct {
+        const char *letters;
+        size_t field;
+    } fields[] = {
+#define ROLE(letters, field) {letters, offsetof(struct positions, field)}
+        ROLE("b", buffer[SENDING]),
+        ROLE("B", buffer[RECEIVING]),
+        ROLE("cn", count[SENDING]),
+        ROLE("Cn", count[RECEIVING]),
+        ROLE("ty", type[SENDING]),
+        ROLE("Ty", type[RECEIVING]),
+        ROLE("v", counts[SENDING]),
+        ROLE("V", counts[RECEIVING]),
+        ROLE("w", types[SENDING]),
+        ROLE("W", types[RECEIVING]),
+        ROLE("p", peer[SENDING]),
+        ROLE("P", peer[RECEIVING]),
+        ROLE("m", communicator),
+        ROLE("o", operation),
+        ROLE("rq", request),
+        ROLE("s", status),
+        ROLE("k", length),
+        ROLE("f", flag),
+        ROLE("i", index),
+        ROLE("j", index_count),
+        ROLE("q", persistent_request),
+        ROLE("x", partitions),
+    };
+    struct positions at = {0};
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const char *role = strpbrk(roles, fields[i].letters);
+        ((uint8_t *)&at)[fields[i].field] = role ? role - roles + 1 : 0;
+    }
+    return at;
+}
+
+static __attribute__((noinline)) void prepare_call(struct call *call, const struct call_row *row)
+{
+    call->at = read_roles(row->roles);
+    call->rule = row->rule;
+    call->has_large_counts = row->has_large_counts || call->at.partitions;
+    __atomic_store_n(&call->row, row, __ATOMIC_RELEASE);
+}
+
+static void start_recording(void)
+{
+    size_t bytes = sizeof *mpi_process.record;
+    struct mpi_record *record = store_add(BLOCK_MPI, 0, bytes, bytes, bytes);
+
+    if (record)
+        memcpy(record->library, mpi.name, strlen(mpi.name));
+    mpi_process.is_off = !record;
+    mpi_process.record = record;
+}
+
+static void leave_uncounted(struct target *target)
+{
+    static bool has_noted;
+
+    target->is_uncounted = true;
+    if (!has_noted)
+        note_add(NOTE_WARNING,
+                 "An MPI library's calls were passed on untouched and not counted. Its ABI is not "
+                 "Open MPI's, MPICH's or version 1 of the standard one, or it is the process's second "
+                 "MPI. The samples are complete.");
+    has_noted = true;
+}
+
+/* Says whether the call counts. The first library with a known ABI is counted, for as long as it is loaded.
+ */
+static __attribute__((noinline)) bool prepare_counting(struct thread *thread, struct target *target)
+{
+    if (mpi_process.is_off || target->is_uncounted || (process_settings()->skip & SKIP_MPI) ||
+        !process_is_profiled())
+        return false;
+    lock_acquire(&start_lock);
+    if (!mpi.Comm_rank) {
+        mpi_identify((uintptr_t)target->library);
+        /* Until MPI_Init says otherwise; a program that uses sessions never calls it. */
+        mpi_process.is_concurrent = true;
+    }
+    bool is_counted = target->library == mpi.Comm_rank;
+    if (!is_counted)
+        leave_uncounted(target);
+    else if (!mpi_process.record && !mpi_process.is_off)
+        start_recording();
+    lock_release(&start_lock);
+    if (!is_counted || !mpi_process.record)
+        return false;
+    if (!thread->mpi && !mpi_thread_create(thread))
+        add_count(&mpi_process.record->lost_calls, 1);
+    return thread->mpi;
+}
+
+static inline int pass_on(void *next, const long *a)
+{
+    typedef int function(long, long, long, long, long, long, long, long, long, long, long, long, long);
+
+    return ((function *)next)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12],
+                              a[13]);
+}
+
+static void begin_phase(void)
+{
+    int rank = 0, size = 0, thread_level = 0;
+
+    mpi.Comm_rank(mpi.world, &rank);
+    mpi.Comm_size(mpi.world, &size);
+    mpi.Query_thread(&thread_level);
+    mpi_process.is_concurrent = thread_level == mpi.thread_multiple;
+    process_set_rank(rank, size);
+    /* A library that was unloaded can be loaded and initialised again, and the phase then goes on. */
+    if (!mpi_process.record->initialised_at_ns)
+        mpi_process.record->initialised_at_ns = fast_age_ns();
+    mpi_process.record->finalising_at_ns = 0;
+    mpi_note_pause(sampler.is_paused);
+}
+
+void mpi_note_pause(bool is_paused)
+{
+    struct mpi_record *record = mpi_process.record;
+
+    if (!record || !record->initialised_at_ns || record->finalising_at_ns)
+        return;
+    if (!is_paused && record->paused_at_ns)
+        record->paused_ns += excess_u64(fast_age_ns(), record->paused_at_ns);
+    record->paused_at_ns = is_paused ? fast_age_ns() : 0;
+}
+
+static bool has_peer(const struct invocation *invocation, enum side side)
+{
+    unsigned position = invocation->call->at.peer[side];
+
+    return !position || int_argument(invocation, position) != mpi.null_rank;
+}
+
+static struct mpi_peer_record *destination_of(struct mpi_thread *thread, const struct invocation *invocation)
+{
+    const struct positions *at = &invocation->call->at;
+
+    return peer_find(thread, handle_argument(invocation, at->communicator),
+                     int_argument(invocation, at->peer[SENDING]));
+}
+
+static handle new_request(const struct invocation *invocation)
+{
+    return handle_in_array(invocation->arguments[invocation->call->at.request], 0);
+}
+
+static ALWAYS_INLINE void count_send(struct mpi_thread *thread, const struct invocation *invocation,
+                                     struct mpi_site_record *site)
+{
+    if (!has_peer(invocation, SENDING) || UNLIKELY(site == &uncounted_site))
+        return;
+    uint64_t bytes = buffer_bytes(invocation, SENDING);
+    struct mpi_peer_record *peer = destination_of(thread, invocation);
+    count_message(site, SENDING, bytes);
+    if (LIKELY(peer)) {
+        peer->messages++;
+        peer->bytes += bytes;
+    }
+}
+
+static ALWAYS_INLINE void count_receive(const struct invocation *invocation, struct mpi_site_record *site)
+{
+    const struct positions *at = &invocation->call->at;
+    /* Of the calls that receive, only those on files do not start with their buffer. */
+    bool is_file = at->buffer[RECEIVING] > 1 && !at->communicator;
+
+    if (!has_peer(invocation, RECEIVING))
+        return;
+    if (at->status) {
+        struct arrival arrival = read_status((const void *)invocation->arguments[at->status], !is_file);
+        if (arrival.is_message)
+            count_message(site, RECEIVING, arrival.bytes);
+    } else if (UNLIKELY(invocation->call->rule == RULE_EXCHANGE) && mpi.abi != ABI_OPEN_MPI) {
+        /* MPICH completes MPI_Isendrecv with the status of some earlier request. */
+        add_count(&mpi_process.record->unseen_transfers, site != &uncounted_site);
+    } else {
+        request_add(new_request(invocation), is_file ? REQUEST_READ : REQUEST_RECEIVE, site, NO_TRAFFIC, 0);
+    }
+}
+
+static uint64_t all_partitions_bytes(const struct invocation *invocation, enum side side)
+{
+    unsigned position = invocation->call->at.partitions;
+
+    return buffer_bytes(invocation, side) * (position ? int_argument(invocation, position) : 1);
+}
+
+/* A partitioned receive gets exactly what it asks for. */
+static void add_persistent_receive(const struct invocation *invocation)
+{
+    if (invocation->call->at.partitions)
+        request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL,
+                    (struct traffic){0, all_partitions_bytes(invocation, RECEIVING)}, -1);
+    else
+        request_add(new_request(invocation), REQUEST_PERSISTENT_RECEIVE, NULL, NO_TRAFFIC, 0);
+}
+
+static void add_persistent_send(struct mpi_thread *thread, const struct invocation *invocation)
+{
+    const struct mpi_peer_record *peer = destination_of(thread, invocation);
+
+    request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL,
+                (struct traffic){all_partitions_bytes(invocation, SENDING), 0}, peer ? (int)peer->rank : -1);
+}
+
+static void count_collective(const struct invocation *invocation, struct mpi_site_record *site)
+{
+    struct traffic traffic = collective_traffic(invocation);
+
+    if (UNLIKELY(invocation->call->at.persistent_request)) {
+        request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL, traffic, -1);
+        return;
+    }
+    site->sent_bytes += traffic.sent_bytes;
+    site->received_bytes += traffic.received_bytes;
+    site->sizes[mpi_size_class(max_u64(traffic.sent_bytes, traffic.received_bytes))]++;
+}
+
+/* Only after success are the handles known to be valid, so that asking about them cannot fail. */
+static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct invocation *invocation,
+                                        struct mpi_site_record *site)
+{
+    switch (invocation->call->rule) {
+    case RULE_SEND:
+        count_send(thread, invocation, site);
+        break;
+    case RULE_EXCHANGE:
+        count_send(thread, invocation, site);
+        count_receive(invocation, site);
+        break;
+    case RULE_RECEIVE:
+        count_receive(invocation, site);
+        break;
+    case RULE_WRITE:
+        count_message(site, SENDING, buffer_bytes(invocation, SENDING));
+        break;
+    case RULE_SEND_INIT:
+        if (has_peer(invocation, SENDING))
+            add_persistent_send(thread, invocation);
+        break;
+    case RULE_RECEIVE_INIT:
+        if (has_peer(invocation, RECEIVING))
+            add_persistent_receive(invocation);
+        break;
+    case RULE_START:
+        requests_start(thread, invocation, site);
+        break;
+    case RULE_ONE_SIDED:
+    case RULE_COMPARE_AND_SWAP:
+        if (has_peer(invocation, SENDING))
+            count_collective(invocation, site);
+        break;
+    case RULE_INIT:
+        begin_phase();
+        break;
+    default:
+        if (invocation->call->rule >= RULE_BROADCAST)
+            count_collective(invocation, site);
+    }
+}
+
+static bool asks_about_handles(const struct call *call)
+{
+    enum call_rule rule = call->rule;
+
+    return rule == RULE_SEND || rule == RULE_EXCHANGE || rule == RULE_WRITE || rule == RULE_SEND_INIT ||
+           call->at.partitions || rule >= RULE_BROADCAST;
+}
+
+static __attribute__((noinline)) void after_concurrent_success(struct mpi_thread *thread,
+                                                               const struct invocation *invocation,
+                                                               struct mpi_site_record *site,
+                                                               uint64_t frees_at_entry)
+{
+    if (frees_hold(invocation, frees_at_entry))
+        after_success(thread, invocation, site);
+    else
+        add_count(&mpi_process.record->unseen_transfers, 1);
+    frees_allow();
+}
+
+static __attribute__((noinline)) void before_rare_call(const struct invocation *invocation)
+{
+    switch (invocation->call->rule) {
+    case RULE_FREE_REQUEST:
+        request_forget(invocation);
+        break;
+    case RULE_FREE_COMMUNICATOR:
+        __atomic_add_fetch(&mpi_process.communicator_generation, 1, __ATOMIC_RELAXED);
+        frees_note(invocation);
+        break;
+    case RULE_FREE_DATATYPE:
+        frees_note(invocation);
+        break;
+    case RULE_FINALIZE:
+        mpi_process.record->finalising_at_ns = fast_age_ns();
+        break;
+    case RULE_ABORT:
+        process_expect_ending(ENDING_EXIT, int_argument(invocation, 2));
+        break;
+    case RULE_PCONTROL:
+        /* Higher levels ask for a flush, and the file is always current. */
+        if (int_argument(invocation, 1) == 0 || int_argument(invocation, 1) == 1)
+            pause_set(int_argument(invocation, 1) == 0);
+        break;
+    default:
+        break;
+    }
+}
+
+static ALWAYS_INLINE int time_call(struct mpi_thread *thread, struct site site, void *next,
+                                   const long *arguments)
+{
+    uint64_t entered_at_ns = thread->record->entered_at_ns = fast_age_ns();
+
+    thread->record->open_site = site.number;
+    int result = pass_on(next, arguments);
+    uint64_t time_ns = excess_u64(fast_age_ns(), entered_at_ns);
+    thread->record->open_site = 0;
+    site.record->count++;
+    site.record->time_ns += time_ns;
+    site.record->min_ns = min_u64(site.record->min_ns, time_ns);
+    site.record->max_ns = max_u64(site.record->max_ns, time_ns);
+    if (UNLIKELY(sampler.traces_calls) && site.number)
+        trace_add(current_thread,
+                  (struct trace_record){entered_at_ns + time_ns, time_ns, TRACE_MPI_CALL, site.record->call});
+    return result;
+}
+
+static ALWAYS_INLINE int count_call(struct mpi_thread *thread, const struct invocation *invocation,
+                                    struct site site, void *next)
+{
+    const struct call *call = invocation->call;
+    struct completion completion = {NULL, 0};
+    union mpi_status status;
+
+    if (call->rule == RULE_COMPLETE) {
+        completion = completion_begin(thread, invocation);
+    } else if (call->at.status && invocation->arguments[call->at.status] == mpi.ignored_status) {
+        status = (union mpi_status){0};
+        invocation->arguments[call->at.status] = (long)&status;
+    } else if (UNLIKELY(call->rule >= RULE_FREE_REQUEST && call->rule <= RULE_PCONTROL)) {
+        before_rare_call(invocation);
+    }
+    /* While paused, requests are still followed, since they may complete afterwards. */
+    if (UNLIKELY(sampler.is_paused || call->rule == RULE_PCONTROL || call->rule == RULE_FREE_DATATYPE))
+        site = (struct site){&uncounted_site, 0};
+    uint64_t frees_at_entry = __atomic_load_n(&free_count, __ATOMIC_RELAXED);
+    int result = time_call(thread, site, next, invocation->arguments);
+    if (completion.requests)
+        completion_end(completion, invocation, result);
+    else if (UNLIKELY(mpi_process.is_concurrent) && result == 0 && asks_about_handles(call))
+        after_concurrent_success(thread, invocation, site.record, frees_at_entry);
+    else if (LIKELY(result == 0))
+        after_success(thread, invocation, site.record);
+    return result;
+}
+
+int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
+                  const void *frame)
+{
+    uintptr_t caller = cursor_from_frame(frame).pc;
+    struct target *target = target_find(call, spelling, caller), spare;
+    struct thread *thread = current_thread;
+
+    if (UNLIKELY(!target)) {
+        if (!__atomic_load_n(&call->row, __ATOMIC_ACQUIRE))
+            prepare_call(call, row);
+        if (!(target = target_add(call, row, spelling, caller, &spare)))
+            return NO_SUCH_FUNCTION;
+    }
+    void *next = target->function;
+    if (!thread || is_in_open_call(thread, (uintptr_t)frame) ||
+        (UNLIKELY(!thread->mpi || !thread->mpi->record || target->library != mpi.Comm_rank) &&
+         !prepare_counting(thread, target)))
+        return pass_on(next, arguments);
+    struct site site = site_find(thread, call, frame);
+    if (UNLIKELY(!site.record))
+        return pass_on(next, arguments);
+    thread->call.label = call->label;
+    thread->call.return_address = caller;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->call.frame = frame;
+    int result = count_call(thread->mpi, &(struct invocation){call, arguments}, site, next);
+    thread->call.frame = NULL;
+    return result;
+}

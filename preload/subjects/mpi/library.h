@@ -1,0 +1,126 @@
+/* The host's MPI: which ABI it has, its constants, and the local queries that hotbin makes of it.
+ * None of them sends a message. */
+#pragma once
+
+#include "preload/subjects/mpi/call.h"
+
+typedef uintptr_t handle;
+
+enum mpi_abi { ABI_UNKNOWN, ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD };
+
+union mpi_status {
+    struct {
+        int source, tag, error, is_cancelled;
+        size_t bytes;
+    } open_mpi;
+    struct {
+        unsigned bytes_low, bytes_high_and_cancelled;
+        int source, tag, error;
+    } mpich;
+    struct {
+        int source, tag, error, hidden[5];
+    } standard;
+};
+
+/* clang-format off */
+#define MPI_QUERIES(X) \
+    X(Initialized, (int *)) \
+    X(Query_thread, (int *)) \
+    X(Comm_rank, (handle, int *)) \
+    X(Comm_size, (handle, int *)) \
+    X(Comm_remote_size, (handle, int *)) \
+    X(Comm_test_inter, (handle, int *)) \
+    X(Comm_group, (handle, handle *)) \
+    X(Comm_remote_group, (handle, handle *)) \
+    X(Group_free, (handle *)) \
+    X(Group_translate_ranks, (handle, int, const int *, handle, int *)) \
+    X(Type_size_x, (handle, long long *)) \
+    X(Topo_test, (handle, int *)) \
+    X(Cartdim_get, (handle, int *)) \
+    X(Cart_shift, (handle, int, int, int *, int *)) \
+    X(Graph_neighbors_count, (handle, int, int *)) \
+    X(Dist_graph_neighbors_count, (handle, int *, int *, int *)) \
+    X(Get_elements_x, (const void *, handle, long long *)) \
+    X(Test_cancelled, (const void *, int *)) \
+    X(Request_get_status, (handle, int *, void *))
+/* clang-format on */
+
+#define MPI_QUERY_MEMBER(name, parameters) int(*name) parameters; /* NOLINT: a parameter list. */
+
+extern struct mpi_library {
+    enum mpi_abi abi;
+    const char *name;
+    handle world, no_operation, null_request, handle_mask;
+    long in_place, ignored_status;
+    int null_rank, root, cartesian, graph, error_in_status, thread_multiple;
+    size_t status_bytes, error_offset;
+    MPI_QUERIES(MPI_QUERY_MEMBER)
+} mpi;
+
+/* Fills in `mpi` for the library that holds this address, unless its ABI is unknown. */
+void mpi_identify(uintptr_t library);
+
+static inline handle handle_argument(const struct invocation *invocation, unsigned position)
+{
+    return invocation->arguments[position] & mpi.handle_mask;
+}
+
+static inline int int_argument(const struct invocation *invocation, unsigned position)
+{
+    return (int)invocation->arguments[position];
+}
+
+static inline handle handle_in_array(long array, size_t index)
+{
+    return mpi.abi == ABI_MPICH ? ((const unsigned *)array)[index] : ((const handle *)array)[index];
+}
+
+/* An empty buffer may come with any datatype, even a null one. */
+static inline uint64_t bytes_of(int64_t count, handle type)
+{
+    long long size = 0;
+
+    if (count > 0)
+        mpi.Type_size_x(type, &size);
+    return size > 0 ? (uint64_t)count * size : 0;
+}
+
+/* The count and datatype of one side; a call without a count moves one element. */
+static inline uint64_t buffer_bytes(const struct invocation *invocation, enum side side)
+{
+    const struct call *call = invocation->call;
+    long count = call->at.count[side] ? invocation->arguments[call->at.count[side]] : 1;
+
+    return bytes_of(call->has_large_counts ? count : (int)count,
+                    handle_argument(invocation, call->at.type[side]));
+}
+
+struct arrival {
+    uint64_t bytes;
+    bool is_message; /* False if it was cancelled or came from MPI_PROC_NULL. */
+};
+
+struct arrival read_standard_status(const void *status, bool has_source);
+
+static inline struct arrival read_status(const void *status, bool has_source)
+{
+    const __typeof__(((union mpi_status *)0)->open_mpi) *open_mpi = status;
+    const __typeof__(((union mpi_status *)0)->mpich) *mpich = status;
+
+    if (mpi.abi == ABI_OPEN_MPI)
+        return (struct arrival){
+            open_mpi->bytes, !has_source || (!open_mpi->is_cancelled && open_mpi->source != mpi.null_rank)};
+    if (mpi.abi == ABI_STANDARD)
+        return read_standard_status(status, has_source);
+    return (struct arrival){(uint64_t)(mpich->bytes_high_and_cancelled >> 1) << 32 | mpich->bytes_low,
+                            !has_source ||
+                                (!(mpich->bytes_high_and_cancelled & 1) && mpich->source != mpi.null_rank)};
+}
+
+static inline int error_in(const void *status)
+{
+    return *(const int *)((const char *)status + mpi.error_offset);
+}
+
+/* Negative for a process outside MPI_COMM_WORLD. */
+int mpi_translate_rank(handle communicator, int rank);

@@ -1,0 +1,159 @@
+#include "preload/subjects/mpi/sites.h"
+
+#include <limits.h>
+#include <string.h>
+
+/* An entry of caller_index without a number says what kind of caller it is. */
+static char from_binding, from_mpi, from_python;
+
+/* What a site is known by, wherever its code is loaded. */
+struct site_key {
+    uint64_t place;  /* An offset, or the hash of a script's function, file and line. */
+    uint32_t module; /* MODULE_LABEL for a script. */
+};
+
+static uint64_t pack_call(const struct call *call, struct site_key key)
+{
+    return (uint64_t)key.module << 32 | (uint32_t)(uintptr_t)call;
+}
+
+static struct site known_site(const struct mpi_thread *thread, const struct call *call, struct site_key key)
+{
+    const struct index_entry *known = index_find(&thread->site_index, key.place, pack_call(call, key));
+
+    return known ? (struct site){known->record, known->number} : (struct site){NULL, 0};
+}
+
+static struct site add_site(struct mpi_thread *thread, struct call *call, struct site_key key,
+                            uint64_t offset, uint32_t script_line)
+{
+    if (!call->label)
+        call->label = label_add(call->row->name + 1);
+    const struct mpi_site_record site = {call->label,
+                                         key.module,
+                                         offset,
+                                         script_line,
+                                         call->rule == RULE_INIT || call->rule == RULE_FINALIZE,
+                                         .min_ns = UINT64_MAX};
+    struct mpi_site_record *record =
+        index_reserve(&thread->site_index)
+            ? record_list_add(&thread->sites, BLOCK_MPI_SITES, thread->owner, &site, sizeof site)
+            : NULL;
+
+    if (!record) {
+        add_count(&mpi_process.record->lost_calls, 1);
+        return (struct site){&uncounted_site, 0};
+    }
+    index_insert(&thread->site_index,
+                 (struct index_entry){{key.place, pack_call(call, key)}, record, thread->sites.count});
+    return (struct site){record, thread->sites.count};
+}
+
+/* After a dlclose, an address may be another library's. During one, nothing is remembered. */
+static void forget_unloaded_code(struct mpi_thread *thread)
+{
+    uint32_t generation = __atomic_load_n(&code_generation, __ATOMIC_ACQUIRE);
+
+    if (LIKELY(generation && generation == thread->code_generation))
+        return;
+    index_free(&thread->caller_index);
+    thread->code_generation = generation;
+}
+
+static void remember_caller(struct mpi_thread *thread, struct index_entry entry)
+{
+    if (thread->code_generation && index_reserve(&thread->caller_index))
+        index_insert(&thread->caller_index, entry);
+}
+
+static struct site find_native_site(struct mpi_thread *thread, struct call *call, uintptr_t return_address,
+                                    bool is_direct)
+{
+    /* Behind a binding the key differs, as the same address may also be marked as a binding's. */
+    uintptr_t call_key = (uintptr_t)call + !is_direct;
+    const struct index_entry *known = index_find(&thread->caller_index, return_address, call_key);
+
+    if (known)
+        return (struct site){known->record, known->number};
+    struct frame caller = frame_at(return_address - 1);
+    struct site_key key = {caller.offset, caller.module};
+    struct site site = known_site(thread, call, key);
+    if (!site.record)
+        site = add_site(thread, call, key, caller.offset, 0);
+    if (site.number)
+        remember_caller(thread, (struct index_entry){{return_address, call_key}, site.record, site.number});
+    return site;
+}
+
+/* "FUNCTION FILE", which is split again at its first space. */
+static __attribute__((noinline)) uint32_t add_script_label(const struct python_frame *frame)
+{
+    struct text name = TEXT(PATH_MAX);
+
+    text_add_python_string(&name, frame->function);
+    for (char *space = name.chars; (space = strchr(space, ' '));)
+        *space = '_';
+    TEXT_ADD(&name, " ");
+    text_add_python_string(&name, frame->file);
+    return label_add(name.chars);
+}
+
+static bool is_importing(const struct python_frame *frame)
+{
+    struct text file = TEXT(32);
+
+    text_add_python_string(&file, frame->file);
+    return starts_with(file.chars, "<frozen importlib");
+}
+
+/* Fails if no script runs, as when mpi4py calls MPI_Finalize after the interpreter has ended. */
+static bool find_python_site(struct mpi_thread *thread, struct call *call, struct site *site)
+{
+    struct python_reader *reader = &thread->python;
+    struct python_frame frame, outer;
+
+    reader->interpreter = python_interpreter();
+    if (!reader->interpreter || !python_frame_read(reader, python_top_frame(reader), &frame))
+        return false;
+    /* The call that importing mpi4py makes belongs to the import statement. */
+    while (call->rule == RULE_INIT && is_importing(&frame) && python_frame_read(reader, frame.caller, &outer))
+        frame = outer;
+    struct site_key key = {
+        python_string_hash(python_string_hash(hash_mix(0, frame.line), frame.function), frame.file),
+        MODULE_LABEL};
+    *site = known_site(thread, call, key);
+    if (UNLIKELY(!site->record))
+        *site = add_site(thread, call, key, add_script_label(&frame), frame.line);
+    return true;
+}
+
+static void *classify_caller(struct mpi_thread *thread, const struct call *call, uintptr_t return_address)
+{
+    const struct index_entry *known = index_find(&thread->caller_index, return_address, (uintptr_t)call);
+    struct module module = {.role = ROLE_HOST};
+
+    if (known)
+        return known->number ? NULL : known->record;
+    module_find(return_address - 1, &module);
+    void *kind = module.role == ROLE_BINDING  ? &from_binding
+                 : module.role == ROLE_MPI    ? &from_mpi
+                 : module.role == ROLE_MPI4PY ? &from_python
+                                              : NULL;
+    if (kind)
+        remember_caller(thread, (struct index_entry){{return_address, (uintptr_t)call}, kind, 0});
+    return kind;
+}
+
+struct site site_find_slowly(struct thread *thread, struct call *call, const void *frame)
+{
+    struct cursor cursor = cursor_from_frame(frame);
+    struct site site = {NULL, 0};
+
+    forget_unloaded_code(thread->mpi);
+    const void *kind = classify_caller(thread->mpi, call, cursor.pc);
+    if (kind == &from_mpi || (kind == &from_python && find_python_site(thread->mpi, call, &site)))
+        return site;
+    if (kind == &from_binding)
+        walk_out_of_bindings(&cursor, thread->stack);
+    return find_native_site(thread->mpi, call, cursor.pc, !kind);
+}

@@ -1,0 +1,97 @@
+#include "preload/subjects/python/frames.h"
+
+#include "preload/subjects/python/lines.h"
+
+#define READ(type, object, offset) READ_FIELD(&reader->pages, type, object, offset)
+
+enum { MAX_C_FRAMES_IN_A_ROW = 16, MAX_CODE_BYTES = 1 << 28 };
+
+uintptr_t python_top_frame(struct python_reader *reader)
+{
+    const struct python_interpreter *python = reader->interpreter;
+    /* An interpreter that is shutting down frees the states of the threads that still run. */
+    uintptr_t state = python->is_initialised() ? (uintptr_t)python->own_thread_state() : 0,
+              frame = state ? READ(uintptr_t, state, python->layout->thread.frame) : 0;
+
+    return frame && python->layout->thread.has_c_frame
+               ? READ(uintptr_t, frame, python->layout->thread.in_c_frame)
+               : frame;
+}
+
+static uintptr_t skip_c_frames(struct python_reader *reader, uintptr_t frame)
+{
+    const struct python_layout *layout = reader->interpreter->layout;
+
+    for (int i = 0; frame && i < MAX_C_FRAMES_IN_A_ROW; i++) {
+        if (!layout->frame.owner || READ(uint8_t, frame, layout->frame.owner) < PYTHON_FIRST_C_OWNER)
+            return frame;
+        frame = READ(uintptr_t, frame, layout->frame.previous);
+    }
+    return 0;
+}
+
+/* In bytes from the first instruction. It is just below 0 in a frame that has not started. */
+static int64_t read_position(struct python_reader *reader, uintptr_t frame, uintptr_t code)
+{
+    const struct python_layout *layout = reader->interpreter->layout;
+
+    if (layout->position_kind != POSITION_AS_POINTER)
+        return (int64_t)READ(int32_t, frame, layout->frame.position) *
+               (layout->position_kind == POSITION_IN_WORDS ? 2 : 1);
+    size_t copy = layout->frame.copy_index ? READ(uint32_t, frame, layout->frame.copy_index) : 0;
+    uintptr_t first = code + layout->code.instructions;
+    if (copy) {
+        uintptr_t copies = READ(uintptr_t, code, layout->code.copies);
+        first = READ(uintptr_t, copies, PYTHON_FIRST_COPY_OFFSET + copy * sizeof first);
+    }
+    return (int64_t)(READ(uintptr_t, frame, layout->frame.position) - first);
+}
+
+/* Hashing a line table is many times quicker than decoding it. */
+static uint32_t find_line(struct python_reader *reader, uintptr_t code, const struct line_table *table,
+                          uint32_t position)
+{
+    struct remembered_line *known = &reader->lines[hash_mix(code, position) % REMEMBERED_LINES];
+    uint64_t seed = hash_mix((uint64_t)table->first_line << 32 | position, table->bytes);
+
+    if (known->used_bytes > table->bytes ||
+        known->hash != hash_memory(seed, table->data, known->used_bytes)) {
+        struct decoded_line found = line_table_decode(table, position);
+        *known = (struct remembered_line){hash_memory(seed, table->data, found.used_bytes), found.line,
+                                          found.used_bytes};
+    }
+    return known->line;
+}
+
+static bool read_line(struct python_reader *reader, uintptr_t frame, uintptr_t code, uint32_t *line)
+{
+    const struct python_layout *layout = reader->interpreter->layout;
+    uintptr_t bytes_object = READ(uintptr_t, code, layout->code.line_table);
+    int64_t position = read_position(reader, frame, code);
+    const struct line_table table = {layout->line_format, READ(int32_t, code, layout->code.first_line),
+                                     (const uint8_t *)(bytes_object + layout->bytes.data),
+                                     READ(size_t, bytes_object, layout->bytes.size)};
+
+    if (position < -2 || position > MAX_CODE_BYTES || table.bytes > MAX_CODE_BYTES ||
+        !can_read(&reader->pages, (uintptr_t)table.data, table.bytes))
+        return false;
+    *line = position < 0 ? (uint32_t)table.first_line : find_line(reader, code, &table, position);
+    return true;
+}
+
+bool python_frame_read(struct python_reader *reader, uintptr_t address, struct python_frame *frame)
+{
+    const struct python_layout *layout = reader->interpreter->layout;
+
+    if (!(address = skip_c_frames(reader, address)))
+        return false;
+    uintptr_t code = READ(uintptr_t, address, layout->frame.code) & ~(uintptr_t)PYTHON_REFERENCE_TAGS;
+    if (READ(uintptr_t, code, layout->type) != reader->interpreter->code_type)
+        return false;
+    uintptr_t name = READ(uintptr_t, code, layout->code.name),
+              file = READ(uintptr_t, code, layout->code.file);
+    frame->caller = READ(uintptr_t, address, layout->frame.previous);
+    return python_string_read(layout, &reader->pages, name, &frame->function) &&
+           python_string_read(layout, &reader->pages, file, &frame->file) &&
+           read_line(reader, address, code, &frame->line);
+}

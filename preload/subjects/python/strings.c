@@ -1,0 +1,46 @@
+#include "preload/subjects/python/strings.h"
+
+#include <limits.h>
+
+bool python_string_read(const struct python_layout *layout, struct checked_pages *pages, uintptr_t object,
+                        struct python_string *string)
+{
+    uint32_t state = READ_FIELD(pages, uint32_t, object, layout->string.state) >> layout->string.kind_shift,
+             width = state & PYTHON_STRING_KIND,
+             length = min_u64(READ_FIELD(pages, size_t, object, layout->string.length), PATH_MAX);
+    /* An instance of a subclass of str keeps its characters elsewhere. */
+    uintptr_t data = !(state & PYTHON_STRING_IS_COMPACT)
+                         ? READ_FIELD(pages, uintptr_t, object, layout->string.other_data)
+                     : state & PYTHON_STRING_IS_ASCII ? object + layout->string.ascii_data
+                                                      : object + layout->string.other_data;
+
+    *string = (struct python_string){(const void *)data, length, width};
+    return (width == 1 || width == 2 || width == 4) && can_read(pages, data, (size_t)length * width);
+}
+
+/* libc's converters depend on the host's locale, and are not safe in a handler. */
+static void add_character(struct text *text, uint32_t character)
+{
+    /* Python keeps a byte that it could not decode as one of these surrogates. */
+    bool is_raw_byte = character >= 0xdc80 && character <= 0xdcff;
+    unsigned count = character < 0x80 || is_raw_byte ? 1
+                     : character < 0x800             ? 2
+                     : character < 0x10000           ? 3
+                                                     : 4;
+    char bytes[4];
+
+    for (unsigned i = count - 1; i > 0; i--, character >>= 6)
+        bytes[i] = (char)(0x80 | (character & 0x3f));
+    bytes[0] = (char)(count == 1 ? character : 0xff00 >> count | character);
+    text_add_bytes(text, bytes, count);
+}
+
+void text_add_python_string(struct text *text, struct python_string string)
+{
+    for (uint32_t i = 0; i < string.length; i++) {
+        uint32_t character = string.character_bytes == 1   ? ((const uint8_t *)string.data)[i]
+                             : string.character_bytes == 2 ? ((const uint16_t *)string.data)[i]
+                                                           : ((const uint32_t *)string.data)[i];
+        add_character(text, character ? character : '?');
+    }
+}
