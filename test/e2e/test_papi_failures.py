@@ -116,3 +116,8 @@ class UnrulyPapi(LsbCase):
                 else:
                     self.assertRegex(result.stderr, r"\Aliblsb[^\n]*\n\Z")
                     self.assertIn(f"Not counted: {CLOCK} ({PAPI} {DEEDS[deed]}{MOMENTS[moment]})", output.comments)
+
+    def test_another_threads_faults_reach_its_own_handler(self):
+        result = self.run_program(build("programs/papi/faults_meanwhile.c", *LINK), env={"LSB_PAPI1": CLOCK})
+        self.assertEqual(result.stdout, "0 missed\n")
+        self.assertIn(CLOCK, self.output().names)

@@ -68,7 +68,7 @@ static int recurse(volatile int depth) // NOLINT(misc-no-recursion)
 static void fail(const char *deed)
 {
     if (strcmp(deed, "segv") == 0)
-        *(volatile char *)getenv("NO_SUCH_VARIABLE") = 0;
+        *(volatile char *)getenv("NO_SUCH_VARIABLE") = 0; // NOLINT(clang-analyzer-core.NullDereference)
     if (strcmp(deed, "recurse") == 0)
         recurse(0);
     if (strcmp(deed, "abort") == 0)
