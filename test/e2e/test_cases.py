@@ -8,6 +8,7 @@ A case's first lines say how it is used:
     // racy:              `make soak` repeats it
 """
 import functools
+import os
 import shutil
 import signal
 import tempfile
@@ -38,20 +39,20 @@ def install(case, folder):
     return f"./{case.stem}"
 
 
-def run_options(case):
-    return dict(timeout=60, env=for_plain_papi("gcc") if "-lpapi" in header(case, "build") else None)
-
-
 @functools.cache
-def plain_run(case):
+def prepared(case):
+    """The command, the options that every run of it shares, and the result of a plain run."""
     folder = tempfile.mkdtemp(dir=WORK)
-    return execute([install(case, folder)], cwd=folder, **run_options(case))
+    os.chmod(folder, 0o777)
+    command = install(case, folder)
+    shared = dict(cwd=folder, timeout=60, env=for_plain_papi("gcc") if "-lpapi" in header(case, "build") else None)
+    return command, shared, execute([command], **shared)
 
 
 class Cases(TestCase):
     def check(self, case, source):
-        profile = self.profile_unharmed(install(case, self.folder), options=["--source", source], status=status_of(case),
-                                        plain=plain_run(case), **run_options(case))
+        command, shared, plain = prepared(case)
+        profile = self.profile_unharmed(command, options=["--source", source], status=status_of(case), plain=plain, **shared)
         totals = profile.functions("total")
         self.assertEqual([name for name in header(case, "hot") if not totals.get(name)], [], profile.notes())
 
