@@ -84,6 +84,12 @@ class LockedMemory(HostTest):
         self.assertIn("works", self.check(3, 9000, []))
 
 
+class Mappings(HostTest):
+    def test_a_great_many_threads_leave_the_host_its_mappings(self):
+        profile = self.profile(host("crowd"), 4300, 4300, 0, prefix=["prlimit", f"--stack={1 << 20}"])
+        self.assertIn(f"{4300 + 1 - 4096} threads could not be profiled", profile.notes())
+
+
 class ForeignChildren(HostTest):
     def check(self, *command, **more):
         profile = self.profile_unharmed(*command, **more)

@@ -11,13 +11,15 @@ from pathlib import Path
 FOLDER = Path(sys.argv[1]).resolve()
 os.environ["PATH"] = f"{FOLDER}/compilers:{os.environ['PATH']}"
 # Open MPI 5 also tries TCP between the ranks of one host, and fails on a machine without a network.
-os.environ.update(OMPI_MCA_btl="self,sm", PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe")
+os.environ.update(OMPI_MCA_btl="self,sm", PRTE_ALLOW_RUN_AS_ROOT="1", PRTE_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+                  PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe")
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from mpi_harness import MpiCase  # noqa: E402
 from test_lsb import LsbJobs  # noqa: E402
 from test_mpi_4 import NewCalls  # noqa: E402
 from test_mpi_bindings import Bindings  # noqa: E402
+from test_mpi_launch import Launch  # noqa: E402
 from test_mpi_traffic import Traffic, TrafficMpich  # noqa: E402
 from test_python_sites import AnyPython, WithMpi4py  # noqa: E402
 
@@ -76,8 +78,16 @@ def library_tests():
         yield from map(tests, names + ["test_large_counts"] * (library != "openmpi5"))
 
 
+def launcher_tests():
+    """prterun gives its ranks none of Open MPI's own variables."""
+    for name in "mpirun", "prterun":
+        tests = case(f"openmpi5_{name}", "3.13", (Launch,), mpi="openmpi5")
+        tests.launcher = str(FOLDER / "3.13/bin" / name)
+        yield from map(tests, ["test_hotbin_run_outside_the_launcher", "test_hotbin_run_inside_the_launcher", "test_bare_preload", "test_mpmd"])
+
+
 def main():
-    tests = [test for test in (*python_tests(unittest.TestLoader()), *library_tests()) if any(word in test.id() for word in sys.argv[2:] or [""])]
+    tests = [test for test in (*python_tests(unittest.TestLoader()), *library_tests(), *launcher_tests()) if any(word in test.id() for word in sys.argv[2:] or [""])]
     return 0 if unittest.TextTestRunner().run(unittest.TestSuite(tests)).wasSuccessful() else 1
 
 
