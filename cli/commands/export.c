@@ -13,6 +13,7 @@
 #include "cli/output/export/wording.h"
 #include "cli/output/html/html.h"
 #include "cli/output/text/screen.h"
+#include "cli/subjects/openmp/load.h"
 #include "cli/symbols/source.h"
 #include "common/text.h"
 
@@ -45,21 +46,21 @@ struct exporter {
 
 static void require_trace(const struct model *model)
 {
-    if (!model->trace.events.count && !model->openmp.spans.count)
+    if (!model->trace.events.count && !openmp_of(model)->spans.count)
         fail("%s has no trace%s. Run the program again with 'hotbin run --trace'.", model->folder,
              is_filtered(model) ? " that passes the filters" : "");
 }
 
 static void require_openmp_trace(const struct model *model)
 {
-    if (!model->openmp.spans.count)
+    if (!openmp_of(model)->spans.count)
         fail("%s has no OpenMP trace. Run an OpenMP program with 'hotbin run --trace'.", model->folder);
 }
 
 static void explain_graphs(const struct model *model)
 {
     warn_user(
-        model->openmp.spans.count
+        openmp_of(model)->spans.count
             ? "there are two graphs, OpenMP's and the calls'. For a tool that reads only the first, use "
               "--format graphml-calls."
             : "this is the call graph. An OpenMP program that is run with --trace also has a graph of "

@@ -10,6 +10,7 @@
 #include "cli/model/kept_names.h"
 #include "cli/output/text/screen.h"
 #include "cli/read/folder.h"
+#include "cli/subjects/regions/load.h"
 #include "common/text.h"
 
 enum { RANK, PID, THREAD, REGION, NO_INLINE, SYMBOLS };
@@ -36,11 +37,11 @@ static void check_region_filter(const struct model *model)
 
     if (!suggestion.typed || region_named(model, suggestion.typed))
         return;
-    FOR_EACH (region, model->regions.list)
+    FOR_EACH (region, regions_of(model)->list)
         suggestion_consider(&suggestion, region->name);
     fail("%s has no region '%s'.%s %s", model->folder, suggestion.typed, suggestion_sentence(&suggestion, ""),
-         model->regions.list.count ? "'hotbin report --view regions' lists them."
-                                   : "Regions are marked in the source, with hotbin.h.");
+         regions_of(model)->list.count ? "'hotbin report --view regions' lists them."
+                                       : "Regions are marked in the source, with hotbin.h.");
 }
 
 char *choose_profile(const char *operand)

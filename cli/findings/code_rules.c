@@ -8,6 +8,7 @@
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
 #include "cli/model/tree.h"
+#include "cli/subjects/regions/load.h"
 #include "common/text.h"
 
 enum family { ORDINARY, ALLOCATOR, LOCKS };

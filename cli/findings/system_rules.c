@@ -4,6 +4,8 @@
 #include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/model/notes.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
 
 static const struct process *process_of(const struct model *model, const struct thread *thread)
 {
@@ -131,7 +133,8 @@ void find_cpu_contention(const struct run *run, struct finding *finding)
     if (!queueing.is_measured)
         return;
     finding->at_stake_s = queued_share(&queueing) * run->busy_s;
-    bool has_peers = run->model->mpi.efficiency.ranks > 1 || run->model->openmp.efficiency.threads > 1;
+    bool has_peers =
+        mpi_of(run->model)->efficiency.ranks > 1 || openmp_of(run->model)->efficiency.threads > 1;
     finding->sentence = format_string("The program gets only %.0f%% of the CPU time that it asks for%s.",
                                       100 * (1 - queued_share(&queueing)),
                                       has_peers ? ", which lengthens its other waits too" : "");
@@ -153,7 +156,7 @@ void find_uneven_threads(const struct run *run, struct finding *finding)
     const struct thread *busiest = NULL;
     double others_s = 0, second_s = 0, workers = 1;
 
-    if (model->openmp.efficiency.threads > 1 || model->mpi.efficiency.ranks)
+    if (openmp_of(model)->efficiency.threads > 1 || mpi_of(model)->efficiency.ranks)
         return;
     FOR_EACH (thread, model->threads)
         busiest = !busiest || cpu_each_s(thread) > cpu_each_s(busiest) ? thread : busiest;
@@ -198,7 +201,7 @@ void find_kernel_time(const struct run *run, struct finding *finding)
     }
     /* MPI's own system calls, such as yielding while it waits, are left to its rules. */
     FOR_EACH (process, model->processes)
-        mpi_s += process->mpi.mpi_s + process->mpi.outside_phase_s;
+        mpi_s += mpi_of_process(process)->mpi_s + mpi_of_process(process)->outside_phase_s;
     if (system_s - mpi_s < 0.25 * model->cpu_s || model->cpu_s <= 0)
         return;
     finding->at_stake_s = cpu_as_wall_s(run, system_s - mpi_s);
@@ -226,7 +229,7 @@ static double busiest_rank_ready_s(const struct model *model)
         uint32_t index = process - model->processes.items;
         uint32_t *first = map_slot(&first_of_rank, process->record.rank, 0);
         *first = *first == NOT_FOUND ? index : *first;
-        sums_s[index] += ready_outside_threads_s(process) + process->mpi.outside_phase_s;
+        sums_s[index] += ready_outside_threads_s(process) + mpi_of_process(process)->outside_phase_s;
         sums_s[*first] += *first == index ? 0 : sums_s[index];
         most_s = fmax(most_s, sums_s[*first]);
     }
@@ -253,8 +256,8 @@ void find_waiting(const struct run *run, struct finding *finding)
     const struct model *model = run->model;
     /* The parent's clock also has the children that could not be profiled. */
     double unseen_s = is_filtered(model) ? 0 : fmax(seconds(model->run.cpu_ns) - model->cpu_s, 0);
-    double idle_s =
-        run->wall_s - (model->mpi.efficiency.ranks ? busiest_rank_ready_s(model) : run->busy_s + unseen_s);
+    double idle_s = run->wall_s -
+                    (mpi_of(model)->efficiency.ranks ? busiest_rank_ready_s(model) : run->busy_s + unseen_s);
 
     /* Wall samples name the waits themselves. */
     if (measures_wall_time(model) || run->is_cut_short ||
@@ -282,9 +285,9 @@ void find_overhead(const struct run *run, struct finding *finding)
 
     if (!(model->overhead.pct > 0))
         return;
-    FOR_EACH (call, model->mpi.calls)
+    FOR_EACH (call, mpi_of(model)->calls)
         calls += call->count;
-    FOR_EACH (region, model->openmp.regions)
+    FOR_EACH (region, openmp_of(model)->regions)
         regions += region->count;
     finding->at_stake_s =
         cpu_as_wall_s(run, model->cpu_s * model->overhead.pct / (100 + model->overhead.pct));

@@ -6,6 +6,7 @@
 #include "cli/base/shell.h"
 #include "cli/model/account.h"
 #include "cli/model/endings.h"
+#include "cli/model/file_process.h"
 #include "cli/model/names.h"
 #include "cli/model/tree.h"
 #include "cli/read/proc.h"
@@ -17,24 +18,6 @@ enum { MAX_TREE_DEPTH = 50000, MAX_WALKED_FRAMES = 4096 };
 /* Less than this is the rounding of doubles. */
 #define NEGLIGIBLE 1e-9
 
-struct file_thread {
-    struct thread_record record;
-    struct counts_record counts;
-    VECTOR(struct node_record) nodes;
-    VECTOR(const struct block *) node_details; /* Its counts and its trace, which refer to the nodes. */
-};
-
-struct merge {
-    struct model *model;
-    struct file_names names;
-    uint32_t process;
-};
-
-static struct process *process_of(const struct merge *merge)
-{
-    return &merge->model->processes.items[merge->process];
-}
-
 static void charge_remainder(struct model *model, enum remainder remainder, struct charge charge)
 {
     if (charge.weight <= NEGLIGIBLE || model->options.region)
@@ -45,9 +28,9 @@ static void charge_remainder(struct model *model, enum remainder remainder, stru
 }
 
 /* For the thread that is being merged, which is the model's next. */
-static struct charge thread_charge(const struct merge *merge, double weight)
+static struct charge thread_charge(const struct file_process *file, double weight)
 {
-    return (struct charge){merge->process, merge->model->threads.count, .weight = weight};
+    return (struct charge){file->process, file->model->threads.count, .weight = weight};
 }
 
 static void charge_unsampled(struct model *model, uint32_t routine, struct charge charge)
@@ -77,15 +60,15 @@ static void count_open_wait(struct file_thread *thread, const struct process *pr
 }
 
 /* Drops what follows a node whose parent comes after it, and returns the periods of the rest. */
-static double check_nodes(struct merge *merge, struct file_thread *thread)
+static double check_nodes(struct file_process *file, struct file_thread *thread)
 {
     double periods = 0;
 
     for (size_t i = 0; i < thread->nodes.count; i++) {
         if (thread->nodes.items[i].parent > i) {
-            model_note(merge->model, NOTE_WARNING,
+            model_note(file->model, NOTE_WARNING,
                        "%s has a damaged call tree; what cannot be read counts as lost.",
-                       process_of(merge)->path);
+                       process_of(file)->path);
             thread->nodes.count = i;
             break;
         }
@@ -111,7 +94,7 @@ struct path_step {
     bool is_left_out; /* By --region. */
 };
 
-static struct path_step *hash_paths(const struct merge *merge, const struct file_thread *thread)
+static struct path_step *hash_paths(const struct file_process *file, const struct file_thread *thread)
 {
     struct path_step *steps = allocate(thread->nodes.count + 1 + PREFETCH_DISTANCE, sizeof *steps);
     uint32_t file_module = MODULE_MARK, module = NOT_FOUND;
@@ -121,18 +104,18 @@ static struct path_step *hash_paths(const struct merge *merge, const struct file
         if (node->module != file_module)
             module = (file_module = node->module) < FIRST_MODULE
                          ? NOT_FOUND
-                         : map_find(&merge->names.modules, file_module, 0);
+                         : map_find(&file->names.modules, file_module, 0);
         steps[i + 1] = (struct path_step){hash_mix(steps[node->parent].hash + module, node->offset), module};
     }
     return steps;
 }
 
 /* Returns the samples that were charged. */
-static uint64_t merge_nodes(struct merge *merge, const struct file_thread *thread, double per_period,
+static uint64_t merge_nodes(struct file_process *file, const struct file_thread *thread, double per_period,
                             struct merged_node *merged)
 {
-    struct model *model = merge->model;
-    SCOPED struct path_step *steps = hash_paths(merge, thread);
+    struct model *model = file->model;
+    SCOPED struct path_step *steps = hash_paths(file, thread);
     uint64_t samples = 0;
 
     if (!model->shortcuts)
@@ -147,13 +130,13 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
         if (steps[node->parent].is_left_out || node->module == MODULE_REGION) {
             step->is_left_out = steps[node->parent].is_left_out &&
                                 (node->module != MODULE_REGION ||
-                                 strcmp(label_name(&merge->names, node->offset), model->options.region) != 0);
+                                 strcmp(label_name(&file->names, node->offset), model->options.region) != 0);
             merged[i + 1] = (struct merged_node){parent, NOT_FOUND};
             continue;
         }
         if (!known->node || known->parent != parent || known->module != step->module ||
             known->offset != node->offset || step->module == NOT_FOUND) {
-            uint32_t place = place_of(&merge->names, node->module, node->offset);
+            uint32_t place = place_of(&file->names, node->module, node->offset);
             *known = (struct shortcut){
                 parent, step->module, node->offset,
                 tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place),
@@ -161,9 +144,8 @@ static uint64_t merge_nodes(struct merge *merge, const struct file_thread *threa
         }
         merged[i + 1] = (struct merged_node){known->node, known->place};
         if (node->periods)
-            tree_charge(model,
-                        (struct charge){merge->process, model->threads.count, known->node, known->place,
-                                        (double)node->periods * per_period, node->samples});
+            tree_charge(model, (struct charge){file->process, model->threads.count, known->node, known->place,
+                                               (double)node->periods * per_period, node->samples});
         samples += node->samples;
     }
     return samples;
@@ -187,34 +169,10 @@ static void total_calls(struct model *model, const struct file_thread *thread, d
     }
 }
 
-static void merge_node_counts(struct model *model, const struct block *block,
-                              const struct merged_node *merged, const struct file_thread *thread)
+static void merge_thread(struct file_process *file, struct file_thread *thread)
 {
-    struct node_counts_record record;
-    struct counts_record counts = {.has_gaps = thread->counts.has_gaps};
-
-    for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
-        block_read(block, i, &record, sizeof record);
-        memcpy(counts.values, record.values, sizeof counts.values);
-        if (record.node && record.node <= thread->nodes.count && merged[record.node].place != NOT_FOUND)
-            counts_add(&model->functions.items[inner_function(model, merged[record.node].place)].counts,
-                       &counts);
-    }
-}
-
-/* What a thread did not count at its samples is missing from the functions that it ran. */
-static void mark_uncounted(struct model *model, const struct file_thread *thread,
-                           const struct merged_node *merged)
-{
-    for (size_t i = 0; i < thread->nodes.count; i++)
-        if (thread->nodes.items[i].samples && merged[i + 1].place != NOT_FOUND)
-            model->functions.items[inner_function(model, merged[i + 1].place)].counts.has_gaps = true;
-}
-
-static void merge_thread(struct merge *merge, struct file_thread *thread)
-{
-    struct model *model = merge->model;
-    struct process *process = process_of(merge);
+    struct model *model = file->model;
+    struct process *process = process_of(file);
     struct thread_record *record = &thread->record;
 
     record->name[sizeof record->name - 1] = '\0';
@@ -222,12 +180,12 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
     double wall_s =
         seconds(record->ended_wall_ns) +
         (record->is_running ? seconds(excess_u64(process->record.seen_at_ns, record->started_at_ns)) : 0);
-    bool is_final = !record->is_running || merge->names.image->header.form != FILE_IS_LIVE ||
+    bool is_final = !record->is_running || file->image->header.form != FILE_IS_LIVE ||
                     process->record.ending == ENDING_EXEC;
     struct thread_account account =
-        account_thread(&process->record, record, check_nodes(merge, thread), wall_s, is_final);
-    SCOPED struct merged_node *merged = allocate(thread->nodes.count + 1, sizeof *merged);
-    uint64_t tree_samples = merge_nodes(merge, thread, account.per_period, merged);
+        account_thread(&process->record, record, check_nodes(file, thread), wall_s, is_final);
+    struct merged_node *merged = thread->merged = allocate(thread->nodes.count + 1, sizeof *merged);
+    uint64_t tree_samples = merge_nodes(file, thread, account.per_period, merged);
 
     if (model->options.totals_calls)
         total_calls(model, thread, account.per_period, merged);
@@ -235,25 +193,15 @@ static void merge_thread(struct merge *merge, struct file_thread *thread)
         record->samples = tree_samples;
         record->lost_samples = 0;
     }
-    charge_remainder(model, REMAINDER_KERNEL, thread_charge(merge, account.kernel));
-    charge_remainder(model, REMAINDER_LOST, thread_charge(merge, account.lost));
+    charge_remainder(model, REMAINDER_KERNEL, thread_charge(file, account.kernel));
+    charge_remainder(model, REMAINDER_LOST, thread_charge(file, account.lost));
     uint32_t routine =
         record->routine_module == MODULE_MARK
             ? NOT_FOUND
-            : outer_function(model, place_of(&merge->names, record->routine_module, record->routine_offset));
-    charge_unsampled(model, routine, thread_charge(merge, account.unsampled));
-    PUSH(model->threads,
-         {*record, merge->process, routine, account.cpu_s, account.system_s, wall_s, thread->counts});
-    bool has_node_counts = false;
-    FOR_EACH (block, thread->node_details) {
-        has_node_counts |= (*block)->kind == BLOCK_NODE_COUNTS;
-        if ((*block)->kind == BLOCK_TRACE)
-            trace_model_add(&merge->names, *block, merged, thread->nodes.count);
-        else
-            merge_node_counts(model, *block, merged, thread);
-    }
-    if (model->counted.count && (thread->counts.has_gaps || !has_node_counts))
-        mark_uncounted(model, thread, merged);
+            : outer_function(model, place_of(&file->names, record->routine_module, record->routine_offset));
+    charge_unsampled(model, routine, thread_charge(file, account.unsampled));
+    thread->index =
+        PUSH(model->threads, {*record, file->process, routine, account.cpu_s, account.system_s, wall_s});
     if (record->tid == process->record.pid) {
         process->start_run_queue_ns = record->start_run_queue_ns;
         process->run_queue_ns = record->start_run_queue_ns + record->usage.run_queue_ns;
@@ -280,41 +228,40 @@ static void append_nodes(struct file_thread *thread, const struct block *block)
                sizeof *thread->nodes.items);
 }
 
-static void merge_threads(struct merge *merge, const struct image *image)
+static void read_threads(struct file_process *file)
 {
-    VECTOR(struct file_thread) threads = {0};
-    struct map by_number = {0};
-    long tid = merge->model->options.tid;
+    long tid = file->model->options.tid;
 
-    FOR_EACH (block, image->blocks) {
-        uint32_t at = map_find(&by_number, block->owner, 0);
-        struct file_thread thread = {.counts.has_gaps = true};
+    FOR_EACH (block, file->image->blocks) {
         if (block->kind == BLOCK_THREAD) {
+            struct file_thread thread = {0};
             block_read(block, 0, &thread.record, sizeof thread.record);
             if (thread.record.thread_count && (tid == ANY || tid == thread.record.tid))
-                *map_slot(&by_number, block->owner, 0) = PUSH(threads, thread);
+                *map_slot(&file->by_number, block->owner, 0) = PUSH(file->threads, thread);
         }
-        if (at >= threads.count)
-            continue;
-        if (block->kind == BLOCK_COUNTS && process_of(merge)->has_counts)
-            block_read(block, 0, &threads.items[at].counts, sizeof thread.counts);
-        if (block->kind == BLOCK_NODES && block->record_bytes >= sizeof(struct node_record))
-            append_nodes(&threads.items[at], block);
-        if ((block->kind == BLOCK_TRACE && merge->model->options.reads_trace) ||
-            (block->kind == BLOCK_NODE_COUNTS && process_of(merge)->has_counts))
-            PUSH(threads.items[at].node_details, block);
+        if (block->kind == BLOCK_NODES && block->record_bytes >= sizeof(struct node_record) &&
+            owner_of(file, block))
+            append_nodes(owner_of(file, block), block);
     }
-    FOR_EACH (thread, threads) {
-        merge_thread(merge, thread);
+}
+
+static void add_threads(struct file_process *file)
+{
+    read_threads(file);
+    FOR_EACH_SUBJECT (subject, begin_process)
+        subject->begin_process(file);
+    FOR_EACH (thread, file->threads)
+        merge_thread(file, thread);
+    if (file->model->options.reads_trace)
+        trace_model_add(file);
+    FOR_EACH_SUBJECT (subject, add_process)
+        subject->add_process(file);
+    FOR_EACH (thread, file->threads) {
         free(thread->nodes.items);
-        free(thread->node_details.items);
+        free(thread->merged);
     }
-    region_model_add(&merge->names, merge->process, &by_number);
-    mpi_model_add(merge->model, &merge->names, merge->process, &by_number);
-    if (threads.count)
-        openmp_model_add(merge->model, &merge->names, merge->process);
-    free(threads.items);
-    map_free(&by_number);
+    free(file->threads.items);
+    map_free(&file->by_number);
 }
 
 static const char *read_command(struct model *model, const struct block *block)
@@ -357,17 +304,17 @@ void merge_image(struct model *model, const char *path, const struct image *imag
     FOR_EACH (block, image->blocks) {
         if (block->kind == BLOCK_COMMAND)
             process.command = read_command(model, block);
-        if (block->kind == BLOCK_COUNTED_EVENTS)
-            counts_name_events(model, &process, block);
         if (block->kind == BLOCK_NOTE)
             model_note(model, block->owner == NOTE_INFO ? NOTE_INFO : NOTE_WARNING, "%.*s", (int)block->bytes,
                        block->data);
     }
-    struct merge merge = {model, file_names_read(model, path, image), PUSH(model->processes, process)};
-    merge_threads(&merge, image);
-    file_names_free(&merge.names);
-    if (model->options.tid != ANY && !process_of(&merge)->threads)
-        model->processes.count--;
+    process.subject_states = allocate(state_offset(NULL, true), 1);
+    struct file_process file = {model, image, file_names_read(model, path, image),
+                                PUSH(model->processes, process)};
+    add_threads(&file);
+    file_names_free(&file.names);
+    if (model->options.tid != ANY && !process_of(&file)->threads)
+        free(model->processes.items[--model->processes.count].subject_states);
 }
 
 /* The kernel's clocks run on through exec, and the earlier image has its share already. */

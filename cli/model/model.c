@@ -33,6 +33,7 @@ struct model *model_new(const char *folder, const struct load_options *options)
     struct model *model = allocate(1, sizeof *model);
 
     model->options = *options;
+    model->subject_states = allocate(state_offset(NULL, false), 1);
     model->folder = intern(&model->strings, folder);
     model->method.source = SOURCE_NONE;
     model->method.event_is_clock = true;
@@ -69,8 +70,11 @@ void model_add_image(struct model *model, const char *path, const struct image *
     model->file_count++;
     if (image->problem)
         model_note(model, NOTE_WARNING, "%s %s.", base_name(path), image->problem);
-    if (!image->is_usable || energy_model_add(model, image))
+    if (!image->is_usable)
         return;
+    FOR_EACH_SUBJECT (subject, claim_file)
+        if (subject->claim_file(model, image))
+            return;
     endings_collect(model, image);
     if ((options->rank != ANY && options->rank != process->rank) ||
         (options->pid != ANY && options->pid != process->pid))
@@ -111,21 +115,25 @@ static void note_share_faults(struct model *model)
     string_list_free(&faults);
 }
 
+static void finish_subjects(struct model *model, bool are_last)
+{
+    FOR_EACH_SUBJECT (subject, finish)
+        if (subject->finishes_last == are_last)
+            subject->finish(model);
+}
+
 void model_finish(struct model *model)
 {
     names_finish(model);
     endings_settle(model);
     merge_process_remainders(model);
     tree_finish(model);
-    mpi_model_finish(model);
-    openmp_model_finish(model);
-    region_model_finish(model);
+    finish_subjects(model, false);
     trace_model_finish(model);
-    counts_finish(model);
     model->overhead = overhead_of(model);
     note_share_faults(model);
     notes_add_all(model);
-    energy_model_finish(model);
+    finish_subjects(model, true);
 }
 
 struct model *model_load(const char *path, const struct load_options *options)
@@ -142,14 +150,18 @@ struct model *model_load(const char *path, const struct load_options *options)
 
 void model_free(struct model *model)
 {
-    void *arrays[] = {model->modules.items,    model->functions.items,    model->places.items,
-                      model->frames.items,     model->nodes.items,        model->processes.items,
-                      model->threads.items,    model->notes.items,        model->rank_shares.items,
-                      model->child_ends.items, model->run.command,        model->shortcuts,
-                      model->charges.items,    model->trace.events.items, model->shares.items};
+    void *arrays[] = {
+        model->modules.items,     model->functions.items,    model->places.items,  model->frames.items,
+        model->nodes.items,       model->processes.items,    model->threads.items, model->notes.items,
+        model->rank_shares.items, model->child_ends.items,   model->run.command,   model->shortcuts,
+        model->charges.items,     model->trace.events.items, model->shares.items,  model->subject_states};
     struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
                           &model->node_index, &model->note_index};
 
+    FOR_EACH_SUBJECT (subject, free)
+        subject->free(model);
+    FOR_EACH (process, model->processes)
+        free(process->subject_states);
     FOR_EACH (module, model->modules) {
         binary_close(module->binary);
         perf_map_free(module->perf_map);
@@ -159,10 +171,6 @@ void model_free(struct model *model)
         free(arrays[i]);
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
-    energy_model_free(&model->energy);
-    mpi_model_free(&model->mpi);
-    openmp_model_free(&model->openmp);
-    region_model_free(&model->regions);
     string_pool_free(&model->strings);
     free(model);
 }

@@ -2,14 +2,10 @@
 #pragma once
 
 #include "cli/model/overhead.h"
+#include "cli/model/subject.h"
 #include "cli/model/trace_model.h"
 #include "cli/read/run_info.h"
 #include "cli/read/shares.h"
-#include "cli/subjects/counters/load.h"
-#include "cli/subjects/energy/load.h"
-#include "cli/subjects/mpi/load.h"
-#include "cli/subjects/openmp/load.h"
-#include "cli/subjects/regions/load.h"
 #include "cli/symbols/binary.h"
 
 enum detail {
@@ -65,7 +61,6 @@ struct function {
     uint64_t samples;
     uint32_t last_share;         /* Its latest entry in rank_shares, counting from 1. */
     double unsampled_as_routine; /* Not yet placed in the tree. */
-    struct counts_record counts; /* Of --count, around its own samples. */
 };
 
 /* An address, or a frame that is not code. */
@@ -95,15 +90,14 @@ struct process {
     struct process_record record;
     const char *path, *command;
     bool is_running;
-    bool has_counts; /* Of the model's counted events. */
+    bool has_joined_job; /* It met the other ranks, as a rank's shell or helper does not. */
     double wall_s, cpu_s, paused_s;
-    struct counts_record counts;
     double threads_cpu_s;
     double startup_queue_s; /* Ready, but without a CPU, while [startup] lasted. */
     uint64_t start_run_queue_ns,
         run_queue_ns; /* The kernel's sum for its main thread, then and at the end. */
     uint64_t samples, threads;
-    struct mpi_process mpi;
+    char *subject_states;
 };
 
 struct thread {
@@ -111,7 +105,6 @@ struct thread {
     uint32_t process;
     uint32_t routine; /* A function, or NOT_FOUND. */
     double cpu_s, system_s, wall_s;
-    struct counts_record counts;
 };
 
 struct note {
@@ -149,7 +142,7 @@ struct model {
     size_t file_count;
     bool has_other_events; /* Their files are left out. */
     share_list shares;
-    struct counted_events counted;
+    char *subject_states;
 
     struct string_pool strings;
     VECTOR(struct module) modules;
@@ -164,10 +157,6 @@ struct model {
     VECTOR(struct child_end) child_ends;
     VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
     struct trace_model trace;
-    struct energy_model energy;
-    struct mpi_model mpi;
-    struct openmp_model openmp;
-    struct region_model regions;
     struct map module_index, function_index, place_index, node_index, note_index;
     struct shortcut *shortcuts; /* See merge.c. */
 
@@ -197,6 +186,16 @@ void model_free(struct model *model);
 /* Adds a sentence to the report, once. */
 void model_note(struct model *model, enum note_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+static inline void *subject_state(const struct model *model, const struct subject *subject)
+{
+    return model->subject_states + state_offset(subject, false);
+}
+
+static inline void *subject_process_state(const struct process *process, const struct subject *subject)
+{
+    return process->subject_states + state_offset(subject, true);
+}
 
 static inline bool is_filtered(const struct model *model)
 {

@@ -54,8 +54,7 @@ static void note_endings(struct model *model)
 
 static void note_losses(struct model *model)
 {
-    uint64_t threads = 0, uncounted = 0, children = 0, full = 0,
-             unsampled = model->threads_by_source[SOURCE_NONE];
+    uint64_t threads = 0, children = 0, full = 0, unsampled = model->threads_by_source[SOURCE_NONE];
     double missing_s = seconds(model->run.cpu_ns) - model->cpu_s;
 
     FOR_EACH (process, model->processes) {
@@ -63,8 +62,6 @@ static void note_losses(struct model *model)
         children += process->record.lost_children;
         full += process->record.is_full != 0;
     }
-    FOR_EACH (thread, model->threads)
-        uncounted += model->counted.has_values && thread->counts.has_gaps;
     if (model->lost_samples)
         model_note(model,
                    (double)model->lost_samples > 0.01 * (double)model->samples ? NOTE_WARNING : NOTE_INFO,
@@ -85,11 +82,6 @@ static void note_losses(struct model *model)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " of %" PRIu64 " threads had no sample source; see --view threads.", unsampled,
                    model->thread_count);
-    if (uncounted)
-        model_note(model, NOTE_WARNING,
-                   "The counts of %" PRIu64 " thread%s are left empty: there were too few descriptors, the "
-                   "program closed them, or they got no turn on the hardware.",
-                   uncounted, plural(uncounted, "s"));
     if (children)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64
@@ -165,10 +157,19 @@ static void note_buckets(struct model *model)
                    model->places.items[outside].samples);
 }
 
+static size_t count_joined(const struct model *model)
+{
+    size_t count = 0;
+
+    FOR_EACH (process, model->processes)
+        count += process->has_joined_job;
+    return count;
+}
+
 static void note_ranks(struct model *model)
 {
     if (is_filtered(model) || model->rank_count >= model->job_size || model->job_size > MAX_LISTED_JOB_SIZE ||
-        (model->run.was_alone && !model->mpi.efficiency.ranks))
+        (model->run.was_alone && !count_joined(model)))
         return;
     SCOPED bool *is_missing = memset(allocate(model->job_size, sizeof *is_missing), true, model->job_size);
     bool was_chosen = false;
@@ -202,9 +203,9 @@ bool repeats_a_rank(const struct model *model)
     struct map ranks = {0};
 
     FOR_EACH (process, model->processes)
-        if (process->mpi.is_initialised)
+        if (process->has_joined_job)
             *map_slot(&ranks, process->record.rank, 0) = 0;
-    bool repeats = ranks.count < model->mpi.efficiency.ranks;
+    bool repeats = ranks.count < count_joined(model);
     map_free(&ranks);
     return repeats;
 }

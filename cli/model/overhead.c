@@ -16,7 +16,6 @@ const struct key cost_keys[] = {
 
 /* From `make bench` in a virtual machine; on bare metal an interrupt costs far less. */
 static const struct costs usual = {18000, 3000, 13000, 30, 80, 1000};
-enum { OPENMP_WRAPPER_NS = 200 };
 
 char *costs_path(const char *host)
 {
@@ -34,11 +33,7 @@ static uint64_t signal_ns(const struct costs *costs, uint32_t source)
                                    : costs->timer_signal_ns;
 }
 
-struct tally {
-    double total_s, guessed_s;
-};
-
-static void add_cost(struct tally *tally, double count, uint64_t measured_ns, uint64_t usual_ns)
+void add_cost(struct cost_tally *tally, double count, uint64_t measured_ns, uint64_t usual_ns)
 {
     double cost_s = count * seconds(measured_ns ? measured_ns : usual_ns);
 
@@ -50,28 +45,20 @@ struct overhead overhead_of(const struct model *model)
 {
     const double small_share = 0.2;
     SCOPED char *path = costs_path(model->method.host);
-    struct costs measured = {0};
-    struct tally tally = {0, 0};
+    struct cost_tally tally = {.usual = usual};
     double own_s = 0, signals = 0;
 
     if (path)
-        keys_read(path, cost_keys, &measured);
-    FOR_EACH (call, model->mpi.calls)
-        add_cost(&tally, (double)call->count, measured.mpi_wrapper_ns, usual.mpi_wrapper_ns);
-    FOR_EACH (region, model->openmp.regions) {
-        double passes = (double)region->count * (region->kind <= OPENMP_BARRIER ? region->team_actual : 1);
-        add_cost(&tally, passes, 0, OPENMP_WRAPPER_NS);
-        add_cost(&tally, model->counted.count ? 2 * passes : 0, measured.papi_read_ns, usual.papi_read_ns);
-    }
-    FOR_EACH (region, model->regions.list)
-        tally.total_s += region->overhead_s;
+        keys_read(path, cost_keys, &tally.measured);
+    FOR_EACH_SUBJECT (subject, add_overhead)
+        subject->add_overhead(model, &tally);
     FOR_EACH (process, model->processes)
         tally.total_s += model->options.tid == ANY ? seconds(process->record.own_start_ns) : 0;
     FOR_EACH (thread, model->threads) {
         const struct thread_record *record = &thread->record;
         /* An event that is not a clock has another kind of interrupt than the one that is calibrated. */
         add_cost(&tally, (double)record->signals,
-                 model->method.event_is_clock ? signal_ns(&measured, record->source) : 0,
+                 model->method.event_is_clock ? signal_ns(&tally.measured, record->source) : 0,
                  signal_ns(&usual, record->source));
         own_s += seconds(record->own_ns);
         signals += (double)record->signals;
@@ -79,6 +66,6 @@ struct overhead overhead_of(const struct model *model)
     double cost_s = tally.total_s + own_s,
            run_s = measures_wall_time(model) ? fmax(model->cpu_s, model->wall_s) : model->cpu_s;
     return (struct overhead){run_s > cost_s ? 100 * cost_s / (run_s - cost_s) : NAN,
-                             measured.clock_read_ns && tally.guessed_s <= small_share * cost_s,
+                             tally.measured.clock_read_ns && tally.guessed_s <= small_share * cost_s,
                              signals > 0 ? own_s / signals * 1e6 : NAN, cost_s};
 }

@@ -18,6 +18,14 @@ extern const struct key cost_keys[];
 /* In the user's cache folder, under the host's name. NULL without a home. */
 char *costs_path(const char *host);
 
+struct cost_tally {
+    struct costs measured, usual;
+    double total_s, guessed_s;
+};
+
+/* `measured_ns` is 0 where the cost was not calibrated. */
+void add_cost(struct cost_tally *tally, double count, uint64_t measured_ns, uint64_t usual_ns);
+
 struct overhead {
     double pct; /* Of the time that the run would have taken without; NAN if unknown. */
     bool is_calibrated;

@@ -2,22 +2,22 @@
 
 #include <inttypes.h>
 
-#include "cli/model/names.h"
+#include "cli/model/file_process.h"
 
-void trace_model_add(struct file_names *names, const struct block *block, const struct merged_node *nodes,
-                     size_t node_count)
+static void add_events(struct file_names *names, const struct block *block, const struct file_thread *thread)
 {
+    const struct merged_node *nodes = thread->merged;
     struct model *model = names->model;
     const struct process_record *process = &names->image->process;
     struct trace_record record;
 
     for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
         block_read(block, i, &record, sizeof record);
-        struct trace_event event = {record.kind, model->threads.count - 1,
+        struct trace_event event = {record.kind, thread->index,
                                     .end_unix_ns = process->start_unix_ns + record.end_at_ns, record.length};
         if (record.kind != TRACE_SAMPLE) {
             event.name = record.kind < TRACE_KIND_COUNT ? label_name(names, record.subject) : NULL;
-        } else if (record.subject && record.subject <= node_count &&
+        } else if (record.subject && record.subject <= thread->nodes.count &&
                    nodes[record.subject].place != NOT_FOUND) {
             event.node = nodes[record.subject].node;
             event.name = function_name(model, inner_function(model, nodes[record.subject].place));
@@ -27,6 +27,13 @@ void trace_model_add(struct file_names *names, const struct block *block, const 
         if (event.name)
             PUSH(model->trace.events, event);
     }
+}
+
+void trace_model_add(struct file_process *file)
+{
+    FOR_EACH (block, file->image->blocks)
+        if (block->kind == BLOCK_TRACE && owner_of(file, block))
+            add_events(&file->names, block, owner_of(file, block));
 }
 
 static int compare_events(const void *left, const void *right)

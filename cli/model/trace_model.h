@@ -6,8 +6,7 @@
 #include "common/format.h"
 
 struct model;
-struct file_names;
-struct block;
+struct file_process;
 
 struct trace_event {
     enum trace_kind kind;
@@ -27,7 +26,5 @@ struct merged_node {
     uint32_t node, place; /* The place is NOT_FOUND for a region, and for what --region leaves out. */
 };
 
-/* Takes a BLOCK_TRACE of the model's last thread. `nodes` counts from 1. */
-void trace_model_add(struct file_names *names, const struct block *block, const struct merged_node *nodes,
-                     size_t node_count);
+void trace_model_add(struct file_process *file);
 void trace_model_finish(struct model *model);

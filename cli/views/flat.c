@@ -4,6 +4,7 @@
 
 #include "cli/base/statistics.h"
 #include "cli/model/names.h"
+#include "cli/subjects/counters/load.h"
 #include "cli/views/views.h"
 #include "common/text.h"
 
@@ -29,7 +30,7 @@ void functions_view(const struct view_request *request, struct table *table)
     add_count_columns(model, table);
     FOR_EACH (function, model->functions) {
         if ((function->self <= 0 && !(function->total * has_totals > 0) &&
-             !has_any_count(&function->counts)) ||
+             !has_any_count(counts_of_function(model, function))) ||
             !request_wants(request, function - model->functions.items))
             continue;
         struct interval self = self_interval(model, function);

@@ -1,6 +1,7 @@
 /* The views of who ran: threads and processes. */
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
+#include "cli/subjects/counters/load.h"
 #include "cli/views/views.h"
 #include "common/settings.h"
 
@@ -43,7 +44,8 @@ void threads_view(const struct view_request *request, struct table *table)
                   real_cell(thread->wall_s), text_cell(has_source ? source_names[record->source] : "none"),
                   integer_cell(record->thread_count),
                   text_cell(thread->routine == NOT_FOUND ? NULL : function_name(model, thread->routine)));
-        add_count_cells(model, &thread->counts, thread->cpu_s, table);
+        add_count_cells(model, &counted_of(model)->threads.items[thread - model->threads.items],
+                        thread->cpu_s, table);
         add_usage_cells(thread, table);
     }
     table_sort(table, "cpu_s", "samples");

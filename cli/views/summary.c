@@ -1,6 +1,10 @@
 /* The view of the run as a whole, as keys and values. */
 #include "cli/model/description.h"
 #include "cli/model/notes.h"
+#include "cli/subjects/counters/load.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
+#include "cli/subjects/regions/load.h"
 #include "cli/views/views.h"
 #include "common/settings.h"
 
@@ -53,7 +57,7 @@ static void add_counts(const struct model *model, struct table *table)
     SCOPED_TABLE row = {0};
 
     add_count_columns(model, &row);
-    add_count_cells(model, &model->counted.total, model->cpu_s, &row);
+    add_count_cells(model, &counted_of(model)->total, model->cpu_s, &row);
     for (size_t i = 0; i < row.columns.count; i++)
         add(table, row.columns.items[i].name, row.cells.items[i]);
 }
@@ -61,7 +65,7 @@ static void add_counts(const struct model *model, struct table *table)
 void summary_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
-    const struct mpi_efficiency *pop = &model->mpi.efficiency;
+    const struct mpi_efficiency *pop = &mpi_of(model)->efficiency;
     double if_mpi = pop->ranks ? 1 : NAN;
     size_t counts[2] = {0, 0};
 
@@ -80,19 +84,19 @@ void summary_view(const struct view_request *request, struct table *table)
     add(table, "overhead_pct", real_cell(model->overhead.pct));
     add(table, "overhead_basis", text_cell(model->overhead.is_calibrated ? "calibrated" : "estimate"));
     add(table, "own_us_per_sample", real_cell(model->overhead.own_us_per_sample));
-    add(table, "mpi_library", text_cell(model->mpi.library));
+    add(table, "mpi_library", text_cell(mpi_of(model)->library));
     add(table, "mpi_phase_s", real_cell(pop->phase_s * if_mpi));
     add(table, "load_balance", real_cell(pop->load_balance * if_mpi));
     add(table, "communication_efficiency", real_cell(pop->communication * if_mpi));
     add(table, "parallel_efficiency", real_cell(pop->parallel * if_mpi));
     add(table, "slowest_rank", id_cell(pop->ranks > 1 ? pop->slowest_rank : NO_RANK));
-    add(table, "serial_pct", real_cell(100 * serial_share(&model->openmp.efficiency)));
-    add(table, "openmp_load_balance", real_cell(openmp_load_balance(&model->openmp.efficiency)));
-    add(table, "openmp_efficiency", real_cell(openmp_efficiency(&model->openmp.efficiency)));
+    add(table, "serial_pct", real_cell(100 * serial_share(&openmp_of(model)->efficiency)));
+    add(table, "openmp_load_balance", real_cell(openmp_load_balance(&openmp_of(model)->efficiency)));
+    add(table, "openmp_efficiency", real_cell(openmp_efficiency(&openmp_of(model)->efficiency)));
     add(table, "hybrid_efficiency",
-        real_cell(openmp_efficiency(&model->openmp.efficiency) * pop->parallel * if_mpi));
-    add(table, "region_coverage_pct", real_cell(model->regions.coverage_pct));
-    add(table, "region_coverage_of", text_cell(model->regions.coverage_of));
+        real_cell(openmp_efficiency(&openmp_of(model)->efficiency) * pop->parallel * if_mpi));
+    add(table, "region_coverage_pct", real_cell(regions_of(model)->coverage_pct));
+    add(table, "region_coverage_of", text_cell(regions_of(model)->coverage_of));
     add_memory(model, table);
     add_counts(model, table);
     add_energy_summary(model, table);

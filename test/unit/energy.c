@@ -6,6 +6,7 @@
 
 #include "cli/base/files.h"
 #include "cli/model/model.h"
+#include "cli/subjects/energy/load.h"
 #include "cli/subjects/energy/poller/meter.h"
 #include "cli/subjects/energy/poller/series_file.h"
 #include "cli/subjects/energy/sums.h"
@@ -123,7 +124,7 @@ Test(series, days_of_readings_stay_bounded_even_and_exact_without_an_end)
                         &(struct energy_value){used_uj});
     }
     struct model *model = load();
-    const struct energy_host *host = model->energy.hosts.items;
+    const struct energy_host *host = energy_of(model)->hosts.items;
     cr_assert(host->times.count > MAX_ENERGY_READINGS / 2 && host->times.count <= MAX_ENERGY_READINGS);
     cr_assert_float_eq(host->total.joules, (double)used_uj / UJ_PER_J, 1e-3);
     cr_assert_eq(host->interval_ns, 128 * TICK_NS);
@@ -145,8 +146,8 @@ Test(series, a_last_reading_close_to_the_one_before_makes_no_peak)
     series_file_add(&file, TICK_NS + NS_PER_US, &(struct energy_value){10 * UJ_PER_J + UJ_PER_J / 10});
     series_file_finish(&file);
     struct model *model = load();
-    cr_assert_float_eq(model->energy.job.total.joules, 10.1, 1e-9);
-    cr_assert_float_eq(model->energy.job.total.peak_watts, 101, 0.01);
+    cr_assert_float_eq(energy_of(model)->job.total.joules, 10.1, 1e-9);
+    cr_assert_float_eq(energy_of(model)->job.total.peak_watts, 101, 0.01);
     model_free(model);
 }
 
@@ -163,7 +164,7 @@ Test(series, hosts_that_are_read_out_of_step_add_up)
         watts += (double)own_watts;
     }
     struct model *model = load();
-    const struct energy_host *job = &model->energy.job;
+    const struct energy_host *job = &energy_of(model)->job;
     for (size_t i = 1; i < job->times.count; i++)
         integral += job->total.points[i].watts * seconds(job->times.items[i] - job->times.items[i - 1]);
     cr_assert_float_eq(job->total.joules, joules, 1e-6);
@@ -179,7 +180,7 @@ Test(series, two_pollers_of_one_host_never_count_a_moment_twice)
     write_steady("a", 10 * TICK_NS, 20, 100);
     write_steady("a", 12 * TICK_NS, 5, 100);
     struct model *model = load();
-    const struct energy_host *job = &model->energy.job;
+    const struct energy_host *job = &energy_of(model)->job;
     /* The interval in which one takes over from the other is unknown. */
     cr_assert_float_eq(job->total.joules, 290, 1e-6);
     cr_assert_float_eq(job->total.mean_watts, 100, 1e-6);

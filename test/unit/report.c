@@ -7,6 +7,7 @@
 #include "cli/base/terminal.h"
 #include "cli/findings/next_command.h"
 #include "cli/model/account.h"
+#include "cli/subjects/counters/load.h"
 #include "cli/symbols/demangle.h"
 #include "cli/symbols/perf_map.h"
 #include "cli/views/views.h"
@@ -134,13 +135,15 @@ Test(perf_map, the_latest_line_wins_and_bad_lines_are_skipped)
 
 Test(counters, scaled_counts_are_called_estimates_in_every_row)
 {
-    const struct model model = {
-        .counted = {.count = 2, .names = {"PAPI_TOT_INS", "PAPI_TOT_CYC"}, .are_scaled = true}};
+    struct model *model = model_new("", &(struct load_options){0});
     struct table table = {0};
 
-    add_count_columns(&model, &table);
-    add_count_cells(&model, &(struct counts_record){{300, 200}}, 1, &table);
+    *counted_of(model) =
+        (struct counted_events){.count = 2, .names = {"PAPI_TOT_INS", "PAPI_TOT_CYC"}, .are_scaled = true};
+    add_count_columns(model, &table);
+    add_count_cells(model, &(struct counts_record){{300, 200}}, 1, &table);
     cr_assert_float_eq(table.cells.items[table_column(&table, "ipc")].real, 1.5, 1e-12);
     cr_assert_str_eq(table.cells.items[table_column(&table, "counts")].text, "estimated");
     table_free(&table);
+    model_free(model);
 }

@@ -9,6 +9,7 @@
 #include "cli/output/export/slices.h"
 #include "cli/output/export/wording.h"
 #include "cli/output/text/render.h"
+#include "cli/subjects/openmp/load.h"
 
 enum { TRACK_OPENMP = TRACE_KIND_COUNT };
 
@@ -149,12 +150,12 @@ static char *process_title(const struct process *process)
 static void add_constructs(struct writer *writer, struct thread_trace *traces)
 {
     const struct model *model = writer->model;
-    SCOPED const char **names = allocate(model->openmp.regions.count, sizeof *names);
+    SCOPED const char **names = allocate(openmp_of(model)->regions.count, sizeof *names);
 
-    FOR_EACH (span, model->openmp.spans) {
+    FOR_EACH (span, openmp_of(model)->spans) {
         if (!names[span->region])
             names[span->region] = intern_and_free(
-                &writer->labels.strings, describe_region(&model->openmp.regions.items[span->region]));
+                &writer->labels.strings, describe_region(&openmp_of(model)->regions.items[span->region]));
         if (span->thread != NOT_FOUND)
             PUSH(traces[span->thread].constructs,
                  {span->begin_unix_ns, span->end_unix_ns, names[span->region], .span = span});

@@ -8,6 +8,7 @@
 #include "cli/output/export/call_graph.h"
 #include "cli/output/export/formats.h"
 #include "cli/output/export/wording.h"
+#include "cli/subjects/openmp/load.h"
 #include "common/text.h"
 
 enum graph { OPENMP_GRAPH = 1, CALL_GRAPH = 2 };
@@ -59,7 +60,7 @@ static void print_text_data(const char *key, const char *text, FILE *stream)
 static void print_span(const struct model *model, const struct openmp_span *span, FILE *stream)
 {
     const struct openmp_span_record *record = &span->record;
-    const struct openmp_region *region = &model->openmp.regions.items[span->region];
+    const struct openmp_region *region = &openmp_of(model)->regions.items[span->region];
     SCOPED char *label = describe_region(region);
 
     fprintf(stream, "<node id=\"n%u_%" PRIu64 "\"><data key=\"kind\">%s</data><data key=\"label\">",
@@ -94,15 +95,17 @@ static void print_openmp_graph(const struct model *model, FILE *stream)
     struct map known = {0};
 
     fputs("<graph id=\"openmp\" edgedefault=\"directed\">\n", stream);
-    FOR_EACH (span, model->openmp.spans) {
-        *map_slot(&known, span->process, span->record.id) = model->openmp.regions.items[span->region].kind;
+    FOR_EACH (span, openmp_of(model)->spans) {
+        *map_slot(&known, span->process, span->record.id) =
+            openmp_of(model)->regions.items[span->region].kind;
         print_span(model, span, stream);
     }
-    FOR_EACH (span, model->openmp.spans) {
+    FOR_EACH (span, openmp_of(model)->spans) {
         uint32_t parent_kind = map_find(&known, span->process, span->record.parent);
         if (parent_kind != NOT_FOUND)
             print_edge(stream, span->process, span->record.parent, "n", span->record.id);
-        if (opens_team(parent_kind) && model->openmp.regions.items[span->region].kind == OPENMP_IMPLICIT_TASK)
+        if (opens_team(parent_kind) &&
+            openmp_of(model)->regions.items[span->region].kind == OPENMP_IMPLICIT_TASK)
             print_edge(stream, span->process, span->record.id, "join", span->record.parent);
     }
     fputs("</graph>\n", stream);
@@ -173,7 +176,7 @@ static void print_graphs(const struct model *model, unsigned graphs, FILE *strea
 
 void render_graphml(const struct model *model, FILE *stream)
 {
-    print_graphs(model, CALL_GRAPH | (model->openmp.spans.count ? OPENMP_GRAPH : 0), stream);
+    print_graphs(model, CALL_GRAPH | (openmp_of(model)->spans.count ? OPENMP_GRAPH : 0), stream);
 }
 
 void render_call_graphml(const struct model *model, FILE *stream)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/model/model.h"
+#include "cli/subjects/openmp/load.h"
 
 struct slice {
     uint64_t begin_unix_ns, end_unix_ns;

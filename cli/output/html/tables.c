@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "cli/output/html/data.h"
+#include "cli/subjects/counters/load.h"
+#include "cli/subjects/openmp/load.h"
 #include "cli/views/views.h"
 
 enum { DRAWN_ROOM_FACTOR = 4 };
@@ -135,7 +137,7 @@ static struct table sum_team_members(const struct openmp_model *openmp)
 
 static void write_team_members(struct page *page)
 {
-    SCOPED_TABLE table = sum_team_members(&page->model->openmp);
+    SCOPED_TABLE table = sum_team_members(openmp_of(page->model));
     size_t rows = min_u64(DRAWN_ROOM_FACTOR * page->limits[LIMIT_TABLE_ROWS], table_rows(&table));
 
     /* Part of a team would look like all of it. */
@@ -156,7 +158,7 @@ void write_tables(struct page *page)
     fputs(",\"tables\":{", page->stream);
     write_team_members(page);
     for (size_t i = 0; i < COUNT_OF(shown_views); i++) {
-        if (shown_views[i].needs_counts && !page->model->counted.count)
+        if (shown_views[i].needs_counts && !counted_of(page->model)->count)
             continue;
         fputc(',', page->stream);
         write_view(page, &shown_views[i]);

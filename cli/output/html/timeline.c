@@ -5,6 +5,7 @@
 
 #include "cli/base/numbers.h"
 #include "cli/output/html/lanes.h"
+#include "cli/subjects/openmp/load.h"
 
 enum track_kind { TRACK_SAMPLES, TRACK_MPI, TRACK_REGIONS, TRACK_OPENMP };
 enum { MAX_NESTING = 4 };
@@ -52,7 +53,7 @@ static uint32_t region_label(struct timeline *timeline, uint32_t *labels, uint32
     uint32_t *known = &labels[2 * (size_t)region + is_its_barrier];
 
     if (!*known) {
-        struct openmp_region named = timeline->page->model->openmp.regions.items[region];
+        struct openmp_region named = openmp_of(timeline->page->model)->regions.items[region];
         named.kind = is_its_barrier ? OPENMP_IMPLICIT_BARRIER : named.kind;
         SCOPED char *label = describe_region(&named);
         *known = 1 + intern_index(&timeline->labels, label);
@@ -63,7 +64,7 @@ static uint32_t region_label(struct timeline *timeline, uint32_t *labels, uint32
 /* A team is shown as each member's implicit task, and then its wait until the region ends. */
 static void add_openmp_spans(struct timeline *timeline)
 {
-    const struct openmp_model *openmp = &timeline->page->model->openmp;
+    const struct openmp_model *openmp = openmp_of(timeline->page->model);
     SCOPED uint32_t *labels = allocate(2 * openmp->regions.count, sizeof *labels);
     struct map teams = {0};
 

@@ -10,6 +10,9 @@
 #include "cli/model/description.h"
 #include "cli/model/notes.h"
 #include "cli/output/text/output.h"
+#include "cli/subjects/energy/load.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
 #include "common/settings.h"
 
 enum { BAR_WIDTH = 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
@@ -227,11 +230,11 @@ static double drop_small_rows(const struct view_request *request, struct table *
 static void print_next_step(const struct model *model, const struct findings *findings,
                             const struct terminal *terminal)
 {
-    const char *view = model->energy.job.total.joules > 0     ? "power"
-                       : model->openmp.efficiency.threads > 1 ? "openmp"
-                       : model->mpi.calls.count               ? "mpi-sites"
-                       : model->method.mode == MODE_PROFIL    ? "addresses"
-                                                              : "tree";
+    const char *view = energy_of(model)->job.total.joules > 0     ? "power"
+                       : openmp_of(model)->efficiency.threads > 1 ? "openmp"
+                       : mpi_of(model)->calls.count               ? "mpi-sites"
+                       : model->method.mode == MODE_PROFIL        ? "addresses"
+                                                                  : "tree";
     SCOPED char *command = report_command(model, view, NULL);
 
     for (size_t i = 0; i < findings->count; i++)

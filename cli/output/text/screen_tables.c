@@ -1,6 +1,7 @@
 /* The first screen's short tables of counts and regions. */
 #include "cli/output/text/render.h"
 #include "cli/output/text/screen.h"
+#include "cli/subjects/regions/load.h"
 
 enum { ROWS = 5 };
 
@@ -17,7 +18,7 @@ static void print_short_view(const struct view_request *request, const char *nam
 
 void render_screen_tables(const struct view_request *request, FILE *stream)
 {
-    const struct region_model *regions = &request->model->regions;
+    const struct region_model *regions = regions_of(request->model);
     const char *pattern = request->model->options.coverage_pattern;
     struct terminal terminal = terminal_for(stream);
 

@@ -1,11 +1,8 @@
 /* The events of --count: which they are, and their sums. */
 #pragma once
 
+#include "cli/model/model.h"
 #include "common/format.h"
-
-struct model;
-struct process;
-struct block;
 
 struct counted_events {
     const char *list; /* As the first file has it; NULL without --count. */
@@ -15,13 +12,35 @@ struct counted_events {
     bool has_values;      /* Some event could be counted. */
     bool are_scaled;
     struct counts_record total;
+    VECTOR(struct counts_record) threads;   /* One for each of the model's. */
+    VECTOR(struct counts_record) functions; /* The same: around each one's own samples. */
+};
+
+struct counted_process {
+    bool has_counts; /* Of the model's counted events. */
+    struct counts_record counts;
 };
 
 /* Damaged files must not overflow the sums, so they wrap. */
 void counts_add(struct counts_record *sum, const struct counts_record *more);
 
-/* Takes a process's BLOCK_COUNTED_EVENTS. */
-void counts_name_events(struct model *model, struct process *process, const struct block *block);
+void counts_name_events(struct file_process *file);
+void counts_add_process(struct file_process *file);
 
 /* Sums the threads, and gives [unsampled] what no sample has claimed. */
 void counts_finish(struct model *model);
+void counts_free(struct model *model);
+
+const struct counts_record *counts_of_function(const struct model *model, const struct function *function);
+
+extern const struct subject counters_subject;
+
+static inline struct counted_events *counted_of(const struct model *model)
+{
+    return subject_state(model, &counters_subject);
+}
+
+static inline struct counted_process *counted_of_process(const struct process *process)
+{
+    return subject_process_state(process, &counters_subject);
+}

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/model/names.h"
+#include "cli/subjects/counters/load.h"
 #include "cli/views/views.h"
 #include "common/counted_events.h"
 
@@ -40,7 +41,7 @@ static double count_of(const struct counted_events *counted, const struct counts
 
 void add_count_columns(const struct model *model, struct table *table)
 {
-    const struct counted_events *counted = &model->counted;
+    const struct counted_events *counted = counted_of(model);
 
     for (uint32_t i = 0; i < counted->count; i++)
         ADD_COLUMNS(table, {counted->names[i], COLUMN_COUNT, .is_optional = i > 0});
@@ -53,7 +54,7 @@ void add_count_columns(const struct model *model, struct table *table)
 static void add_cells(const struct model *model, const struct counts_record *counts, double time_s,
                       bool has_kernel_time, struct table *table)
 {
-    const struct counted_events *counted = &model->counted;
+    const struct counted_events *counted = counted_of(model);
 
     for (uint32_t i = 0; i < counted->count; i++)
         ADD_CELLS(table, count_cell(counted, counts, i));
@@ -84,9 +85,9 @@ bool has_any_count(const struct counts_record *counts)
 void add_function_counts(const struct model *model, const struct function *function, struct table *table)
 {
     /* Counts come with samples, and only [unsampled] has the rest. */
-    bool is_counted = function->samples || has_any_count(&function->counts);
+    bool is_counted = function->samples || has_any_count(counts_of_function(model, function));
 
-    add_cells(model, is_counted ? &function->counts : NULL,
+    add_cells(model, is_counted ? counts_of_function(model, function) : NULL,
               model->method.event_is_clock && !function->is_remainder ? function->self : NAN, false, table);
 }
 
@@ -98,12 +99,14 @@ void counters_view(const struct view_request *request, struct table *table)
                 {"self_pct", COLUMN_PERCENT});
     add_count_columns(model, table);
     FOR_EACH (function, model->functions) {
-        if (!has_any_count(&function->counts) || !request_wants(request, function - model->functions.items))
+        if (!has_any_count(counts_of_function(model, function)) ||
+            !request_wants(request, function - model->functions.items))
             continue;
         ADD_CELLS(table, text_cell(function->name), text_cell(module_name(model, function->module)),
                   share_cell(model, function->self));
         add_function_counts(model, function, table);
     }
-    if (model->counted.has_values)
-        table_sort(table, model->counted.names[__builtin_ctz(~model->counted.unavailable)], "self_pct");
+    if (counted_of(model)->has_values)
+        table_sort(table, counted_of(model)->names[__builtin_ctz(~counted_of(model)->unavailable)],
+                   "self_pct");
 }

@@ -7,6 +7,7 @@
 #include "cli/base/fail.h"
 #include "cli/output/export/earlier.h"
 #include "cli/output/export/formats.h"
+#include "cli/subjects/energy/load.h"
 #include "common/folder.h"
 
 #define SCRIPT_NAME "power.gp"
@@ -151,7 +152,7 @@ static void write_script(const struct plot *plot, const char *path)
 
 void write_gnuplot(const struct model *model, const char *folder)
 {
-    const struct energy_model *energy = &model->energy;
+    const struct energy_model *energy = energy_of(model);
     struct plot plot = {energy, folder};
 
     if (isnan(energy->job.total.joules))

@@ -65,8 +65,8 @@ bool energy_model_add(struct model *model, const struct image *image)
                        "The energy readings of %s are damaged, and only those before the damage count.",
                        log.process.host);
     }
-    model->energy.poller_cpu_s += log.process.cpu_ns ? seconds(log.process.cpu_ns) : NAN;
-    PUSH(model->energy.logs, log);
+    energy_of(model)->poller_cpu_s += log.process.cpu_ns ? seconds(log.process.cpu_ns) : NAN;
+    PUSH(energy_of(model)->logs, log);
     return true;
 }
 
@@ -195,8 +195,8 @@ static const char *add_host(struct model *model, const struct energy_log *logs, 
     FOR_EACH (series, host.domains)
         finish_series(series, host.times.count);
     sum_domains(&host);
-    model->energy.start_unix_ns = min_u64(model->energy.start_unix_ns, host.times.items[0]);
-    PUSH(model->energy.hosts, host);
+    energy_of(model)->start_unix_ns = min_u64(energy_of(model)->start_unix_ns, host.times.items[0]);
+    PUSH(energy_of(model)->hosts, host);
     return isnan(host.total.joules) ? explain_missing_total(&host) : NULL;
 }
 
@@ -227,15 +227,16 @@ static struct used_hosts find_used_hosts(struct model *model)
 {
     struct used_hosts used = {0};
 
-    model->energy.start_unix_ns = UINT64_MAX;
+    energy_of(model)->start_unix_ns = UINT64_MAX;
     FOR_EACH (process, model->processes) {
         struct used_host *host = use_host(model, &used, process->record.host);
         host->end_unix_ns =
             max_u64(host->end_unix_ns, process->record.start_unix_ns + process->record.seen_at_ns);
-        model->energy.start_unix_ns = min_u64(model->energy.start_unix_ns, process->record.start_unix_ns);
+        energy_of(model)->start_unix_ns =
+            min_u64(energy_of(model)->start_unix_ns, process->record.start_unix_ns);
     }
     /* Ranks that --ranks left unprofiled use energy too. */
-    FOR_EACH (log, model->energy.logs)
+    FOR_EACH (log, energy_of(model)->logs)
         if (log->energy.has_program && !is_filtered(model))
             use_host(model, &used, log->process.host);
     return used;
@@ -243,12 +244,12 @@ static struct used_hosts find_used_hosts(struct model *model)
 
 static void add_used_hosts(struct model *model, struct used_hosts *used)
 {
-    const struct energy_log *logs = model->energy.logs.items;
+    const struct energy_log *logs = energy_of(model)->logs.items;
 
-    for (size_t first = 0, end = 0; first < model->energy.logs.count; first = end) {
+    for (size_t first = 0, end = 0; first < energy_of(model)->logs.count; first = end) {
         const char *name = intern(&model->strings, logs[first].process.host);
         uint32_t at = map_find(&used->by_name, (uintptr_t)name, 0);
-        while (end < model->energy.logs.count && strcmp(logs[end].process.host, name) == 0)
+        while (end < energy_of(model)->logs.count && strcmp(logs[end].process.host, name) == 0)
             end++;
         if (at < used->list.count)
             used->list.items[at].problem =
@@ -270,7 +271,7 @@ static void free_logs(struct energy_model *energy)
 
 void energy_model_finish(struct model *model)
 {
-    struct energy_model *energy = &model->energy;
+    struct energy_model *energy = energy_of(model);
     struct used_hosts used = {0};
 
     if (energy->logs.count) {
@@ -298,8 +299,10 @@ static void free_host(struct energy_host *host)
     free(host->times.items);
 }
 
-void energy_model_free(struct energy_model *energy)
+void energy_model_free(struct model *model)
 {
+    struct energy_model *energy = energy_of(model);
+
     free_logs(energy);
     FOR_EACH (host, energy->hosts)
         free_host(host);

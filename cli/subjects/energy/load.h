@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/base/memory.h"
+#include "cli/model/model.h"
 #include "common/energy_format.h"
 
 #define TOTAL_DOMAIN "total"
@@ -56,13 +57,10 @@ struct energy_log {
     size_t count;
 };
 
-struct model;
-struct image;
-
 /* Returns false if the file is not a poller's. */
 bool energy_model_add(struct model *model, const struct image *image);
 void energy_model_finish(struct model *model);
-void energy_model_free(struct energy_model *energy);
+void energy_model_free(struct model *model);
 
 /* With one, its total is the job's, and is not shown twice. */
 static inline bool has_several_hosts(const struct energy_model *energy)
@@ -81,4 +79,11 @@ static inline double measured_share(const struct energy_host *host, const struct
     const double rounding_s = 1e-6;
 
     return series->measured_s + rounding_s < host->span_s ? series->measured_s / host->span_s : 1;
+}
+
+extern const struct subject energy_subject;
+
+static inline struct energy_model *energy_of(const struct model *model)
+{
+    return subject_state(model, &energy_subject);
 }

@@ -6,6 +6,7 @@
 
 #include "cli/base/numbers.h"
 #include "cli/model/notes.h"
+#include "cli/subjects/energy/load.h"
 
 enum { MAX_NAMED = 3 };
 
@@ -87,7 +88,7 @@ static void note_host(struct model *model, const struct energy_host *host, size_
 
 void note_energy_gaps(struct model *model)
 {
-    const struct energy_model *energy = &model->energy;
+    const struct energy_model *energy = energy_of(model);
     bool was_thinned = false;
     size_t count = 0;
 

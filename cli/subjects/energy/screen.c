@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/output/text/screen.h"
+#include "cli/subjects/energy/load.h"
 #include "cli/subjects/energy/sums.h"
 
 #define INDENT "        "
@@ -84,10 +85,10 @@ static void print_curve(const struct energy_host *job, const struct terminal *te
 
 void render_energy_summary(const struct model *model, const struct terminal *terminal)
 {
-    if (isnan(model->energy.job.total.joules))
+    if (isnan(energy_of(model)->job.total.joules))
         return;
-    SCOPED char *line = describe_energy(&model->energy);
+    SCOPED char *line = describe_energy(energy_of(model));
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BOLD, "Energy: ", line);
-    print_curve(&model->energy.job, terminal);
+    print_curve(&energy_of(model)->job, terminal);
 }

@@ -1,6 +1,7 @@
 /* The views of energy, and of power over time. */
 #include <string.h>
 
+#include "cli/subjects/energy/load.h"
 #include "cli/subjects/energy/sums.h"
 #include "cli/views/views.h"
 
@@ -20,7 +21,7 @@ static void add_energy_row(struct table *table, const struct energy_host *host,
 
 void energy_view(const struct view_request *request, struct table *table)
 {
-    const struct energy_model *energy = &request->model->energy;
+    const struct energy_model *energy = energy_of(request->model);
 
     ADD_COLUMNS(table, {"domain", COLUMN_TEXT}, {"joules", COLUMN_SECONDS}, {"mean_watts", COLUMN_SECONDS},
                 {"peak_watts", COLUMN_SECONDS}, {"host", COLUMN_TEXT}, {"measured_pct", COLUMN_PERCENT},
@@ -78,7 +79,7 @@ static void count_sample(struct tally *tally, const struct energy_host *host, st
 /* Has the leaders of each host, then those of the job. */
 static struct leader **find_leaders(const struct model *model)
 {
-    const struct energy_model *energy = &model->energy;
+    const struct energy_model *energy = energy_of(model);
     struct leader **leaders = allocate(energy->hosts.count + 1, sizeof *leaders);
     const struct trace_event *previous = NULL;
     struct tally tally = {0};
@@ -122,7 +123,7 @@ static void add_power_rows(const struct view_request *request, struct table *tab
             table->hidden_rows += host->times.count - i;
             return;
         }
-        ADD_CELLS(table, real_cell(energy_time_s(&request->model->energy, times[i])),
+        ADD_CELLS(table, real_cell(energy_time_s(energy_of(request->model), times[i])),
                   text_cell(series->domain), real_cell(series->points[i].watts), text_cell(host->name),
                   text_cell(leaders[i].function),
                   real_cell(100 * leaders[i].weight / leaders[i].total_weight),
@@ -132,7 +133,7 @@ static void add_power_rows(const struct view_request *request, struct table *tab
 
 void power_view(const struct view_request *request, struct table *table)
 {
-    const struct energy_model *energy = &request->model->energy;
+    const struct energy_model *energy = energy_of(request->model);
     SCOPED struct leader **leaders = find_leaders(request->model);
 
     ADD_COLUMNS(table, {"time_s", COLUMN_SECONDS}, {"domain", COLUMN_TEXT}, {"watts", COLUMN_SECONDS},
@@ -154,7 +155,7 @@ void power_view(const struct view_request *request, struct table *table)
 
 void add_energy_summary(const struct model *model, struct table *table)
 {
-    const struct energy_host *job = &model->energy.job;
+    const struct energy_host *job = &energy_of(model)->job;
 
     ADD_CELLS(table, text_cell("energy_joules"), real_cell(job->total.joules));
     ADD_CELLS(table, text_cell("mean_watts"), real_cell(job->total.mean_watts));
@@ -162,5 +163,5 @@ void add_energy_summary(const struct model *model, struct table *table)
     ADD_CELLS(table, text_cell("energy_measured_pct"),
               real_cell(isnan(job->total.joules) ? NAN : 100 * measured_share(job, &job->total)));
     ADD_CELLS(table, text_cell("energy_poller_cpu_s"),
-              real_cell(model->energy.used_hosts ? model->energy.poller_cpu_s : NAN));
+              real_cell(energy_of(model)->used_hosts ? energy_of(model)->poller_cpu_s : NAN));
 }

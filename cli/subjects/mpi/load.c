@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/base/numbers.h"
-#include "cli/model/names.h"
+#include "cli/model/file_process.h"
 #include "cli/model/notes.h"
 #include "common/text.h"
 
@@ -73,7 +73,7 @@ static struct mpi_totals identify_site(struct model *model, struct file_names *n
 static uint32_t add_site(struct model *model, struct file_names *names, const struct mpi_site_record *record,
                          uint32_t process)
 {
-    struct mpi_model *mpi = &model->mpi;
+    struct mpi_model *mpi = mpi_of(model);
     struct mpi_totals site = identify_site(model, names, record);
     uint64_t where = site.source.file ? hash_mix(hash_mix((uintptr_t)site.source.file, site.source.line),
                                                  (uintptr_t)site.function)
@@ -109,14 +109,15 @@ static void add_sites(struct model *model, struct file_names *names, const struc
         if (!site.count)
             continue;
         uint32_t merged = add_site(model, names, &site, index);
-        PUSH(model->mpi.visits, {index, merged, (float)seconds(site.time_ns)});
-        *(site.is_outside_phase ? &process->mpi.outside_phase_s : &thread->mpi_s) += seconds(site.time_ns);
-        if (is_open && seconds(open_ns) >= process->mpi.open_s) {
-            process->mpi.open_site = merged + 1;
-            process->mpi.open_s = seconds(open_ns);
+        PUSH(mpi_of(model)->visits, {index, merged, (float)seconds(site.time_ns)});
+        *(site.is_outside_phase ? &mpi_of_process(process)->outside_phase_s : &thread->mpi_s) +=
+            seconds(site.time_ns);
+        if (is_open && seconds(open_ns) >= mpi_of_process(process)->open_s) {
+            mpi_of_process(process)->open_site = merged + 1;
+            mpi_of_process(process)->open_s = seconds(open_ns);
         }
     }
-    process->mpi.mpi_s = fmax(process->mpi.mpi_s, thread->mpi_s);
+    mpi_of_process(process)->mpi_s = fmax(mpi_of_process(process)->mpi_s, thread->mpi_s);
 }
 
 static void add_peers(struct mpi_model *mpi, const struct block *block, int32_t rank)
@@ -141,32 +142,34 @@ static void add_phase(struct model *model, const struct mpi_record *record, stru
     uint64_t paused_ns =
         record->paused_ns + (record->paused_at_ns ? excess_u64(end_ns, record->paused_at_ns) : 0);
 
-    model->mpi.library =
+    mpi_of(model)->library =
         intern_and_free(&model->strings, copy_bytes_as_string(record->library, sizeof record->library));
-    model->mpi.unseen_transfers += record->unseen_transfers;
-    model->mpi.lost_calls += record->lost_calls;
-    model->mpi.paused_s = fmax(model->mpi.paused_s, seconds(paused_ns));
-    process->mpi.is_initialised = record->initialised_at_ns;
-    process->mpi.is_finalised = record->finalising_at_ns;
-    process->mpi.is_paused = record->paused_at_ns;
-    process->mpi.phase_s =
-        process->mpi.is_initialised
-            ? fmax(seconds(excess_u64(end_ns, record->initialised_at_ns + paused_ns)), process->mpi.mpi_s)
+    mpi_of(model)->unseen_transfers += record->unseen_transfers;
+    mpi_of(model)->lost_calls += record->lost_calls;
+    mpi_of(model)->paused_s = fmax(mpi_of(model)->paused_s, seconds(paused_ns));
+    process->has_joined_job = mpi_of_process(process)->is_initialised = record->initialised_at_ns;
+    mpi_of_process(process)->is_finalised = record->finalising_at_ns;
+    mpi_of_process(process)->is_paused = record->paused_at_ns;
+    mpi_of_process(process)->phase_s =
+        mpi_of_process(process)->is_initialised
+            ? fmax(seconds(excess_u64(end_ns, record->initialised_at_ns + paused_ns)),
+                   mpi_of_process(process)->mpi_s)
             : 0;
 }
 
-void mpi_model_add(struct model *model, struct file_names *names, uint32_t index, const struct map *threads)
+void mpi_model_add(struct file_process *file)
 {
-    struct process *process = &model->processes.items[index];
+    struct model *model = file->model;
+    struct process *process = process_of(file);
     SCOPED struct thread_progress *progress = NULL;
     struct mpi_record record;
 
-    FOR_EACH (block, names->image->blocks) {
-        if (block->kind == BLOCK_MPI && !progress && threads->count) {
+    FOR_EACH (block, file->image->blocks) {
+        if (block->kind == BLOCK_MPI && !progress && file->threads.count) {
             block_read(block, 0, &record, sizeof record);
-            progress = allocate(names->image->blocks.count, sizeof *progress);
+            progress = allocate(file->threads.count, sizeof *progress);
         }
-        uint32_t thread = progress ? map_find(threads, block->owner, 0) : NOT_FOUND;
+        uint32_t thread = progress ? map_find(&file->by_number, block->owner, 0) : NOT_FOUND;
         if (thread == NOT_FOUND)
             continue;
         if (block->kind == BLOCK_MPI_THREAD) {
@@ -174,9 +177,9 @@ void mpi_model_add(struct model *model, struct file_names *names, uint32_t index
             process->record.seen_at_ns =
                 max_u64(process->record.seen_at_ns, progress[thread].record.entered_at_ns);
         } else if (block->kind == BLOCK_MPI_SITES) {
-            add_sites(model, names, block, &progress[thread], index);
+            add_sites(model, &file->names, block, &progress[thread], file->process);
         } else if (block->kind == BLOCK_MPI_PEERS) {
-            add_peers(&model->mpi, block, process->record.rank);
+            add_peers(mpi_of(model), block, process->record.rank);
         }
     }
     if (progress)
@@ -185,8 +188,8 @@ void mpi_model_add(struct model *model, struct file_names *names, uint32_t index
 
 static bool was_cut_off(const struct process *process)
 {
-    return process->mpi.is_initialised && !process->mpi.is_finalised && !process->is_running &&
-           process->record.ending == ENDING_UNKNOWN;
+    return mpi_of_process(process)->is_initialised && !mpi_of_process(process)->is_finalised &&
+           !process->is_running && process->record.ending == ENDING_UNKNOWN;
 }
 
 static uint64_t last_seen_unix_ns(const struct process *process)
@@ -204,8 +207,9 @@ static void extend_silent_ranks(struct model *model)
         if (was_cut_off(process))
             end_unix_ns = max_u64(end_unix_ns, last_seen_unix_ns(process));
     FOR_EACH (process, model->processes)
-        if (was_cut_off(process) && !process->mpi.open_site && !process->mpi.is_paused)
-            process->mpi.phase_s += seconds(end_unix_ns - last_seen_unix_ns(process));
+        if (was_cut_off(process) && !mpi_of_process(process)->open_site &&
+            !mpi_of_process(process)->is_paused)
+            mpi_of_process(process)->phase_s += seconds(end_unix_ns - last_seen_unix_ns(process));
 }
 
 static struct mpi_efficiency measure_efficiency(const struct model *model)
@@ -213,17 +217,17 @@ static struct mpi_efficiency measure_efficiency(const struct model *model)
     struct mpi_efficiency pop = {.slowest_rank = NO_RANK};
 
     FOR_EACH (process, model->processes) {
-        double useful_s = process->mpi.phase_s - process->mpi.mpi_s;
-        if (!process->mpi.is_initialised)
+        double useful_s = mpi_of_process(process)->phase_s - mpi_of_process(process)->mpi_s;
+        if (!mpi_of_process(process)->is_initialised)
             continue;
         if (!pop.ranks++ || useful_s > pop.max_useful_s) {
             pop.max_useful_s = useful_s;
             pop.slowest_rank = process->record.rank;
         }
-        pop.finalised_ranks += process->mpi.is_finalised;
-        pop.phase_s = fmax(pop.phase_s, process->mpi.phase_s);
+        pop.finalised_ranks += mpi_of_process(process)->is_finalised;
+        pop.phase_s = fmax(pop.phase_s, mpi_of_process(process)->phase_s);
         pop.mean_useful_s += (useful_s - pop.mean_useful_s) / pop.ranks;
-        pop.mean_mpi_s += (process->mpi.mpi_s - pop.mean_mpi_s) / pop.ranks;
+        pop.mean_mpi_s += (mpi_of_process(process)->mpi_s - pop.mean_mpi_s) / pop.ranks;
     }
     pop.load_balance = pop.max_useful_s > 0 ? pop.mean_useful_s / pop.max_useful_s : NAN;
     pop.communication = pop.phase_s > 0 ? pop.max_useful_s / pop.phase_s : NAN;
@@ -240,7 +244,8 @@ char *describe_site(const struct mpi_totals *site)
 
 static bool is_unfinished(const struct process *process)
 {
-    return (process->mpi.is_initialised && !process->mpi.is_finalised) || process->mpi.open_site;
+    return (mpi_of_process(process)->is_initialised && !mpi_of_process(process)->is_finalised) ||
+           mpi_of_process(process)->open_site;
 }
 
 static void note_ranks_at(struct model *model, uint32_t site, bool is_running, bool *is_told)
@@ -251,19 +256,20 @@ static void note_ranks_at(struct model *model, uint32_t site, bool is_running, b
     bool is_paused = false;
 
     FOR_EACH (process, model->processes) {
-        if (!is_unfinished(process) || process->mpi.open_site != site || process->is_running != is_running)
+        if (!is_unfinished(process) || mpi_of_process(process)->open_site != site ||
+            process->is_running != is_running)
             continue;
         is_told[process - model->processes.items] = true;
         if ((size_t)process->record.rank < size)
             is_here[process->record.rank] = true;
-        longest_s = fmax(longest_s, process->mpi.open_s);
-        is_paused |= process->mpi.is_paused;
+        longest_s = fmax(longest_s, mpi_of_process(process)->open_s);
+        is_paused |= mpi_of_process(process)->is_paused;
         count++;
     }
     SCOPED char *ranks = list_ranks(is_here, size), *where = NULL;
     if (site) {
-        SCOPED char *caller = describe_site(&model->mpi.sites.items[site - 1]);
-        where = format_string("in %s, called from %s", model->mpi.sites.items[site - 1].call, caller);
+        SCOPED char *caller = describe_site(&mpi_of(model)->sites.items[site - 1]);
+        where = format_string("in %s, called from %s", mpi_of(model)->sites.items[site - 1].call, caller);
         if (longest_s >= 0.01)
             append_string(&where, ", for %s%.2f s", count > 1 ? "up to " : "", longest_s);
     }
@@ -288,21 +294,21 @@ static void note_unfinished_ranks(struct model *model)
             model_note(model, NOTE_WARNING, "More ranks are in other calls; see --view ranks.");
             return;
         }
-        note_ranks_at(model, model->processes.items[i].mpi.open_site, model->processes.items[i].is_running,
-                      is_told);
+        note_ranks_at(model, mpi_of_process(&model->processes.items[i])->open_site,
+                      model->processes.items[i].is_running, is_told);
     }
 }
 
 static void close_all_ranks(const struct model *model, struct mpi_totals *totals)
 {
     close_rank(model, totals);
-    if (totals->ranks < model->mpi.efficiency.ranks)
+    if (totals->ranks < mpi_of(model)->efficiency.ranks)
         totals->rank_min_s = 0;
 }
 
 void mpi_model_finish(struct model *model)
 {
-    struct mpi_model *mpi = &model->mpi;
+    struct mpi_model *mpi = mpi_of(model);
 
     extend_silent_ranks(model);
     mpi->efficiency = measure_efficiency(model);
@@ -331,8 +337,16 @@ void mpi_model_finish(struct model *model)
                    plural(mpi->lost_calls, "s"));
 }
 
-void mpi_model_free(struct mpi_model *mpi)
+void mpi_add_overhead(const struct model *model, struct cost_tally *tally)
 {
+    FOR_EACH (call, mpi_of(model)->calls)
+        add_cost(tally, (double)call->count, tally->measured.mpi_wrapper_ns, tally->usual.mpi_wrapper_ns);
+}
+
+void mpi_model_free(struct model *model)
+{
+    struct mpi_model *mpi = mpi_of(model);
+
     free(mpi->calls.items);
     free(mpi->sites.items);
     free(mpi->visits.items);

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "cli/base/memory.h"
+#include "cli/model/model.h"
 #include "cli/symbols/binary.h"
 #include "common/mpi_format.h"
-
-struct model;
-struct file_names;
 
 /* Of one call, or of one call at one site. */
 struct mpi_totals {
@@ -64,11 +62,22 @@ struct mpi_model {
     double paused_s;
 };
 
-/* `threads` has the numbers of the file's threads that pass the filters. */
-void mpi_model_add(struct model *model, struct file_names *names, uint32_t process,
-                   const struct map *threads);
+void mpi_model_add(struct file_process *file);
 void mpi_model_finish(struct model *model);
-void mpi_model_free(struct mpi_model *mpi);
+void mpi_add_overhead(const struct model *model, struct cost_tally *tally);
+void mpi_model_free(struct model *model);
 
 /* Such as "solve (main.c:12)". */
 char *describe_site(const struct mpi_totals *site);
+
+extern const struct subject mpi_subject;
+
+static inline struct mpi_model *mpi_of(const struct model *model)
+{
+    return subject_state(model, &mpi_subject);
+}
+
+static inline struct mpi_process *mpi_of_process(const struct process *process)
+{
+    return subject_process_state(process, &mpi_subject);
+}

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/output/html/data.h"
+#include "cli/subjects/mpi/load.h"
 
 typedef VECTOR(struct mpi_pair) cell_list;
 
@@ -29,7 +30,7 @@ static cell_list sum_blocks(const struct mpi_model *mpi, int64_t block_ranks, si
 
 void write_matrix(struct page *page)
 {
-    const struct mpi_model *mpi = &page->model->mpi;
+    const struct mpi_model *mpi = mpi_of(page->model);
     size_t limit = page->limits[LIMIT_MATRIX_CELLS];
     int64_t block_ranks = 1;
     cell_list cells;

@@ -1,6 +1,8 @@
 /* The views of MPI ranks, and of how they differ. */
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
+#include "cli/subjects/counters/load.h"
+#include "cli/subjects/mpi/load.h"
 #include "cli/views/views.h"
 
 static int compare_ranks(const void *left, const void *right)
@@ -10,16 +12,16 @@ static int compare_ranks(const void *left, const void *right)
 
     /* The process that called MPI_Init speaks for its rank, and otherwise the one that ran longest. */
     return a->record.rank != b->record.rank ? COMPARE(a->record.rank, b->record.rank)
-           : a->mpi.is_initialised != b->mpi.is_initialised
-               ? COMPARE(b->mpi.is_initialised, a->mpi.is_initialised)
+           : mpi_of_process(a)->is_initialised != mpi_of_process(b)->is_initialised
+               ? COMPARE(mpi_of_process(b)->is_initialised, mpi_of_process(a)->is_initialised)
                : COMPARE(b->wall_s, a->wall_s);
 }
 
 static void add_rank(const struct model *model, const struct process *leader, double wall_s, double cpu_s,
                      struct table *table)
 {
-    const struct mpi_process *mpi = &leader->mpi;
-    const struct mpi_totals *site = mpi->open_site ? &model->mpi.sites.items[mpi->open_site - 1] : NULL;
+    const struct mpi_process *mpi = mpi_of_process(leader);
+    const struct mpi_totals *site = mpi->open_site ? &mpi_of(model)->sites.items[mpi->open_site - 1] : NULL;
     double if_mpi = mpi->is_initialised ? 1 : NAN;
 
     ADD_CELLS(table, integer_cell(leader->record.rank), text_cell(leader->record.host), real_cell(wall_s),
@@ -54,7 +56,7 @@ void ranks_view(const struct view_request *request, struct table *table)
             start_ns = min_u64(start_ns, record->start_unix_ns);
             end_ns = max_u64(end_ns, record->start_unix_ns + record->seen_at_ns);
             cpu_s += processes.items[next]->cpu_s;
-            counts_add(&counts, &processes.items[next]->counts);
+            counts_add(&counts, &counted_of_process(processes.items[next])->counts);
         }
         add_rank(request->model, processes.items[first], seconds(excess_u64(end_ns, start_ns)), cpu_s, table);
         add_count_cells(request->model, &counts, cpu_s, table);

@@ -2,11 +2,13 @@
 #include "cli/findings/rules.h"
 #include "cli/base/numbers.h"
 #include "cli/model/names.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
 #include "common/text.h"
 
 static double outside_mpi_s(const struct process *process)
 {
-    return process->mpi.phase_s - process->mpi.mpi_s;
+    return mpi_of_process(process)->phase_s - mpi_of_process(process)->mpi_s;
 }
 
 /* The rank that is longest outside MPI, and so waits least for the others. NULL without MPI. */
@@ -15,7 +17,8 @@ static const struct process *busiest_rank(const struct model *model)
     const struct process *busiest = NULL;
 
     FOR_EACH (process, model->processes)
-        if (process->mpi.is_initialised && (!busiest || outside_mpi_s(process) > outside_mpi_s(busiest)))
+        if (mpi_of_process(process)->is_initialised &&
+            (!busiest || outside_mpi_s(process) > outside_mpi_s(busiest)))
             busiest = process;
     return busiest;
 }
@@ -23,9 +26,9 @@ static const struct process *busiest_rank(const struct model *model)
 /* One for each site. */
 static double *site_times_s(const struct model *model, const struct process *process)
 {
-    double *times_s = allocate(model->mpi.sites.count, sizeof *times_s);
+    double *times_s = allocate(mpi_of(model)->sites.count, sizeof *times_s);
 
-    FOR_EACH (visit, model->mpi.visits)
+    FOR_EACH (visit, mpi_of(model)->visits)
         if (visit->process == process - model->processes.items)
             times_s[visit->site] += visit->time_s;
     return times_s;
@@ -45,9 +48,9 @@ static const struct mpi_totals *find_meeting(const struct model *model, const st
     SCOPED double *own_s = site_times_s(model, late);
     const struct mpi_totals *meeting = NULL;
 
-    FOR_EACH (site, model->mpi.sites) {
-        double own = own_s[site - model->mpi.sites.items];
-        double more_s = (site->time_s - own) / (model->mpi.efficiency.ranks - 1) - own;
+    FOR_EACH (site, mpi_of(model)->sites) {
+        double own = own_s[site - mpi_of(model)->sites.items];
+        double more_s = (site->time_s - own) / (mpi_of(model)->efficiency.ranks - 1) - own;
         if (more_s > *wait_s && !starts_with(site->call, "MPI_Init")) {
             *wait_s = more_s;
             meeting = site;
@@ -104,17 +107,18 @@ static struct absence measure_absence(const struct model *model, const struct pr
 
     FOR_EACH (thread, model->threads) {
         const struct process *process = &model->processes.items[thread->process];
-        if (!process->mpi.is_initialised || thread->record.tid != process->record.pid || thread->wall_s <= 0)
+        if (!mpi_of_process(process)->is_initialised || thread->record.tid != process->record.pid ||
+            thread->wall_s <= 0)
             continue;
         struct absence *sum = process == late ? &own : &others;
-        double ranks = process == late ? 1 : model->mpi.efficiency.ranks - 1;
+        double ranks = process == late ? 1 : mpi_of(model)->efficiency.ranks - 1;
         double ready_outside_s = fmin(outside_mpi_s(process), ready_s(thread));
         sum->queued_s +=
             ready_s(thread) > 0 ? likely_queue_s(thread) / ready_s(thread) * ready_outside_s / ranks : 0;
         sum->asleep_s += fmax(thread->wall_s - ready_s(thread), 0) / ranks;
     }
     return (struct absence){own.queued_s - others.queued_s,
-                            own.asleep_s - fmin(others.asleep_s, late->mpi.outside_phase_s)};
+                            own.asleep_s - fmin(others.asleep_s, mpi_of_process(late)->outside_phase_s)};
 }
 
 /* The share of the time that it wanted a CPU in which the rank had one. Wall samples cover the rest too. */
@@ -137,7 +141,7 @@ static bool explain_lateness(const struct model *model, const struct process *la
     enum { MAX_NAMED = 2 };
     surplus_list surpluses = find_surpluses(model, late->record.rank, late_s);
     size_t named = min_u64(surpluses.count, MAX_NAMED);
-    double threads = fmax(model->openmp.efficiency.threads, 1), explained_s = 0;
+    double threads = fmax(openmp_of(model)->efficiency.threads, 1), explained_s = 0;
     SCOPED char *causes = NULL;
 
     for (size_t i = 0; i < named; i++) {
@@ -190,16 +194,17 @@ void find_standstill(const struct run *run, struct finding *finding)
     const struct process *latest = NULL;
 
     FOR_EACH (process, model->processes) {
-        if (process->mpi.is_initialised && !process->mpi.open_site)
+        if (mpi_of_process(process)->is_initialised && !mpi_of_process(process)->open_site)
             return;
-        if (process->mpi.is_initialised && (!latest || process->mpi.open_s < latest->mpi.open_s))
+        if (mpi_of_process(process)->is_initialised &&
+            (!latest || mpi_of_process(process)->open_s < mpi_of_process(latest)->open_s))
             latest = process;
     }
-    if (!latest || model->mpi.efficiency.ranks < model->job_size)
+    if (!latest || mpi_of(model)->efficiency.ranks < model->job_size)
         return;
-    SCOPED char *site = brief_site(&model->mpi.sites.items[latest->mpi.open_site - 1]);
-    SCOPED char *duration = format_rough_duration(latest->mpi.open_s);
-    finding->at_stake_s = latest->mpi.open_s;
+    SCOPED char *site = brief_site(&mpi_of(model)->sites.items[mpi_of_process(latest)->open_site - 1]);
+    SCOPED char *duration = format_rough_duration(mpi_of_process(latest)->open_s);
+    finding->at_stake_s = mpi_of_process(latest)->open_s;
     finding->sentence = format_string("Every rank %s inside one MPI call for %s or more, as in a deadlock.",
                                       latest->is_running ? "has been" : "was left", duration);
     finding->evidence = format_string("The last to stop was rank %d, at %s.", latest->record.rank, site);
@@ -209,7 +214,7 @@ void find_standstill(const struct run *run, struct finding *finding)
 void find_late_rank(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
-    const struct mpi_efficiency *pop = &model->mpi.efficiency;
+    const struct mpi_efficiency *pop = &mpi_of(model)->efficiency;
     const struct process *late = busiest_rank(model);
     uint32_t nearly_as_late = 0;
 
@@ -220,7 +225,7 @@ void find_late_rank(const struct run *run, struct finding *finding)
     const struct mpi_totals *meeting = find_meeting(model, late, &wait_s);
     SCOPED char *site = meeting ? brief_site(meeting) : NULL;
     SCOPED char *delay = format_rough_duration(meeting ? fmin(wait_s, late_s) : late_s);
-    if (!late->mpi.is_finalised)
+    if (!mpi_of_process(late)->is_finalised)
         finding->sentence = format_string("The others wait for rank %d%s%s", late->record.rank,
                                           meeting ? " at " : "", meeting ? site : "");
     else if (meeting)
@@ -234,7 +239,7 @@ void find_late_rank(const struct run *run, struct finding *finding)
     append_string(&finding->sentence, ".");
     append_string(&finding->evidence, ".");
     FOR_EACH (process, model->processes)
-        nearly_as_late += process != late && process->mpi.is_initialised &&
+        nearly_as_late += process != late && mpi_of_process(process)->is_initialised &&
                           outside_mpi_s(process) > pop->max_useful_s - finding->at_stake_s / 4;
     if (nearly_as_late)
         append_string(&finding->evidence, " %u more rank%s nearly as late.", nearly_as_late,
@@ -262,7 +267,7 @@ static double count_all_transfers(const struct model *model, unsigned end)
 {
     double count = 0;
 
-    FOR_EACH (call, model->mpi.calls)
+    FOR_EACH (call, mpi_of(model)->calls)
         count += count_transfers(call, end);
     return count;
 }
@@ -275,13 +280,13 @@ static double time_in_small_transfers_s(const struct model *model, const struct 
     SCOPED double *own_s = site_times_s(model, rank);
     double time_s = 0;
 
-    FOR_EACH (site, model->mpi.sites) {
+    FOR_EACH (site, mpi_of(model)->sites) {
         double all = count_transfers(site, MPI_SIZE_CLASSES);
         bool completes = starts_with(site->call, "MPI_Wait") || starts_with(site->call, "MPI_Test");
-        time_s += own_s[site - model->mpi.sites.items] *
+        time_s += own_s[site - mpi_of(model)->sites.items] *
                   (all > 0 ? count_transfers(site, end) / all : completes * overall_share);
     }
-    return fmin(time_s, rank->mpi.mpi_s);
+    return fmin(time_s, mpi_of_process(rank)->mpi_s);
 }
 
 void find_small_messages(const struct run *run, struct finding *finding)
@@ -298,8 +303,8 @@ void find_small_messages(const struct run *run, struct finding *finding)
     while (limit_bytes < SMALL_BYTES && count_all_transfers(model, mpi_size_class(limit_bytes)) < most * all)
         limit_bytes *= 2;
     unsigned end = mpi_size_class(limit_bytes);
-    double small = count_all_transfers(model, end), per_rank = small / model->mpi.efficiency.ranks;
-    FOR_EACH (site, model->mpi.sites)
+    double small = count_all_transfers(model, end), per_rank = small / mpi_of(model)->efficiency.ranks;
+    FOR_EACH (site, mpi_of(model)->sites)
         if (!commonest || count_transfers(site, end) > count_transfers(commonest, end))
             commonest = site;
     if (!busiest || !commonest || small <= 0 || small < most * all)
@@ -324,8 +329,8 @@ void find_mpi_time(const struct run *run, struct finding *finding)
     if (!busiest)
         return;
     SCOPED double *own_s = site_times_s(model, busiest);
-    FOR_EACH (site, model->mpi.sites) {
-        double time_s = site->is_outside_phase ? 0 : own_s[site - model->mpi.sites.items];
+    FOR_EACH (site, mpi_of(model)->sites) {
+        double time_s = site->is_outside_phase ? 0 : own_s[site - mpi_of(model)->sites.items];
         costliest = time_s > most_s ? site : costliest;
         most_s = fmax(most_s, time_s);
         all_s += time_s;
@@ -333,12 +338,12 @@ void find_mpi_time(const struct run *run, struct finding *finding)
     if (!costliest)
         return;
     SCOPED char *site = brief_site(costliest);
-    double pct = 100 * busiest->mpi.mpi_s / busiest->mpi.phase_s;
-    finding->at_stake_s = busiest->mpi.mpi_s;
+    double pct = 100 * mpi_of_process(busiest)->mpi_s / mpi_of_process(busiest)->phase_s;
+    finding->at_stake_s = mpi_of_process(busiest)->mpi_s;
     finding->sentence =
-        model->mpi.efficiency.ranks > 1
+        mpi_of(model)->efficiency.ranks > 1
             ? format_string("Even the busiest rank%s spends %.0f%% of its time in MPI calls.",
-                            model->mpi.efficiency.ranks < model->job_size ? " in this profile" : "", pct)
+                            mpi_of(model)->efficiency.ranks < model->job_size ? " in this profile" : "", pct)
             : format_string("Rank %d spends %.0f%% of its time in MPI calls.", busiest->record.rank, pct);
     finding->evidence = format_string("%.0f%% of that is %s.", 100 * most_s / all_s, site);
     finding->command = report_command(model, "mpi-sites", NULL);
@@ -351,9 +356,9 @@ void find_mpi_startup(const struct run *run, struct finding *finding)
 
     /* The least of any rank, since the others' may be waiting for a late one. */
     FOR_EACH (process, model->processes)
-        if (process->mpi.is_initialised)
-            least_s = fmin(least_s, process->mpi.outside_phase_s);
-    if (isinf(least_s) || model->mpi.efficiency.finalised_ranks < model->mpi.efficiency.ranks)
+        if (mpi_of_process(process)->is_initialised)
+            least_s = fmin(least_s, mpi_of_process(process)->outside_phase_s);
+    if (isinf(least_s) || mpi_of(model)->efficiency.finalised_ranks < mpi_of(model)->efficiency.ranks)
         return;
     finding->at_stake_s = least_s;
     finding->sentence = format_string("Starting and ending MPI takes %.0f%% of the run.",

@@ -1,10 +1,11 @@
 /* The first screen's figures on MPI. */
 #include "cli/output/text/screen.h"
 #include "cli/base/numbers.h"
+#include "cli/subjects/mpi/load.h"
 
 void render_mpi_summary(const struct model *model, const struct terminal *terminal)
 {
-    const struct mpi_efficiency *pop = &model->mpi.efficiency;
+    const struct mpi_efficiency *pop = &mpi_of(model)->efficiency;
 
     if (!pop->ranks || isnan(pop->parallel))
         return;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/model/names.h"
+#include "cli/subjects/mpi/load.h"
 #include "cli/views/views.h"
 
 /* Without debug information, only the address tells two sites in one function apart. */
@@ -9,10 +10,10 @@ static void add_site_columns(const struct model *model, struct table *table)
 {
     size_t with_source = 0;
 
-    FOR_EACH (site, model->mpi.sites)
+    FOR_EACH (site, mpi_of(model)->sites)
         with_source += site->source.file != NULL;
     ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"file", COLUMN_PATH}, {"line", COLUMN_ID},
-                {"address", COLUMN_TEXT, 2 * with_source > model->mpi.sites.count});
+                {"address", COLUMN_TEXT, 2 * with_source > mpi_of(model)->sites.count});
 }
 
 static void add_site_cells(const struct model *model, const struct mpi_totals *site, struct table *table)
@@ -28,7 +29,7 @@ static void add_site_cells(const struct model *model, const struct mpi_totals *s
 static void add_totals(const struct model *model, const struct mpi_totals *rows, size_t count, bool are_sites,
                        struct table *table)
 {
-    double ranks = fmax(model->mpi.efficiency.ranks, 1);
+    double ranks = fmax(mpi_of(model)->efficiency.ranks, 1);
 
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS},
                 {"sent_bytes", COLUMN_BYTES}, {"received_bytes", COLUMN_BYTES});
@@ -54,13 +55,14 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
 
 void mpi_view(const struct view_request *request, struct table *table)
 {
-    add_totals(request->model, request->model->mpi.calls.items, request->model->mpi.calls.count, false,
-               table);
+    add_totals(request->model, mpi_of(request->model)->calls.items, mpi_of(request->model)->calls.count,
+               false, table);
 }
 
 void mpi_sites_view(const struct view_request *request, struct table *table)
 {
-    add_totals(request->model, request->model->mpi.sites.items, request->model->mpi.sites.count, true, table);
+    add_totals(request->model, mpi_of(request->model)->sites.items, mpi_of(request->model)->sites.count, true,
+               table);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -99,19 +101,21 @@ static void add_sizes(const struct model *model, const struct mpi_totals *rows, 
 
 void mpi_sizes_view(const struct view_request *request, struct table *table)
 {
-    add_sizes(request->model, request->model->mpi.calls.items, request->model->mpi.calls.count, false, table);
+    add_sizes(request->model, mpi_of(request->model)->calls.items, mpi_of(request->model)->calls.count, false,
+              table);
 }
 
 void mpi_site_sizes_view(const struct view_request *request, struct table *table)
 {
-    add_sizes(request->model, request->model->mpi.sites.items, request->model->mpi.sites.count, true, table);
+    add_sizes(request->model, mpi_of(request->model)->sites.items, mpi_of(request->model)->sites.count, true,
+              table);
 }
 
 void mpi_pairs_view(const struct view_request *request, struct table *table)
 {
     ADD_COLUMNS(table, {"from", COLUMN_ID}, {"to", COLUMN_ID}, {"messages", COLUMN_COUNT},
                 {"bytes", COLUMN_BYTES});
-    FOR_EACH (pair, request->model->mpi.pairs)
+    FOR_EACH (pair, mpi_of(request->model)->pairs)
         ADD_CELLS(table, id_cell(pair->from), id_cell(pair->to), integer_cell(pair->messages),
                   integer_cell(pair->bytes));
     table_sort(table, "bytes", "messages");

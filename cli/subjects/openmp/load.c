@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "cli/base/numbers.h"
-#include "cli/model/names.h"
+#include "cli/model/file_process.h"
 #include "cli/model/notes.h"
+#include "cli/subjects/counters/load.h"
+#include "cli/subjects/mpi/load.h"
 #include "cli/symbols/spelling.h"
 #include "common/text.h"
 
@@ -89,7 +91,7 @@ static struct openmp_region identify_region(struct model *model, uint32_t place,
 /* The compiler's copies of one directive are one region. */
 static uint32_t region_of(struct process_regions *local, struct openmp_code code)
 {
-    struct openmp_model *openmp = &local->model->openmp;
+    struct openmp_model *openmp = openmp_of(local->model);
     uint32_t place = place_of(local->names, code.module, code.offset);
     enum openmp_kind kind = code.kind < OPENMP_KIND_COUNT ? code.kind : OPENMP_NONE;
     uint32_t region = map_find(&openmp->region_index, kind, place);
@@ -185,7 +187,7 @@ static void add_record(struct process_regions *local, struct openmp_record *reco
 {
     uint32_t index = region_of(local, record->code),
              enclosing = record->enclosing.kind ? region_of(local, record->enclosing) : NOT_FOUND;
-    struct openmp_region *region = &local->model->openmp.regions.items[index];
+    struct openmp_region *region = &openmp_of(local->model)->regions.items[index];
 
     close_open_stretches(record, local->process->record.seen_at_ns);
     /* The whole team passes through the first kinds, and that is one execution. */
@@ -196,13 +198,13 @@ static void add_record(struct process_regions *local, struct openmp_record *reco
     region->team_requested = max_u64(region->team_requested, record->team_requested);
     region->team_actual = max_u64(region->team_actual, record->team_actual);
     counts_add(&region->counts, &record->counts);
-    region->counts.has_gaps |= !local->process->has_counts;
+    region->counts.has_gaps |= !counted_of_process(local->process)->has_counts;
     add_to_local_team(local, index, record);
 }
 
 static void add_member(struct process_regions *local, struct local_member *member)
 {
-    struct openmp_model *openmp = &local->model->openmp;
+    struct openmp_model *openmp = openmp_of(local->model);
     struct local_team *team = &local->teams.items[member->team];
     double *spent_s = member->times.spent_s;
     int32_t rank = local->process->record.rank;
@@ -241,7 +243,7 @@ static void add_team(struct openmp_model *openmp, const struct local_team *team)
 static bool is_outermost(const struct process_regions *local, const struct local_team *team)
 {
     /* A team of one is serial code, and may hold the real regions. */
-    return opens_team(local->model->openmp.regions.items[team->region].kind) &&
+    return opens_team(openmp_of(local->model)->regions.items[team->region].kind) &&
            !(team->nesting & NESTED_IN_THREADS) && team->size > 1;
 }
 
@@ -272,17 +274,17 @@ static void add_losses(struct openmp_losses *losses, const struct local_team *te
 
 static void add_efficiency(const struct process_regions *local)
 {
-    struct openmp_efficiency *sum = &local->model->openmp.efficiency;
-    const struct mpi_process *mpi = &local->process->mpi;
+    struct openmp_efficiency *sum = &openmp_of(local->model)->efficiency;
+    const struct mpi_process *mpi = mpi_of_process(local->process);
     double parallel_s = 0, work_s = 0;
     uint32_t threads = 0;
 
     FOR_EACH (team, local->teams) {
-        if (opens_team(local->model->openmp.regions.items[team->region].kind))
+        if (opens_team(openmp_of(local->model)->regions.items[team->region].kind))
             threads = max_u64(threads, 1);
         if (!is_outermost(local, team))
             continue;
-        add_losses(&local->model->openmp.regions.items[team->region].losses, team);
+        add_losses(&openmp_of(local->model)->regions.items[team->region].losses, team);
         parallel_s += team->time_s;
         work_s += team->sum_work_s;
         threads = max_u64(threads, team->size);
@@ -311,7 +313,7 @@ static void add_spans(struct process_regions *local, const struct block *block, 
     for (size_t i = 0; block->record_bytes >= sizeof span.record && i < block_count(block); i++) {
         block_read(block, i, &span.record, sizeof span.record);
         span.region = region_of(local, span.record.code);
-        PUSH(model->openmp.spans, span);
+        PUSH(openmp_of(model)->spans, span);
     }
 }
 
@@ -326,16 +328,19 @@ static void add_totals(struct openmp_process_record *totals, const struct block 
     totals->dropped_spans += record.dropped_spans;
 }
 
-void openmp_model_add(struct model *model, struct file_names *names, uint32_t process)
+void openmp_model_add(struct file_process *file)
 {
-    struct process_regions local = {model, names, &model->processes.items[process]};
+    struct model *model = file->model;
+    struct process_regions local = {model, &file->names, process_of(file)};
     struct map tids = {0};
 
-    FOR_EACH (block, names->image->blocks) {
+    if (!file->threads.count)
+        return;
+    FOR_EACH (block, file->image->blocks) {
         struct thread_record thread;
         struct openmp_record record;
         if (block->kind == BLOCK_OPENMP)
-            add_totals(&model->openmp.totals, block);
+            add_totals(&openmp_of(model)->totals, block);
         if (block->kind == BLOCK_THREAD && model->options.reads_trace) {
             block_read(block, 0, &thread, sizeof thread);
             *map_slot(&tids, block->owner, 0) = thread.tid;
@@ -349,11 +354,11 @@ void openmp_model_add(struct model *model, struct file_names *names, uint32_t pr
         }
     }
     /* Last, so that reading the trace does not renumber this process's regions. */
-    FOR_EACH (block, names->image->blocks)
+    FOR_EACH (block, file->image->blocks)
         if (block->kind == BLOCK_OPENMP_SPANS && model->options.reads_trace)
             add_spans(&local, block, map_find(&tids, block->owner, 0));
     FOR_EACH (team, local.teams)
-        add_team(&model->openmp, team);
+        add_team(openmp_of(model), team);
     FOR_EACH (member, local.members)
         add_member(&local, member);
     add_efficiency(&local);
@@ -370,9 +375,9 @@ static void place_spans(struct model *model)
 {
     struct map threads = {0};
 
-    for (size_t i = 0; model->openmp.spans.count && i < model->threads.count; i++)
+    for (size_t i = 0; openmp_of(model)->spans.count && i < model->threads.count; i++)
         *map_slot(&threads, model->threads.items[i].process, model->threads.items[i].record.tid) = i;
-    FOR_EACH (span, model->openmp.spans) {
+    FOR_EACH (span, openmp_of(model)->spans) {
         const struct process_record *process = &model->processes.items[span->process].record;
         uint64_t end_at_ns = span->record.end_at_ns ? span->record.end_at_ns : process->seen_at_ns;
         span->thread = map_find(&threads, span->process, span->tid);
@@ -384,9 +389,9 @@ static void place_spans(struct model *model)
 
 void openmp_model_finish(struct model *model)
 {
-    const struct openmp_process_record *totals = &model->openmp.totals;
+    const struct openmp_process_record *totals = &openmp_of(model)->totals;
 
-    FOR_EACH (region, model->openmp.regions)
+    FOR_EACH (region, openmp_of(model)->regions)
         region->function =
             intern_and_free(&model->strings, name_with_origin(region->function,
                                                               model->functions.items[region->holder].origin));
@@ -405,8 +410,22 @@ void openmp_model_finish(struct model *model)
                    totals->dropped_spans);
 }
 
-void openmp_model_free(struct openmp_model *openmp)
+void openmp_add_overhead(const struct model *model, struct cost_tally *tally)
 {
+    enum { WRAPPER_NS = 200 };
+
+    FOR_EACH (region, openmp_of(model)->regions) {
+        double passes = (double)region->count * (region->kind <= OPENMP_BARRIER ? region->team_actual : 1);
+        add_cost(tally, passes, 0, WRAPPER_NS);
+        add_cost(tally, counted_of(model)->count ? 2 * passes : 0, tally->measured.papi_read_ns,
+                 tally->usual.papi_read_ns);
+    }
+}
+
+void openmp_model_free(struct model *model)
+{
+    struct openmp_model *openmp = openmp_of(model);
+
     free(openmp->regions.items);
     free(openmp->teams.items);
     free(openmp->members.items);

@@ -1,11 +1,9 @@
 /* The OpenMP part of the model: regions summed over threads and processes, and how well teams were used. */
 #pragma once
 
+#include "cli/model/model.h"
 #include "cli/symbols/binary.h"
 #include "common/openmp_format.h"
-
-struct model;
-struct file_names;
 
 struct openmp_times {
     double spent_s[STATE_COUNT];
@@ -83,9 +81,10 @@ struct openmp_model {
 extern const char *const openmp_kind_names[OPENMP_KIND_COUNT];
 
 /* After the process's MPI blocks. */
-void openmp_model_add(struct model *model, struct file_names *names, uint32_t process);
+void openmp_model_add(struct file_process *file);
 void openmp_model_finish(struct model *model);
-void openmp_model_free(struct openmp_model *openmp);
+void openmp_add_overhead(const struct model *model, struct cost_tally *tally);
+void openmp_model_free(struct model *model);
 
 double waiting_s(const struct openmp_times *times);
 
@@ -96,3 +95,10 @@ double openmp_efficiency(const struct openmp_efficiency *efficiency);
 
 /* Such as "parallel in solve (main.c:12)". */
 char *describe_region(const struct openmp_region *region);
+
+extern const struct subject openmp_subject;
+
+static inline struct openmp_model *openmp_of(const struct model *model)
+{
+    return subject_state(model, &openmp_subject);
+}

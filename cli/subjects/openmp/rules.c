@@ -5,13 +5,15 @@
 #include "cli/findings/rules.h"
 #include "cli/model/names.h"
 #include "cli/model/tree.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
 
 /* The model sums over processes, of which this many ran side by side. */
 static double side_by_side(const struct run *run)
 {
-    const struct openmp_efficiency *efficiency = &run->model->openmp.efficiency;
+    const struct openmp_efficiency *efficiency = &openmp_of(run->model)->efficiency;
     double processes =
-        run->model->mpi.efficiency.ranks ? efficiency->processes : efficiency->run_s / run->wall_s;
+        mpi_of(run->model)->efficiency.ranks ? efficiency->processes : efficiency->run_s / run->wall_s;
 
     return fmax(processes, 1) * fmax(efficiency->openers, 1);
 }
@@ -22,7 +24,7 @@ static bool *find_region_bodies(const struct model *model)
 
     for (uint32_t i = 0; i < model->functions.count; i++)
         is_body[i] = strstr(function_name(model, i), "._omp_") || strstr(function_name(model, i), ".omp_");
-    FOR_EACH (region, model->openmp.regions) {
+    FOR_EACH (region, openmp_of(model)->regions) {
         uint32_t function = outer_function(model, region->place);
         is_body[function] |= opens_team(region->kind) && model->functions.items[function].is_unnamed;
     }
@@ -60,7 +62,7 @@ static uint32_t find_serial_function(const struct run *run, double serial_s, dou
 void find_serial_part(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
-    const struct openmp_efficiency *efficiency = &model->openmp.efficiency;
+    const struct openmp_efficiency *efficiency = &openmp_of(model)->efficiency;
     double serial_s = efficiency->serial_s - efficiency->mpi_s, self_s = 0;
 
     if (efficiency->threads < 2 || isnan(serial_share(efficiency)) || serial_s <= 0)
@@ -122,7 +124,7 @@ static const struct openmp_region *add_up_losses(const struct run *run, loss_fun
     const struct openmp_region *worst = NULL;
     double all_s = 0, most_s = 0;
 
-    FOR_EACH (region, run->model->openmp.regions) {
+    FOR_EACH (region, openmp_of(run->model)->regions) {
         double lost_s = loss_s(&region->losses);
         worst = lost_s > most_s ? region : worst;
         most_s = fmax(most_s, lost_s);
@@ -179,7 +181,7 @@ void find_openmp_locks(const struct run *run, struct finding *finding)
 
     if (!region)
         return;
-    FOR_EACH (other, run->model->openmp.regions) {
+    FOR_EACH (other, openmp_of(run->model)->regions) {
         double wait_s = other->times.spent_s[STATE_LOCK];
         all_s += opens_team(other->kind) ? wait_s : 0;
         if (other->kind == OPENMP_CRITICAL && wait_s > most_s) {

@@ -1,5 +1,7 @@
 /* The first screen's figures on OpenMP. */
 #include "cli/output/text/screen.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
 
 static char *describe_use(const struct openmp_efficiency *efficiency, bool tells_serial_share)
 {
@@ -20,8 +22,8 @@ static char *describe_use(const struct openmp_efficiency *efficiency, bool tells
 void render_openmp_summary(const struct model *model, bool tells_serial_share,
                            const struct terminal *terminal)
 {
-    const struct openmp_efficiency *efficiency = &model->openmp.efficiency;
-    double mpi = model->mpi.efficiency.ranks ? model->mpi.efficiency.parallel : NAN,
+    const struct openmp_efficiency *efficiency = &openmp_of(model)->efficiency;
+    double mpi = mpi_of(model)->efficiency.ranks ? mpi_of(model)->efficiency.parallel : NAN,
            openmp = openmp_efficiency(efficiency);
 
     if (!efficiency->threads || (efficiency->threads > 1 && isnan(openmp_load_balance(efficiency))))

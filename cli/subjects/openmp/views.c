@@ -1,5 +1,6 @@
 /* The views of OpenMP regions. */
 #include "cli/views/views.h"
+#include "cli/subjects/openmp/load.h"
 
 static void add_region_columns(struct table *table)
 {
@@ -37,7 +38,7 @@ static void add_wait_cells(struct table *table, const struct openmp_times *times
 
 void openmp_view(const struct view_request *request, struct table *table)
 {
-    const struct openmp_model *openmp = &request->model->openmp;
+    const struct openmp_model *openmp = openmp_of(request->model);
 
     add_region_columns(table);
     ADD_COLUMNS(table, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS}, {"work_s", COLUMN_SECONDS},
@@ -86,7 +87,7 @@ static int compare_members(const void *left, const void *right, void *all)
 
 void openmp_threads_view(const struct view_request *request, struct table *table)
 {
-    const struct openmp_model *openmp = &request->model->openmp;
+    const struct openmp_model *openmp = openmp_of(request->model);
     SCOPED struct openmp_member *members = allocate(openmp->members.count, sizeof *members);
 
     for (size_t i = 0; i < openmp->members.count; i++)
@@ -114,7 +115,7 @@ static double mean_s(const struct openmp_team *team)
 
 void openmp_teams_view(const struct view_request *request, struct table *table)
 {
-    const struct openmp_model *openmp = &request->model->openmp;
+    const struct openmp_model *openmp = openmp_of(request->model);
     struct {
         const struct openmp_team *best;
         size_t sizes;
@@ -151,10 +152,10 @@ void trace_view(const struct view_request *request, struct table *table)
     add_region_columns(table);
     ADD_COLUMNS(table, {"begin_s", COLUMN_SECONDS}, {"end_s", COLUMN_SECONDS}, {"work_s", COLUMN_SECONDS},
                 {"wait_s", COLUMN_SECONDS}, {"team_actual", COLUMN_ID, true, .is_optional = true});
-    FOR_EACH (span, model->openmp.spans) {
+    FOR_EACH (span, openmp_of(model)->spans) {
         const struct process_record *process = &model->processes.items[span->process].record;
         const struct openmp_span_record *record = &span->record;
-        const struct openmp_region *region = &model->openmp.regions.items[span->region];
+        const struct openmp_region *region = &openmp_of(model)->regions.items[span->region];
         double if_ended = record->end_at_ns ? 1 : NAN, if_own = opens_team(region->kind) ? NAN : if_ended;
         if (model->options.tid != ANY && model->options.tid != span->tid)
             continue;

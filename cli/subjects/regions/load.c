@@ -6,12 +6,15 @@
 #include <string.h>
 
 #include "cli/base/numbers.h"
-#include "cli/model/names.h"
+#include "cli/model/file_process.h"
 #include "cli/model/tree.h"
+#include "cli/subjects/counters/load.h"
+#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/openmp/load.h"
 
 static uint32_t find_or_add_region(struct file_names *names, uint32_t label)
 {
-    struct region_model *regions = &names->model->regions;
+    struct region_model *regions = regions_of(names->model);
     const char *name = label_name(names, label);
     uint32_t *slot = map_slot(&regions->index, (uintptr_t)name, 0);
 
@@ -40,7 +43,7 @@ static void add_share(struct region_model *regions, uint32_t region, int32_t ran
 static void add_region(struct file_names *names, const struct process *process, const struct block *block,
                        uint64_t cost_ps, bool is_counted)
 {
-    struct region_model *regions = &names->model->regions;
+    struct region_model *regions = regions_of(names->model);
     struct region_record record;
 
     block_read(block, 0, &record, sizeof record);
@@ -75,26 +78,26 @@ static void add_times(struct file_names *names, const struct block *block)
     block_read(block, 0, &record, sizeof record);
     if (record.label) {
         uint32_t index = find_or_add_region(names, record.label);
-        durations_add(&names->model->regions.list.items[index].durations, &record);
+        durations_add(&regions_of(names->model)->list.items[index].durations, &record);
     }
 }
 
-void region_model_add(struct file_names *names, uint32_t process_index, const struct map *threads)
+void region_model_add(struct file_process *file)
 {
-    struct region_model *regions = &names->model->regions;
-    const struct process *process = &names->model->processes.items[process_index];
+    struct file_names *names = &file->names;
+    struct region_model *regions = regions_of(names->model);
+    const struct process *process = process_of(file);
     double covered_s = NAN, run_s = process->wall_s - process->paused_s;
     struct map costs_ps = {0}, counted_threads = {0};
 
     FOR_EACH (block, names->image->blocks) {
         /* Counters that never got a turn on the hardware read as 0, and only the thread's record tells. */
-        if (block->kind == BLOCK_COUNTS && process->has_counts) {
+        if (block->kind == BLOCK_COUNTS && counted_of_process(process)->has_counts) {
             struct counts_record counts;
             block_read(block, 0, &counts, sizeof counts);
             *map_slot(&counted_threads, block->owner, 0) = !counts.has_gaps;
         }
-        if (block->kind < BLOCK_REGION_THREAD || block->kind > BLOCK_REGION_TIMES ||
-            map_find(threads, block->owner, 0) == NOT_FOUND)
+        if (block->kind < BLOCK_REGION_THREAD || block->kind > BLOCK_REGION_TIMES || !owner_of(file, block))
             continue;
         if (block->kind == BLOCK_REGION_THREAD) {
             struct region_thread_record record;
@@ -122,7 +125,7 @@ void region_model_add(struct file_names *names, uint32_t process_index, const st
 /* A rank that never ran the region counts with 0. */
 static void compare_ranks(struct model *model)
 {
-    struct region_model *regions = &model->regions;
+    struct region_model *regions = regions_of(model);
     SCOPED uint32_t *ranks = allocate(regions->list.count, sizeof *ranks);
 
     FOR_EACH (region, regions->list) {
@@ -168,11 +171,11 @@ static double share_of_matching_functions(struct model *model, const char *patte
 
 static void find_coverage(struct model *model)
 {
-    struct region_model *regions = &model->regions;
+    struct region_model *regions = regions_of(model);
     const char *pattern = model->options.coverage_pattern;
     double share = pattern              ? share_of_matching_functions(model, pattern)
                    : regions->run_s > 0 ? regions->covered_s / regions->run_s
-                                        : 1 - serial_share(&model->openmp.efficiency);
+                                        : 1 - serial_share(&openmp_of(model)->efficiency);
 
     regions->coverage_pct = 100 * share;
     regions->coverage_of = isnan(share)         ? NULL
@@ -205,7 +208,7 @@ static void note_mistakes(struct model *model, const struct region *region)
 
 static void note_limits(struct model *model)
 {
-    const struct region_thread_record *losses = &model->regions.losses;
+    const struct region_thread_record *losses = &regions_of(model)->losses;
     double paused_s = 0;
 
     if (losses->too_deep)
@@ -226,7 +229,7 @@ static void note_limits(struct model *model)
                    MAX_REGION_NAME_BYTES);
     FOR_EACH (process, model->processes)
         paused_s = fmax(paused_s, process->paused_s);
-    if (paused_s > 0 && model->mpi.paused_s <= 0)
+    if (paused_s > 0 && mpi_of(model)->paused_s <= 0)
         model_note(model, NOTE_INFO,
                    "The program paused the profile for up to %.2f s; those samples are the row " PAUSED_NAME
                    ".",
@@ -243,15 +246,23 @@ void region_model_finish(struct model *model)
 {
     compare_ranks(model);
     find_coverage(model);
-    FOR_EACH (region, model->regions.list) {
+    FOR_EACH (region, regions_of(model)->list) {
         durations_finish(&region->durations);
         note_mistakes(model, region);
     }
     note_limits(model);
 }
 
-void region_model_free(struct region_model *regions)
+void region_add_overhead(const struct model *model, struct cost_tally *tally)
 {
+    FOR_EACH (region, regions_of(model)->list)
+        tally->total_s += region->overhead_s;
+}
+
+void region_model_free(struct model *model)
+{
+    struct region_model *regions = regions_of(model);
+
     FOR_EACH (region, regions->list)
         durations_free(&region->durations);
     free(regions->list.items);
@@ -262,7 +273,7 @@ void region_model_free(struct region_model *regions)
 
 const struct region *region_named(const struct model *model, const char *name)
 {
-    FOR_EACH (region, model->regions.list)
+    FOR_EACH (region, regions_of(model)->list)
         if (strcmp(region->name, name) == 0)
             return region;
     return NULL;

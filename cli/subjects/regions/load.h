@@ -2,10 +2,8 @@
 #pragma once
 
 #include "cli/base/statistics.h"
+#include "cli/model/model.h"
 #include "cli/subjects/regions/durations.h"
-
-struct model;
-struct file_names;
 
 struct region {
     const char *name, *enclosing;
@@ -34,12 +32,12 @@ struct region_model {
     const char *coverage_of; /* "regions", "openmp", "functions" or NULL. */
 };
 
-/* `threads` has the numbers of the file's threads that pass the filters. */
-void region_model_add(struct file_names *names, uint32_t process, const struct map *threads);
+void region_model_add(struct file_process *file);
 
 /* After the tree and OpenMP. */
 void region_model_finish(struct model *model);
-void region_model_free(struct region_model *regions);
+void region_add_overhead(const struct model *model, struct cost_tally *tally);
+void region_model_free(struct model *model);
 
 /* NULL if there is none of that name. */
 const struct region *region_named(const struct model *model, const char *name);
@@ -47,3 +45,10 @@ const struct region *region_named(const struct model *model, const char *name);
 /* Each is NAN where there are too few executions. A share of 0.5 gives the median. */
 double region_percentile_s(const struct region *region, double share);
 struct interval region_median_interval_s(const struct region *region);
+
+extern const struct subject regions_subject;
+
+static inline struct region_model *regions_of(const struct model *model)
+{
+    return subject_state(model, &regions_subject);
+}

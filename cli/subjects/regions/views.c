@@ -1,6 +1,7 @@
 /* The views of the regions of hotbin.h. */
 #include <string.h>
 
+#include "cli/subjects/regions/load.h"
 #include "cli/views/views.h"
 
 static bool is_wanted(const struct model *model, const struct region *region)
@@ -25,7 +26,7 @@ void regions_view(const struct view_request *request, struct table *table)
         {"enclosing", COLUMN_TEXT, true}, {"unfinished", COLUMN_COUNT, true},
         {"unmatched_ends", COLUMN_COUNT, true});
     add_count_columns(model, table);
-    FOR_EACH (region, model->regions.list) {
+    FOR_EACH (region, regions_of(model)->list) {
         if (!is_wanted(model, region))
             continue;
         struct interval median = region_median_interval_s(region);
@@ -74,7 +75,7 @@ void region_times_view(const struct view_request *request, struct table *table)
 {
     ADD_COLUMNS(table, {"name", COLUMN_NAME}, {"from_s", COLUMN_DURATION}, {"to_s", COLUMN_DURATION},
                 {"count", COLUMN_COUNT});
-    FOR_EACH (region, request->model->regions.list) {
+    FOR_EACH (region, regions_of(request->model)->list) {
         struct histogram histogram = {table, region, 0, NOT_FOUND};
         while (excess_u64(duration_bin(region->max_ns), duration_bin(region->min_ns)) >> histogram.shift >=
                MOST_BARS)

@@ -1,0 +1,33 @@
+/* One file's process while the model takes it in: what a subject's hooks are given. */
+#pragma once
+
+#include "cli/model/names.h"
+
+struct file_thread {
+    struct thread_record record;
+    uint32_t index; /* In model->threads. */
+    VECTOR(struct node_record) nodes;
+    struct merged_node *merged; /* Where each node went, counting from 1. */
+};
+
+struct file_process {
+    struct model *model;
+    const struct image *image;
+    struct file_names names;
+    uint32_t process;
+    VECTOR(struct file_thread) threads; /* Only those that are selected. */
+    struct map by_number;
+};
+
+static inline struct process *process_of(const struct file_process *file)
+{
+    return &file->model->processes.items[file->process];
+}
+
+/* The thread that owns a block, or NULL if it is not selected. */
+static inline struct file_thread *owner_of(const struct file_process *file, const struct block *block)
+{
+    uint32_t at = map_find(&file->by_number, block->owner, 0);
+
+    return at == NOT_FOUND ? NULL : &file->threads.items[at];
+}
