@@ -7,10 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/base/memory.h"
 #include "cli/base/terminal.h"
-
-int failure_status = 1;
 
 static void print_message(const char *format, va_list arguments)
 {

@@ -3,13 +3,10 @@
 
 #include <sys/types.h>
 
-#include "common/basics.h"
+#include "cli/base/memory.h"
 
 /* `run` keeps the low statuses for the program, as env does. */
 enum { STATUS_RUN_FAILED = 125, STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
-
-/* What `fail` exits with. */
-extern int failure_status;
 
 void warn_user(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/base/fail.h"
+int failure_status = 1;
 
 struct map_entry {
     uint64_t a, b;
@@ -14,9 +14,10 @@ struct map_entry {
 
 static void *checked(void *memory)
 {
-    if (!memory)
-        fail("out of memory. Narrow the report with --rank, or use a larger machine.");
-    return memory;
+    if (memory)
+        return memory;
+    fputs("hotbin: out of memory. Narrow the report with --rank, or use a larger machine.\n", stderr);
+    exit(failure_status);
 }
 
 void *allocate(size_t count, size_t bytes)

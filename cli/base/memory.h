@@ -5,6 +5,9 @@
 
 #include "common/basics.h"
 
+/* What the command exits with when memory runs out, or on any other failure. */
+extern int failure_status;
+
 void *allocate(size_t count, size_t bytes); /* Zeroed. */
 char *copy_string(const char *string);
 char *copy_bytes_as_string(const char *bytes, size_t count);

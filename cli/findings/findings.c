@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cli/findings/rules.h"
 #include "cli/model/notes.h"
 
 /* Less than this is lost in the noise of starting a process. */

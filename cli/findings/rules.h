@@ -3,8 +3,14 @@
 
 #include <math.h>
 
-#include "cli/findings/findings.h"
 #include "cli/findings/next_command.h"
+
+struct finding {
+    const char *rule;
+    double at_stake_s; /* The wall time that could be saved; NAN where that is not known. */
+    char *sentence, *evidence;
+    char *command; /* As a shell reads it. */
+};
 
 /* What every rule starts from. */
 struct run {
@@ -55,6 +61,8 @@ static inline double ready_outside_threads_s(const struct process *process)
 {
     return process->cpu_s - process->threads_cpu_s + process->startup_queue_s;
 }
+
+char *describe_too_few_samples(const struct model *model);
 
 /* Short enough for a sentence. */
 char *brief_name(const char *name);

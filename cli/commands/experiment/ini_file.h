@@ -22,3 +22,9 @@ struct ini_file ini_file_read(const char *path);
 
 _Noreturn void fail_at(const struct ini_entry *entry, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+enum value_shape {
+    SHAPE_TEXT,    /* One word, which may hold spaces. */
+    SHAPE_LIST,    /* Words between commas or spaces. */
+    SHAPE_COMMAND, /* Words between spaces. What only a shell could do is refused. */
+};

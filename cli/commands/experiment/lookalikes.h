@@ -2,7 +2,7 @@
  * locale's way, and a word processor's punctuation. Each check fails with the cause and a remedy. */
 #pragma once
 
-#include "cli/commands/experiment/words.h"
+#include "cli/commands/experiment/ini_file.h"
 
 /* For a character of the entry's value that is not between quotes. */
 void check_character(const struct ini_entry *entry, const char *at, enum value_shape shape);

@@ -4,7 +4,6 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/shell.h"
-#include "cli/commands/experiment/launch.h"
 
 enum { MAX_CASES = 10000, MAX_RUNS = 1000000 };
 

@@ -4,12 +4,6 @@
 #include "cli/base/files.h"
 #include "cli/commands/experiment/ini_file.h"
 
-enum value_shape {
-    SHAPE_TEXT,    /* One word, which may hold spaces. */
-    SHAPE_LIST,    /* Words between commas or spaces. */
-    SHAPE_COMMAND, /* Words between spaces. What only a shell could do is refused. */
-};
-
 /* Fails on an open quote, and on what would be misread. Empty for an empty value. */
 string_list split_value(const struct ini_entry *entry, enum value_shape shape);
 
