@@ -32,7 +32,7 @@ LIBRARY_FLAGS := -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno
 	-U_FORTIFY_SOURCE -fno-builtin-bcmp -fno-plt -ffunction-sections -fdata-sections $(if $(filter aarch64,$(CPU)),-mno-outline-atomics)
 CLI_LIBS := -ldw -lelf -liberty -lz -lsqlite3 -linih -lm -pthread $(OLD_GLIBC_LIBS)
 
-COMMON_SOURCES := $(wildcard common/*.c)
+COMMON_SOURCES := $(wildcard common/*.c common/subjects/*/*.c)
 LIBRARY_SOURCES := $(sort $(shell find preload -name "*.c")) $(COMMON_SOURCES)
 # liblsb and the command open their PAPI with the library's loader.
 PAPI_LOADER_SOURCES := preload/core/imports.c $(patsubst %,preload/sample/%.c,objects system arch_$(CPU)) \

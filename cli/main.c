@@ -8,7 +8,7 @@
 #include "cli/base/options.h"
 #include "cli/commands/commands.h"
 #include "cli/subjects/energy/poller/poller.h"
-#include "common/energy_meeting.h"
+#include "common/subjects/energy/meeting.h"
 
 static const struct {
     const char *name, *help;

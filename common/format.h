@@ -21,34 +21,34 @@ struct file_header {
 
 enum block_kind {
     BLOCK_PADDING = 1,
-    BLOCK_PROCESS,        /* One process_record; always the first block. */
-    BLOCK_COMMAND,        /* The arguments, each ended by a zero byte. */
-    BLOCK_NOTE,           /* A sentence for the report. The owner is an enum note_level. */
-    BLOCK_MODULE,         /* A module_record and its path. The owner is the module's number. */
-    BLOCK_LABEL,          /* The name of a frame that is not code. The owner is the label's number. */
-    BLOCK_THREAD,         /* One thread_record. The owner is the thread's number. */
-    BLOCK_NODES,          /* More node_records of the owning thread. */
-    BLOCK_CHILD_ENDS,     /* child_end_records. */
-    BLOCK_MPI,            /* One mpi_record; see mpi_format.h for this and the next three. */
-    BLOCK_MPI_THREAD,     /* One mpi_thread_record of the owning thread. */
-    BLOCK_MPI_SITES,      /* More mpi_site_records of the owning thread. */
-    BLOCK_MPI_PEERS,      /* More mpi_peer_records of the owning thread. */
-    BLOCK_OPENMP,         /* One openmp_process_record; see openmp_format.h for this and the next two. */
-    BLOCK_OPENMP_REGIONS, /* More openmp_records of the owning thread. */
-    BLOCK_OPENMP_SPANS,   /* More openmp_span_records of the owning thread. */
-    BLOCK_COUNTED_EVENTS, /* The names given to --count, separated by commas. */
-    BLOCK_COUNTS,         /* One counts_record of the owning thread. */
-    BLOCK_NAME,           /* Merged files: a name_record of the module before it, and its strings. */
-    BLOCK_PACKED,         /* Merged files: a packed_record, a file's name, and that file through zlib. */
-    BLOCK_TRACE,          /* More trace_records of the owning thread. */
-    BLOCK_REGION_THREAD,  /* One region_thread_record of the owning thread; see region_format.h. */
-    BLOCK_REGIONS,        /* One region_record of the owning thread. */
-    BLOCK_REGION_TIMES,   /* One region_times_record of the owning thread. */
-    BLOCK_NODE_COUNTS,    /* More node_counts_records of the owning thread. */
-    BLOCK_ENERGY,         /* One energy_record; see energy_format.h for this and the next two. */
-    BLOCK_ENERGY_DOMAINS, /* energy_domain_records. */
-    BLOCK_ENERGY_SERIES,  /* More readings of the domains. */
-    BLOCK_SHARE,          /* Merged files: one share_record. */
+    BLOCK_PROCESS,           /* One process_record; always the first block. */
+    BLOCK_COMMAND,           /* The arguments, each ended by a zero byte. */
+    BLOCK_NOTE,              /* A sentence for the report. The owner is an enum note_level. */
+    BLOCK_MODULE,            /* A module_record and its path. The owner is the module's number. */
+    BLOCK_LABEL,             /* The name of a frame that is not code. The owner is the label's number. */
+    BLOCK_THREAD,            /* One thread_record. The owner is the thread's number. */
+    BLOCK_NODES,             /* More node_records of the owning thread. */
+    BLOCK_CHILD_ENDS,        /* child_end_records. */
+    BLOCK_MPI,               /* One mpi_record; see subjects/mpi/ for this and the next three. */
+    BLOCK_MPI_THREAD,        /* One mpi_thread_record of the owning thread. */
+    BLOCK_MPI_SITES,         /* More mpi_site_records of the owning thread. */
+    BLOCK_MPI_PEERS,         /* More mpi_peer_records of the owning thread. */
+    BLOCK_OPENMP,            /* One openmp_process_record; see subjects/openmp/ for this and the next two. */
+    BLOCK_OPENMP_CONSTRUCTS, /* More openmp_records of the owning thread. */
+    BLOCK_OPENMP_SPANS,      /* More openmp_span_records of the owning thread. */
+    BLOCK_COUNTED_EVENTS,    /* The names given to --count, separated by commas. */
+    BLOCK_COUNTS,            /* One counts_record of the owning thread. */
+    BLOCK_NAME,              /* Merged files: a name_record of the module before it, and its strings. */
+    BLOCK_PACKED,            /* Merged files: a packed_record, a file's name, and that file through zlib. */
+    BLOCK_TRACE,             /* More trace_records of the owning thread. */
+    BLOCK_REGION_THREAD,     /* One region_thread_record of the owning thread; see subjects/regions/. */
+    BLOCK_REGIONS,           /* One region_record of the owning thread. */
+    BLOCK_REGION_TIMES,      /* One region_times_record of the owning thread. */
+    BLOCK_NODE_COUNTS,       /* More node_counts_records of the owning thread. */
+    BLOCK_ENERGY,            /* One energy_record; see subjects/energy/ for this and the next two. */
+    BLOCK_ENERGY_DOMAINS,    /* energy_domain_records. */
+    BLOCK_ENERGY_SERIES,     /* More readings of the domains. */
+    BLOCK_SHARE,             /* Merged files: one share_record. */
 };
 
 struct block_header {

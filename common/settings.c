@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 
 enum {
     DEFAULT_RATE_HZ = 199, /* Shares no factor with a kernel tick of 100, 250, 300 or 1000 Hz. */

@@ -55,7 +55,7 @@ void record_finish(struct record *record, uint64_t end_ns)
 static double end_epoch(unsigned id, unsigned flags, void *caller)
 {
     uint64_t end_ns = now_ns(CLOCK_MONOTONIC);
-    struct thread *thread = &this_thread;
+    struct session_thread *thread = &this_thread;
     struct record *record = NULL;
     char *stack = NULL;
 

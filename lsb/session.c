@@ -19,7 +19,7 @@
 #include "lsb/words.h"
 
 struct session session = {.number = 1};
-__thread struct thread this_thread;
+__thread struct session_thread this_thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t thread_key;
@@ -27,7 +27,7 @@ static bool has_thread_key;
 
 static void join_session(void)
 {
-    struct thread *thread = &this_thread;
+    struct session_thread *thread = &this_thread;
 
     thread->id = gettid();
     thread->session_number = session.number;
@@ -39,7 +39,7 @@ static void join_session(void)
 
 bool session_enter(void)
 {
-    struct thread *thread = &this_thread;
+    struct session_thread *thread = &this_thread;
 
     if (thread->is_inside)
         return false;
@@ -54,7 +54,7 @@ bool session_enter(void)
 
 void session_leave(void)
 {
-    struct thread *thread = &this_thread;
+    struct session_thread *thread = &this_thread;
 
     pthread_mutex_unlock(&lock);
     pthread_setcancelstate(thread->saved_cancel_state, NULL);

@@ -16,7 +16,7 @@ struct record {
     struct counts counts;
 };
 
-struct thread {
+struct session_thread {
     uint64_t start_ns; /* Of its epoch; 0 until it has one. */
     struct counts start_counts;
     pid_t id;
@@ -42,7 +42,7 @@ extern struct session {
     struct pool stacks; /* Their values count the automatic records. */
 } session;
 
-extern __thread struct thread this_thread __attribute__((tls_model("initial-exec")));
+extern __thread struct session_thread this_thread __attribute__((tls_model("initial-exec")));
 
 /* Takes the lock, and keeps errno and cancellation from the program until session_leave. Fails if
  * the thread is inside already, which takes a signal handler. */

@@ -12,8 +12,8 @@
 #include "cli/commands/run/events.h"
 #include "cli/commands/run/library.h"
 #include "cli/subjects/energy/poller/source.h"
-#include "common/counted_events.h"
 #include "common/program.h"
+#include "common/subjects/counters/events.h"
 #include "preload/private/namespace.h"
 
 enum verdict { VERDICT_OK, VERDICT_NO, VERDICT_FACT };

@@ -14,7 +14,7 @@
 #include "preload/subjects/mpi/mpi.h"
 #include "preload/subjects/openmp/openmp.h"
 
-struct process process;
+struct process_state process;
 
 void on_lifecycle_stack(void (*function)(void *))
 {

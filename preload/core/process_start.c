@@ -73,7 +73,7 @@ static bool start_sampling(struct text *reason)
 {
     struct text trouble = TEXT(KIB);
     signal_mask mask = setup_enter();
-    struct thread *first = handler_claim_signal() ? threads_init() : NULL;
+    struct sampled_thread *first = handler_claim_signal() ? threads_init() : NULL;
 
     process.handler = handler_in_force();
     if (process.settings.mode == MODE_STACKS) {

@@ -8,7 +8,7 @@
 
 #define MESSAGE_BYTES (PATH_MAX + KIB)
 
-extern struct process {
+extern struct process_state {
     bool speaks; /* Of a run's many processes, one tells the user what went wrong. */
     bool has_reporter;
     uint32_t pid;

@@ -18,7 +18,7 @@ static bool is_roomy(const stack_t *stack)
     return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= 4 * frame_bytes;
 }
 
-void signal_stack_install(struct thread *thread)
+void signal_stack_install(struct sampled_thread *thread)
 {
     thread->host_signal_stack = no_stack;
     SYSTEM(sigaltstack, NULL, &thread->host_signal_stack);
@@ -26,7 +26,7 @@ void signal_stack_install(struct thread *thread)
         SYSTEM(sigaltstack, &thread->own_signal_stack, NULL);
 }
 
-void signal_stack_remove(struct thread *thread)
+void signal_stack_remove(struct sampled_thread *thread)
 {
     stack_t present = no_stack;
 
@@ -35,7 +35,7 @@ void signal_stack_remove(struct thread *thread)
         SYSTEM(sigaltstack, &thread->host_signal_stack, NULL);
 }
 
-int signal_stack_exchange(struct thread *thread, const stack_t *wanted, stack_t *previous)
+int signal_stack_exchange(struct sampled_thread *thread, const stack_t *wanted, stack_t *previous)
 {
     signal_mask mask = signals_block();
     stack_t present = no_stack;

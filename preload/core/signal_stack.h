@@ -4,8 +4,8 @@
 
 #include "preload/sample/thread.h"
 
-void signal_stack_install(struct thread *thread);
-void signal_stack_remove(struct thread *thread);
+void signal_stack_install(struct sampled_thread *thread);
+void signal_stack_remove(struct sampled_thread *thread);
 
 /* sigaltstack as the host sees it. Returns 0 or an errno value. */
-int signal_stack_exchange(struct thread *thread, const stack_t *wanted, stack_t *previous);
+int signal_stack_exchange(struct sampled_thread *thread, const stack_t *wanted, stack_t *previous);

@@ -23,7 +23,7 @@
 #define SIGNAL_STACK_BYTES (128 * KIB)
 #define WORK_STACK_BYTES (64 * KIB)
 #define STATE_OFFSET (kernel_page_bytes + SIGNAL_STACK_BYTES + WORK_STACK_BYTES)
-#define MAPPING_BYTES (STATE_OFFSET + sizeof(struct thread))
+#define MAPPING_BYTES (STATE_OFFSET + sizeof(struct sampled_thread))
 
 enum {
     MAX_OWN_RECORDS = 1024, /* Later threads share the record of an ended one with their routine. */
@@ -35,7 +35,7 @@ enum {
 extern void *__libc_stack_end; /* NOLINT: the loader's name. */
 
 static struct {
-    struct thread *running, *spares;
+    struct sampled_thread *running, *spares;
     uint32_t mapped_count, spare_count, record_count;
     uint32_t starting;
     pthread_key_t exit_key;
@@ -43,7 +43,7 @@ static struct {
 
 static THREAD_LOCAL bool has_let_others_finish;
 
-static void list_push(struct thread **list, struct thread *thread)
+static void list_push(struct sampled_thread **list, struct sampled_thread *thread)
 {
     thread->previous = NULL;
     thread->next = *list;
@@ -52,14 +52,14 @@ static void list_push(struct thread **list, struct thread *thread)
     *list = thread;
 }
 
-static void list_remove(struct thread **list, struct thread *thread)
+static void list_remove(struct sampled_thread **list, struct sampled_thread *thread)
 {
     *(thread->previous ? &thread->previous->next : list) = thread->next;
     if (thread->next)
         thread->next->previous = thread->previous;
 }
 
-static struct thread *map_thread(void)
+static struct sampled_thread *map_thread(void)
 {
     char *mapping = threads.mapped_count < MAX_MAPPED ? pages_map(MAPPING_BYTES) : NULL;
 
@@ -67,13 +67,13 @@ static struct thread *map_thread(void)
         return NULL;
     threads.mapped_count++;
     SYSTEM(mprotect, mapping, kernel_page_bytes, PROT_NONE);
-    struct thread *thread = (struct thread *)(mapping + STATE_OFFSET);
+    struct sampled_thread *thread = (struct sampled_thread *)(mapping + STATE_OFFSET);
     thread->work_stack_top = thread;
     thread->own_signal_stack = (stack_t){.ss_sp = mapping + kernel_page_bytes, .ss_size = SIGNAL_STACK_BYTES};
     return thread;
 }
 
-static void unmap_thread(struct thread *thread)
+static void unmap_thread(struct sampled_thread *thread)
 {
     index_free(&thread->tree.index);
     node_counts_forget(&thread->node_counts);
@@ -84,7 +84,7 @@ static void unmap_thread(struct thread *thread)
     threads.mapped_count--;
 }
 
-static void release_thread(struct thread *thread)
+static void release_thread(struct sampled_thread *thread)
 {
     if (threads.spare_count == MAX_SPARES || thread->tree.nodes.count > MAX_SPARE_NODES) {
         unmap_thread(thread);
@@ -94,7 +94,7 @@ static void release_thread(struct thread *thread)
     threads.spare_count++;
 }
 
-static bool give_record(struct thread *thread)
+static bool give_record(struct sampled_thread *thread)
 {
     size_t bytes = sizeof *thread->record;
 
@@ -110,17 +110,17 @@ static bool give_record(struct thread *thread)
 }
 
 /* By its file and not by its address, which may be another library's by now. */
-static bool has_routine(const struct thread *thread, struct frame routine)
+static bool has_routine(const struct sampled_thread *thread, struct frame routine)
 {
     return thread->record && thread->record->routine_module == routine.module &&
            thread->record->routine_offset == routine.offset;
 }
 
-static struct thread *acquire_thread(void *(*routine)(void *))
+static struct sampled_thread *acquire_thread(void *(*routine)(void *))
 {
     bool may_share = threads.record_count >= MAX_OWN_RECORDS;
     struct frame place = may_share && routine ? frame_at((uintptr_t)routine) : (struct frame){0};
-    struct thread *thread = threads.spares;
+    struct sampled_thread *thread = threads.spares;
 
     while (may_share && thread && !has_routine(thread, place))
         thread = thread->next;
@@ -142,7 +142,7 @@ static struct thread *acquire_thread(void *(*routine)(void *))
 }
 
 /* Makes the state the calling thread's, and starts its clocks. */
-static void adopt(struct thread *thread, bool counts_from_now)
+static void adopt(struct sampled_thread *thread, bool counts_from_now)
 {
     struct thread_record *record = thread->record;
 
@@ -165,7 +165,7 @@ static void adopt(struct thread *thread, bool counts_from_now)
     list_push(&threads.running, thread);
 }
 
-void thread_set_routine(struct thread *thread, const void *routine)
+void thread_set_routine(struct sampled_thread *thread, const void *routine)
 {
     struct frame frame = frame_at((uintptr_t)routine);
 
@@ -176,7 +176,7 @@ void thread_set_routine(struct thread *thread, const void *routine)
 
 static void stop_thread(void *argument)
 {
-    struct thread *thread = argument;
+    struct sampled_thread *thread = argument;
     uint64_t ended_at_ns = process_age_ns();
 
     wait_end(thread);
@@ -194,7 +194,7 @@ static void stop_thread(void *argument)
 /* A key's destructor runs after a return, pthread_exit and cancellation alike. */
 static void on_thread_exit(void *argument)
 {
-    struct thread *thread = argument;
+    struct sampled_thread *thread = argument;
 
     host_closings_abandon();
     /* Going round once more puts the host's own destructors in the profile. */
@@ -220,10 +220,10 @@ static struct stack_bounds stack_below(uintptr_t high, size_t bytes)
     return (struct stack_bounds){high - excess_u64(min_u64(bytes, 1024 * MIB), PAGE_BYTES), high};
 }
 
-struct thread *threads_init(void)
+struct sampled_thread *threads_init(void)
 {
     const size_t arguments_allowance = 4;
-    struct thread *thread =
+    struct sampled_thread *thread =
         pthread_key_create(&threads.exit_key, on_thread_exit) == 0 ? acquire_thread(NULL) : NULL;
     uint64_t limit = resource_limit(RLIMIT_STACK);
 
@@ -238,10 +238,10 @@ struct thread *threads_init(void)
     return thread;
 }
 
-struct thread *thread_prepare(void *(*routine)(void *), void *argument, size_t stack_bytes)
+struct sampled_thread *thread_prepare(void *(*routine)(void *), void *argument, size_t stack_bytes)
 {
     signal_mask mask = setup_enter();
-    struct thread *thread = acquire_thread(routine);
+    struct sampled_thread *thread = acquire_thread(routine);
 
     if (thread) {
         thread->argument = argument;
@@ -260,7 +260,7 @@ static void count_as_started(void)
         word_wake_all(&threads.starting);
 }
 
-void thread_was_created(struct thread *thread, bool succeeded)
+void thread_was_created(struct sampled_thread *thread, bool succeeded)
 {
     handler_claim_signal();
     if (thread && !succeeded) {
@@ -277,7 +277,7 @@ void thread_was_created(struct thread *thread, bool succeeded)
 
 static void start_thread(void *argument)
 {
-    struct thread *thread = argument;
+    struct sampled_thread *thread = argument;
 
     adopt(thread, false);
     if (!thread->record->routine_module && thread->routine)
@@ -287,7 +287,7 @@ static void start_thread(void *argument)
     thread->record->own_ns += at_most_undisturbed(process_age_ns() - thread->record->started_at_ns);
 }
 
-void thread_begin(struct thread *thread)
+void thread_begin(struct sampled_thread *thread)
 {
     /* glibc keeps a thread's descriptor at the top of its stack. */
     thread->stack = stack_below((uintptr_t)pthread_self(), thread->stack_bytes);
@@ -305,7 +305,7 @@ void threads_read_clocks(void)
 {
     if (current_thread)
         node_counts_place_faults(current_thread);
-    for (struct thread *thread = threads.running; thread; thread = thread->next) {
+    for (struct sampled_thread *thread = threads.running; thread; thread = thread->next) {
         thread_read_clocks(thread);
         usage_read(thread);
     }
@@ -315,7 +315,7 @@ void threads_read_clocks(void)
 
 void threads_stop_triggers(void)
 {
-    for (struct thread *thread = threads.running; thread; thread = thread->next)
+    for (struct sampled_thread *thread = threads.running; thread; thread = thread->next)
         trigger_stop(thread);
 }
 
@@ -325,7 +325,7 @@ void threads_await_quiet(void)
     const struct timespec nap = {0, NS_PER_MS};
     uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + 2 * NS_PER_S;
 
-    for (const struct thread *thread = threads.running; thread; thread = thread->next)
+    for (const struct sampled_thread *thread = threads.running; thread; thread = thread->next)
         while (thread != current_thread && usage_signal_is_held(thread, SAMPLE_SIGNAL) &&
                clock_ns(CLOCK_MONOTONIC) < deadline_ns)
             SYSTEM(nanosleep, &nap);
@@ -333,9 +333,9 @@ void threads_await_quiet(void)
 
 void threads_restart_in_child(void)
 {
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
 
-    for (struct thread *inherited = threads.running; inherited; inherited = inherited->next) {
+    for (struct sampled_thread *inherited = threads.running; inherited; inherited = inherited->next) {
         counters_close(&inherited->counters);
         trigger_close_descriptor(inherited);
     }

@@ -5,16 +5,16 @@
 
 /* Readies the bookkeeping, and returns the calling thread's state with no source yet, or NULL.
  * The caller holds the set-up lock. */
-struct thread *threads_init(void);
+struct sampled_thread *threads_init(void);
 
 /* In the creator, before and after the real pthread_create. NULL if the thread must go unprofiled. */
-struct thread *thread_prepare(void *(*routine)(void *), void *argument, size_t stack_bytes);
-void thread_was_created(struct thread *thread, bool succeeded);
+struct sampled_thread *thread_prepare(void *(*routine)(void *), void *argument, size_t stack_bytes);
+void thread_was_created(struct sampled_thread *thread, bool succeeded);
 
 /* In the new thread. It ends by itself, however it leaves. */
-void thread_begin(struct thread *thread);
+void thread_begin(struct sampled_thread *thread);
 
-void thread_set_routine(struct thread *thread, const void *routine);
+void thread_set_routine(struct sampled_thread *thread, const void *routine);
 
 /* These need the set-up lock. */
 void threads_read_clocks(void);

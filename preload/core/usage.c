@@ -11,7 +11,7 @@
 /* The list of allowed CPUs stands before the switches, and can be long. */
 static char content[16 * KIB];
 
-static const char *read_task_file(const struct thread *thread, const char *name)
+static const char *read_task_file(const struct sampled_thread *thread, const char *name)
 {
     struct text path = TEXT(64);
 
@@ -47,13 +47,13 @@ static uint64_t number_after(const char *text, const char *key)
     return number_at(found ? found + strlen(key) : NULL);
 }
 
-static uint64_t read_run_queue_ns(const struct thread *thread)
+static uint64_t read_run_queue_ns(const struct sampled_thread *thread)
 {
     return number_after_spaces(read_task_file(thread, "schedstat"), 1);
 }
 
 /* Also takes the thread's name, which stands in brackets before the figures. */
-static struct thread_usage read_other_thread(const struct thread *thread)
+static struct thread_usage read_other_thread(const struct sampled_thread *thread)
 {
     enum { MINOR_FAULTS = 8, MAJOR_FAULTS = 10 };
     const char *name = strchr(read_task_file(thread, "stat"), '('), *rest = strrchr(content, ')');
@@ -72,7 +72,7 @@ static struct thread_usage read_other_thread(const struct thread *thread)
     return usage;
 }
 
-void usage_begin(struct thread *thread, bool counts_from_now)
+void usage_begin(struct sampled_thread *thread, bool counts_from_now)
 {
     thread->usage_offset = thread->record->usage;
     if (!counts_from_now)
@@ -84,7 +84,7 @@ void usage_begin(struct thread *thread, bool counts_from_now)
                               -now.involuntary_switches, -thread->record->start_run_queue_ns};
 }
 
-void usage_read(struct thread *thread)
+void usage_read(struct sampled_thread *thread)
 {
     /* Opening a file would add a tenth to the cost of a short thread, but next to nothing to a process's. */
     const uint64_t short_life_ns = 10 * NS_PER_MS;
@@ -110,7 +110,7 @@ void usage_begin_process(void)
         sampler.record->allowed_cpus += __builtin_popcountll(allowed[i]);
 }
 
-bool usage_signal_is_held(const struct thread *thread, int signal)
+bool usage_signal_is_held(const struct sampled_thread *thread, int signal)
 {
     static const char *const keys[] = {"\nSigPnd:", "\nSigBlk:"};
     signal_mask mask = setup_enter_soon(), held = 0;

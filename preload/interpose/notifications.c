@@ -17,7 +17,7 @@ static notify_function *host_functions[SLOT_COUNT];
 
 static void notify(notify_function *function, union sigval value)
 {
-    struct thread *thread =
+    struct sampled_thread *thread =
         process_is_profiled() && !current_thread ? thread_prepare((void *)function, NULL, 0) : NULL;
 
     if (thread)

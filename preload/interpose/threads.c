@@ -10,7 +10,7 @@
 /* These end in a tail call, so the host's routine has all of its stack and no frame of ours. */
 static void *run_posix_thread(void *argument)
 {
-    struct thread *thread = argument;
+    struct sampled_thread *thread = argument;
 
     thread_begin(thread);
     return thread->routine(thread->argument);
@@ -18,7 +18,7 @@ static void *run_posix_thread(void *argument)
 
 static int run_c11_thread(void *argument)
 {
-    struct thread *thread = argument;
+    struct sampled_thread *thread = argument;
 
     thread_begin(thread);
     return ((thrd_start_t)(void *)thread->routine)(thread->argument);
@@ -43,7 +43,7 @@ EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void 
 {
     if (!process_is_profiled())
         return NEXT(pthread_create)(id, attributes, routine, argument);
-    struct thread *thread = thread_prepare(routine, argument, stack_bytes_of(attributes));
+    struct sampled_thread *thread = thread_prepare(routine, argument, stack_bytes_of(attributes));
     int error =
         NEXT(pthread_create)(id, attributes, thread ? run_posix_thread : routine, thread ? thread : argument);
     thread_was_created(thread, error == 0);
@@ -54,7 +54,7 @@ EXPORT int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
 {
     if (!process_is_profiled())
         return NEXT(thrd_create)(id, routine, argument);
-    struct thread *thread = thread_prepare((void *)routine, argument, stack_bytes_of(NULL));
+    struct sampled_thread *thread = thread_prepare((void *)routine, argument, stack_bytes_of(NULL));
     int result = NEXT(thrd_create)(id, thread ? run_c11_thread : routine, thread ? thread : argument);
     thread_was_created(thread, result == thrd_success);
     return result;

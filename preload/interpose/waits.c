@@ -17,7 +17,7 @@ static void reopen_event(void *thread)
 }
 
 /* Where the host has closed the descriptor, a new event takes the old one's place. */
-static void switch_event(struct thread *thread, bool is_on)
+static void switch_event(struct sampled_thread *thread, bool is_on)
 {
     if (trigger_switch_event(thread, is_on) || !process_is_profiled())
         return;
@@ -29,7 +29,7 @@ static void switch_event(struct thread *thread, bool is_on)
 
 long timed_call(void *function, long a, long b, long c, long d, long e, long f, long g)
 {
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
     const void *frame = CALLER_FRAME();
     /* The child of a vfork shares this memory, but not the trigger. */
     bool is_own = SYSTEM(gettid, 0) == thread->tid && !sampler.is_finished;

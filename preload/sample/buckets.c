@@ -13,14 +13,14 @@ static unsigned bucket_scale(void)
     return (1U << SCALE_SHIFT) / sampler.record->bucket_bytes;
 }
 
-void bucket_set_init(struct bucket_set *set, void (*deliver)(struct thread *, uintptr_t))
+void bucket_set_init(struct bucket_set *set, void (*deliver)(struct sampled_thread *, uintptr_t))
 {
     PAPI_sprofil_t outside = {&set->outside, sizeof set->outside, NULL, CATCH_ALL_SCALE};
 
     *set = (struct bucket_set){{outside, outside}, 0, deliver};
 }
 
-static void *find_counters(struct thread *thread, uint32_t module, size_t bytes)
+static void *find_counters(struct sampled_thread *thread, uint32_t module, size_t bytes)
 {
     const struct index_entry *known = index_find(&thread->bucket_ranges, module, 0);
 
@@ -33,11 +33,11 @@ static void *find_counters(struct thread *thread, uint32_t module, size_t bytes)
 }
 
 /* Also points PAPI's range at the bucket's module. */
-static bool find_bucket(struct thread *thread, uintptr_t pc, struct bucket *bucket)
+static bool find_bucket(struct sampled_thread *thread, uintptr_t pc, struct bucket *bucket)
 {
     uint64_t scale = bucket_scale(), size = sampler.record->bucket_bytes,
              width = sampler.record->bucket_bits / 8;
-    struct module module;
+    struct loaded_module module;
 
     lock_acquire(&lookup_lock);
     bool found = module_find_locked(pc, &module);
@@ -70,7 +70,7 @@ static uint64_t read_counter(const void *counter)
 }
 
 /* How much PAPI adds: nothing for a sample that its flags drop. */
-static uint64_t count_through_papi(struct thread *thread, uintptr_t pc, const void *counter)
+static uint64_t count_through_papi(struct sampled_thread *thread, uintptr_t pc, const void *counter)
 {
     uint64_t before = read_counter(counter);
 
@@ -81,7 +81,7 @@ static uint64_t count_through_papi(struct thread *thread, uintptr_t pc, const vo
     return (after - before) & (UINT64_MAX >> (64 - sampler.record->bucket_bits));
 }
 
-struct tree_node buckets_count(struct thread *thread, uintptr_t pc, uint64_t periods)
+struct tree_node buckets_count(struct sampled_thread *thread, uintptr_t pc, uint64_t periods)
 {
     struct bucket bucket;
     uint64_t samples = 1;
@@ -103,7 +103,7 @@ struct tree_node buckets_count(struct thread *thread, uintptr_t pc, uint64_t per
     return node;
 }
 
-void buckets_free(struct thread *thread)
+void buckets_free(struct sampled_thread *thread)
 {
     struct index *ranges = &thread->bucket_ranges;
 

@@ -14,11 +14,11 @@ enum { RANGE_OUTSIDE, RANGE_MODULE, RANGE_COUNT };
 struct bucket_set {
     PAPI_sprofil_t ranges[RANGE_COUNT];
     uint64_t outside;
-    void (*deliver)(struct thread *thread, uintptr_t pc); /* Runs PAPI's handler. */
+    void (*deliver)(struct sampled_thread *thread, uintptr_t pc); /* Runs PAPI's handler. */
 };
 
-void bucket_set_init(struct bucket_set *set, void (*deliver)(struct thread *, uintptr_t));
+void bucket_set_init(struct bucket_set *set, void (*deliver)(struct sampled_thread *, uintptr_t));
 
 /* Without `thread->buckets`, as on a timer, it counts in buckets of the same size itself. */
-struct tree_node buckets_count(struct thread *thread, uintptr_t pc, uint64_t periods);
-void buckets_free(struct thread *thread);
+struct tree_node buckets_count(struct sampled_thread *thread, uintptr_t pc, uint64_t periods);
+void buckets_free(struct sampled_thread *thread);

@@ -8,7 +8,7 @@
 static void (*glibc_handler)(int, siginfo_t *, void *);
 
 /* A killed process keeps the CPU times that were last read, so they are read now and then. */
-static void keep_clocks_fresh(struct thread *thread, uint64_t now_ns)
+static void keep_clocks_fresh(struct sampled_thread *thread, uint64_t now_ns)
 {
     sampler.record->seen_at_ns = now_ns;
     if (now_ns - thread->cpu_read_at_ns > 25 * NS_PER_MS) {
@@ -22,7 +22,7 @@ static void keep_clocks_fresh(struct thread *thread, uint64_t now_ns)
 
 /* Whether the host has stood still since the last sample. Then this signal waited in the queue, and
  * where the host is now says nothing about where it was. */
-static bool is_backlog(struct thread *thread, uint64_t now_ns)
+static bool is_backlog(struct sampled_thread *thread, uint64_t now_ns)
 {
     uint64_t registers = 0;
 
@@ -35,7 +35,7 @@ static bool is_backlog(struct thread *thread, uint64_t now_ns)
     return stood_still;
 }
 
-static struct tree_node find_node(struct thread *thread)
+static struct tree_node find_node(struct sampled_thread *thread)
 {
     struct call_stack *stack = &thread->call_stack;
     struct cursor cursor = cursor_from_context(thread->context);
@@ -51,7 +51,7 @@ static struct tree_node find_node(struct thread *thread)
     return node;
 }
 
-static bool count_sample(struct thread *thread, uint64_t periods, uint64_t now_ns)
+static bool count_sample(struct sampled_thread *thread, uint64_t periods, uint64_t now_ns)
 {
     struct tree_node node;
 
@@ -70,7 +70,7 @@ static bool count_sample(struct thread *thread, uint64_t periods, uint64_t now_n
 
 /* A CPU timer is looked at once per kernel tick, and covers all periods since. More than a tick's
  * worth means that the signal was held up, and those periods belong to other code. */
-static uint64_t trustworthy_periods(const struct thread *thread, uint64_t periods)
+static uint64_t trustworthy_periods(const struct sampled_thread *thread, uint64_t periods)
 {
     const uint64_t longest_tick_ns = 10 * NS_PER_MS;
 
@@ -82,7 +82,7 @@ static uint64_t trustworthy_periods(const struct thread *thread, uint64_t period
 static void take_sample(void *argument)
 {
     enum { RUNAWAY_BACKLOG = 1000 };
-    struct thread *thread = argument;
+    struct sampled_thread *thread = argument;
     struct thread_record *record = thread->record;
     bool is_timer = thread->signal->si_code == SI_TIMER;
     uint64_t now_ns = process_age_ns();
@@ -110,7 +110,7 @@ static void take_sample(void *argument)
 
 static void on_signal(int number, siginfo_t *signal, void *context)
 {
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
 
     if (signal->si_code == SI_TKILL) {
         if (glibc_handler)

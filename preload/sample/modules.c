@@ -22,7 +22,7 @@ static struct {
     struct {
         uintptr_t start;
         uint32_t generation;
-        struct module module;
+        struct loaded_module module;
     } recent[RECENT_MODULES];
     union {
         struct module_record record;
@@ -79,7 +79,8 @@ static void read_build_id(const char *notes, size_t bytes, struct module_record 
 }
 
 /* Returns the end of the first mapping. */
-static uintptr_t read_segments(const ElfW(Ehdr) * header, struct module *module, struct module_record *record)
+static uintptr_t read_segments(const ElfW(Ehdr) * header, struct loaded_module *module,
+                               struct module_record *record)
 {
     uintptr_t first_end = 0;
 
@@ -177,13 +178,14 @@ static uint32_t number_module(const struct module_record *record)
     return number;
 }
 
-static bool describe_module(const struct object *object, struct module *module)
+static bool describe_module(const struct object *object, struct loaded_module *module)
 {
     struct module_record *record = memset(&table.draft, 0, sizeof *record);
     struct text path = text_over(record->path, PATH_MAX);
     struct stat status = {0};
 
-    *module = (struct module){.bias = object->link_map->l_addr, .eh_frame_header = object->eh_frame_header};
+    *module =
+        (struct loaded_module){.bias = object->link_map->l_addr, .eh_frame_header = object->eh_frame_header};
     uintptr_t first_end = read_segments(object->header, module, record);
     find_path(object->link_map->l_name, (uintptr_t)object->header, first_end, &path);
     if (!record->build_id_bytes && SYSTEM(newfstatat, AT_FDCWD, record->path, &status, 0) == 0) {
@@ -202,7 +204,7 @@ bool address_is_in_module(uintptr_t address)
     return object_find(address, &object);
 }
 
-bool module_find_locked(uintptr_t address, struct module *module)
+bool module_find_locked(uintptr_t address, struct loaded_module *module)
 {
     struct object object;
 
@@ -221,7 +223,7 @@ bool module_find_locked(uintptr_t address, struct module *module)
     return true;
 }
 
-bool module_find(uintptr_t address, struct module *module)
+bool module_find(uintptr_t address, struct loaded_module *module)
 {
     signal_mask mask = signals_block();
 
@@ -234,7 +236,7 @@ bool module_find(uintptr_t address, struct module *module)
 
 struct frame frame_at(uintptr_t address)
 {
-    struct module module;
+    struct loaded_module module;
 
     if (module_find(address, &module))
         return (struct frame){address - module.bias, module.number};

@@ -24,7 +24,7 @@ enum module_role {
     ROLE_OPENMP,
 };
 
-struct module {
+struct loaded_module {
     uint32_t number;
     enum module_role role;
     uintptr_t bias;
@@ -50,8 +50,8 @@ void modules_unload_ends(void);
 bool address_is_in_module(uintptr_t address);
 
 /* Needs lookup_lock. Fails for an address outside every file, or when the store is full. */
-bool module_find_locked(uintptr_t address, struct module *module);
+bool module_find_locked(uintptr_t address, struct loaded_module *module);
 
 /* These take the lock themselves, and block signals. */
-bool module_find(uintptr_t address, struct module *module);
+bool module_find(uintptr_t address, struct loaded_module *module);
 struct frame frame_at(uintptr_t address);

@@ -9,7 +9,7 @@ static size_t log_mapping_bytes(void)
     return (1 + FAULT_LOG_PAGES) * kernel_page_bytes;
 }
 
-void node_counts_start(struct thread *thread)
+void node_counts_start(struct sampled_thread *thread)
 {
     struct node_counts *counts = &thread->node_counts;
 
@@ -24,7 +24,7 @@ void node_counts_start(struct thread *thread)
     }
 }
 
-void node_counts_stop(struct thread *thread)
+void node_counts_stop(struct sampled_thread *thread)
 {
     struct perf_event_mmap_page **logs = thread->node_counts.running.logs;
 
@@ -39,7 +39,7 @@ void node_counts_forget(struct node_counts *counts)
     *counts = (struct node_counts){0};
 }
 
-static struct node_counts_record *find_record(struct thread *thread, uint32_t node)
+static struct node_counts_record *find_record(struct sampled_thread *thread, uint32_t node)
 {
     struct node_counts *counts = &thread->node_counts;
     const struct index_entry *known = index_find(&counts->index, node, 0);
@@ -87,7 +87,7 @@ static uint64_t take_address(const struct perf_event_mmap_page *log, uint64_t *p
 
 static struct frame faulting_frame(uintptr_t address)
 {
-    struct module module;
+    struct loaded_module module;
 
     return module_find(address, &module) && module.role == ROLE_HOTBIN
                ? (struct frame){MARK_HOTBIN, MODULE_MARK}
@@ -95,7 +95,7 @@ static struct frame faulting_frame(uintptr_t address)
 }
 
 /* The addresses share the exact count, so a log that ran full only makes each weigh more. */
-static void place_log(struct thread *thread, uint32_t event, int64_t total)
+static void place_log(struct sampled_thread *thread, uint32_t event, int64_t total)
 {
     struct perf_event_mmap_page *log = thread->node_counts.running.logs[event];
     int64_t *charged = &thread->node_counts.running.charged[event], addresses = 0;
@@ -119,7 +119,7 @@ static void place_log(struct thread *thread, uint32_t event, int64_t total)
     __atomic_store_n(&log->data_tail, head, __ATOMIC_RELEASE);
 }
 
-static bool has_logged_faults(const struct thread *thread)
+static bool has_logged_faults(const struct sampled_thread *thread)
 {
     for (uint32_t event = 0; event < counter_plan.event_count; event++) {
         const struct perf_event_mmap_page *log = thread->node_counts.running.logs[event];
@@ -129,7 +129,7 @@ static bool has_logged_faults(const struct thread *thread)
     return false;
 }
 
-void node_counts_place_faults(struct thread *thread)
+void node_counts_place_faults(struct sampled_thread *thread)
 {
     int64_t now[MAX_COUNTED_EVENTS];
 
@@ -146,7 +146,7 @@ static void place_faults_of(void *thread)
     node_counts_place_faults(thread);
 }
 
-void node_counts_catch_up(struct thread *thread)
+void node_counts_catch_up(struct sampled_thread *thread)
 {
     /* The child of a raw fork has this memory, but not the logs. */
     if (!thread->counters.open_count || SYSTEM(gettid, 0) != thread->tid || !has_logged_faults(thread))
@@ -172,7 +172,7 @@ static void share_with_start(const struct counted_stretch *before, const struct 
     }
 }
 
-void node_counts_charge(struct thread *thread, uint32_t node)
+void node_counts_charge(struct sampled_thread *thread, uint32_t node)
 {
     struct counting_progress *running = &thread->node_counts.running;
     int64_t now[MAX_COUNTED_EVENTS];

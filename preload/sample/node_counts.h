@@ -9,7 +9,7 @@
 #include "preload/sample/index.h"
 #include "preload/sample/store.h"
 
-struct thread;
+struct sampled_thread;
 
 /* A prime, so that no loop falls in step. Four pages then last for 31,000 faults. */
 enum { FAULTS_PER_ADDRESS = 31, FAULT_LOG_PAGES = 4 };
@@ -34,16 +34,16 @@ struct node_counts {
 };
 
 /* Once the thread's counters are open, and before they close. A forked child has no logs to unmap. */
-void node_counts_start(struct thread *thread);
-void node_counts_stop(struct thread *thread);
+void node_counts_start(struct sampled_thread *thread);
+void node_counts_stop(struct sampled_thread *thread);
 
 /* For a thread that starts a new tree. */
 void node_counts_forget(struct node_counts *counts);
 
 /* Gives a sample's node what was counted since the sample before. */
-void node_counts_charge(struct thread *thread, uint32_t node);
+void node_counts_charge(struct sampled_thread *thread, uint32_t node);
 
 /* Charges the logged faults to their addresses, in the thread's present regions. The first needs signals
  * blocked and a stack of ours; the second is for the host's stack. */
-void node_counts_place_faults(struct thread *thread);
-void node_counts_catch_up(struct thread *thread);
+void node_counts_place_faults(struct sampled_thread *thread);
+void node_counts_catch_up(struct sampled_thread *thread);

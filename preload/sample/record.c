@@ -11,7 +11,7 @@ static uint32_t descend_regions(struct tree *tree, uint32_t node, const uint32_t
     return node;
 }
 
-void record_regions(struct thread *thread)
+void record_regions(struct sampled_thread *thread)
 {
     struct team_link link = thread->team.link;
     uint32_t root = 0;
@@ -25,7 +25,7 @@ void record_regions(struct thread *thread)
                   descend_regions(&thread->tree, root, thread->regions.labels, thread->regions.depth));
 }
 
-struct tree_node record_stack(struct thread *thread, struct cursor cursor)
+struct tree_node record_stack(struct sampled_thread *thread, struct cursor cursor)
 {
     walk_stack(cursor, thread->stack, &thread->call_stack);
     team_rewrite_stack(&thread->team, &thread->call_stack);
@@ -33,7 +33,7 @@ struct tree_node record_stack(struct thread *thread, struct cursor cursor)
     return tree_add_stack(&thread->tree, &thread->call_stack);
 }
 
-struct tree_node record_pause(struct thread *thread)
+struct tree_node record_pause(struct sampled_thread *thread)
 {
     return tree_child(&thread->tree, 0, (struct frame){MARK_PAUSED, MODULE_MARK});
 }

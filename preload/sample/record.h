@@ -5,16 +5,16 @@
 #include "preload/sample/thread.h"
 
 /* Makes the thread's open regions the root of what is added next. */
-void record_regions(struct thread *thread);
+void record_regions(struct sampled_thread *thread);
 
 /* Walks outwards from the cursor, behind the frames that thread->call_stack holds already. */
-struct tree_node record_stack(struct thread *thread, struct cursor cursor);
+struct tree_node record_stack(struct sampled_thread *thread, struct cursor cursor);
 
 /* The one node of all samples in a pause. */
-struct tree_node record_pause(struct thread *thread);
+struct tree_node record_pause(struct sampled_thread *thread);
 
 /* A sample's share of the trace. */
-static inline void record_time(struct thread *thread, struct tree_node node, uint64_t periods,
+static inline void record_time(struct sampled_thread *thread, struct tree_node node, uint64_t periods,
                                uint64_t now_ns)
 {
     if (UNLIKELY(sampler.traces_samples) && node.record && periods)

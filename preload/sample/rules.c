@@ -25,7 +25,7 @@ struct symbolic {
 
 struct step {
     uintptr_t address;
-    const struct module *module;
+    const struct loaded_module *module;
     uintptr_t readable_page;
     bool has_info, is_guess;
     struct frame_program program;
@@ -95,7 +95,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 }
 
 /* libunwind's own description of a function begins with the ranges of its common and its own instructions. */
-static struct frame_program program_of(const unw_proc_info_t *procedure, const struct module *module)
+static struct frame_program program_of(const unw_proc_info_t *procedure, const struct loaded_module *module)
 {
     const unw_word_t *ranges = procedure->unwind_info;
 
@@ -227,7 +227,7 @@ static struct rule read_rule(const struct step *step, unw_cursor_t *cursor)
     return rule;
 }
 
-struct rule rule_derive(uintptr_t address, const struct module *module)
+struct rule rule_derive(uintptr_t address, const struct loaded_module *module)
 {
     struct step step = {.address = module->role == ROLE_LOADER ? loader_table_address(address) : address,
                         .module = module,

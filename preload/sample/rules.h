@@ -26,4 +26,4 @@ struct rule {
 /* Looks up libunwind's functions through `find`. Until this succeeds, no address has information. */
 bool rules_init(void *(*find)(const char *name));
 
-struct rule rule_derive(uintptr_t address, const struct module *module);
+struct rule rule_derive(uintptr_t address, const struct loaded_module *module);

@@ -38,7 +38,8 @@ void team_origin_return(struct team_link link)
     __atomic_sub_fetch(&link.origin->readers, 1, __ATOMIC_RELEASE);
 }
 
-/* The openers' frames stay as they are while the region lasts; should it end meanwhile, they are dropped. */
+/* The openers' frames stay as they are while the construct lasts; should it end meanwhile, they are dropped.
+ */
 static void append_openers(struct team_link link, struct call_stack *stack)
 {
     struct team_origin origin;

@@ -1,6 +1,6 @@
 /* Makes an OpenMP thread's stack read like the source: the runtime's frames go, and a worker's stack
- * continues with that of the thread that opened the region. That stack is walked only when a sample
- * needs it, so opening a region costs nothing for it. Safe in a signal handler. */
+ * continues with that of the thread that opened the construct. That stack is walked only when a sample
+ * needs it, so opening a construct costs nothing for it. Safe in a signal handler. */
 #pragma once
 
 #include "preload/sample/walk.h"
@@ -11,7 +11,7 @@ struct team_link {
 };
 
 struct team_origin {
-    uint64_t execution; /* 0 once the region has ended. */
+    uint64_t execution; /* 0 once the construct has ended. */
     struct cursor opener;
     struct stack_bounds opener_stack;
     const uint32_t *regions; /* The opener's open_regions. */
@@ -25,14 +25,14 @@ struct team_view {
     bool is_waiting;
 };
 
-/* Copies the origin, and keeps the opener's memory in place until it is returned. False if the region has
+/* Copies the origin, and keeps the opener's memory in place until it is returned. False if the construct has
  * ended; then there is nothing to return. */
 bool team_origin_borrow(struct team_link link, struct team_origin *copy);
 void team_origin_return(struct team_link link);
 
 void team_origin_await_readers(struct team_origin *origin);
 
-/* A thread that the host has started may end right after its region, and its stack be unmapped. */
+/* A thread that the host has started may end right after its construct, and its stack be unmapped. */
 static inline void team_origin_close(struct team_origin *origin, bool may_lose_stack)
 {
     __atomic_store_n(&origin->execution, 0, __ATOMIC_RELEASE);

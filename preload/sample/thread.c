@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 struct sampler sampler;
-THREAD_LOCAL struct thread *current_thread;
+THREAD_LOCAL struct sampled_thread *current_thread;
 
 struct thread_usage own_usage(void)
 {
@@ -18,7 +18,7 @@ struct thread_usage own_usage(void)
     return (struct thread_usage){usage.ru_minflt, usage.ru_majflt, usage.ru_nvcsw, usage.ru_nivcsw, 0, true};
 }
 
-void thread_save_usage(struct thread *thread, struct thread_usage usage)
+void thread_save_usage(struct sampled_thread *thread, struct thread_usage usage)
 {
     const struct thread_usage *offset = &thread->usage_offset;
 
@@ -33,7 +33,7 @@ void thread_save_usage(struct thread *thread, struct thread_usage usage)
                                   true};
 }
 
-void thread_read_clocks(struct thread *thread)
+void thread_read_clocks(struct sampled_thread *thread)
 {
     const struct cpu_times *start = &thread->cpu_at_start, *earlier = &thread->cpu_of_earlier_threads;
     struct cpu_times now;
@@ -59,7 +59,7 @@ void process_read_clocks(void)
     sampler.record->is_full = store_is_full();
 }
 
-void trace_add(struct thread *thread, struct trace_record record)
+void trace_add(struct sampled_thread *thread, struct trace_record record)
 {
     /* A sample can come while a call is being added, so each has its own list. */
     bool is_call = record.kind != TRACE_SAMPLE;

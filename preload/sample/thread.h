@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "common/region_format.h"
+#include "common/subjects/regions/format.h"
 #include "preload/sample/node_counts.h"
 #include "preload/sample/team.h"
 #include "preload/sample/tree.h"
@@ -53,7 +53,7 @@ struct open_regions {
     uint32_t labels[MAX_REGION_DEPTH]; /* 0 for a recursive execution. */
 };
 
-struct thread {
+struct sampled_thread {
     struct thread_record *record;
     uint32_t tid;
     struct open_call call;
@@ -83,7 +83,7 @@ struct thread {
     struct openmp_thread *openmp;
     struct region_thread *region_state;
     struct record_list traced_calls;
-    struct thread *next, *previous;
+    struct sampled_thread *next, *previous;
     void *(*routine)(void *);
     void *argument;
     size_t stack_bytes;
@@ -95,7 +95,7 @@ struct thread {
 };
 
 extern struct sampler sampler;
-extern THREAD_LOCAL struct thread *current_thread;
+extern THREAD_LOCAL struct sampled_thread *current_thread;
 
 /* The time since this process image began. */
 static inline uint64_t process_age_ns(void)
@@ -105,7 +105,7 @@ static inline uint64_t process_age_ns(void)
 
 /* An exception or a longjmp can leave a call without its wrapper knowing; then SP is above it, or later
  * calls have overwritten its return address. */
-static inline bool is_in_open_call(const struct thread *thread, uintptr_t sp)
+static inline bool is_in_open_call(const struct sampled_thread *thread, uintptr_t sp)
 {
     return sp < (uintptr_t)thread->call.frame &&
            cursor_from_frame(thread->call.frame).pc == thread->call.return_address;
@@ -118,15 +118,15 @@ static inline uint64_t at_most_undisturbed(uint64_t wall_ns)
 }
 
 /* These bring the records up to date. Any thread may read another's clocks. */
-void thread_read_clocks(struct thread *thread);
+void thread_read_clocks(struct sampled_thread *thread);
 void process_read_clocks(void);
 
 /* The kernel's figures for the calling thread, all but run_queue_ns. */
 struct thread_usage own_usage(void);
-void thread_save_usage(struct thread *thread, struct thread_usage usage);
+void thread_save_usage(struct sampled_thread *thread, struct thread_usage usage);
 
 /* Keeps one event of the calling thread, if there is room. */
-void trace_add(struct thread *thread, struct trace_record record);
+void trace_add(struct sampled_thread *thread, struct trace_record record);
 
 void note_add(enum note_level level, const char *sentence);
 

@@ -2,7 +2,8 @@
 
 #include "preload/sample/handler.h"
 
-static int create_timer(const struct thread *thread, clockid_t clock, enum timer_purpose purpose, int *timer)
+static int create_timer(const struct sampled_thread *thread, clockid_t clock, enum timer_purpose purpose,
+                        int *timer)
 {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_int = purpose};
@@ -20,12 +21,12 @@ static uint64_t set_timer(int timer, uint64_t first_ns, uint64_t period_ns)
     return previous.it_value.tv_sec * NS_PER_S + previous.it_value.tv_nsec;
 }
 
-uint64_t trigger_set_timer(const struct thread *thread, uint64_t first_ns)
+uint64_t trigger_set_timer(const struct sampled_thread *thread, uint64_t first_ns)
 {
     return set_timer(thread->trigger.timer, first_ns, sampler.record->period);
 }
 
-void trigger_start_watchdog(struct thread *thread)
+void trigger_start_watchdog(struct sampled_thread *thread)
 {
     const uint64_t period_ns = 10 * NS_PER_MS;
 
@@ -33,7 +34,7 @@ void trigger_start_watchdog(struct thread *thread)
         set_timer(thread->trigger.watchdog, period_ns, period_ns);
 }
 
-int trigger_start_timer(struct thread *thread, enum source_kind source)
+int trigger_start_timer(struct sampled_thread *thread, enum source_kind source)
 {
     struct trigger *trigger = &thread->trigger;
     /* A timer on user time expires only while the thread runs its own code, so it interrupts no call. */
@@ -64,21 +65,21 @@ static bool has_own_descriptor(const struct trigger *trigger)
            id == trigger->event_id;
 }
 
-bool trigger_switch_event(const struct thread *thread, bool is_on)
+bool trigger_switch_event(const struct sampled_thread *thread, bool is_on)
 {
     return has_own_descriptor(&thread->trigger) &&
            SYSTEM(ioctl, thread->trigger.event_fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE) ==
                0;
 }
 
-void trigger_close_descriptor(struct thread *thread)
+void trigger_close_descriptor(struct sampled_thread *thread)
 {
     if (has_own_descriptor(&thread->trigger))
         SYSTEM(close, thread->trigger.event_fd);
     thread->trigger.event_fd = 0;
 }
 
-void trigger_stop(struct thread *thread)
+void trigger_stop(struct sampled_thread *thread)
 {
     /* A child may have a copy of the descriptor, which would keep the event going. */
     trigger_switch_event(thread, false);
@@ -91,7 +92,7 @@ void trigger_stop(struct thread *thread)
     thread->trigger.source = SOURCE_NONE;
 }
 
-void trigger_give_up_event(struct thread *thread)
+void trigger_give_up_event(struct sampled_thread *thread)
 {
     if (!thread->trigger.event_page)
         return;

@@ -5,22 +5,22 @@
 #include "preload/sample/thread.h"
 
 /* `source` is SOURCE_TIMER or SOURCE_WALL. Returns 0 or an errno value. */
-int trigger_start_timer(struct thread *thread, enum source_kind source);
+int trigger_start_timer(struct sampled_thread *thread, enum source_kind source);
 
 /* Sets the sampling timer's next expiry; 0 rests it. Returns the time that was left. */
-uint64_t trigger_set_timer(const struct thread *thread, uint64_t first_ns);
+uint64_t trigger_set_timer(const struct sampled_thread *thread, uint64_t first_ns);
 
 /* A slow timer that finds a wait which the thread has left by longjmp. */
-void trigger_start_watchdog(struct thread *thread);
+void trigger_start_watchdog(struct sampled_thread *thread);
 
 /* Fails if the host has closed the event's descriptor. */
-bool trigger_switch_event(const struct thread *thread, bool is_on);
+bool trigger_switch_event(const struct sampled_thread *thread, bool is_on);
 
 /* For a forked child's copy. */
-void trigger_close_descriptor(struct thread *thread);
+void trigger_close_descriptor(struct sampled_thread *thread);
 
 /* Afterwards no new signal is raised. */
-void trigger_stop(struct thread *thread);
+void trigger_stop(struct sampled_thread *thread);
 
 /* Ends an event whose signals come faster than they are handled. */
-void trigger_give_up_event(struct thread *thread);
+void trigger_give_up_event(struct sampled_thread *thread);

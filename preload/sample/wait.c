@@ -5,11 +5,11 @@
 
 static void open_wait(void *function)
 {
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
     struct call_stack *stack = &thread->call_stack;
     bool is_in_call = is_in_open_call(thread, (uintptr_t)thread->wait.frame);
     struct cursor cursor = cursor_from_frame(is_in_call ? thread->call.frame : thread->wait.frame);
-    struct module module;
+    struct loaded_module module;
 
     stack->depth = 0;
     lock_acquire(&lookup_lock);
@@ -24,7 +24,7 @@ static void open_wait(void *function)
     thread->record->waiting_node = thread->wait.node.number;
 }
 
-void wait_begin(struct thread *thread, const void *frame, const void *function)
+void wait_begin(struct sampled_thread *thread, const void *frame, const void *function)
 {
     wait_end(thread);
     uint64_t began_at_ns = process_age_ns();
@@ -37,7 +37,7 @@ void wait_begin(struct thread *thread, const void *frame, const void *function)
     thread->record->own_ns += at_most_undisturbed(process_age_ns() - began_at_ns);
 }
 
-void wait_end(struct thread *thread)
+void wait_end(struct sampled_thread *thread)
 {
     struct thread_record *record = thread->record;
     struct wait *wait = &thread->wait;
@@ -71,7 +71,7 @@ void wait_end(struct thread *thread)
     record->own_ns += at_most_undisturbed(process_age_ns() - now_ns);
 }
 
-void wait_check_abandoned(struct thread *thread, uintptr_t sp)
+void wait_check_abandoned(struct sampled_thread *thread, uintptr_t sp)
 {
     if (thread->wait.frame && sp > (uintptr_t)thread->wait.frame && sp < thread->stack.high)
         wait_end(thread);

@@ -6,8 +6,8 @@
 #include "preload/sample/thread.h"
 
 /* `frame` is the wrapper's, and `function` the one that it is about to call. */
-void wait_begin(struct thread *thread, const void *frame, const void *function);
-void wait_end(struct thread *thread);
+void wait_begin(struct sampled_thread *thread, const void *frame, const void *function);
+void wait_end(struct sampled_thread *thread);
 
 /* Ends a wait that the thread has left by longjmp. */
-void wait_check_abandoned(struct thread *thread, uintptr_t sp);
+void wait_check_abandoned(struct sampled_thread *thread, uintptr_t sp);

@@ -39,7 +39,7 @@ static __attribute__((noinline)) struct site learn_site(uintptr_t address, bool 
     struct site site = {.address = address,
                         .module = MODULE_GENERATED,
                         .rule.kind = ends_signal ? RULE_SIGNAL : RULE_NO_INFO};
-    struct module module;
+    struct loaded_module module;
 
     if (!address_is_in_module(address))
         return site;

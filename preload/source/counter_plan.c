@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 #include "preload/core/setup_lock.h"
 #include "preload/private/papi_sandbox.h"
 #include "preload/sample/node_counts.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 #include "preload/core/setup_lock.h"
 #include "preload/source/counter_plan.h"
 #include "preload/source/high_descriptor.h"
@@ -33,7 +33,7 @@ static bool open_groups(struct counters *counters)
     return works;
 }
 
-void counting_start(struct thread *thread)
+void counting_start(struct sampled_thread *thread)
 {
     struct counters *counters = &thread->counters;
     size_t bytes = sizeof *counters->record;
@@ -48,7 +48,7 @@ void counting_start(struct thread *thread)
     node_counts_start(thread);
 }
 
-void counting_stop(struct thread *thread)
+void counting_stop(struct sampled_thread *thread)
 {
     if (!thread->counters.open_count)
         return;
@@ -65,7 +65,7 @@ void counting_inherit(void)
     sampler.record->uncounted_events = list.uncounted;
 }
 
-bool counting_prepare(const char *wanted, struct thread *first, struct text *reason)
+bool counting_prepare(const char *wanted, struct sampled_thread *first, struct text *reason)
 {
     struct text events = text_over(list.events, sizeof list.events);
 

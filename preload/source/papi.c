@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 #include "preload/core/environment.h"
 #include "preload/core/process.h"
 #include "preload/private/heap.h"
@@ -155,7 +155,7 @@ static void never_called(int eventset, void *address, long long vector, void *co
     (void)eventset, (void)address, (void)vector, (void)context;
 }
 
-static void deliver(struct thread *thread, uintptr_t pc)
+static void deliver(struct sampled_thread *thread, uintptr_t pc)
 {
     papi_sandbox_deliver(&thread->trigger.eventset->view, pc, thread->context);
 }
@@ -195,7 +195,7 @@ static void start(void *argument)
     set->result = result;
 }
 
-bool eventset_start(struct thread *thread, struct text *reason)
+bool eventset_start(struct sampled_thread *thread, struct text *reason)
 {
     static bool has_started_one;
 
@@ -236,7 +236,7 @@ static void stop(void *argument)
     }
 }
 
-void eventset_stop(struct thread *thread)
+void eventset_stop(struct sampled_thread *thread)
 {
     struct eventset *set = thread->trigger.eventset;
 
@@ -249,7 +249,7 @@ void eventset_stop(struct thread *thread)
     thread->buckets = NULL;
 }
 
-const struct perf_event_attr *eventset_request(const struct thread *thread)
+const struct perf_event_attr *eventset_request(const struct sampled_thread *thread)
 {
     return &thread->trigger.eventset->view.request;
 }

@@ -17,8 +17,8 @@ bool event_look_up(const char *event, int *code, struct text *reason);
 bool eventsets_prepare(const char *event, struct text *reason);
 
 /* On failure too, eventset_stop cleans up. */
-bool eventset_start(struct thread *thread, struct text *reason);
-void eventset_stop(struct thread *thread);
+bool eventset_start(struct sampled_thread *thread, struct text *reason);
+void eventset_stop(struct sampled_thread *thread);
 
 /* The perf event that the thread's eventset stands for. */
-const struct perf_event_attr *eventset_request(const struct thread *thread);
+const struct perf_event_attr *eventset_request(const struct sampled_thread *thread);

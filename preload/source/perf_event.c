@@ -114,7 +114,7 @@ static bool may_signal_in_kernel(const struct perf_event_attr *request)
 }
 
 /* Takes over the descriptor. */
-static bool keep_for_resting(struct thread *thread, long fd)
+static bool keep_for_resting(struct sampled_thread *thread, long fd)
 {
     struct trigger *trigger = &thread->trigger;
 
@@ -127,7 +127,8 @@ static bool keep_for_resting(struct thread *thread, long fd)
     return true;
 }
 
-bool perf_event_start(struct thread *thread, const struct perf_event_attr *request, struct text *reason)
+bool perf_event_start(struct sampled_thread *thread, const struct perf_event_attr *request,
+                      struct text *reason)
 {
     /* When a queued signal does not fit, the kernel sends SIGIO, which would kill the host. */
     enum { MIN_PENDING_SIGNALS = 4096 };

@@ -10,7 +10,8 @@
 #include "preload/sample/thread.h"
 
 /* For the calling thread; trigger_stop ends it. */
-bool perf_event_start(struct thread *thread, const struct perf_event_attr *request, struct text *reason);
+bool perf_event_start(struct sampled_thread *thread, const struct perf_event_attr *request,
+                      struct text *reason);
 
 bool perf_event_can_count(const struct perf_event_attr *request, struct text *reason);
 bool perf_event_is_allowed(struct text *reason);

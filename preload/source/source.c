@@ -20,7 +20,7 @@ void source_inherit(void)
         note_add(NOTE_INFO, source.fallback_note);
 }
 
-static bool start_timer(struct thread *thread, enum source_kind kind, struct text *reason)
+static bool start_timer(struct sampled_thread *thread, enum source_kind kind, struct text *reason)
 {
     int error = trigger_start_timer(thread, kind);
 
@@ -30,7 +30,7 @@ static bool start_timer(struct thread *thread, enum source_kind kind, struct tex
     return !error;
 }
 
-static bool start_papi(struct thread *thread, struct text *reason)
+static bool start_papi(struct sampled_thread *thread, struct text *reason)
 {
     if (eventset_start(thread, reason) && perf_event_start(thread, eventset_request(thread), reason))
         return true;
@@ -38,7 +38,8 @@ static bool start_papi(struct thread *thread, struct text *reason)
     return false;
 }
 
-static enum source_kind choose(const struct settings *settings, struct thread *first, struct text *reason)
+static enum source_kind choose(const struct settings *settings, struct sampled_thread *first,
+                               struct text *reason)
 {
     if (settings->source == SOURCE_TIMER || settings->source == SOURCE_WALL)
         return start_timer(first, settings->source, reason) ? settings->source : SOURCE_NONE;
@@ -52,7 +53,7 @@ static enum source_kind choose(const struct settings *settings, struct thread *f
     return SOURCE_TIMER;
 }
 
-bool source_choose(const struct settings *settings, struct thread *first, struct text *reason)
+bool source_choose(const struct settings *settings, struct sampled_thread *first, struct text *reason)
 {
     struct text event = text_over(sampler.record->event, sizeof sampler.record->event);
 
@@ -66,7 +67,7 @@ bool source_choose(const struct settings *settings, struct thread *first, struct
     return source.kind != SOURCE_NONE;
 }
 
-static void fall_back(struct thread *thread, struct text *reason)
+static void fall_back(struct sampled_thread *thread, struct text *reason)
 {
     struct text note = TEXT(640);
 
@@ -80,7 +81,7 @@ static void fall_back(struct thread *thread, struct text *reason)
     source.has_noted_thread = true;
 }
 
-void source_start(struct thread *thread)
+void source_start(struct sampled_thread *thread)
 {
     struct text reason = TEXT(512);
 
@@ -91,7 +92,7 @@ void source_start(struct thread *thread)
     thread->record->source = thread->trigger.source;
 }
 
-void source_resume(struct thread *thread)
+void source_resume(struct sampled_thread *thread)
 {
     struct text reason = TEXT(512);
     enum source_kind kind = thread->record->source;
@@ -102,7 +103,7 @@ void source_resume(struct thread *thread)
         fall_back(thread, &reason);
 }
 
-void source_stop(struct thread *thread)
+void source_stop(struct sampled_thread *thread)
 {
     trigger_stop(thread);
     eventset_stop(thread);

@@ -7,14 +7,14 @@
 
 /* Chooses the process's source and starts it on the first thread. `auto` falls back to timers, and
  * notes why; what the user named either works or fails with a reason. */
-bool source_choose(const struct settings *settings, struct thread *first, struct text *reason);
+bool source_choose(const struct settings *settings, struct sampled_thread *first, struct text *reason);
 
 /* Repeats the choice, with its notes, in a forked child's new store. */
 void source_inherit(void);
 
 /* A thread that cannot have the process's source gets a timer if that measures the same. */
-void source_start(struct thread *thread);
-void source_stop(struct thread *thread);
+void source_start(struct sampled_thread *thread);
+void source_stop(struct sampled_thread *thread);
 
 /* Starts again after trigger_stop, as when an exec has failed. Safe in a host's signal handler. */
-void source_resume(struct thread *thread);
+void source_resume(struct sampled_thread *thread);

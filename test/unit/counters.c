@@ -1,7 +1,7 @@
 /* What no machine without hardware counters can show: groups that take turns. */
 #include <criterion/criterion.h>
 
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 #include "preload/sample/thread.h"
 
 Test(counters, a_group_that_ran_a_quarter_of_the_time_is_scaled_and_marked)

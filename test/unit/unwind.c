@@ -59,7 +59,7 @@ static void compare(int number, siginfo_t *signal, void *context)
     walk_stack(cursor, compared % 2 ? own_stack : (struct stack_bounds){0, 0}, &stack);
     for (int i = first; i < count; i++) {
         uintptr_t address = (uintptr_t)truth[i] - (i > first);
-        struct module module;
+        struct loaded_module module;
         if (module_find(address, &module) && module.role != ROLE_HOTBIN)
             is_same &= at < stack.depth && stack.frames[at].module == module.number &&
                        stack.frames[at++].offset == address - module.bias;
@@ -109,7 +109,7 @@ static __attribute__((noinline)) int walk_from_frame(const void *a, const void *
 {
     void *truth[MAX_FRAMES];
     int count = backtrace(truth, MAX_FRAMES), foreign = 0;
-    struct module module;
+    struct loaded_module module;
 
     (void)a, (void)b;
     stack.depth = 0;

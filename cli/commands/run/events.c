@@ -4,7 +4,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/commands/run/library.h"
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 #include "preload/private/papi_loader.h"
 
 static struct private_papi papi;

@@ -4,7 +4,7 @@
 #include "cli/model/names.h"
 #include "cli/subjects/counters/load.h"
 #include "cli/views/views.h"
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 
 /* PAPI takes a name in any case. */
 static uint32_t find_event(const struct counted_events *counted, const char *name)

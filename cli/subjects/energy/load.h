@@ -3,7 +3,7 @@
 
 #include "cli/base/memory.h"
 #include "cli/model/model.h"
-#include "common/energy_format.h"
+#include "common/subjects/energy/format.h"
 
 #define TOTAL_DOMAIN "total"
 

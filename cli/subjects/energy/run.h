@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "common/energy_meeting.h"
 #include "common/settings.h"
+#include "common/subjects/energy/meeting.h"
 
 struct run_energy {
     const struct settings *settings;

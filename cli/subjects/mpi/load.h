@@ -4,7 +4,7 @@
 #include "cli/base/memory.h"
 #include "cli/model/model.h"
 #include "cli/symbols/binary.h"
-#include "common/mpi_format.h"
+#include "common/subjects/mpi/format.h"
 
 /* Of one call, or of one call at one site. */
 struct mpi_totals {

@@ -3,7 +3,7 @@
 
 #include "cli/model/model.h"
 #include "cli/symbols/binary.h"
-#include "common/openmp_format.h"
+#include "common/subjects/openmp/format.h"
 
 struct openmp_times {
     double spent_s[STATE_COUNT];

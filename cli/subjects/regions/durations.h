@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/base/memory.h"
-#include "common/region_format.h"
+#include "common/subjects/regions/format.h"
 
 struct durations {
     uint64_t count;

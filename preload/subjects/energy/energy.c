@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/energy_meeting.h"
 #include "common/settings.h"
+#include "common/subjects/energy/meeting.h"
 #include "preload/core/environment.h"
 #include "preload/core/profile_file.h"
 #include "preload/core/setup_lock.h"

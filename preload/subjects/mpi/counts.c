@@ -7,7 +7,7 @@
 struct mpi_process mpi_process;
 struct mpi_site_record uncounted_site;
 
-struct mpi_thread *mpi_thread_create(struct thread *thread)
+struct mpi_thread *mpi_thread_create(struct sampled_thread *thread)
 {
     size_t bytes = sizeof(struct mpi_thread_record);
     struct mpi_thread_record *record = store_add(BLOCK_MPI_THREAD, thread->tree.owner, bytes, bytes, bytes);
@@ -21,7 +21,7 @@ struct mpi_thread *mpi_thread_create(struct thread *thread)
     return thread->mpi;
 }
 
-void mpi_thread_free(struct thread *thread)
+void mpi_thread_free(struct sampled_thread *thread)
 {
     if (!thread->mpi)
         return;

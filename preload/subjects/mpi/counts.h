@@ -2,7 +2,7 @@
  * thread may complete a receive. Not for signal handlers. */
 #pragma once
 
-#include "common/mpi_format.h"
+#include "common/subjects/mpi/format.h"
 #include "preload/sample/thread.h"
 #include "preload/subjects/mpi/library.h"
 #include "preload/subjects/python/frames.h"
@@ -33,7 +33,7 @@ struct mpi_thread {
 extern struct mpi_site_record uncounted_site;
 
 /* Returns NULL for lack of memory. */
-struct mpi_thread *mpi_thread_create(struct thread *thread);
+struct mpi_thread *mpi_thread_create(struct sampled_thread *thread);
 
 static inline void add_count(uint64_t *count, uint64_t amount)
 {

@@ -107,7 +107,7 @@ static void leave_uncounted(struct target *target)
 
 /* Says whether the call counts. The first library with a known ABI is counted, for as long as it is loaded.
  */
-static __attribute__((noinline)) bool prepare_counting(struct thread *thread, struct target *target)
+static __attribute__((noinline)) bool prepare_counting(struct sampled_thread *thread, struct target *target)
 {
     if (mpi_process.is_off || target->is_uncounted || (process_settings()->skip & SKIP_MPI) ||
         !process_is_profiled())
@@ -403,7 +403,7 @@ int mpi_intercept(struct call *call, const struct call_row *row, enum spelling s
 {
     uintptr_t caller = cursor_from_frame(frame).pc;
     struct target *target = target_find(call, spelling, caller), spare;
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
 
     if (UNLIKELY(!target)) {
         if (!__atomic_load_n(&call->row, __ATOMIC_ACQUIRE))

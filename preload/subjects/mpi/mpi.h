@@ -10,7 +10,7 @@ void mpi_forget(void);
 void mpi_forget_unloaded(void);
 
 void mpi_note_pause(bool is_paused);
-void mpi_thread_free(struct thread *thread);
+void mpi_thread_free(struct sampled_thread *thread);
 
 /* What the wrapper adds to a send. Only for a probe, since it takes the place of the real MPI. */
 uint64_t mpi_time_wrapper_ns(void);

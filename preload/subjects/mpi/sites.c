@@ -130,7 +130,7 @@ static bool find_python_site(struct mpi_thread *thread, struct call *call, struc
 static void *classify_caller(struct mpi_thread *thread, const struct call *call, uintptr_t return_address)
 {
     const struct index_entry *known = index_find(&thread->caller_index, return_address, (uintptr_t)call);
-    struct module module = {.role = ROLE_HOST};
+    struct loaded_module module = {.role = ROLE_HOST};
 
     if (known)
         return known->number ? NULL : known->record;
@@ -144,7 +144,7 @@ static void *classify_caller(struct mpi_thread *thread, const struct call *call,
     return kind;
 }
 
-struct site site_find_slowly(struct thread *thread, struct call *call, const void *frame)
+struct site site_find_slowly(struct sampled_thread *thread, struct call *call, const void *frame)
 {
     struct cursor cursor = cursor_from_frame(frame);
     struct site site = {NULL, 0};

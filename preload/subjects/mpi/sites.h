@@ -8,9 +8,9 @@ struct site {
     uint32_t number;
 };
 
-struct site site_find_slowly(struct thread *thread, struct call *call, const void *frame);
+struct site site_find_slowly(struct sampled_thread *thread, struct call *call, const void *frame);
 
-static inline struct site site_find(struct thread *thread, struct call *call, const void *frame)
+static inline struct site site_find(struct sampled_thread *thread, struct call *call, const void *frame)
 {
     const struct index_entry *known =
         index_find(&thread->mpi->caller_index, cursor_from_frame(frame).pc, (uintptr_t)call);

@@ -6,7 +6,7 @@
 
 static struct openmp_record *member_record(const struct openmp_thread *self)
 {
-    return self->member ? self->member->record : &uncounted_region;
+    return self->member ? self->member->record : &uncounted_construct;
 }
 
 static void set_state(struct openmp_thread *self, enum openmp_state state)
@@ -130,7 +130,7 @@ static void account_construct(struct openmp_thread *self, struct construct *cons
         record->spent_ns[i] += self->spent_ns[i] - construct->spent_before_ns[i];
 }
 
-/* To whatever encloses it, a region is plain work of the thread that opened it. */
+/* To whatever encloses it, a construct is plain work of the thread that opened it. */
 static void account_team(struct openmp_thread *self, struct construct *opened)
 {
     struct openmp_record *record = opened->team.first_member;
@@ -191,12 +191,12 @@ void construct_end(struct openmp_thread *self, struct construct *construct)
 
 void team_close(struct openmp_thread *self, struct construct *opened)
 {
-    /* The closing barrier belongs to the region, and not to its last loop. */
+    /* The closing barrier belongs to the construct, and not to its last loop. */
     self->last_workshare = NULL;
     construct_end(self, opened);
 }
 
-/* The innermost region that has a record. */
+/* The innermost construct that has a record. */
 static struct openmp_record *enclosing_record(const struct construct *construct)
 {
     while (construct->below && !construct->record)
@@ -213,8 +213,8 @@ static struct openmp_record *record_in_team(struct openmp_thread *self, enum ope
                                             const struct construct *around)
 {
     const struct construct *member = self->member;
-    struct region_key key = {code, kind, member ? member->thread_number : 0, member ? member->team_size : 1,
-                             0};
+    struct construct_key key = {code, kind, member ? member->thread_number : 0,
+                                member ? member->team_size : 1, 0};
     struct openmp_record *record = record_find(self, key);
 
     if (UNLIKELY(!record->enclosing.kind) && around && enclosing_record(around) &&
@@ -240,7 +240,7 @@ static uint8_t nesting_of(const struct construct *member, uintptr_t code)
 struct construct *team_open(struct openmp_thread *self, enum openmp_kind kind, uintptr_t code,
                             uint32_t requested, struct cursor opener)
 {
-    const struct thread *thread = self->thread;
+    const struct sampled_thread *thread = self->thread;
     struct openmp_record *enclosing = enclosing_record(self->top);
 
     advance(self);
@@ -272,7 +272,7 @@ struct construct *team_open(struct openmp_thread *self, enum openmp_kind kind, u
     return opened;
 }
 
-/* Its last region has ended long ago, and the time since then is nobody's. */
+/* Its last construct has ended long ago, and the time since then is nobody's. */
 static void leave_last_team(struct openmp_thread *self)
 {
     if (self->member)
@@ -300,7 +300,7 @@ struct construct *member_begin(struct openmp_thread *self, struct team *team, ui
     if (!member)
         return NULL;
     struct openmp_record *record = member->record =
-        record_find(self, (struct region_key){team->code, team->kind, number, size, team->nesting});
+        record_find(self, (struct construct_key){team->code, team->kind, number, size, team->nesting});
     member->thread_number = number;
     member->team_size = size;
     member->runtime = team->runtime;

@@ -4,7 +4,7 @@
  * A runtime may skip an end, as after a cancellation; closing a construct closes all above it. */
 #pragma once
 
-#include "common/openmp_format.h"
+#include "common/subjects/openmp/format.h"
 #include "preload/sample/thread.h"
 
 struct gomp_runtime;
@@ -49,7 +49,7 @@ struct construct {
 };
 
 struct openmp_thread {
-    struct thread *thread;
+    struct sampled_thread *thread;
     const bool *owns_file; /* False in the child of a raw fork call, which still has its parent's. */
     struct construct *top; /* &bottom when nothing is open. */
     struct construct *member;
@@ -102,7 +102,7 @@ struct construct *construct_find(const struct openmp_thread *self, enum openmp_k
 /* An untied task that gives way; it is counted when it completes. */
 void task_suspend(struct openmp_thread *self, struct construct *task);
 
-/* With a count of 0 it only notes the region that the task belongs to. */
+/* With a count of 0 it only notes the construct that the task belongs to. */
 void task_count_created(struct openmp_thread *self, uintptr_t code, uint64_t count);
 
 /* For a construct whose end the runtime does not tell. */

@@ -96,11 +96,11 @@ static void on_parallel_begin(ompt_data *task, const void *frame, ompt_data *par
 
     (void)task, (void)frame;
     parallel->pointer = NULL;
-    /* Each team of a league starts inside a parallel region that the program never wrote. */
+    /* Each team of a league starts inside a parallel construct that the program never wrote. */
     if (!self || (!self->fork_body && self->member && self->member->record->code.kind == OPENMP_TEAMS &&
                   (!return_address || is_in_runtime((uintptr_t)return_address))))
         return;
-    /* A region that is serialised has no fork call, and no workers that would need its stack. */
+    /* A construct that is serialised has no fork call, and no workers that would need its stack. */
     struct construct *opened = parallel->pointer = team_open(
         self, flags & FLAG_LEAGUE ? OPENMP_TEAMS : OPENMP_PARALLEL,
         self->fork_body ? self->fork_body : code_of(self, return_address), requested, self->fork_caller);
@@ -113,7 +113,7 @@ static void on_parallel_end(ompt_data *parallel)
 {
     struct openmp_thread *self = listener();
 
-    /* libomp may pass another region's data for a serialised one, so the stack is trusted instead. */
+    /* libomp may pass another construct's data for a serialised one, so the stack is trusted instead. */
     if (self && parallel->pointer && self->member && opens_team(self->member->below->kind))
         team_close(self, self->member->below);
 }
@@ -186,11 +186,11 @@ static void on_wait(int type, int endpoint, ompt_data *parallel, ompt_data *task
     (void)task;
     if (!self || type == SYNC_REDUCTION)
         return;
-    /* A worker hears of the closing barrier's end only when its next region starts, and without the
-     * region. So that barrier is known by its address: none, or the region's own. */
-    bool closes_region = kind == OPENMP_IMPLICIT_BARRIER && self->member &&
-                         (!return_address || return_address == self->member->below->team.return_address);
-    if (endpoint == SCOPE_BEGIN && closes_region)
+    /* A worker hears of the closing barrier's end only when its next construct starts, and without the
+     * construct. So that barrier is known by its address: none, or the construct's own. */
+    bool closes_team = kind == OPENMP_IMPLICIT_BARRIER && self->member &&
+                       (!return_address || return_address == self->member->below->team.return_address);
+    if (endpoint == SCOPE_BEGIN && closes_team)
         member_finish(self, self->member);
     else if (endpoint == SCOPE_BEGIN)
         construct_begin(self, kind, code_of(self, return_address),

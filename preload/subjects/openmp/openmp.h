@@ -10,8 +10,8 @@ void openmp_forget(void);
 void openmp_forget_unloaded(void);
 
 /* A new thread takes over an ended one's state. */
-void openmp_thread_begins(struct thread *thread);
+void openmp_thread_begins(struct sampled_thread *thread);
 
 /* These need the set-up lock. The first is for a thread that gets a new record in the store. */
-void openmp_thread_forget_records(struct thread *thread);
-void openmp_thread_free(struct thread *thread);
+void openmp_thread_forget_records(struct sampled_thread *thread);
+void openmp_thread_free(struct sampled_thread *thread);

@@ -8,7 +8,7 @@
 #include "preload/core/small_file.h"
 #include "preload/subjects/openmp/openmp.h"
 
-struct openmp_record uncounted_region;
+struct openmp_record uncounted_construct;
 bool is_tracing;
 
 static struct {
@@ -42,7 +42,7 @@ void openmp_forget(void)
         openmp_thread_forget_records(current_thread);
 }
 
-void openmp_thread_begins(struct thread *thread)
+void openmp_thread_begins(struct sampled_thread *thread)
 {
     struct openmp_thread *self = thread->openmp;
 
@@ -60,7 +60,7 @@ void openmp_thread_begins(struct thread *thread)
 
 struct openmp_thread *openmp_thread_create(void)
 {
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
 
     if (!thread || (process_settings()->skip & SKIP_OPENMP) || !process_is_profiled())
         return NULL;
@@ -83,15 +83,15 @@ struct openmp_thread *openmp_thread_create(void)
     return self;
 }
 
-/* After a fork inside a region, the wrappers still return through the open constructs. */
-void openmp_thread_forget_records(struct thread *thread)
+/* After a fork inside a construct, the wrappers still return through the open constructs. */
+void openmp_thread_forget_records(struct sampled_thread *thread)
 {
     struct openmp_thread *self = thread->openmp;
 
     if (!self)
         return;
     for (struct construct *construct = self->top; construct->below; construct = construct->below) {
-        construct->record = construct->record ? &uncounted_region : NULL;
+        construct->record = construct->record ? &uncounted_construct : NULL;
         construct->span = NULL;
         construct->is_counting = false;
         construct->team.first_member = construct->team.enclosing = NULL;
@@ -101,7 +101,7 @@ void openmp_thread_forget_records(struct thread *thread)
     index_free(&self->record_index);
 }
 
-void openmp_thread_free(struct thread *thread)
+void openmp_thread_free(struct sampled_thread *thread)
 {
     if (!thread->openmp)
         return;
@@ -117,10 +117,10 @@ static struct openmp_code describe_code(enum openmp_kind kind, uintptr_t code)
     return (struct openmp_code){frame.offset, frame.module, kind};
 }
 
-struct openmp_record *record_add(struct openmp_thread *self, struct region_key key, uint64_t packed)
+struct openmp_record *record_add(struct openmp_thread *self, struct construct_key key, uint64_t packed)
 {
     if (sampler.is_paused || !*self->owns_file)
-        return &uncounted_region;
+        return &uncounted_construct;
     struct index_entry *known = index_find(&self->record_index, key.code, packed);
     const struct openmp_record fresh = {describe_code(key.kind, key.code), .thread_number = key.thread_number,
                                         .team_actual = key.team_size, .is_nested = key.nesting,
@@ -129,12 +129,12 @@ struct openmp_record *record_add(struct openmp_thread *self, struct region_key k
 
     if (!record || memcmp(&record->code, &fresh.code, sizeof fresh.code) != 0)
         record = known || index_reserve(&self->record_index)
-                     ? record_list_add(&self->records, BLOCK_OPENMP_REGIONS, self->thread->tree.owner, &fresh,
-                                       sizeof fresh)
+                     ? record_list_add(&self->records, BLOCK_OPENMP_CONSTRUCTS, self->thread->tree.owner,
+                                       &fresh, sizeof fresh)
                      : NULL;
     if (!record) {
         count_lost_event();
-        return &uncounted_region;
+        return &uncounted_construct;
     }
     /* What is seen during an unload must not pass for current during the next. */
     struct index_entry entry = {{key.code, packed}, record, code_generation ?: UINT64_MAX};
@@ -160,8 +160,9 @@ struct openmp_span_record *span_add(struct openmp_thread *self, enum openmp_kind
         return NULL;
     span.id = __atomic_add_fetch(&process.span_count, 1, __ATOMIC_RELAXED);
     if (span.id <= TRACE_LIMIT_BYTES / sizeof span) {
-        span.code = self->top->record && self->top->record != &uncounted_region ? self->top->record->code
-                                                                                : describe_code(kind, code);
+        span.code = self->top->record && self->top->record != &uncounted_construct
+                        ? self->top->record->code
+                        : describe_code(kind, code);
         span.code.kind = kind;
         kept =
             record_list_add(&self->spans, BLOCK_OPENMP_SPANS, self->thread->tree.owner, &span, sizeof span);

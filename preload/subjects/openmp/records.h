@@ -1,22 +1,22 @@
-/* Where a thread's OpenMP figures are kept: its regions, its trace, and the process's own record. */
+/* Where a thread's OpenMP figures are kept: its constructs, its trace, and the process's own record. */
 #pragma once
 
 #include "preload/subjects/openmp/constructs.h"
 
 /* Stands in for a record when the store is full, or the profile is paused. */
-extern struct openmp_record uncounted_region;
+extern struct openmp_record uncounted_construct;
 extern bool is_tracing;
 
-struct region_key {
+struct construct_key {
     uintptr_t code;
     enum openmp_kind kind;
     uint32_t thread_number, team_size;
     uint8_t nesting;
 };
 
-struct openmp_record *record_add(struct openmp_thread *self, struct region_key key, uint64_t packed);
+struct openmp_record *record_add(struct openmp_thread *self, struct construct_key key, uint64_t packed);
 
-static inline struct openmp_record *record_find(struct openmp_thread *self, struct region_key key)
+static inline struct openmp_record *record_find(struct openmp_thread *self, struct construct_key key)
 {
     uint64_t packed =
         (uint64_t)key.thread_number << 36 | (uint64_t)key.team_size << 8 | key.kind << 2 | key.nesting;
@@ -32,7 +32,7 @@ static inline struct openmp_record *record_find(struct openmp_thread *self, stru
 struct openmp_span_record *span_add(struct openmp_thread *self, enum openmp_kind kind, uintptr_t code,
                                     uint64_t parent);
 
-/* Now and then, adds this CPU's frequency to a region's record. */
+/* Now and then, adds this CPU's frequency to a construct's record. */
 void record_frequency(struct openmp_thread *self, struct openmp_record *record);
 
 /* Never NULL. */

@@ -41,20 +41,20 @@ static ALWAYS_INLINE uint64_t region_clock_ns(uint64_t age_ns)
     return unpaused_ns(__atomic_load_n(&sampler.record->pause_state, __ATOMIC_RELAXED), age_ns);
 }
 
-static void start_counts(struct thread *thread, struct execution *execution, bool is_paused)
+static void start_counts(struct sampled_thread *thread, struct execution *execution, bool is_paused)
 {
     execution->counts_from_pause = is_paused;
     if (!counters_read(&thread->counters, execution->counts_before))
         execution->region->record->counts.has_gaps = true;
 }
 
-static void add_counts(struct thread *thread, const struct execution *execution, bool was_paused)
+static void add_counts(struct sampled_thread *thread, const struct execution *execution, bool was_paused)
 {
     if (!execution->counts_from_pause || !was_paused)
         counters_add_since(&thread->counters, execution->counts_before, &execution->region->record->counts);
 }
 
-static ALWAYS_INLINE void note_enclosing(const struct thread *thread, const struct region *region)
+static ALWAYS_INLINE void note_enclosing(const struct sampled_thread *thread, const struct region *region)
 {
     uint32_t depth = thread->regions.depth;
 
@@ -62,7 +62,7 @@ static ALWAYS_INLINE void note_enclosing(const struct thread *thread, const stru
         region->record->enclosing_label = thread->region_state->open[depth - 1].region->record->label;
 }
 
-static ALWAYS_INLINE void open_region(struct thread *thread, struct region *region)
+static ALWAYS_INLINE void open_region(struct sampled_thread *thread, struct region *region)
 {
     struct region_thread *self = thread->region_state;
     uint32_t depth = thread->regions.depth;
@@ -87,7 +87,7 @@ static ALWAYS_INLINE void open_region(struct thread *thread, struct region *regi
 }
 
 /* Takes the innermost execution off the stack, however it has ended, and returns its duration. */
-static ALWAYS_INLINE uint64_t close_region(struct thread *thread, uint64_t age_ns)
+static ALWAYS_INLINE uint64_t close_region(struct sampled_thread *thread, uint64_t age_ns)
 {
     struct region_thread *self = thread->region_state;
     uint32_t depth = thread->regions.depth - 1;
@@ -117,7 +117,7 @@ static void begin(const char *name, size_t length);
 static void end(const char *name, size_t length);
 
 /* Times executions of a region that is in no file. Their time is ours, so it is not coverage. */
-static __attribute__((noinline)) void measure_cost(struct thread *thread)
+static __attribute__((noinline)) void measure_cost(struct sampled_thread *thread)
 {
     enum { BATCHES = 4, BATCH = 8 };
     struct region_thread *self = thread->region_state;
@@ -145,7 +145,7 @@ static __attribute__((noinline)) void measure_cost(struct thread *thread)
     self->covered_until_ns = until_ns;
 }
 
-static __attribute__((noinline)) bool prepare_thread(struct thread *thread)
+static __attribute__((noinline)) bool prepare_thread(struct sampled_thread *thread)
 {
     const size_t bytes = sizeof(struct region_thread_record);
     struct region_thread *self = process_is_profiled() && !store_is_full() ? pages_map(sizeof *self) : NULL;
@@ -164,9 +164,9 @@ static __attribute__((noinline)) bool prepare_thread(struct thread *thread)
 }
 
 /* NULL if the thread is not profiled. */
-static ALWAYS_INLINE struct thread *calling_thread(void)
+static ALWAYS_INLINE struct sampled_thread *calling_thread(void)
 {
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
 
     return LIKELY(thread &&
                   ((thread->region_state && thread->region_state->record) || prepare_thread(thread)))
@@ -185,7 +185,7 @@ static ALWAYS_INLINE struct region *find_region(struct region_thread *self, cons
 
 static void begin(const char *name, size_t length)
 {
-    struct thread *thread = calling_thread();
+    struct sampled_thread *thread = calling_thread();
 
     if (!thread)
         return;
@@ -212,8 +212,8 @@ static void forget_skipped(struct region_thread *self)
 }
 
 /* For an end that is not the innermost region's. Returns whether it is now. */
-static __attribute__((noinline)) bool mend_stack(struct thread *thread, const char *name, size_t length,
-                                                 uint64_t age_ns)
+static __attribute__((noinline)) bool mend_stack(struct sampled_thread *thread, const char *name,
+                                                 size_t length, uint64_t age_ns)
 {
     struct region_thread *self = thread->region_state;
     struct region *region = find_region(self, name, length);
@@ -242,7 +242,7 @@ static __attribute__((noinline)) bool mend_stack(struct thread *thread, const ch
 
 static void end(const char *name, size_t length)
 {
-    struct thread *thread = calling_thread();
+    struct sampled_thread *thread = calling_thread();
 
     if (!thread)
         return;
@@ -267,7 +267,7 @@ static void end(const char *name, size_t length)
 static void add(const char *name, size_t length, double seconds)
 {
     const double longest_s = 1e9;
-    struct thread *thread = calling_thread();
+    struct sampled_thread *thread = calling_thread();
 
     if (!thread || sampler.is_paused || !(seconds >= 0 && seconds < longest_s))
         return;
@@ -312,7 +312,7 @@ EXPORT size_t confstr(int question, char *answer, size_t bytes)
 
 void regions_note_pause(bool is_paused)
 {
-    struct thread *thread = current_thread;
+    struct sampled_thread *thread = current_thread;
 
     for (uint32_t depth = 0; thread && depth < thread->regions.depth; depth++) {
         struct execution *execution = &thread->region_state->open[depth];
@@ -323,7 +323,7 @@ void regions_note_pause(bool is_paused)
     }
 }
 
-void regions_abandon(struct thread *thread)
+void regions_abandon(struct sampled_thread *thread)
 {
     struct region_thread *self = thread->region_state;
 
@@ -336,12 +336,12 @@ void regions_abandon(struct thread *thread)
     }
 }
 
-void regions_inherit(const struct thread *thread)
+void regions_inherit(const struct sampled_thread *thread)
 {
     inherited_depth += thread->regions.depth;
 }
 
-void regions_free(struct thread *thread)
+void regions_free(struct sampled_thread *thread)
 {
     struct region_thread *self = thread->region_state;
 

@@ -7,9 +7,9 @@
 void regions_note_pause(bool is_paused);
 
 /* The rest needs the set-up lock. For a thread that ends: what is still open lasted until now. */
-void regions_abandon(struct thread *thread);
+void regions_abandon(struct sampled_thread *thread);
 
 /* In a forked child, before regions_free: it may end the regions that its parent had begun. */
-void regions_inherit(const struct thread *thread);
+void regions_inherit(const struct sampled_thread *thread);
 
-void regions_free(struct thread *thread);
+void regions_free(struct sampled_thread *thread);

@@ -1,7 +1,7 @@
 /* Turns a counter that wraps, and that may fail or be reset, into a sum that only grows. */
 #pragma once
 
-#include "common/energy_format.h"
+#include "common/subjects/energy/format.h"
 
 struct meter {
     uint64_t range_uj; /* Where the counter wraps; 0 if that is hidden or unknown. */

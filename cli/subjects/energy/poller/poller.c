@@ -19,7 +19,7 @@
 #include "cli/subjects/energy/poller/meter.h"
 #include "cli/subjects/energy/poller/series_file.h"
 #include "common/clock.h"
-#include "common/energy_meeting.h"
+#include "common/subjects/energy/meeting.h"
 
 #define LISTENER STDIN_FILENO
 

@@ -1,5 +1,5 @@
 /* The process that reads one host's energy for as long as any member of the run lives there. See
- * common/energy_meeting.h for how it is elected. */
+ * common/subjects/energy/meeting.h for how it is elected. */
 #pragma once
 
 #include "common/settings.h"

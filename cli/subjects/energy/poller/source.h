@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/base/memory.h"
-#include "common/energy_format.h"
+#include "common/subjects/energy/format.h"
 
 #define POWERCAP_FOLDER "/sys/class/powercap"
 

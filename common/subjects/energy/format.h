@@ -1,4 +1,4 @@
-/* The energy blocks of the profile file. The rules of format.h hold here too.
+/* The energy blocks of the profile file. The rules of common/format.h hold here too.
  *
  * A poller writes a file of its own. Its process_record describes the poller, which is no part of the
  * program; the BLOCK_ENERGY that comes second says so. */

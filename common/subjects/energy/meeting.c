@@ -1,4 +1,4 @@
-#include "common/energy_meeting.h"
+#include "common/subjects/energy/meeting.h"
 
 #include <errno.h>
 #include <fcntl.h>

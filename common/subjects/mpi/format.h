@@ -1,4 +1,4 @@
-/* The MPI blocks of the profile file. The rules of format.h hold here too. */
+/* The MPI blocks of the profile file. The rules of common/format.h hold here too. */
 #pragma once
 
 #include "common/format.h"

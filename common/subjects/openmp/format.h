@@ -1,4 +1,4 @@
-/* The OpenMP blocks of the profile file. The rules of format.h hold here too. */
+/* The OpenMP blocks of the profile file. The rules of common/format.h hold here too. */
 #pragma once
 
 #include "common/format.h"
@@ -46,12 +46,12 @@ struct openmp_code {
 /* The bits of a team's `is_nested` in the profile. */
 enum {
     NESTED_IN_THREADS = 1, /* Some team around it has several threads. */
-    NESTED_IN_ITSELF = 2   /* Some team around it is of the same region. */
+    NESTED_IN_ITSELF = 2   /* Some team around it is of the same construct. */
 };
 
-/* What one thread did in one region, as one member of teams of one size.
+/* What one thread did in one construct, as one member of teams of one size.
  *
- * A worker does not learn when a parallel region ends. So in a team's records the time in implicit
+ * A worker does not learn when a parallel construct ends. So in a team's records the time in implicit
  * barriers is left to the reader: it is what remains of the time of thread 0. */
 struct openmp_record {
     struct openmp_code code, enclosing;
@@ -66,7 +66,7 @@ struct openmp_record {
     uint64_t opened_at_ns;   /* Thread 0 of a team: the execution that has not ended, or 0. */
     uint64_t state_since_ns; /* Any member: the stretch that is not yet in spent_ns, or 0. */
     uint32_t state;
-    uint32_t open_count; /* Other regions: how many executions the thread is inside. */
+    uint32_t open_count; /* Other constructs: how many executions the thread is inside. */
     struct counts_record counts;
 };
 
@@ -74,7 +74,7 @@ enum { OPENMP_SAW_GOMP = 1, OPENMP_SAW_OMPT = 2 };
 
 struct openmp_process_record {
     uint32_t interfaces;
-    uint32_t lacks_ompt;    /* LLVM's runtime ran regions, and another tool or none had OMPT. */
+    uint32_t lacks_ompt;    /* LLVM's runtime ran constructs, and another tool or none had OMPT. */
     uint64_t lost_events;   /* There was no room for their records. */
     uint64_t dropped_spans; /* Past the limit of the trace. */
 };

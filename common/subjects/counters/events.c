@@ -1,4 +1,4 @@
-#include "common/counted_events.h"
+#include "common/subjects/counters/events.h"
 
 #include <string.h>
 

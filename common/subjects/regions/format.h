@@ -1,4 +1,4 @@
-/* The blocks of the regions of hotbin.h. The rules of format.h hold here too, and all times are on the
+/* The blocks of the regions of hotbin.h. The rules of common/format.h hold here too, and all times are on the
  * clock of unpaused_ns. */
 #pragma once
 
