@@ -7,8 +7,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
 #include "cli/commands/commands.h"
-#include "cli/subjects/energy/poller/poller.h"
-#include "common/subjects/energy/meeting.h"
+#include "cli/model/subject.h"
 
 static const struct {
     const char *name, *help;
@@ -46,8 +45,9 @@ static int dispatch(const char *name, char **words)
         return dispatch(*words, (char *[]){"--help", NULL});
     if (strcmp(name, "--version") == 0)
         return puts("hotbin " HOTBIN_VERSION) == EOF;
-    if (strcmp(name, POLLER_COMMAND) == 0)
-        return poll_energy_main(words);
+    FOR_EACH_SUBJECT (subject, command)
+        if (strcmp(name, subject->command) == 0)
+            return subject->command_main(words);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].main(words);

@@ -32,6 +32,7 @@ struct named_rows {
 };
 
 #define NAMED_ROWS(array) ((struct named_rows){(array), COUNT_OF(array), sizeof *(array)})
+#define NAMED_ITEMS(vector) ((struct named_rows){(vector).items, (vector).count, sizeof *(vector).items})
 
 /* Such as "text, csv, json". */
 char *list_row_names(struct named_rows rows);

@@ -1,22 +1,20 @@
 /* hotbin doctor: finds out what works by having the library try it. */
 #include <glob.h>
 #include <libgen.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "cli/base/files.h"
 #include "cli/base/options.h"
 #include "cli/base/terminal.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/run/events.h"
 #include "cli/commands/run/library.h"
-#include "cli/subjects/energy/poller/source.h"
-#include "common/program.h"
+#include "cli/model/subject.h"
 #include "common/subjects/counters/events.h"
+#include "common/text.h"
 #include "preload/private/namespace.h"
-
-enum verdict { VERDICT_OK, VERDICT_NO, VERDICT_FACT };
 
 /* Takes over the sentence. */
 static void tell(enum verdict verdict, const char *topic, char *sentence)
@@ -151,19 +149,25 @@ static void tell_limit(const char *topic, int resource, size_t unit, const char 
                            unit == KIB ? " KiB" : "", meaning));
 }
 
-static void check_launchers(void)
+/* What works or does not comes before the limits, and the subjects' mere facts after them. */
+static void check_subjects_and_limits(void)
 {
-    static const char *const names[] = {"mpirun", "mpiexec", "srun", "mpirun.openmpi", "mpirun.mpich"};
-    char *found = NULL;
+    VECTOR(struct diagnosis) facts = {0};
 
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct text path = TEXT(PATH_MAX);
-        if (program_find(names[i], getenv("PATH"), &path) == 0)
-            append_item(&found, ", ", names[i]);
+    FOR_EACH_SUBJECT (subject, diagnose) {
+        struct diagnosis found = subject->diagnose();
+        if (found.verdict == VERDICT_FACT)
+            PUSH(facts, found);
+        else
+            tell(found.verdict, found.topic, found.sentence);
     }
-    if (found)
-        append_string(&found, "; hotbin-mpirun takes the first, or HOTBIN_LAUNCHER");
-    tell(VERDICT_FACT, "MPI launchers", found ? found : copy_string("none in PATH"));
+    tell_limit("ulimit -l", RLIMIT_MEMLOCK, KIB,
+               "each live thread on PAPI takes 4 KiB, and those that do not fit get a timer");
+    tell_limit("ulimit -i", RLIMIT_SIGPENDING, 1, "PAPI needs 4096, and a timer one per thread");
+    tell_limit("ulimit -f", RLIMIT_FSIZE, KIB, "what does not fit in a profile's file is reported as lost");
+    FOR_EACH (fact, facts)
+        tell(fact->verdict, fact->topic, fact->sentence);
+    free(facts.items);
 }
 
 int doctor_main(char **words)
@@ -193,13 +197,6 @@ int doctor_main(char **words)
         check_kinds_of_core();
         check_groups();
     }
-    bool has_energy;
-    char *energy = describe_energy_sources(getenv("HOTBIN_POWERCAP_DIR"), &has_energy);
-    tell(has_energy ? VERDICT_OK : VERDICT_NO, "--energy", energy);
-    tell_limit("ulimit -l", RLIMIT_MEMLOCK, KIB,
-               "each live thread on PAPI takes 4 KiB, and those that do not fit get a timer");
-    tell_limit("ulimit -i", RLIMIT_SIGPENDING, 1, "PAPI needs 4096, and a timer one per thread");
-    tell_limit("ulimit -f", RLIMIT_FSIZE, KIB, "what does not fit in a profile's file is reported as lost");
-    check_launchers();
+    check_subjects_and_limits();
     return has_papi || has_timer ? 0 : 1;
 }

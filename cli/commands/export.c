@@ -1,5 +1,6 @@
 /* hotbin export: a profile in another tool's format. */
 #include <fnmatch.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/base/fail.h"
@@ -8,7 +9,6 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/export_file.h"
 #include "cli/commands/profile.h"
-#include "cli/output/export/earlier.h"
 #include "cli/output/export/formats.h"
 #include "cli/output/export/wording.h"
 #include "cli/output/html/html.h"
@@ -26,45 +26,11 @@ static const struct option_spec options[] = {
     [SOURCE_MAP] = SOURCE_MAP_OPTION,
     FILTER_OPTIONS};
 
-struct exporter {
-    const char *name, *help;
-    const char *patterns[3]; /* File names that imply the format. */
-
-    /* One of these three. The second fills an empty file, and returns 0 or an errno value. The third gets
-     * --output as it is, and makes the folder and its files itself. */
-    void (*render)(const struct model *model, FILE *stream);
-    int (*write_file)(const struct model *model, const char *path);
-    void (*write_folder)(const struct model *model, const char *path);
-
-    recogniser *is_own; /* Of a file that may be replaced. A folder's writer asks for itself. */
-    bool reads_trace, keeps_charges;
-    bool is_binary, has_whole_weights;
-    void (*check)(const struct model *model);   /* Fails if the profile lacks what the format needs. */
-    void (*explain)(const struct model *model); /* Says what the format's readers would not. */
-    const char *hint;                           /* How to see the file, whose name follows. */
-};
-
 static void require_trace(const struct model *model)
 {
     if (!model->trace.events.count && !openmp_of(model)->spans.count)
         fail("%s has no trace%s. Run the program again with 'hotbin run --trace'.", model->folder,
              is_filtered(model) ? " that passes the filters" : "");
-}
-
-static void require_openmp_trace(const struct model *model)
-{
-    if (!openmp_of(model)->spans.count)
-        fail("%s has no OpenMP trace. Run an OpenMP program with 'hotbin run --trace'.", model->folder);
-}
-
-static void explain_graphs(const struct model *model)
-{
-    warn_user(
-        openmp_of(model)->spans.count
-            ? "there are two graphs, OpenMP's and the calls'. For a tool that reads only the first, use "
-              "--format graphml-calls."
-            : "this is the call graph. An OpenMP program that is run with --trace also has a graph of "
-              "its regions.");
 }
 
 static void explain_call_counts(const struct model *model)
@@ -73,7 +39,7 @@ static void explain_call_counts(const struct model *model)
         warn_user("sampling does not count calls. The format needs a count, so every call has 1.");
 }
 
-static const struct exporter exporters[] = {
+static const struct exporter core_exporters[] = {
     {"html",
      "the whole report as one page that opens offline",
      {"*.html", "*.htm"},
@@ -113,16 +79,7 @@ static const struct exporter exporters[] = {
      .reads_trace = true,
      .check = require_trace,
      .hint = "go to https://ui.perfetto.dev and open"},
-    {"graphml",
-     "the OpenMP graph of a run with --trace, and the call graph",
-     {"*.graphml"},
-     render_graphml,
-     .is_own = is_graphml_export,
-     .reads_trace = true,
-     .explain = explain_graphs},
     {"graphml-calls", "only the call graph", .render = render_call_graphml, .is_own = is_graphml_export},
-    {"graphml-openmp", "only the OpenMP graph", .render = render_openmp_graphml, .is_own = is_graphml_export,
-     .reads_trace = true, .check = require_openmp_trace},
     {"sqlite",
      "a database with each view of 'hotbin report' as a table",
      {"*.sqlite", "*.sqlite3", "*.db"},
@@ -130,15 +87,33 @@ static const struct exporter exporters[] = {
      .is_own = is_sqlite_export,
      .reads_trace = true,
      .hint = "run: sqlite3"},
-    {"gnuplot", "a folder with each energy domain's joules and watts over time",
-     .write_folder = write_gnuplot},
 };
+
+static VECTOR(struct exporter) exporters;
+
+static void add_exporter(const struct exporter *exporter)
+{
+    size_t at = 0, last = PUSH(exporters, *exporter);
+
+    while (at < last && !(exporter->precedes && strcmp(exporters.items[at].name, exporter->precedes) == 0))
+        at++;
+    memmove(&exporters.items[at + 1], &exporters.items[at], (last - at) * sizeof *exporter);
+    exporters.items[at] = *exporter;
+}
+
+static void list_exporters(void)
+{
+    for (size_t i = 0; i < COUNT_OF(core_exporters); i++)
+        add_exporter(&core_exporters[i]);
+    FOR_EACH_SUBJECT (subject, exporters)
+        for (const struct exporter *exporter = subject->exporters; exporter->name; exporter++)
+            add_exporter(exporter);
+}
 
 static void print_formats(void)
 {
     puts("\nFormats:");
-    for (const struct exporter *exporter = exporters; exporter < exporters + COUNT_OF(exporters);
-         exporter++) {
+    FOR_EACH (exporter, exporters) {
         SCOPED char *help = copy_string(exporter->help);
         if (exporter->patterns[0])
             append_string(&help, " (%s)", exporter->patterns[0]);
@@ -156,12 +131,12 @@ static const struct usage usage = {"export",
 
 static const struct exporter *infer_exporter(const char *output)
 {
-    for (const struct exporter *exporter = exporters; exporter < exporters + COUNT_OF(exporters); exporter++)
+    FOR_EACH (exporter, exporters)
         for (size_t i = 0; i < COUNT_OF(exporter->patterns) && exporter->patterns[i]; i++)
             if (fnmatch(exporter->patterns[i], base_name(output), FNM_CASEFOLD) == 0)
                 return exporter;
     fail("the name '%s' suggests no format. Give --format with one of %s.", output,
-         list_row_names(NAMED_ROWS(exporters)));
+         list_row_names(NAMED_ITEMS(exporters)));
 }
 
 static struct output open_output(const struct exporter *exporter, const char *name, const char *profile)
@@ -199,10 +174,11 @@ static void explain_export(const struct exporter *exporter, const struct model *
 
 int export_main(char **words)
 {
+    list_exporters();
     struct arguments arguments = parse_arguments(&usage, words);
     const char **values = arguments.values;
     const struct exporter *exporter =
-        values[FORMAT] ? find_named_row(NAMED_ROWS(exporters), "export format", values[FORMAT]) : NULL;
+        values[FORMAT] ? find_named_row(NAMED_ITEMS(exporters), "export format", values[FORMAT]) : NULL;
 
     if (!values[OUTPUT])
         fail("export needs --output FILE, or '--output -' for stdout. See 'hotbin export --help'.");

@@ -10,7 +10,6 @@
 #include "cli/model/kept_names.h"
 #include "cli/output/text/screen.h"
 #include "cli/read/folder.h"
-#include "cli/subjects/regions/load.h"
 #include "common/text.h"
 
 enum { RANK, PID, THREAD, REGION, NO_INLINE, SYMBOLS };
@@ -31,19 +30,6 @@ struct load_options read_filters(const char *const *values, enum detail detail)
         values[SYMBOLS],         .region = values[REGION]};
 }
 
-static void check_region_filter(const struct model *model)
-{
-    struct suggestion suggestion = {.typed = model->options.region};
-
-    if (!suggestion.typed || region_named(model, suggestion.typed))
-        return;
-    FOR_EACH (region, regions_of(model)->list)
-        suggestion_consider(&suggestion, region->name);
-    fail("%s has no region '%s'.%s %s", model->folder, suggestion.typed, suggestion_sentence(&suggestion, ""),
-         regions_of(model)->list.count ? "'hotbin report --view regions' lists them."
-                                       : "Regions are marked in the source, with hotbin.h.");
-}
-
 char *choose_profile(const char *operand)
 {
     char *path = operand ? copy_string(operand) : find_newest_profile();
@@ -51,8 +37,8 @@ char *choose_profile(const char *operand)
 
     if (!path)
         fail("there is no profile in this folder. Make one with 'hotbin run PROGRAM', or name its folder.");
-    for (size_t i = 0; i < view_count && access(path, F_OK) != 0; i++)
-        if (strcmp(path, view_table[i].name) == 0)
+    FOR_EACH (view, *all_views())
+        if (strcmp(path, view->name) == 0 && access(path, F_OK) != 0)
             fail("there is no folder %s here. For that view, write '--view %s'.", path, path);
     if (ends_with(path, ".sqlite"))
         fail("%s is not a profile. For an experiment's results, use 'hotbin experiment %s'.", path, path);
@@ -98,7 +84,8 @@ struct model *load_profile(const char *operand, const struct load_options *load_
         explain_emptiness(model);
         exit(1);
     }
-    check_region_filter(model);
+    FOR_EACH_SUBJECT (subject, check_selection)
+        subject->check_selection(model);
     keep_names_at_first_sight(model);
     return model;
 }

@@ -26,8 +26,8 @@ static const struct option_spec options[] = {
 static void print_views(void)
 {
     puts("\nViews:");
-    for (size_t i = 0; i < view_count; i++)
-        print_help_line(view_table[i].name, view_table[i].help);
+    FOR_EACH (view, *all_views())
+        print_help_line(view->name, view->help);
 }
 
 static const struct usage usage = {
@@ -69,7 +69,7 @@ int report_main(char **words)
 {
     struct arguments arguments = parse_arguments(&usage, words);
     const char **values = arguments.values;
-    const struct view *view = values[VIEW] ? find_view(values[VIEW]) : view_table;
+    const struct view *view = values[VIEW] ? find_view(values[VIEW]) : all_views()->items;
     if (values[FORMAT] && strcasecmp(values[FORMAT], "html") == 0)
         fail("report writes text, csv or json. For a page, use 'hotbin export -o report.html'.");
     table_renderer *render = find_renderer(values[FORMAT]);

@@ -8,7 +8,6 @@
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
 #include "cli/model/tree.h"
-#include "cli/subjects/regions/load.h"
 #include "common/text.h"
 
 enum family { ORDINARY, ALLOCATOR, LOCKS };
@@ -280,8 +279,8 @@ static char *denser_options(const struct model *model)
 static bool mostly_sleeps(const struct run *run)
 {
     const struct model *model = run->model;
-    const struct region *region = model->options.region ? region_named(model, model->options.region) : NULL;
-    double lasted_s = region ? region->time_s : run->wall_s, ran_s = region ? model->total : run->busy_s;
+    bool is_whole = isnan(run->region_s);
+    double lasted_s = is_whole ? run->wall_s : run->region_s, ran_s = is_whole ? run->busy_s : model->total;
 
     return model->method.event_is_clock && !measures_wall_time(model) && lasted_s > 0.1 &&
            ran_s < lasted_s / 10;

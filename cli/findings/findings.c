@@ -7,44 +7,26 @@
 /* Less than this is lost in the noise of starting a process. */
 #define NOTICEABLE_S 0.02
 
-enum need {
-    SAMPLES = 1,   /* Enough to rank functions. */
-    PROCESSES = 2, /* Whole ones, and of a single run. */
-};
-
-static const struct rule {
-    const char *name;
-    rule_function *find;
-    unsigned needs;
-    double min_share;         /* Of the run, for the time at stake. */
-    const char *yields_to[4]; /* Earlier rules that say it better, if they have half as much at stake. */
-} rules[] = {
-    {"standstill", find_standstill, PROCESSES, 0.25},
-    {"late-rank", find_late_rank, PROCESSES, 0.05},
-    {"small-messages", find_small_messages, PROCESSES, 0.05},
-    {"mpi-time", find_mpi_time, PROCESSES, 0.10, {"small-messages", "standstill"}},
-    {"mpi-startup", find_mpi_startup, PROCESSES, 0.25},
-    {"serial", find_serial_part, PROCESSES, 0.10},
-    {"openmp-imbalance", find_openmp_imbalance, PROCESSES, 0.05},
-    {"openmp-barriers", find_openmp_barriers, PROCESSES, 0.10},
-    {"openmp-locks", find_openmp_locks, PROCESSES, 0.05},
-    {"fine-regions", find_fine_regions, PROCESSES, 0.10},
-    {"oversubscribed", find_oversubscription, PROCESSES, 0.10},
-    {"cpu-contention", find_cpu_contention, PROCESSES, 0.15, {"oversubscribed"}},
-    {"uneven-threads", find_uneven_threads, PROCESSES, 0.15},
+/* These follow the subjects' rules. */
+static const struct rule core_rules[] = {
+    {"oversubscribed", find_oversubscription, NEEDS_PROCESSES, 0.10, {"cpu-contention"}},
+    {"cpu-contention", find_cpu_contention, NEEDS_PROCESSES, 0.15},
+    {"uneven-threads", find_uneven_threads, NEEDS_PROCESSES, 0.15},
     {"kernel", find_kernel_time, 0, 0.25},
-    {"waiting", find_waiting, PROCESSES, 0.40, {"mpi-time", "late-rank", "openmp-locks", "standstill"}},
-    {"overhead", find_overhead, PROCESSES, 0.10},
-    {"allocator", find_allocator, SAMPLES, 0.05},
-    {"locks", find_locks, SAMPLES, 0.05, {"openmp-locks"}},
-    {"hot-spot", find_hot_spot, SAMPLES, 0.05},
+    {"waiting", find_waiting, NEEDS_PROCESSES, 0.40},
+    {"overhead", find_overhead, NEEDS_PROCESSES, 0.10},
+    {"allocator", find_allocator, NEEDS_SAMPLES, 0.05},
+    {"locks", find_locks, NEEDS_SAMPLES, 0.05},
+    {"hot-spot", find_hot_spot, NEEDS_SAMPLES, 0.05},
     {"few-samples", find_few_samples},
+    {0},
 };
 
 static unsigned needs_met(const struct model *model)
 {
-    return (model->samples && !has_too_few_samples(model) ? SAMPLES : 0) |
-           (model->options.tid == ANY && count_runs(model) == 1 && !repeats_a_rank(model) ? PROCESSES : 0);
+    return (model->samples && !has_too_few_samples(model) ? NEEDS_SAMPLES : 0) |
+           (model->options.tid == ANY && count_runs(model) == 1 && !repeats_a_rank(model) ? NEEDS_PROCESSES
+                                                                                          : 0);
 }
 
 static void finding_free(struct finding *finding)
@@ -54,61 +36,75 @@ static void finding_free(struct finding *finding)
     free(finding->command);
 }
 
-static bool is_worth_saying(const struct run *run, const struct rule *rule, const struct finding *finding,
-                            const struct finding *earlier, size_t earlier_count)
+typedef VECTOR(struct finding) finding_list;
+
+static bool is_worth_saying(const struct run *run, const struct finding *finding, const finding_list *earlier)
 {
+    const struct rule *rule = finding->rule;
+
     if (!finding->sentence || finding->at_stake_s < fmax(rule->min_share * run->wall_s, NOTICEABLE_S))
         return false;
-    for (size_t i = 0; i < COUNT_OF(rule->yields_to) && rule->yields_to[i]; i++)
-        for (const struct finding *other = earlier; other < earlier + earlier_count; other++)
-            if (strcmp(other->rule, rule->yields_to[i]) == 0 && other->at_stake_s >= finding->at_stake_s / 2)
+    FOR_EACH (other, *earlier)
+        for (size_t i = 0; i < COUNT_OF(rule->outranks) && other->rule->outranks[i]; i++)
+            if (strcmp(other->rule->outranks[i], rule->name) == 0 &&
+                other->at_stake_s >= finding->at_stake_s / 2)
                 return false;
     return true;
 }
 
-/* Those without a time come last, in the table's order. */
-static void insert_by_stake(struct finding *found, size_t count, struct finding finding)
+/* Those without a time come last, in the order of their rules. */
+static void insert_by_stake(finding_list *found, struct finding finding)
 {
-    for (; count && fmax(found[count - 1].at_stake_s, 0) < finding.at_stake_s; count--)
-        found[count] = found[count - 1];
-    found[count] = finding;
+    size_t at = PUSH(*found, finding);
+
+    for (; at && fmax(found->items[at - 1].at_stake_s, 0) < finding.at_stake_s; at--)
+        found->items[at] = found->items[at - 1];
+    found->items[at] = finding;
+}
+
+static void apply_rules(const struct run *run, const struct rule *rules, finding_list *found)
+{
+    unsigned met = needs_met(run->model);
+
+    for (const struct rule *rule = rules; rule->name; rule++) {
+        struct finding finding = {rule, NAN};
+        if (!(rule->needs & ~met))
+            rule->find(run, &finding);
+        if (finding.at_stake_s > run->wall_s)
+            finding.at_stake_s = run->wall_s;
+        if (is_worth_saying(run, &finding, found))
+            insert_by_stake(found, finding);
+        else
+            finding_free(&finding);
+    }
 }
 
 struct findings findings_of(const struct model *model)
 {
     struct run run = run_of(model);
-    struct finding found[COUNT_OF(rules)];
+    finding_list found = {0};
     struct findings findings = {0};
-    unsigned met = needs_met(model);
-    size_t count = 0;
 
-    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        struct finding finding = {rule->name, NAN};
-        if (!(rule->needs & ~met))
-            rule->find(&run, &finding);
-        if (finding.at_stake_s > run.wall_s)
-            finding.at_stake_s = run.wall_s;
-        if (is_worth_saying(&run, rule, &finding, found, count))
-            insert_by_stake(found, count++, finding);
-        else
-            finding_free(&finding);
-    }
+    FOR_EACH_SUBJECT (subject, rules)
+        apply_rules(&run, subject->rules, &found);
+    apply_rules(&run, core_rules, &found);
     /* The doubt about the samples comes last, and is never crowded out. */
     size_t reserved = has_too_few_samples(model);
-    for (size_t i = 0; i < count; i++) {
-        if (findings.count + reserved < MAX_FINDINGS || i + reserved == count)
-            findings.items[findings.count++] = found[i];
+    for (size_t i = 0; i < found.count; i++) {
+        if (findings.count + reserved < MAX_FINDINGS || i + reserved == found.count)
+            findings.items[findings.count++] = found.items[i];
         else
-            finding_free(&found[i]);
+            finding_free(&found.items[i]);
     }
-    free(run.is_idle_routine);
+    free(found.items);
+    run_free(&run);
     return findings;
 }
 
 bool has_finding(const struct findings *findings, const char *rule)
 {
     for (size_t i = 0; i < findings->count; i++)
-        if (strcmp(findings->items[i].rule, rule) == 0)
+        if (strcmp(findings->items[i].rule->name, rule) == 0)
             return true;
     return false;
 }

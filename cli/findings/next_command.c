@@ -7,8 +7,6 @@
 #include "cli/base/terminal.h"
 #include "cli/model/description.h"
 #include "cli/model/names.h"
-#include "cli/subjects/counters/load.h"
-#include "cli/subjects/energy/load.h"
 #include "common/text.h"
 
 static void append_filters(char **command, const struct load_options *options)
@@ -85,13 +83,9 @@ char *rerun_command(const struct model *model, const char *options, const char *
 
     if (!is_whole || strlen(program) > MAX_COMMAND_BYTES || !is_only_words(program))
         return report_command(model, fallback_view, NULL);
-    char *command =
-        format_string("hotbin run %s%s", options, energy_of(model)->job.total.joules > 0 ? " --energy" : "");
-    if (counted_of(model)->has_values && !counted_of(model)->unavailable &&
-        prints_as_it_is(counted_of(model)->list)) {
-        append_string(&command, " --count");
-        append_quoted(&command, counted_of(model)->list);
-    }
+    char *command = format_string("hotbin run %s", options);
+    FOR_EACH_SUBJECT_BACKWARDS (subject, append_run_options)
+        subject->append_run_options(model, &command);
     append_string(&command, " -- %s", program);
     return command;
 }

@@ -6,10 +6,16 @@
 #include "cli/findings/next_command.h"
 
 struct finding {
-    const char *rule;
+    const struct rule *rule;
     double at_stake_s; /* The wall time that could be saved; NAN where that is not known. */
     char *sentence, *evidence;
     char *command; /* As a shell reads it. */
+};
+
+/* What a subject timed, at a cost. Its name is also that of a view, and a word for --skip. */
+struct timed_calls {
+    const char *subject, *noun;
+    uint64_t count;
 };
 
 /* What every rule starts from. */
@@ -20,17 +26,37 @@ struct run {
     double weight;         /* The model's total, less the idle helper threads of a wall profile. */
     bool is_cut_short;     /* A process ran on in a sandbox, where nothing was measured. */
     bool *is_idle_routine; /* For each function: it starts only such threads. */
+
+    /* The subjects fill in the rest. */
+    uint32_t ranks;        /* Those that met each other. */
+    uint32_t team_threads; /* The most that a runtime had working together. */
+    double *meeting_s;     /* For each process: how long it took to meet the other ranks and to leave. */
+    double explained_s;    /* In calls that a subject's own rules judge. */
+    double region_s;       /* How long the region of --region lasted; NAN without one. */
+    VECTOR(struct timed_calls) timed;
 };
 
 /* Leaves the sentence NULL if the run shows no sign of the fault. The table decides if it is large enough. */
 typedef void rule_function(const struct run *run, struct finding *finding);
 
-rule_function find_standstill, find_late_rank, find_small_messages, find_mpi_time, find_mpi_startup,
-    find_serial_part, find_openmp_imbalance, find_openmp_barriers, find_openmp_locks, find_fine_regions,
-    find_oversubscription, find_cpu_contention, find_uneven_threads, find_kernel_time, find_waiting,
+enum need {
+    NEEDS_SAMPLES = 1,   /* Enough to rank functions. */
+    NEEDS_PROCESSES = 2, /* Whole ones, and of a single run. */
+};
+
+struct rule {
+    const char *name;
+    rule_function *find;
+    unsigned needs;
+    double min_share;        /* Of the run, for the time at stake. */
+    const char *outranks[2]; /* Later rules that it says better, if it has half as much at stake. */
+};
+
+rule_function find_oversubscription, find_cpu_contention, find_uneven_threads, find_kernel_time, find_waiting,
     find_overhead, find_allocator, find_locks, find_hot_spot, find_few_samples;
 
 struct run run_of(const struct model *model);
+void run_free(struct run *run);
 
 /* A part of the CPU time, or of the samples' weight, as wall time. The second is NAN for events. */
 double cpu_as_wall_s(const struct run *run, double cpu_s);

@@ -98,7 +98,7 @@ static void leave_out_idle_threads(struct run *run)
 
 struct run run_of(const struct model *model)
 {
-    struct run run = {model, lived_s(model), .weight = model->total};
+    struct run run = {model, lived_s(model), .weight = model->total, .region_s = NAN};
 
     run.busy_s = fmin(longest_busy_s(model), run.wall_s);
     FOR_EACH (process, model->processes)
@@ -106,7 +106,17 @@ struct run run_of(const struct model *model)
     run.is_idle_routine = allocate(model->functions.count, sizeof *run.is_idle_routine);
     if (measures_wall_time(model) && model->options.tid == ANY)
         leave_out_idle_threads(&run);
+    run.meeting_s = allocate(model->processes.count, sizeof *run.meeting_s);
+    FOR_EACH_SUBJECT (subject, describe_run)
+        subject->describe_run(&run);
     return run;
+}
+
+void run_free(struct run *run)
+{
+    free(run->is_idle_routine);
+    free(run->meeting_s);
+    free(run->timed.items);
 }
 
 double cpu_as_wall_s(const struct run *run, double cpu_s)

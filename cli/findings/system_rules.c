@@ -4,8 +4,6 @@
 #include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/model/notes.h"
-#include "cli/subjects/mpi/load.h"
-#include "cli/subjects/openmp/load.h"
 
 static const struct process *process_of(const struct model *model, const struct thread *thread)
 {
@@ -133,8 +131,7 @@ void find_cpu_contention(const struct run *run, struct finding *finding)
     if (!queueing.is_measured)
         return;
     finding->at_stake_s = queued_share(&queueing) * run->busy_s;
-    bool has_peers =
-        mpi_of(run->model)->efficiency.ranks > 1 || openmp_of(run->model)->efficiency.threads > 1;
+    bool has_peers = run->ranks > 1 || run->team_threads > 1;
     finding->sentence = format_string("The program gets only %.0f%% of the CPU time that it asks for%s.",
                                       100 * (1 - queued_share(&queueing)),
                                       has_peers ? ", which lengthens its other waits too" : "");
@@ -149,14 +146,14 @@ static double cpu_each_s(const struct thread *thread)
     return thread->cpu_s / thread->record.thread_count;
 }
 
-/* For threads that neither OpenMP nor MPI tells us about. */
+/* For threads that no runtime tells us about. */
 void find_uneven_threads(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     const struct thread *busiest = NULL;
     double others_s = 0, second_s = 0, workers = 1;
 
-    if (openmp_of(model)->efficiency.threads > 1 || mpi_of(model)->efficiency.ranks)
+    if (run->team_threads > 1 || run->ranks)
         return;
     FOR_EACH (thread, model->threads)
         busiest = !busiest || cpu_each_s(thread) > cpu_each_s(busiest) ? thread : busiest;
@@ -192,19 +189,17 @@ static void append_count(char **text, const char *joint, uint64_t count, const c
 void find_kernel_time(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
-    double system_s = 0, mpi_s = 0;
+    double system_s = 0;
     uint64_t faults = 0;
 
     FOR_EACH (thread, model->threads) {
         system_s += thread->system_s;
         faults += thread->record.usage.minor_faults + thread->record.usage.major_faults;
     }
-    /* MPI's own system calls, such as yielding while it waits, are left to its rules. */
-    FOR_EACH (process, model->processes)
-        mpi_s += mpi_of_process(process)->mpi_s + mpi_of_process(process)->outside_phase_s;
-    if (system_s - mpi_s < 0.25 * model->cpu_s || model->cpu_s <= 0)
+    /* A library's own system calls, such as yielding while it waits, are left to its subject. */
+    if (system_s - run->explained_s < 0.25 * model->cpu_s || model->cpu_s <= 0)
         return;
-    finding->at_stake_s = cpu_as_wall_s(run, system_s - mpi_s);
+    finding->at_stake_s = cpu_as_wall_s(run, system_s - run->explained_s);
     finding->sentence =
         format_string("%s of the CPU time is in the kernel.", system_s > model->cpu_s / 2 ? "Most" : "Much");
     finding->evidence = format_string("System time is %.2f of %.2f s", system_s, model->cpu_s);
@@ -216,9 +211,10 @@ void find_kernel_time(const struct run *run, struct finding *finding)
                                                  : rerun_command(model, "--source wall", "threads");
 }
 
-/* Ranks work side by side, each with its children. What they wait for in MPI_Init is left to its rule. */
-static double busiest_rank_ready_s(const struct model *model)
+/* Ranks work side by side, each with its children. Their wait to meet has a rule of its own. */
+static double busiest_rank_ready_s(const struct run *run)
 {
+    const struct model *model = run->model;
     SCOPED double *sums_s = allocate(model->processes.count, sizeof *sums_s);
     struct map first_of_rank = {0};
     double most_s = 0;
@@ -229,7 +225,7 @@ static double busiest_rank_ready_s(const struct model *model)
         uint32_t index = process - model->processes.items;
         uint32_t *first = map_slot(&first_of_rank, process->record.rank, 0);
         *first = *first == NOT_FOUND ? index : *first;
-        sums_s[index] += ready_outside_threads_s(process) + mpi_of_process(process)->outside_phase_s;
+        sums_s[index] += ready_outside_threads_s(process) + run->meeting_s[index];
         sums_s[*first] += *first == index ? 0 : sums_s[index];
         most_s = fmax(most_s, sums_s[*first]);
     }
@@ -256,8 +252,7 @@ void find_waiting(const struct run *run, struct finding *finding)
     const struct model *model = run->model;
     /* The parent's clock also has the children that could not be profiled. */
     double unseen_s = is_filtered(model) ? 0 : fmax(seconds(model->run.cpu_ns) - model->cpu_s, 0);
-    double idle_s = run->wall_s -
-                    (mpi_of(model)->efficiency.ranks ? busiest_rank_ready_s(model) : run->busy_s + unseen_s);
+    double idle_s = run->wall_s - (run->ranks ? busiest_rank_ready_s(run) : run->busy_s + unseen_s);
 
     /* Wall samples name the waits themselves. */
     if (measures_wall_time(model) || run->is_cut_short ||
@@ -281,31 +276,25 @@ void find_waiting(const struct run *run, struct finding *finding)
 void find_overhead(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
-    uint64_t calls = 0, regions = 0;
+    const struct timed_calls *first = NULL, *most = NULL;
 
     if (!(model->overhead.pct > 0))
         return;
-    FOR_EACH (call, mpi_of(model)->calls)
-        calls += call->count;
-    FOR_EACH (region, openmp_of(model)->regions)
-        regions += region->count;
     finding->at_stake_s =
         cpu_as_wall_s(run, model->cpu_s * model->overhead.pct / (100 + model->overhead.pct));
     finding->sentence = copy_string("hotbin itself slowed this run, so the times here are too long.");
     append_count(&finding->evidence, "It took", model->samples, "sample");
     if (model->processes.count > model->rank_count + 1)
         append_count(&finding->evidence, ", started in", model->processes.count, "program");
-    if (calls > model->samples)
-        append_count(&finding->evidence, " and timed", calls, "MPI call");
-    if (regions > model->samples)
-        append_count(&finding->evidence, " and timed", regions, "OpenMP construct");
+    FOR_EACH (calls, run->timed) {
+        if (calls->count <= model->samples)
+            continue;
+        append_count(&finding->evidence, " and timed", calls->count, calls->noun);
+        first = first ? first : calls;
+        most = most && most->count > calls->count ? most : calls;
+    }
     append_string(&finding->evidence, ".");
-    if (max_u64(calls, regions) > model->samples)
-        append_string(&finding->evidence, " '--skip %s' only samples those.",
-                      calls > regions ? "mpi" : "openmp");
-    finding->command = report_command(model,
-                                      calls > model->samples     ? "mpi"
-                                      : regions > model->samples ? "openmp"
-                                                                 : "summary",
-                                      NULL);
+    if (most)
+        append_string(&finding->evidence, " '--skip %s' only samples those.", most->subject);
+    finding->command = report_command(model, first ? first->subject : "summary", NULL);
 }

@@ -7,8 +7,21 @@
 
 struct cost_tally;
 struct file_process;
+struct findings;
 struct image;
 struct model;
+struct run;
+struct settings;
+struct table;
+struct terminal;
+struct view_request;
+
+/* A line of `hotbin doctor`. */
+struct diagnosis {
+    enum verdict { VERDICT_OK, VERDICT_NO, VERDICT_FACT } verdict;
+    const char *topic;
+    char *sentence; /* On the heap. */
+};
 
 struct subject {
     const char *name;
@@ -24,14 +37,56 @@ struct subject {
     bool finishes_last; /* So that its notes follow those on the samples. */
     void (*add_overhead)(const struct model *model, struct cost_tally *tally);
     void (*free)(struct model *model);
+    /* The share of the run in what it times, or NAN. Coverage is that where nothing else defines it. */
+    double (*covered_share)(const struct model *model);
+    /* Fails if the command line selects something of the subject's that the profile lacks. */
+    void (*check_selection)(const struct model *model);
+
+    /* Each of these lists ends with a row that has no name. */
+    const struct view *views;
+    const struct rule *rules;
+    const struct exporter *exporters;
+    const struct page_part *page;
+
+    /* Tells all rules what it knows of the run. */
+    void (*describe_run)(struct run *run);
+    /* The options of `hotbin run` that would measure it again, each behind a space. */
+    void (*append_run_options)(const struct model *model, char **command);
+
+    /* Its keys in the summary view: how the run went, and after the peak memory what else the run used. */
+    void (*add_figures)(const struct model *model, struct table *table);
+    void (*add_usage)(const struct model *model, struct table *table);
+
+    /* Its lines on the first screen, above and below the functions, and the view to try next or NULL. */
+    void (*print_figures)(const struct model *model, const struct findings *findings,
+                          const struct terminal *terminal);
+    void (*print_table)(const struct view_request *request, const struct terminal *terminal);
+    const char *(*next_view)(const struct model *model);
+
+    /* In `hotbin run`. A rank calls only the first; otherwise the last two enclose the program. */
+    void (*prepare_run)(const struct settings *settings);
+    void (*begin_run)(const struct settings *settings, const char *folder, bool launches);
+    void (*end_run)(void);
+
+    struct diagnosis (*diagnose)(void);
+
+    /* A command that --help does not list, by which the library starts a process of the subject's. */
+    const char *command;
+    int (*command_main)(char **words);
 };
 
 /* Ends with NULL. A subject may use what those before it have loaded. */
 extern const struct subject *const subjects[];
+extern const size_t subject_count;
 
 /* Each subject that has that hook or field. */
 #define FOR_EACH_SUBJECT(subject_, hook) \
     for (const struct subject *const *row_ = subjects, *subject_; (subject_ = *row_); row_++) \
+        if (subject_->hook)
+
+#define FOR_EACH_SUBJECT_BACKWARDS(subject_, hook) \
+    for (const struct subject *const *row_ = subjects + subject_count, *subject_; \
+         row_ > subjects && (subject_ = *--row_);) \
         if (subject_->hook)
 
 /* All subjects' states lie in one block, of the model or of a process. This is where one of them starts,

@@ -1,7 +1,17 @@
-/* The command's one list of subjects. */
+/* The command's one list of subjects. Their views, findings, lines and sections come in this order. */
 #include "cli/model/subject.h"
+#include "common/basics.h"
 
-extern const struct subject mpi_subject, openmp_subject, regions_subject, counters_subject, energy_subject;
+#define SUBJECTS(ROW) \
+    ROW(mpi) \
+    ROW(openmp) \
+    ROW(regions) \
+    ROW(counters) \
+    ROW(energy)
 
-const struct subject *const subjects[] = {&mpi_subject,      &openmp_subject, &regions_subject,
-                                          &counters_subject, &energy_subject, NULL};
+#define DECLARE(name) extern const struct subject name##_subject;
+#define ADDRESS(name) &name##_subject,
+
+SUBJECTS(DECLARE)
+const struct subject *const subjects[] = {SUBJECTS(ADDRESS) NULL};
+const size_t subject_count = COUNT_OF(subjects) - 1;

@@ -11,6 +11,7 @@ void findings_view(const struct view_request *request, struct table *table)
                 {"command", COLUMN_TEXT}, {"rule", COLUMN_TEXT});
     for (const struct finding *row = findings.items; row < findings.items + findings.count; row++)
         ADD_CELLS(table, copied_cell(table, row->sentence), real_cell(row->at_stake_s),
-                  copied_cell(table, row->evidence), copied_cell(table, row->command), text_cell(row->rule));
+                  copied_cell(table, row->evidence), copied_cell(table, row->command),
+                  text_cell(row->rule->name));
     findings_free(&findings);
 }

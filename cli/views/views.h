@@ -1,4 +1,4 @@
-/* The views. Each turns the model into one table; adding one is adding a row to view_table. */
+/* The views. Each turns the model into one table; adding one is adding a row to a list of views. */
 #pragma once
 
 #include <math.h>
@@ -23,23 +23,27 @@ struct view {
     enum detail detail;
     size_t text_rows; /* What a person sees without --top; 0 for all. */
     bool compares, filters_by_function, reads_trace;
+    bool is_late; /* It is listed after the timeline. */
     const char *if_empty;
 };
 
-extern const struct view view_table[];
-extern const size_t view_count;
+typedef VECTOR(struct view) view_list;
+
+/* The core's and the subjects', as --help lists them. The first is the default. */
+const view_list *all_views(void);
 
 /* Fails with a suggestion. */
 const struct view *find_view(const char *name);
 struct table build_view(const struct view *view, const struct view_request *request);
 
 view_function summary_view, functions_view, lines_view, addresses_view, modules_view, tree_view, callers_view,
-    threads_view, processes_view, ranks_view, imbalance_view, mpi_view, mpi_sites_view, mpi_pairs_view,
-    mpi_sizes_view, mpi_site_sizes_view, openmp_view, openmp_threads_view, openmp_teams_view, trace_view,
-    timeline_view, counters_view, regions_view, region_times_view, findings_view;
+    threads_view, processes_view, timeline_view, findings_view;
 
-view_function energy_view, power_view;
-void add_energy_summary(const struct model *model, struct table *table);
+/* A row of the summary view. */
+static inline void add_key(struct table *table, const char *key, struct cell value)
+{
+    ADD_CELLS(table, text_cell(key), value);
+}
 
 bool request_wants(const struct view_request *request, uint32_t function);
 

@@ -23,8 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
     image.process.rank = image.process.rank == 0;
     model_add_file("second.hotbin", &image, model);
     model_finish(model);
-    for (size_t i = 0; i < view_count && model->processes.count; i++) {
-        struct table table = build_view(&view_table[i], &request);
+    for (size_t i = 0; i < all_views()->count && model->processes.count; i++) {
+        struct table table = build_view(&all_views()->items[i], &request);
         table_keep_first(&table, 4);
         render_text(&table, sink);
         render_csv(&table, sink);

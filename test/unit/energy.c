@@ -6,7 +6,7 @@
 
 #include "cli/base/files.h"
 #include "cli/model/model.h"
-#include "cli/subjects/energy/load.h"
+#include "cli/subjects/energy/energy.h"
 #include "cli/subjects/energy/poller/meter.h"
 #include "cli/subjects/energy/poller/series_file.h"
 #include "cli/subjects/energy/sums.h"

@@ -19,8 +19,8 @@
 #include "cli/commands/run/names_keeper.h"
 #include "cli/commands/run/output.h"
 #include "cli/model/kept_names.h"
+#include "cli/model/subject.h"
 #include "cli/read/folder.h"
-#include "cli/subjects/energy/run.h"
 #include "common/folder.h"
 #include "common/program.h"
 #include "common/roll.h"
@@ -202,17 +202,20 @@ int run_main(char **words)
     check_events(&settings);
     uint64_t run_id =
         prepare_folders(&settings, launcher ? launched_program(command) : *command, &job, &folder);
-    export_powercap_folder(&settings);
+    FOR_EACH_SUBJECT (subject, prepare_run)
+        subject->prepare_run(&settings);
     if (job.rank != NO_RANK || is_unnumbered_rank(&settings, &job))
         run_as_rank(path.chars, command, folder.chars, &job, run_id, settings.quiet);
     struct run_info run = {quote_command(command), run_id, .is_launcher = launcher != NULL};
     claim_folder(folder.chars, &run);
     export_run(run_id, false, launcher);
-    struct run_energy energy = run_energy_begin(&settings, folder.chars, launcher);
+    FOR_EACH_SUBJECT (subject, begin_run)
+        subject->begin_run(&settings, folder.chars, launcher);
     sigset_t mask =
         run_child(path.chars, launcher ? command_for_launcher(launcher, path.chars, command) : command,
                   program_name, &run);
-    run_energy_end(&energy);
+    FOR_EACH_SUBJECT_BACKWARDS (subject, end_run)
+        subject->end_run();
     finish_profile(folder.chars, &run, settings.quiet, &mask);
     end_as(&run);
 }

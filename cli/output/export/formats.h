@@ -1,23 +1,34 @@
-/* The writers of other tools' formats. Their rows in export.c say what each needs loaded. */
+/* The writers of other tools' formats. A format's row, in export.c or in a subject, says what to load. */
 #pragma once
 
 #include <stdio.h>
 
-#include "cli/model/model.h"
+#include "cli/output/export/earlier.h"
+
+struct exporter {
+    const char *name, *help;
+    const char *patterns[3]; /* File names that imply the format. */
+
+    /* One of these three. The second fills an empty file, and returns 0 or an errno value. The third gets
+     * --output as it is, and makes the folder and its files itself. */
+    void (*render)(const struct model *model, FILE *stream);
+    int (*write_file)(const struct model *model, const char *path);
+    void (*write_folder)(const struct model *model, const char *path);
+
+    recogniser *is_own; /* Of a file that may be replaced. A folder's writer asks for itself. */
+    bool reads_trace, keeps_charges;
+    bool is_binary, has_whole_weights;
+    void (*check)(const struct model *model);   /* Fails if the profile lacks what the format needs. */
+    void (*explain)(const struct model *model); /* Says what the format's readers would not. */
+    const char *hint;                           /* How to see the file, whose name follows. */
+    const char *precedes;                       /* For a subject's: the format that it is listed before. */
+};
 
 void render_folded(const struct model *model, FILE *stream);
 void render_pprof(const struct model *model, FILE *stream);
 void render_callgrind(const struct model *model, FILE *stream);
 void render_chrome_trace(const struct model *model, FILE *stream);
-
-/* The OpenMP graph if there is a trace, and then the call graph. */
-void render_graphml(const struct model *model, FILE *stream);
 void render_call_graphml(const struct model *model, FILE *stream);
-void render_openmp_graphml(const struct model *model, FILE *stream);
 
 /* Fills an empty file. Returns 0 or an errno value. */
 int write_sqlite(const struct model *model, const char *path);
-
-/* A file of time, joules and watts for each energy domain, and a script that plots them. Makes the folder.
- * Fails if it cannot, or if the profile has no energy. */
-void write_gnuplot(const struct model *model, const char *folder);

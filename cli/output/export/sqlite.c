@@ -100,8 +100,9 @@ static int add_views(sqlite3 *database, const struct model *model)
     int status = SQLITE_OK;
 
     ADD_COLUMNS(&contents, {"name", COLUMN_TEXT}, {"rows", COLUMN_COUNT}, {"description", COLUMN_TEXT});
-    for (const struct view *view = view_table; status == SQLITE_OK && view < view_table + view_count;
-         view++) {
+    FOR_EACH (view, *all_views()) {
+        if (status != SQLITE_OK)
+            break;
         SCOPED_TABLE table = build_view(view, &request);
         struct cell name = owned_cell(&contents, table_name(view));
         status = add_table(database, name.text, &table);

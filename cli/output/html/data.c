@@ -14,12 +14,16 @@
 enum { SHORT_NAME_WIDTH = 56, LEAST_LIMIT = 100 };
 
 static const size_t usual_limits[LIMIT_COUNT] = {
-    [LIMIT_TEXT_BYTES] = 2000,      [LIMIT_TABLE_ROWS] = 1024,       [LIMIT_PATHS] = 15000,
-    [LIMIT_FUNCTIONS] = 5000,       [LIMIT_PLACES] = 10000,          [LIMIT_LANE_PATHS] = 60000,
-    [LIMIT_LANE_FUNCTIONS] = 60000, [LIMIT_LANE_PLACES] = 30000,     [LIMIT_LANES] = 8192,
-    [LIMIT_SOURCE_LINES] = 8000,    [LIMIT_MATRIX_CELLS] = 16384,    [LIMIT_POWER_POINTS] = 1000,
-    [LIMIT_TIMELINE_THREADS] = 256, [LIMIT_TIMELINE_BLOCKS] = 50000,
+    [LIMIT_TEXT_BYTES] = 2000,      [LIMIT_TABLE_ROWS] = 1024,      [LIMIT_PATHS] = 15000,
+    [LIMIT_FUNCTIONS] = 5000,       [LIMIT_PLACES] = 10000,         [LIMIT_LANE_PATHS] = 60000,
+    [LIMIT_LANE_FUNCTIONS] = 60000, [LIMIT_LANE_PLACES] = 30000,    [LIMIT_LANES] = 8192,
+    [LIMIT_SOURCE_LINES] = 8000,    [LIMIT_TIMELINE_THREADS] = 256, [LIMIT_TIMELINE_BLOCKS] = 50000,
 };
+
+size_t page_limit(const struct page *page, size_t usual)
+{
+    return max_u64((size_t)(page->scale * (double)usual), LEAST_LIMIT);
+}
 
 uint32_t number_of(struct numbering *numbering, uint32_t item)
 {
@@ -90,6 +94,13 @@ void put_separator(struct page *page, size_t index)
 {
     if (index)
         fputc(',', page->stream);
+}
+
+static void write_subjects(struct page *page)
+{
+    FOR_EACH_SUBJECT (subject, page)
+        if (subject->page->write_data)
+            subject->page->write_data(page);
 }
 
 static void write_nodes(struct page *page)
@@ -184,17 +195,17 @@ static void write_prunings(struct page *page)
 char *gather_page_data(const struct model *model, double scale)
 {
     /* The nodes, places and functions come after all that mention them. */
-    static void (*const writers[])(struct page *) = {
-        write_samples, write_tables, write_matrix, write_power,     write_timeline,
-        write_sources, write_nodes,  write_places, write_functions, write_prunings};
+    static void (*const writers[])(struct page *) = {write_samples,  write_tables,    write_subjects,
+                                                     write_timeline, write_sources,   write_nodes,
+                                                     write_places,   write_functions, write_prunings};
     char *json;
     size_t bytes;
-    struct page page = {model, open_memstream(&json, &bytes)};
+    struct page page = {model, open_memstream(&json, &bytes), scale};
 
     if (!page.stream)
         fail("there is no memory for the page. Try a machine with more.");
     for (int i = 0; i < LIMIT_COUNT; i++)
-        page.limits[i] = max_u64((size_t)(scale * (double)usual_limits[i]), LEAST_LIMIT);
+        page.limits[i] = page_limit(&page, usual_limits[i]);
     number_of(&page.nodes, 0);
     fprintf(page.stream, "{\"version\":\"%s\",\"weightUnit\":%g", HOTBIN_VERSION, weight_step(model));
     for (size_t i = 0; i < COUNT_OF(writers); i++)

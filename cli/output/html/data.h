@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "cli/model/model.h"
+#include "cli/views/views.h"
 
 enum limit {
     LIMIT_TEXT_BYTES,
@@ -17,8 +17,6 @@ enum limit {
     LIMIT_LANE_PLACES,
     LIMIT_LANES,
     LIMIT_SOURCE_LINES,
-    LIMIT_MATRIX_CELLS,
-    LIMIT_POWER_POINTS,
     LIMIT_TIMELINE_THREADS,
     LIMIT_TIMELINE_BLOCKS,
     LIMIT_COUNT
@@ -38,11 +36,39 @@ struct pruning {
 struct page {
     const struct model *model;
     FILE *stream;
+    double scale;
     size_t limits[LIMIT_COUNT];
     struct numbering functions, nodes, places;
     VECTOR(struct pruning) prunings;
     bool has_clipped_text;
 };
+
+/* A view that the page shows, cut to its first rows. */
+struct shown_view {
+    const char *name, *section;
+    bool needs_counts;        /* Without --count, the page has all of it already. */
+    bool is_drawn;            /* A chart shows every row, so it has more room. */
+    const char *histogram_of; /* Another view, with the same first column. */
+    /* For a table that is no view, and that keeps to that many rows by itself. */
+    struct table (*build)(struct page *page, size_t most_rows);
+};
+
+/* What a subject adds to the page. */
+struct page_part {
+    const char *script;
+    const struct shown_view *views; /* They end with an empty one. */
+    void (*write_data)(struct page *page);
+    const char *style;
+};
+
+/* The assembler copies files into a string, from paths that start at the top of the source tree. */
+#define EMBEDDED(path) ".incbin \"" path "\"\n"
+#define EMBED(symbol, files) \
+    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection"); \
+    extern const char symbol[] __attribute__((visibility("hidden")))
+
+/* A limit as it holds for this page, which may have had to shrink. */
+size_t page_limit(const struct page *page, size_t usual);
 
 uint32_t number_of(struct numbering *numbering, uint32_t item);
 void numbering_free(struct numbering *numbering);
@@ -66,8 +92,6 @@ void put_separator(struct page *page, size_t index);
 
 void write_samples(struct page *page);
 void write_tables(struct page *page);
-void write_matrix(struct page *page);
-void write_power(struct page *page);
 void write_timeline(struct page *page);
 void write_sources(struct page *page);
 

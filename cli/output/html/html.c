@@ -6,11 +6,7 @@
 
 enum { MAX_PAGE_BYTES = 5 * 1000 * 1000 };
 
-/* The assembler copies the files in, from paths that start at the top of the source tree. */
-#define PAGE_FILE(name) ".incbin \"cli/output/html/page/" name "\"\n"
-#define EMBED(symbol, files) \
-    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection"); \
-    extern const char symbol[] __attribute__((visibility("hidden")))
+#define PAGE_FILE(name) EMBEDDED("cli/output/html/page/" name)
 
 // clang-format off
 EMBED(page_frame, PAGE_FILE("page.html"));
@@ -20,7 +16,7 @@ EMBED(page_style,
       PAGE_FILE("tables.css")
       PAGE_FILE("figures.css")
       PAGE_FILE("narrow.css"));
-/* These become one script, in which a file's top level may use only the files before it. */
+/* These, the subjects' and main.js become one script. A file's top level may use only the files before it. */
 EMBED(page_script,
       PAGE_FILE("elements.js")
       PAGE_FILE("profile.js")
@@ -34,15 +30,11 @@ EMBED(page_script,
       PAGE_FILE("flame.js")
       PAGE_FILE("functions.js")
       PAGE_FILE("addresses.js")
-      PAGE_FILE("ranks.js")
-      PAGE_FILE("mpi.js")
-      PAGE_FILE("openmp.js")
-      PAGE_FILE("regions.js")
-      PAGE_FILE("energy.js")
+      PAGE_FILE("subjects.js")
       PAGE_FILE("timeline.js")
       PAGE_FILE("run.js")
-      PAGE_FILE("filters.js")
-      PAGE_FILE("main.js"));
+      PAGE_FILE("filters.js"));
+EMBED(page_start, PAGE_FILE("main.js"));
 // clang-format on
 
 /* How long names are cannot be known ahead, so the limits shrink until the data fit. */
@@ -61,11 +53,18 @@ static char *gather_within(const struct model *model, size_t bytes)
 
 void render_html(const struct model *model, FILE *stream)
 {
+    SCOPED char *style = copy_string(page_style), *script = copy_string(page_script);
+
+    FOR_EACH_SUBJECT (subject, page) {
+        append_string(&style, "%s", subject->page->style ? subject->page->style : "");
+        append_string(&script, "%s", subject->page->script);
+    }
+    append_string(&script, "%s", page_start);
     SCOPED char *data =
-        gather_within(model, MAX_PAGE_BYTES - strlen(page_frame) - strlen(page_style) - strlen(page_script));
+        gather_within(model, MAX_PAGE_BYTES - strlen(page_frame) - strlen(style) - strlen(script));
     const struct {
         const char *mark, *content;
-    } parts[] = {{"/* STYLE */", page_style}, {"/* DATA */", data}, {"/* SCRIPT */", page_script}};
+    } parts[] = {{"/* STYLE */", style}, {"/* DATA */", data}, {"/* SCRIPT */", script}};
     const char *rest = page_frame;
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {

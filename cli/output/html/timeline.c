@@ -241,9 +241,11 @@ static void write_tracks(struct timeline *timeline, uint64_t slot_ns)
         const struct thread *thread = &model->threads.items[event->thread];
         const struct process_record *process = &model->processes.items[thread->process].record;
         put_separator(page, first);
-        fprintf(page->stream, "{\"rank\":%d,\"pid\":%u,\"tid\":%u,\"number\":%u,\"kind\":\"%s\",\"blocks\":[",
-                process->rank, process->pid, thread->record.tid, thread_numbers[event->thread],
-                track_names[event->kind]);
+        fprintf(
+            page->stream,
+            "{\"rank\":%d,\"pid\":%u,\"tid\":%u,\"number\":%u,\"kind\":\"%s\",\"title\":\"%s\",\"blocks\":[",
+            process->rank, process->pid, thread->record.tid, thread_numbers[event->thread],
+            track_names[event->kind], (const char *[]){"samples", "MPI", "regions", "OpenMP"}[event->kind]);
         first = write_blocks(timeline, first, slot_ns, &labels);
         fputs("]}", page->stream);
     }

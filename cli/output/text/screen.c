@@ -10,9 +10,7 @@
 #include "cli/model/description.h"
 #include "cli/model/notes.h"
 #include "cli/output/text/output.h"
-#include "cli/subjects/energy/load.h"
-#include "cli/subjects/mpi/load.h"
-#include "cli/subjects/openmp/load.h"
+#include "cli/output/text/render.h"
 #include "common/settings.h"
 
 enum { BAR_WIDTH = 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
@@ -227,15 +225,30 @@ static double drop_small_rows(const struct view_request *request, struct table *
     return rest_pct;
 }
 
+void print_short_view(const struct view_request *request, const char *name, FILE *stream)
+{
+    enum { ROWS = 5 };
+    SCOPED_TABLE table =
+        build_view(find_view(name), &(struct view_request){request->model, .top = ROWS, request->function});
+
+    if (table_rows(&table)) {
+        render_text(&table, stream);
+        fputc('\n', stream);
+    }
+}
+
+static const char *next_view(const struct model *model)
+{
+    FOR_EACH_SUBJECT_BACKWARDS (subject, next_view)
+        if (subject->next_view(model))
+            return subject->next_view(model);
+    return model->method.mode == MODE_PROFIL ? "addresses" : "tree";
+}
+
 static void print_next_step(const struct model *model, const struct findings *findings,
                             const struct terminal *terminal)
 {
-    const char *view = energy_of(model)->job.total.joules > 0     ? "power"
-                       : openmp_of(model)->efficiency.threads > 1 ? "openmp"
-                       : mpi_of(model)->calls.count               ? "mpi-sites"
-                       : model->method.mode == MODE_PROFIL        ? "addresses"
-                                                                  : "tree";
-    SCOPED char *command = report_command(model, view, NULL);
+    SCOPED char *command = report_command(model, next_view(model), NULL);
 
     for (size_t i = 0; i < findings->count; i++)
         if (strcmp(findings->items[i].command, command) == 0)
@@ -261,9 +274,8 @@ static void print_screen(const struct view_request *request, const struct findin
         fputc('\n', stream);
         print_findings(findings, findings->count, &terminal);
     }
-    render_mpi_summary(model, &terminal);
-    render_openmp_summary(model, !has_finding(findings, "serial"), &terminal);
-    render_energy_summary(model, &terminal);
+    FOR_EACH_SUBJECT (subject, print_figures)
+        subject->print_figures(model, findings, &terminal);
     fputc('\n', stream);
     if (table_rows(&table))
         print_functions(&terminal, &table);
@@ -272,7 +284,8 @@ static void print_screen(const struct view_request *request, const struct findin
     if (rest_pct >= 0.05)
         fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
     fputs(table_rows(&table) ? "\n" : "", stream);
-    render_screen_tables(request, stream);
+    FOR_EACH_SUBJECT_BACKWARDS (subject, print_table)
+        subject->print_table(request, &terminal);
     print_notes(model, NOTE_INFO, &terminal);
     print_next_step(model, findings, &terminal);
 }

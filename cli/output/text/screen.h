@@ -19,11 +19,5 @@ void render_warnings(const struct model *model);
 /* The same for output that ranks samples, of which there may be too few. */
 void render_ranking_warnings(const struct model *model);
 
-/* Counts and regions, where the profile has them. */
-void render_screen_tables(const struct view_request *request, FILE *stream);
-
-/* The screen's paragraphs on energy, MPI and OpenMP. */
-void render_energy_summary(const struct model *model, const struct terminal *terminal);
-void render_mpi_summary(const struct model *model, const struct terminal *terminal);
-void render_openmp_summary(const struct model *model, bool tells_serial_share,
-                           const struct terminal *terminal);
+/* The first rows of a view, if it has any, as part of the screen. */
+void print_short_view(const struct view_request *request, const char *name, FILE *stream);

@@ -1,13 +1,11 @@
-/* Energy for gnuplot. */
+/* For gnuplot: a file of time, joules and watts for each domain, and a script that plots them. */
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/base/fail.h"
-#include "cli/output/export/earlier.h"
-#include "cli/output/export/formats.h"
-#include "cli/subjects/energy/load.h"
+#include "cli/subjects/energy/subject.h"
 #include "common/folder.h"
 
 #define SCRIPT_NAME "power.gp"
@@ -150,7 +148,7 @@ static void write_script(const struct plot *plot, const char *path)
     close_file(file, path);
 }
 
-void write_gnuplot(const struct model *model, const char *folder)
+static void write_gnuplot(const struct model *model, const char *folder)
 {
     const struct energy_model *energy = energy_of(model);
     struct plot plot = {energy, folder};
@@ -172,3 +170,9 @@ void write_gnuplot(const struct model *model, const char *folder)
     write_script(&plot, script);
     free(plot.plotted);
 }
+
+const struct exporter energy_exporters[] = {
+    {"gnuplot", "a folder with each energy domain's joules and watts over time",
+     .write_folder = write_gnuplot},
+    {0},
+};

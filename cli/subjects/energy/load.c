@@ -1,5 +1,4 @@
-#include "cli/subjects/energy/load.h"
-
+/* Reads the pollers' files, and joins them into each host's series. */
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "cli/read/image.h"
 #include "cli/read/proc.h"
 #include "cli/subjects/energy/notes.h"
+#include "cli/subjects/energy/subject.h"
 #include "cli/subjects/energy/sums.h"
 
 static const struct energy_reading *reading_at(const struct energy_log *log, size_t index)

@@ -6,7 +6,7 @@
 
 #include "cli/base/numbers.h"
 #include "cli/model/notes.h"
-#include "cli/subjects/energy/load.h"
+#include "cli/subjects/energy/energy.h"
 
 enum { MAX_NAMED = 3 };
 

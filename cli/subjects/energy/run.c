@@ -1,5 +1,5 @@
-#include "cli/subjects/energy/run.h"
-
+/* Polls this host's energy while the program runs. The poller is a second child of ours, so that neither
+ * a slow disk nor a failure in PAPI can come between the program and its signals or its status. */
 #include <limits.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,7 +7,16 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 #include "cli/subjects/energy/poller/poller.h"
+#include "cli/subjects/energy/subject.h"
 #include "common/folder.h"
+#include "common/subjects/energy/meeting.h"
+
+static struct {
+    const struct settings *settings;
+    const char *folder;
+    struct meeting meeting;
+    pid_t poller; /* 0 for none. */
+} energy;
 
 void export_powercap_folder(const struct settings *settings)
 {
@@ -19,24 +28,25 @@ void export_powercap_folder(const struct settings *settings)
 
 static bool fork_poller(int listener, void *argument)
 {
-    struct run_energy *energy = argument;
     pid_t child = fork();
 
+    (void)argument;
     if (child == 0)
-        poll_energy(listener, energy->settings, energy->folder,
-                    energy->settings->scratch ? getenv("HOTBIN_SCRATCH") : NULL);
-    energy->poller = child > 0 ? child : 0;
+        poll_energy(listener, energy.settings, energy.folder,
+                    energy.settings->scratch ? getenv("HOTBIN_SCRATCH") : NULL);
+    energy.poller = child > 0 ? child : 0;
     return child > 0;
 }
 
-struct run_energy run_energy_begin(const struct settings *settings, const char *folder, bool launches)
+void run_energy_begin(const struct settings *settings, const char *folder, bool launches)
 {
-    struct run_energy energy = {settings, folder, meeting_for(this_host(), folder)};
-
     if (!settings->energy)
-        return energy;
-    enum meeting_answer answer = meeting_join(
-        &energy.meeting, launches ? REQUEST_JOIN_AS_LAUNCHER : REQUEST_JOIN, fork_poller, &energy);
+        return;
+    energy.settings = settings;
+    energy.folder = folder;
+    energy.meeting = meeting_for(this_host(), folder);
+    enum meeting_answer answer =
+        meeting_join(&energy.meeting, launches ? REQUEST_JOIN_AS_LAUNCHER : REQUEST_JOIN, fork_poller, NULL);
     /* A launcher's ranks join by themselves: that is how we know whether any run here. */
     if (!launches)
         setenv(POLLED_VARIABLE, energy.meeting.name, 1);
@@ -49,11 +59,10 @@ struct run_energy run_energy_begin(const struct settings *settings, const char *
                   folder);
     if (answer == ANSWER_NO_SOURCE && !launches)
         warn_user("no energy can be read here, and the report will say why. Profiling the rest.");
-    return energy;
 }
 
-void run_energy_end(const struct run_energy *energy)
+void run_energy_end(void)
 {
-    if (energy->poller)
-        waitpid(energy->poller, NULL, meeting_leave(&energy->meeting) == ANSWER_FINISHED ? 0 : WNOHANG);
+    if (energy.poller)
+        waitpid(energy.poller, NULL, meeting_leave(&energy.meeting) == ANSWER_FINISHED ? 0 : WNOHANG);
 }

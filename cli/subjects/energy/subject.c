@@ -1,4 +1,27 @@
-#include "cli/subjects/energy/load.h"
+#include "cli/subjects/energy/subject.h"
+
+#include "cli/subjects/energy/poller/poller.h"
+#include "cli/subjects/energy/poller/source.h"
+#include "common/subjects/energy/meeting.h"
+
+static void append_run_options(const struct model *model, char **command)
+{
+    if (energy_of(model)->job.total.joules > 0)
+        append_string(command, " --energy");
+}
+
+static const char *next_view(const struct model *model)
+{
+    return energy_of(model)->job.total.joules > 0 ? "power" : NULL;
+}
+
+static struct diagnosis diagnose(void)
+{
+    bool works;
+    char *sentence = describe_energy_sources(getenv("HOTBIN_POWERCAP_DIR"), &works);
+
+    return (struct diagnosis){works ? VERDICT_OK : VERDICT_NO, "--energy", sentence};
+}
 
 const struct subject energy_subject = {
     .name = "energy",
@@ -7,4 +30,17 @@ const struct subject energy_subject = {
     .finish = energy_model_finish,
     .finishes_last = true,
     .free = energy_model_free,
+    .views = energy_views,
+    .exporters = energy_exporters,
+    .page = &energy_page,
+    .append_run_options = append_run_options,
+    .add_usage = add_energy_usage,
+    .print_figures = print_energy_figures,
+    .next_view = next_view,
+    .prepare_run = export_powercap_folder,
+    .begin_run = run_energy_begin,
+    .end_run = run_energy_end,
+    .diagnose = diagnose,
+    .command = POLLER_COMMAND,
+    .command_main = poll_energy_main,
 };

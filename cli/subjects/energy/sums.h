@@ -1,7 +1,7 @@
 /* Adds domains up to a host's total, and hosts up to the job's. */
 #pragma once
 
-#include "cli/subjects/energy/load.h"
+#include "cli/subjects/energy/energy.h"
 
 /* A series with nothing known at any of its points. */
 struct energy_series unknown_series(const char *domain, size_t points);

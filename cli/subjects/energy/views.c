@@ -1,9 +1,8 @@
 /* The views of energy, and of power over time. */
 #include <string.h>
 
-#include "cli/subjects/energy/load.h"
+#include "cli/subjects/energy/subject.h"
 #include "cli/subjects/energy/sums.h"
-#include "cli/views/views.h"
 
 static void add_energy_row(struct table *table, const struct energy_host *host,
                            const struct energy_series *series)
@@ -19,7 +18,7 @@ static void add_energy_row(struct table *table, const struct energy_host *host,
               real_cell(host->span_s), text_cell(host->source));
 }
 
-void energy_view(const struct view_request *request, struct table *table)
+static void energy_view(const struct view_request *request, struct table *table)
 {
     const struct energy_model *energy = energy_of(request->model);
 
@@ -131,7 +130,7 @@ static void add_power_rows(const struct view_request *request, struct table *tab
     }
 }
 
-void power_view(const struct view_request *request, struct table *table)
+static void power_view(const struct view_request *request, struct table *table)
 {
     const struct energy_model *energy = energy_of(request->model);
     SCOPED struct leader **leaders = find_leaders(request->model);
@@ -153,15 +152,12 @@ void power_view(const struct view_request *request, struct table *table)
         free(leaders[i]);
 }
 
-void add_energy_summary(const struct model *model, struct table *table)
-{
-    const struct energy_host *job = &energy_of(model)->job;
+#define NO_ENERGY "This profile has no energy: it was run without --energy, or its warning says why."
 
-    ADD_CELLS(table, text_cell("energy_joules"), real_cell(job->total.joules));
-    ADD_CELLS(table, text_cell("mean_watts"), real_cell(job->total.mean_watts));
-    ADD_CELLS(table, text_cell("peak_watts"), real_cell(job->total.peak_watts));
-    ADD_CELLS(table, text_cell("energy_measured_pct"),
-              real_cell(isnan(job->total.joules) ? NAN : 100 * measured_share(job, &job->total)));
-    ADD_CELLS(table, text_cell("energy_poller_cpu_s"),
-              real_cell(energy_of(model)->used_hosts ? energy_of(model)->poller_cpu_s : NAN));
-}
+const struct view energy_views[] = {
+    {"energy", "each domain's joules and watts, from a run with --energy", energy_view, DETAIL_NO_NAMES, 50,
+     .is_late = true, .if_empty = NO_ENERGY},
+    {"power", "watts over time, and the function that ran most in each interval", power_view, DETAIL_INLINED,
+     100, .reads_trace = true, .is_late = true, .if_empty = NO_ENERGY},
+    {0},
+};

@@ -2,8 +2,7 @@
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
 #include "cli/subjects/counters/load.h"
-#include "cli/subjects/mpi/load.h"
-#include "cli/views/views.h"
+#include "cli/subjects/mpi/subject.h"
 
 static int compare_ranks(const void *left, const void *right)
 {

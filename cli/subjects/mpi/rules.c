@@ -1,9 +1,7 @@
 /* The rules about MPI: who is late, and what the calls cost beyond that. */
-#include "cli/findings/rules.h"
 #include "cli/base/numbers.h"
 #include "cli/model/names.h"
-#include "cli/subjects/mpi/load.h"
-#include "cli/subjects/openmp/load.h"
+#include "cli/subjects/mpi/subject.h"
 #include "common/text.h"
 
 static double outside_mpi_s(const struct process *process)
@@ -135,13 +133,14 @@ static double sampled_share(const struct model *model, const struct process *ran
 }
 
 /* A function is the cause only if it accounts for half of the delay. Returns whether any was named. */
-static bool explain_lateness(const struct model *model, const struct process *late, double late_s,
+static bool explain_lateness(const struct run *run, const struct process *late, double late_s,
                              struct finding *finding)
 {
     enum { MAX_NAMED = 2 };
+    const struct model *model = run->model;
     surplus_list surpluses = find_surpluses(model, late->record.rank, late_s);
     size_t named = min_u64(surpluses.count, MAX_NAMED);
-    double threads = fmax(openmp_of(model)->efficiency.threads, 1), explained_s = 0;
+    double threads = fmax(run->team_threads, 1), explained_s = 0;
     SCOPED char *causes = NULL;
 
     for (size_t i = 0; i < named; i++) {
@@ -166,13 +165,14 @@ static bool explain_lateness(const struct model *model, const struct process *la
     return named;
 }
 
-static void add_cause(const struct model *model, const struct process *late, double late_s,
+static void add_cause(const struct run *run, const struct process *late, double late_s,
                       struct finding *finding)
 {
+    const struct model *model = run->model;
     struct absence absence = measure_absence(model, late);
     bool sleeps = absence.asleep_s >= late_s / 2;
     double sampled_s = sleeps ? late_s : late_s * sampled_share(model, late);
-    bool has_function = model->method.event_is_clock && explain_lateness(model, late, sampled_s, finding);
+    bool has_function = model->method.event_is_clock && explain_lateness(run, late, sampled_s, finding);
 
     if (!sleeps && absence.queued_s >= late_s / 4)
         append_string(&finding->evidence, "; it waited about %.2f s longer for a CPU",
@@ -188,7 +188,7 @@ static void add_cause(const struct model *model, const struct process *late, dou
     }
 }
 
-void find_standstill(const struct run *run, struct finding *finding)
+static void find_standstill(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     const struct process *latest = NULL;
@@ -211,7 +211,7 @@ void find_standstill(const struct run *run, struct finding *finding)
     finding->command = report_command(model, "ranks", NULL);
 }
 
-void find_late_rank(const struct run *run, struct finding *finding)
+static void find_late_rank(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     const struct mpi_efficiency *pop = &mpi_of(model)->efficiency;
@@ -235,7 +235,7 @@ void find_late_rank(const struct run *run, struct finding *finding)
             format_string("Rank %d takes %s longer than the others", late->record.rank, delay);
     finding->evidence = format_string("Over the run it is outside MPI for %.2f s against the others' %.2f",
                                       pop->max_useful_s, fmax(pop->max_useful_s - late_s, 0));
-    add_cause(model, late, late_s, finding);
+    add_cause(run, late, late_s, finding);
     append_string(&finding->sentence, ".");
     append_string(&finding->evidence, ".");
     FOR_EACH (process, model->processes)
@@ -289,7 +289,7 @@ static double time_in_small_transfers_s(const struct model *model, const struct 
     return fmin(time_s, mpi_of_process(rank)->mpi_s);
 }
 
-void find_small_messages(const struct run *run, struct finding *finding)
+static void find_small_messages(const struct run *run, struct finding *finding)
 {
     enum { TINY_BYTES = 64, SMALL_BYTES = 1024 };
     /* A slow network's latency. Time beyond it is waiting, which larger messages would not save. */
@@ -319,7 +319,7 @@ void find_small_messages(const struct run *run, struct finding *finding)
     finding->command = report_command(model, "mpi-site-sizes", NULL);
 }
 
-void find_mpi_time(const struct run *run, struct finding *finding)
+static void find_mpi_time(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     const struct process *busiest = busiest_rank(model);
@@ -349,7 +349,7 @@ void find_mpi_time(const struct run *run, struct finding *finding)
     finding->command = report_command(model, "mpi-sites", NULL);
 }
 
-void find_mpi_startup(const struct run *run, struct finding *finding)
+static void find_mpi_startup(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     double least_s = INFINITY;
@@ -369,3 +369,12 @@ void find_mpi_startup(const struct run *run, struct finding *finding)
                       least_s);
     finding->command = report_command(model, "mpi", NULL);
 }
+
+const struct rule mpi_rules[] = {
+    {"standstill", find_standstill, NEEDS_PROCESSES, 0.25, {"mpi-time", "waiting"}},
+    {"late-rank", find_late_rank, NEEDS_PROCESSES, 0.05, {"waiting"}},
+    {"small-messages", find_small_messages, NEEDS_PROCESSES, 0.05, {"mpi-time"}},
+    {"mpi-time", find_mpi_time, NEEDS_PROCESSES, 0.10, {"waiting"}},
+    {"mpi-startup", find_mpi_startup, NEEDS_PROCESSES, 0.25},
+    {0},
+};

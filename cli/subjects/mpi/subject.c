@@ -1,4 +1,44 @@
-#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/mpi/subject.h"
+
+#include <limits.h>
+
+#include "common/program.h"
+
+static void describe_run(struct run *run)
+{
+    const struct model *model = run->model;
+    uint64_t calls = 0;
+
+    run->ranks = mpi_of(model)->efficiency.ranks;
+    FOR_EACH (process, model->processes) {
+        const struct mpi_process *mpi = mpi_of_process(process);
+        run->meeting_s[process - model->processes.items] = mpi->outside_phase_s;
+        run->explained_s += mpi->mpi_s + mpi->outside_phase_s;
+    }
+    FOR_EACH (call, mpi_of(model)->calls)
+        calls += call->count;
+    PUSH(run->timed, {"mpi", "MPI call", calls});
+}
+
+static const char *next_view(const struct model *model)
+{
+    return mpi_of(model)->calls.count ? "mpi-sites" : NULL;
+}
+
+static struct diagnosis find_launchers(void)
+{
+    static const char *const names[] = {"mpirun", "mpiexec", "srun", "mpirun.openmpi", "mpirun.mpich"};
+    char *found = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct text path = TEXT(PATH_MAX);
+        if (program_find(names[i], getenv("PATH"), &path) == 0)
+            append_item(&found, ", ", names[i]);
+    }
+    if (found)
+        append_string(&found, "; hotbin-mpirun takes the first, or HOTBIN_LAUNCHER");
+    return (struct diagnosis){VERDICT_FACT, "MPI launchers", found ? found : copy_string("none in PATH")};
+}
 
 const struct subject mpi_subject = {
     .name = "mpi",
@@ -8,4 +48,12 @@ const struct subject mpi_subject = {
     .finish = mpi_model_finish,
     .add_overhead = mpi_add_overhead,
     .free = mpi_model_free,
+    .views = mpi_views,
+    .rules = mpi_rules,
+    .page = &mpi_page,
+    .describe_run = describe_run,
+    .add_figures = add_mpi_figures,
+    .print_figures = print_mpi_figures,
+    .next_view = next_view,
+    .diagnose = find_launchers,
 };

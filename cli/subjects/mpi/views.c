@@ -2,8 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/model/names.h"
-#include "cli/subjects/mpi/load.h"
-#include "cli/views/views.h"
+#include "cli/subjects/mpi/subject.h"
 
 /* Without debug information, only the address tells two sites in one function apart. */
 static void add_site_columns(const struct model *model, struct table *table)
@@ -53,13 +52,13 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
     table_sort(table, "time_s", "count");
 }
 
-void mpi_view(const struct view_request *request, struct table *table)
+static void mpi_view(const struct view_request *request, struct table *table)
 {
     add_totals(request->model, mpi_of(request->model)->calls.items, mpi_of(request->model)->calls.count,
                false, table);
 }
 
-void mpi_sites_view(const struct view_request *request, struct table *table)
+static void mpi_sites_view(const struct view_request *request, struct table *table)
 {
     add_totals(request->model, mpi_of(request->model)->sites.items, mpi_of(request->model)->sites.count, true,
                table);
@@ -99,19 +98,19 @@ static void add_sizes(const struct model *model, const struct mpi_totals *rows, 
     free(order.items);
 }
 
-void mpi_sizes_view(const struct view_request *request, struct table *table)
+static void mpi_sizes_view(const struct view_request *request, struct table *table)
 {
     add_sizes(request->model, mpi_of(request->model)->calls.items, mpi_of(request->model)->calls.count, false,
               table);
 }
 
-void mpi_site_sizes_view(const struct view_request *request, struct table *table)
+static void mpi_site_sizes_view(const struct view_request *request, struct table *table)
 {
     add_sizes(request->model, mpi_of(request->model)->sites.items, mpi_of(request->model)->sites.count, true,
               table);
 }
 
-void mpi_pairs_view(const struct view_request *request, struct table *table)
+static void mpi_pairs_view(const struct view_request *request, struct table *table)
 {
     ADD_COLUMNS(table, {"from", COLUMN_ID}, {"to", COLUMN_ID}, {"messages", COLUMN_COUNT},
                 {"bytes", COLUMN_BYTES});
@@ -120,3 +119,22 @@ void mpi_pairs_view(const struct view_request *request, struct table *table)
                   integer_cell(pair->bytes));
     table_sort(table, "bytes", "messages");
 }
+
+#define NO_MPI "This profile has no MPI calls, or none that this view shows."
+#define NO_RANKS "This profile has no MPI ranks."
+
+const struct view mpi_views[] = {
+    {"ranks", "each MPI rank's wall, CPU and MPI time", ranks_view, DETAIL_INLINED, 64, .if_empty = NO_RANKS},
+    {"imbalance", "the functions whose time differs most between ranks", imbalance_view, DETAIL_INLINED, 20,
+     .filters_by_function = true, .if_empty = NO_RANKS},
+    {"mpi", "each MPI call's count, time and bytes", mpi_view, DETAIL_FUNCTIONS, 30, .if_empty = NO_MPI},
+    {"mpi-sites", "the same for each place that makes the call", mpi_sites_view, DETAIL_INLINED, 30,
+     .if_empty = NO_MPI},
+    {"mpi-pairs", "point-to-point traffic between ranks", mpi_pairs_view, DETAIL_FUNCTIONS, 30,
+     .if_empty = NO_MPI},
+    {"mpi-sizes", "each call's histogram of message sizes", mpi_sizes_view, DETAIL_FUNCTIONS, 50,
+     .if_empty = NO_MPI},
+    {"mpi-site-sizes", "the same for each place that makes the call", mpi_site_sizes_view, DETAIL_INLINED, 50,
+     .if_empty = NO_MPI},
+    {0},
+};

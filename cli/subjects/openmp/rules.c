@@ -2,18 +2,15 @@
 #include <string.h>
 
 #include "cli/base/numbers.h"
-#include "cli/findings/rules.h"
 #include "cli/model/names.h"
 #include "cli/model/tree.h"
-#include "cli/subjects/mpi/load.h"
-#include "cli/subjects/openmp/load.h"
+#include "cli/subjects/openmp/subject.h"
 
 /* The model sums over processes, of which this many ran side by side. */
 static double side_by_side(const struct run *run)
 {
     const struct openmp_efficiency *efficiency = &openmp_of(run->model)->efficiency;
-    double processes =
-        mpi_of(run->model)->efficiency.ranks ? efficiency->processes : efficiency->run_s / run->wall_s;
+    double processes = run->ranks ? efficiency->processes : efficiency->run_s / run->wall_s;
 
     return fmax(processes, 1) * fmax(efficiency->openers, 1);
 }
@@ -59,7 +56,7 @@ static uint32_t find_serial_function(const struct run *run, double serial_s, dou
     return stands_out && all_s < 1.25 * serial_s ? hottest : NOT_FOUND;
 }
 
-void find_serial_part(const struct run *run, struct finding *finding)
+static void find_serial_part(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     const struct openmp_efficiency *efficiency = &openmp_of(model)->efficiency;
@@ -145,7 +142,7 @@ static void end_evidence(const struct run *run, double named_s, struct finding *
         append_string(&finding->evidence, " Other regions lose %s in the same way.", rest);
 }
 
-void find_openmp_imbalance(const struct run *run, struct finding *finding)
+static void find_openmp_imbalance(const struct run *run, struct finding *finding)
 {
     const struct openmp_region *region = add_up_losses(run, imbalance_s, "openmp-threads", finding);
 
@@ -159,7 +156,7 @@ void find_openmp_imbalance(const struct run *run, struct finding *finding)
     end_evidence(run, imbalance_s(&region->losses), finding);
 }
 
-void find_openmp_barriers(const struct run *run, struct finding *finding)
+static void find_openmp_barriers(const struct run *run, struct finding *finding)
 {
     const struct openmp_region *region = add_up_losses(run, barriers_s, "openmp-threads", finding);
 
@@ -174,7 +171,7 @@ void find_openmp_barriers(const struct run *run, struct finding *finding)
     end_evidence(run, barriers_s(&region->losses), finding);
 }
 
-void find_openmp_locks(const struct run *run, struct finding *finding)
+static void find_openmp_locks(const struct run *run, struct finding *finding)
 {
     const struct openmp_region *region = add_up_losses(run, locks_s, "openmp", finding), *critical = NULL;
     double most_s = 0, all_s = 0;
@@ -201,7 +198,7 @@ void find_openmp_locks(const struct run *run, struct finding *finding)
     end_evidence(run, locks_s(&region->losses), finding);
 }
 
-void find_fine_regions(const struct run *run, struct finding *finding)
+static void find_fine_regions(const struct run *run, struct finding *finding)
 {
     const struct openmp_region *region = add_up_losses(run, fineness_s, "openmp", finding);
 
@@ -218,3 +215,12 @@ void find_fine_regions(const struct run *run, struct finding *finding)
         format_string("It runs %s times for %s each, of which a thread works %s", count, whole, work);
     end_evidence(run, fineness_s(losses), finding);
 }
+
+const struct rule openmp_rules[] = {
+    {"serial", find_serial_part, NEEDS_PROCESSES, 0.10},
+    {"openmp-imbalance", find_openmp_imbalance, NEEDS_PROCESSES, 0.05},
+    {"openmp-barriers", find_openmp_barriers, NEEDS_PROCESSES, 0.10},
+    {"openmp-locks", find_openmp_locks, NEEDS_PROCESSES, 0.05, {"waiting", "locks"}},
+    {"fine-regions", find_fine_regions, NEEDS_PROCESSES, 0.10},
+    {0},
+};

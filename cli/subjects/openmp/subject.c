@@ -1,4 +1,24 @@
-#include "cli/subjects/openmp/load.h"
+#include "cli/subjects/openmp/subject.h"
+
+static double covered_share(const struct model *model)
+{
+    return 1 - serial_share(&openmp_of(model)->efficiency);
+}
+
+static void describe_run(struct run *run)
+{
+    uint64_t executions = 0;
+
+    run->team_threads = openmp_of(run->model)->efficiency.threads;
+    FOR_EACH (region, openmp_of(run->model)->regions)
+        executions += region->count;
+    PUSH(run->timed, {"openmp", "OpenMP construct", executions});
+}
+
+static const char *next_view(const struct model *model)
+{
+    return openmp_of(model)->efficiency.threads > 1 ? "openmp" : NULL;
+}
 
 const struct subject openmp_subject = {
     .name = "openmp",
@@ -7,4 +27,13 @@ const struct subject openmp_subject = {
     .finish = openmp_model_finish,
     .add_overhead = openmp_add_overhead,
     .free = openmp_model_free,
+    .covered_share = covered_share,
+    .views = openmp_views,
+    .rules = openmp_rules,
+    .exporters = openmp_exporters,
+    .page = &openmp_page,
+    .describe_run = describe_run,
+    .add_figures = add_openmp_figures,
+    .print_figures = print_openmp_figures,
+    .next_view = next_view,
 };

@@ -1,6 +1,5 @@
 /* The views of OpenMP regions. */
-#include "cli/views/views.h"
-#include "cli/subjects/openmp/load.h"
+#include "cli/subjects/openmp/subject.h"
 
 static void add_region_columns(struct table *table)
 {
@@ -36,7 +35,7 @@ static void add_wait_cells(struct table *table, const struct openmp_times *times
     ADD_CELLS(table, integer_cell(times->tasks_created), integer_cell(times->tasks_run));
 }
 
-void openmp_view(const struct view_request *request, struct table *table)
+static void openmp_view(const struct view_request *request, struct table *table)
 {
     const struct openmp_model *openmp = openmp_of(request->model);
 
@@ -85,7 +84,7 @@ static int compare_members(const void *left, const void *right, void *all)
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->number, b->number);
 }
 
-void openmp_threads_view(const struct view_request *request, struct table *table)
+static void openmp_threads_view(const struct view_request *request, struct table *table)
 {
     const struct openmp_model *openmp = openmp_of(request->model);
     SCOPED struct openmp_member *members = allocate(openmp->members.count, sizeof *members);
@@ -113,7 +112,7 @@ static double mean_s(const struct openmp_team *team)
     return team->count ? team->time_s / (double)team->count : NAN;
 }
 
-void openmp_teams_view(const struct view_request *request, struct table *table)
+static void openmp_teams_view(const struct view_request *request, struct table *table)
 {
     const struct openmp_model *openmp = openmp_of(request->model);
     struct {
@@ -143,7 +142,7 @@ void openmp_teams_view(const struct view_request *request, struct table *table)
     table_sort(table, "region_time_s", "team");
 }
 
-void trace_view(const struct view_request *request, struct table *table)
+static void trace_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
 
@@ -169,3 +168,18 @@ void trace_view(const struct view_request *request, struct table *table)
             real_cell(seconds(record->wait_ns) * if_own), integer_cell(record->team_actual));
     }
 }
+
+#define NO_OPENMP "This profile has no OpenMP regions."
+
+const struct view openmp_views[] = {
+    {"openmp", "each OpenMP region's executions, work and waiting", openmp_view, DETAIL_INLINED, 30,
+     .if_empty = NO_OPENMP},
+    {"openmp-threads", "each thread's work in a region, and what it waited for", openmp_threads_view,
+     DETAIL_INLINED, 50, .if_empty = NO_OPENMP},
+    {"openmp-teams", "each parallel region's time by team size, and the best size", openmp_teams_view,
+     DETAIL_INLINED, 30, .if_empty = NO_OPENMP},
+    {"trace", "each execution of an OpenMP region, from a run with --trace", trace_view, DETAIL_INLINED, 50,
+     .reads_trace = true, .is_late = true,
+     .if_empty = "This profile has no trace. Run an OpenMP program with --trace."},
+    {0},
+};

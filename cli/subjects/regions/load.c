@@ -10,7 +10,6 @@
 #include "cli/model/tree.h"
 #include "cli/subjects/counters/load.h"
 #include "cli/subjects/mpi/load.h"
-#include "cli/subjects/openmp/load.h"
 
 static uint32_t find_or_add_region(struct file_names *names, uint32_t label)
 {
@@ -169,19 +168,25 @@ static double share_of_matching_functions(struct model *model, const char *patte
     return model->total > paused ? fmin(inside / (model->total - paused), 1) : NAN;
 }
 
+static void cover_with(struct region_model *regions, const char *what, double share)
+{
+    regions->coverage_pct = 100 * share;
+    regions->coverage_of = isnan(share) ? NULL : what;
+}
+
 static void find_coverage(struct model *model)
 {
     struct region_model *regions = regions_of(model);
     const char *pattern = model->options.coverage_pattern;
-    double share = pattern              ? share_of_matching_functions(model, pattern)
-                   : regions->run_s > 0 ? regions->covered_s / regions->run_s
-                                        : 1 - serial_share(&openmp_of(model)->efficiency);
 
-    regions->coverage_pct = 100 * share;
-    regions->coverage_of = isnan(share)         ? NULL
-                           : pattern            ? "functions"
-                           : regions->run_s > 0 ? "regions"
-                                                : "openmp";
+    if (pattern) {
+        cover_with(regions, "functions", share_of_matching_functions(model, pattern));
+        return;
+    }
+    cover_with(regions, "regions", regions->run_s > 0 ? regions->covered_s / regions->run_s : NAN);
+    FOR_EACH_SUBJECT (subject, covered_share)
+        if (!regions->coverage_of)
+            cover_with(regions, subject->name, subject->covered_share(model));
 }
 
 static void note_mistakes(struct model *model, const struct region *region)

@@ -29,12 +29,12 @@ struct region_model {
     struct region_thread_record losses;
     double covered_s, run_s; /* Of the processes that have regions. */
     double coverage_pct;     /* NAN if there is nothing to cover the run with. */
-    const char *coverage_of; /* "regions", "openmp", "functions" or NULL. */
+    const char *coverage_of; /* "regions", "functions", another subject's name, or NULL. */
 };
 
 void region_model_add(struct file_process *file);
 
-/* After the tree and OpenMP. */
+/* After the tree, and the subjects that can cover the run. */
 void region_model_finish(struct model *model);
 void region_add_overhead(const struct model *model, struct cost_tally *tally);
 void region_model_free(struct model *model);

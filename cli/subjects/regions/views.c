@@ -1,15 +1,14 @@
 /* The views of the regions of hotbin.h. */
 #include <string.h>
 
-#include "cli/subjects/regions/load.h"
-#include "cli/views/views.h"
+#include "cli/subjects/regions/subject.h"
 
 static bool is_wanted(const struct model *model, const struct region *region)
 {
     return !model->options.region || strcmp(region->name, model->options.region) == 0;
 }
 
-void regions_view(const struct view_request *request, struct table *table)
+static void regions_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
     bool has_ranks = model->rank_count > 1;
@@ -71,7 +70,7 @@ static void add_to_bar(uint32_t bin, uint64_t count, void *context)
     table->cells.items[table->cells.count - 1].integer += count;
 }
 
-void region_times_view(const struct view_request *request, struct table *table)
+static void region_times_view(const struct view_request *request, struct table *table)
 {
     ADD_COLUMNS(table, {"name", COLUMN_NAME}, {"from_s", COLUMN_DURATION}, {"to_s", COLUMN_DURATION},
                 {"count", COLUMN_COUNT});
@@ -84,3 +83,13 @@ void region_times_view(const struct view_request *request, struct table *table)
             durations_visit(&region->durations, add_to_bar, &histogram);
     }
 }
+
+#define NO_REGIONS "This profile has no regions. Mark some with hotbin_region_begin and hotbin_region_end."
+
+const struct view region_views[] = {
+    {"regions", "each region of hotbin.h: its count, time, median and percentiles", regions_view,
+     DETAIL_NO_NAMES, 30, .if_empty = NO_REGIONS},
+    {"region-times", "each region's histogram of durations", region_times_view, DETAIL_NO_NAMES, 50,
+     .if_empty = NO_REGIONS},
+    {0},
+};

@@ -40,16 +40,6 @@ function formatBytes(bytes) {
     return `${Number.isInteger(amount) ? amount : amount.toFixed(1)} ${units[power]}`;
 }
 
-/** @param {number} joules */
-function formatJoules(joules) {
-    return `${formatNumber(joules)} J`;
-}
-
-/** @param {number} watts */
-function formatWatts(watts) {
-    return `${formatNumber(watts)} W`;
-}
-
 /** @param {number | null} ratio */
 function formatRatio(ratio) {
     return ratio?.toFixed(2) ?? "unknown";
@@ -125,7 +115,7 @@ const cellFormats = {
 };
 
 /**
- * Columns whose unit is in their name and not in their type.
+ * Columns whose unit is in their name and not in their type. Subjects add theirs.
  * @type {typeof cellFormats}
  */
-const formatsByName = {joules: formatJoules, mean_watts: formatWatts, peak_watts: formatWatts};
+const formatsByName = {};

@@ -5,11 +5,7 @@ const sections = [
     flameSection,
     functionsSection,
     addressesSection,
-    ranksSection,
-    mpiSection,
-    openmpSection,
-    regionsSection,
-    energySection,
+    ...subjects.flatMap(subject => subject.sections),
     timelineSection,
     runSection,
 ].filter(section => section.hasData);

@@ -21,32 +21,7 @@ function overviewTiles() {
                 ? "not sampled"
                 : rate + (summary.lost_samples ? `; ${formatCount(summary.lost_samples)} lost` : ""),
         ),
-        summary.parallel_efficiency !== null &&
-            tile(
-                "MPI efficiency",
-                formatRatio(summary.parallel_efficiency),
-                `balance ${formatRatio(summary.load_balance)} × communication ` +
-                    `${formatRatio(summary.communication_efficiency)}`,
-            ),
-        summary.openmp_efficiency !== null &&
-            tile(
-                "OpenMP efficiency",
-                formatRatio(summary.openmp_efficiency),
-                `${formatShare(summary.serial_pct / 100)} of the run is serial`,
-            ),
-        rowsOf("energy")
-            .filter(row => row.domain === "total" && !row.host && row.joules !== null)
-            .map(row =>
-                tile(
-                    "Energy",
-                    formatJoules(row.joules),
-                    row.measured_pct < 99.95
-                        ? "incomplete; see the warnings"
-                        : row.mean_watts === null
-                          ? ""
-                          : `${formatWatts(row.mean_watts)} on average`,
-                ),
-            ),
+        subjects.map(subject => subject.tile?.()),
         summary.overhead_pct !== null &&
             tile("Profiling overhead", formatShare(summary.overhead_pct / 100), summary.overhead_basis),
     );
@@ -122,8 +97,7 @@ function splitCard(chosen, sums) {
         {id: "split", title: `Where the ${isClock ? "time" : "events"} went`, scope: "both"},
         splitFigure(parts, formatWeight, `${measure}, summed over threads`) ||
             emptyNote("Nothing was measured."),
-        !chosen.route.thread && rankSplit(chosen),
-        !chosen.isFiltered && openmpSplit(),
+        subjects.map(subject => subject.split?.(chosen)),
     );
 }
 

@@ -1,7 +1,7 @@
 /* The embedded data, as objects. */
 
 /**
- * @typedef {{name: string, colour: string}} Group What a function's colour stands for.
+ * @typedef {{name: string, colour: string, about?: string}} Group What a function's colour stands for.
  * @typedef {{id: number, name: string, shortName: string, module: string | null, isFromClocks: boolean,
  *     group: Group}} Func
  * @typedef {{func: Func, offset: number, file: string | null, line: number}} Place
@@ -44,8 +44,6 @@ const measure = !isClock ? summary.event : summary.source === "wall" ? "thread w
 
 const groups = {
     libraries: {name: "other modules", colour: "cyan"},
-    mpi: {name: "MPI", colour: "orange"},
-    openmp: {name: "OpenMP wait and runtime", colour: "pink"},
     kernel: {name: "kernel", colour: "yellow"},
     rest: {name: "not in a function", colour: "grey"},
     narrow: {name: "too narrow to draw", colour: "striped"},
@@ -75,13 +73,9 @@ const allGroups = [...moduleGroups.values(), ...Object.values(groups)];
 function groupOf(name, module) {
     return module !== null
         ? (moduleGroups.get(module) ?? groups.libraries)
-        : name.startsWith("MPI_")
-          ? groups.mpi
-          : name.startsWith("[OpenMP")
-            ? groups.openmp
-            : name === "[kernel]"
-              ? groups.kernel
-              : groups.rest;
+        : name === "[kernel]"
+          ? groups.kernel
+          : groups.rest;
 }
 
 /** @type {Func[]} */
@@ -108,8 +102,6 @@ const explanations = new Map([
     ["[partial stack]", "Stacks that were cut short; outer totals are too low"],
     ["[hotbin]", "The profiler's own wrappers"],
     ["[paused]", "Samples while the program had paused the profile"],
-    ["[OpenMP wait]", "Spinning in the OpenMP runtime"],
-    ["[OpenMP runtime]", "The OpenMP runtime's other work"],
     ["[pruned]", "Call paths that were too light to keep in this page"],
 ]);
 
@@ -118,10 +110,7 @@ const explanations = new Map([
  * @param {Func} func
  */
 function explain(func) {
-    return (
-        explanations.get(func.name) ??
-        (func.group === groups.mpi ? "All that is inside the call, spinning included" : "")
-    );
+    return explanations.get(func.name) ?? func.group.about ?? "";
 }
 
 /** @param {number} id @returns {Place} */

@@ -5,18 +5,20 @@
  * @typedef {{from: number, to: number, busy: number, count: number, name: string, colour: string}} Block
  */
 
-/** @param {TrackData} track @param {number} subject */
-function blockSubject({kind}, subject) {
-    if (kind === "samples") return {name: funcs[subject].shortName, colour: funcs[subject].group.colour};
-    const name = data.timeline.labels[subject];
-    if (kind !== "openmp") return {name, colour: kind === "mpi" ? groups.mpi.colour : "pear"};
-    return {
-        name: name
-            .replace(/^implicit_task/, "parallel")
-            .replace(/^implicit_barrier/, "wait")
-            .replace(/^critical/, "critical, or waiting for it,"),
-        colour: /^(implicit_barrier|barrier|taskwait|critical) /.test(name) ? groups.openmp.colour : "slate",
-    };
+/**
+ * None for samples.
+ * @param {TrackData} track
+ */
+function spanStyle({kind}) {
+    return subjects.find(subject => subject.name === kind)?.spans;
+}
+
+/** @param {TrackData} track @param {number} id Of a function or a label. */
+function blockLook(track, id) {
+    const style = spanStyle(track),
+        label = data.timeline.labels[id];
+    if (!style) return {name: funcs[id].shortName, colour: funcs[id].group.colour};
+    return style.look?.(label) ?? {name: label, colour: style.group.colour};
 }
 
 /**
@@ -27,14 +29,14 @@ function blocksOf(track) {
     /** @type {Block[]} */
     const blocks = [];
     for (let at = 0, endNs = 0; at < track.blocks.length; at += 5) {
-        const [gapNs, lengthNs, idleNs, count, subject] = track.blocks.slice(at, at + 5),
+        const [gapNs, lengthNs, idleNs, count, id] = track.blocks.slice(at, at + 5),
             last = blocks[blocks.length - 1];
         const block = {
             from: (endNs + gapNs) / 1e9,
             to: (endNs += gapNs + lengthNs) / 1e9,
             busy: (lengthNs - idleNs) / 1e9,
             count,
-            ...blockSubject(track, subject),
+            ...blockLook(track, id),
         };
         if (
             track.kind === "samples" &&
@@ -103,9 +105,6 @@ function paintTrack(pen, view, blocks, {bottom, height, colourOf}) {
     }
 }
 
-const trackTitles = {samples: "samples", mpi: "MPI", regions: "regions", openmp: "OpenMP"};
-const trackNouns = {samples: "sample", mpi: "call", regions: "execution", openmp: "execution"};
-
 /** @param {TrackData[]} tracks */
 function timelineFigure(tracks) {
     const rowHeight = clamp(Math.floor(760 / tracks.length), 3, tracks.length > 16 ? 22 : 32),
@@ -139,7 +138,7 @@ function timelineFigure(tracks) {
                 }
                 if (isRoomy && (isFirst || track.kind !== rows[at - 1].track.kind)) {
                     pen.fillStyle = muted;
-                    pen.fillText(trackTitles[track.kind], left - 56, y + rowHeight / 2);
+                    pen.fillText(track.title, left - 56, y + rowHeight / 2);
                 }
                 paintTrack(pen, view, blocks, {
                     bottom: y + rowHeight - Number(isRoomy),
@@ -162,17 +161,14 @@ function timelineFigure(tracks) {
                 block && [
                     (mayBeMixed ? "mostly " : "") + block.name,
                     `${row.owner}, from ${block.from.toFixed(6)} s`,
-                    counted(block.count, trackNouns[row.track.kind]) +
+                    counted(block.count, spanStyle(row.track)?.noun ?? "sample") +
                         (block.busy ? `, ${formatSeconds(block.busy)}` : ""),
                 ]
             );
         },
     });
-    const others = [
-        {name: "marked region", colour: "pear"},
-        {name: "OpenMP construct", colour: "slate"},
-    ];
-    return [legend([...allGroups, ...others].filter(group => used.has(group.colour))), figure];
+    const shown = new Set([...allGroups, ...tracks.flatMap(track => spanStyle(track)?.group ?? [])]);
+    return [legend([...shown].filter(group => used.has(group.colour))), figure];
 }
 
 /** @type {Section} */

@@ -1,5 +1,6 @@
 /* The data as the C code writes it. This file is for tsc and for readers, and is not part of the page.
- * Weights are whole multiples of weightUnit. A "flat" list repeats its fields, record after record. */
+ * Weights are whole multiples of weightUnit. A "flat" list repeats its fields, record after record.
+ * A subject describes its own members in its script. */
 
 /**
  * @typedef {object} PageData
@@ -14,8 +15,6 @@
  * @property {(string | null)[]} files
  * @property {SourceData[]} sources
  * @property {Record<string, TableData>} tables
- * @property {{blockRanks: number, jobSize: number, cells: MatrixCell[]}} matrix
- * @property {CurveData[]} power
  * @property {{lengthNs: number, isJoined: boolean, tracks: TrackData[], labels: string[]}} timeline
  * @property {[section: string, sentence: string][]} prunings
  */
@@ -37,21 +36,14 @@
 
 /** @typedef {{columns: [name: string, type: string][], rows: (string | number | null)[][]}} TableData */
 
-/** @typedef {[fromBlock: number, toBlock: number, messages: number, bytes: number]} MatrixCell */
-
-/**
- * @typedef {[fromS: number, toS: number, watts: number, least: number, most: number,
- *     busiest: string | null]} PowerPoint
- * @typedef {{domain: string, host: string | null, points: PowerPoint[]}} CurveData
- */
-
 /**
  * @typedef {object} TrackData
  * @property {number} rank
  * @property {number} pid
  * @property {number} tid
  * @property {number} number The thread's, in its process.
- * @property {"samples" | "mpi" | "regions" | "openmp"} kind
+ * @property {string} kind "samples", or the name of a subject.
+ * @property {string} title
  * @property {number[]} blocks Flat: gap since the last block, length, idle part, all in nanoseconds; then the
  *     number of events, and a function or a label.
  */

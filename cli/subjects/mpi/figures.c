@@ -1,12 +1,13 @@
-/* The first screen's figures on MPI. */
-#include "cli/output/text/screen.h"
+/* The figures on MPI in the first screen and the summary. */
 #include "cli/base/numbers.h"
-#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/mpi/subject.h"
 
-void render_mpi_summary(const struct model *model, const struct terminal *terminal)
+void print_mpi_figures(const struct model *model, const struct findings *findings,
+                       const struct terminal *terminal)
 {
     const struct mpi_efficiency *pop = &mpi_of(model)->efficiency;
 
+    (void)findings;
     if (!pop->ranks || isnan(pop->parallel))
         return;
     double mpi_pct = 100 * pop->mean_mpi_s / (pop->mean_mpi_s + pop->mean_useful_s);
@@ -21,4 +22,17 @@ void render_mpi_summary(const struct model *model, const struct terminal *termin
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BOLD, "MPI: ", split);
     print_wrapped(terminal, STYLE_PLAIN, "     ", factors);
+}
+
+void add_mpi_figures(const struct model *model, struct table *table)
+{
+    const struct mpi_efficiency *pop = &mpi_of(model)->efficiency;
+    double if_mpi = pop->ranks ? 1 : NAN;
+
+    add_key(table, "mpi_library", text_cell(mpi_of(model)->library));
+    add_key(table, "mpi_phase_s", real_cell(pop->phase_s * if_mpi));
+    add_key(table, "load_balance", real_cell(pop->load_balance * if_mpi));
+    add_key(table, "communication_efficiency", real_cell(pop->communication * if_mpi));
+    add_key(table, "parallel_efficiency", real_cell(pop->parallel * if_mpi));
+    add_key(table, "slowest_rank", id_cell(pop->ranks > 1 ? pop->slowest_rank : NO_RANK));
 }

@@ -1,5 +1,6 @@
 /* How the ranks differ: in each function, and in their time in MPI. */
 
+const mpiGroup = {name: "MPI", colour: "orange", about: "All that is inside the call, spinning included"};
 const outsideMpi = {name: "outside MPI", colour: "blue"};
 let heatMapShowsDifference = false;
 
@@ -21,7 +22,7 @@ function rankSplit(chosen) {
     return splitFigure(
         [
             {...outsideMpi, amount: sumOf(rows, row => row.compute_s) / rows.length},
-            {...groups.mpi, name: "in MPI", amount: sumOf(rows, row => row.mpi_s) / rows.length},
+            {...mpiGroup, name: "in MPI", amount: sumOf(rows, row => row.mpi_s) / rows.length},
         ],
         formatSeconds,
         `Wall time of a mean rank${which}, between MPI_Init and MPI_Finalize`,
@@ -143,7 +144,7 @@ function heatMapCard(chosen) {
 /** @param {Chosen} chosen @param {Row[]} rows */
 function rankTimeCard(chosen, rows) {
     const most = mostOf(rows, row => row.mpi_phase_s),
-        colours = [outsideMpi, groups.mpi].map(group => themeColour(group.colour));
+        colours = [outsideMpi, mpiGroup].map(group => themeColour(group.colour));
     /** @type {GridCell[]} */
     const cells = rows.flatMap(({compute_s: outside, mpi_s: inside}, column) => [
         {
@@ -175,7 +176,7 @@ function rankTimeCard(chosen, rows) {
                 title: "Time in MPI by rank",
                 scope: "ranks",
                 about,
-                tools: [legend([outsideMpi, {...groups.mpi, name: "in MPI"}])],
+                tools: [legend([outsideMpi, {...mpiGroup, name: "in MPI"}])],
             },
             gridPlot({
                 label: "Wall time in and outside MPI by rank",

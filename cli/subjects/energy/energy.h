@@ -57,11 +57,6 @@ struct energy_log {
     size_t count;
 };
 
-/* Returns false if the file is not a poller's. */
-bool energy_model_add(struct model *model, const struct image *image);
-void energy_model_finish(struct model *model);
-void energy_model_free(struct model *model);
-
 /* With one, its total is the job's, and is not shown twice. */
 static inline bool has_several_hosts(const struct energy_model *energy)
 {

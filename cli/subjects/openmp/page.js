@@ -1,4 +1,7 @@
-/* Work and waiting in OpenMP regions. */
+/* Work and waiting in OpenMP constructs. */
+
+const runtimeGroup = {name: "OpenMP wait and runtime", colour: "pink"};
+const constructGroup = {name: "OpenMP construct", colour: "slate"};
 
 const openmpStates = [
     {column: "work_s", name: "work", colour: "blue"},
@@ -30,8 +33,8 @@ function openmpSplit() {
     );
 }
 
-/** @param {Row} region @param {Row[]} members */
-function teamFigure(region, members) {
+/** @param {Row} construct @param {Row[]} members */
+function teamFigure(construct, members) {
     const most = mostOf(members, threadSeconds),
         colours = openmpStates.map(state => themeColour(state.colour));
     const bars = () =>
@@ -79,30 +82,30 @@ function teamFigure(region, members) {
         element(
             "h3",
             {},
-            `${region.kind} in ${region.function}`,
-            element("small", {}, formatLine(region.file, region.line)),
+            `${construct.kind} in ${construct.function}`,
+            element("small", {}, formatLine(construct.file, construct.line)),
         ),
         members.length > 8 ? columns() : bars(),
     );
 }
 
-/** @param {Chosen} chosen @param {Row[]} regions */
-function teamsCard(chosen, regions) {
+/** @param {Chosen} chosen @param {Row[]} constructs */
+function teamsCard(chosen, constructs) {
     const members = groupBy(
         rowsOf("team-members").sort((a, b) => a.thread - b.thread),
         row => row.id,
     );
-    const known = regions.filter(
-        region => region.work_s !== null && (members.get(region.id)?.length ?? 0) > 1,
+    const known = constructs.filter(
+        construct => construct.work_s !== null && (members.get(construct.id)?.length ?? 0) > 1,
     );
-    const holder = element("div", {class: "teams"}),
+    const holder = element("div", {class: "multiples wide"}),
         step = 6;
     const more = button("Show more", () => show(holder.childElementCount + 4 * step));
     /** @param {number} count */
     const show = count => {
         fill(
             holder,
-            known.slice(0, count).map(region => teamFigure(region, members.get(region.id) ?? [])),
+            known.slice(0, count).map(construct => teamFigure(construct, members.get(construct.id) ?? [])),
         );
         more.hidden = count >= known.length;
     };
@@ -138,8 +141,8 @@ const openmpSection = {
     title: "OpenMP",
     hasData: rowsOf("openmp").length > 0,
     render(chosen) {
-        const regions = rowsOf("openmp"),
-            most = mostOf(regions, threadSeconds),
+        const constructs = rowsOf("openmp"),
+            most = mostOf(constructs, threadSeconds),
             sizes = rowsOf("openmp-teams").filter(row => row.best);
         /** @type {Column<Row>} */
         const bar = {
@@ -151,10 +154,11 @@ const openmpSection = {
         const about =
             "Wall time: elapsed for a team's constructs, and summed over threads for the rest. " +
             "Work and wait are summed over threads, and include the regions inside.";
+        const tools = [stateLegend(constructs)];
         return [
             card(
                 chosen,
-                {id: "openmp", title: "OpenMP regions", scope: "none", about, tools: [stateLegend(regions)]},
+                {id: "openmp", title: "OpenMP regions", scope: "none", about, tools},
                 sortableTable(
                     "openmp",
                     [
@@ -170,11 +174,11 @@ const openmpSection = {
                             ...countedNames("openmp", "enclosing_id"),
                         ]),
                     ],
-                    regions,
+                    constructs,
                     {rows: 12},
                 ),
             ),
-            teamsCard(chosen, regions),
+            teamsCard(chosen, constructs),
             sizes.length > 0 &&
                 card(
                     chosen,
@@ -205,3 +209,33 @@ const openmpSection = {
         ];
     },
 };
+
+/** @param {string} label */
+function constructLook(label) {
+    const isWait = /^(implicit_barrier|barrier|taskwait|critical) /.test(label);
+    return {
+        name: label
+            .replace(/^implicit_task/, "parallel")
+            .replace(/^implicit_barrier/, "wait")
+            .replace(/^critical/, "critical, or waiting for it,"),
+        colour: (isWait ? runtimeGroup : constructGroup).colour,
+    };
+}
+
+explanations.set("[OpenMP wait]", "Spinning in the OpenMP runtime");
+explanations.set("[OpenMP runtime]", "The OpenMP runtime's other work");
+
+addSubject({
+    name: "openmp",
+    sections: [openmpSection],
+    tile: () =>
+        summary.openmp_efficiency !== null &&
+        tile(
+            "OpenMP efficiency",
+            formatRatio(summary.openmp_efficiency),
+            `${formatShare(summary.serial_pct / 100)} of the run is serial`,
+        ),
+    split: chosen => !chosen.isFiltered && openmpSplit(),
+    frames: {prefix: "[OpenMP", group: runtimeGroup},
+    spans: {noun: "execution", group: constructGroup, look: constructLook},
+});

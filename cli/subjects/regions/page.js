@@ -123,3 +123,9 @@ const regionsSection = {
         ];
     },
 };
+
+addSubject({
+    name: "regions",
+    sections: [regionsSection],
+    spans: {noun: "execution", group: {name: "marked region", colour: "pear"}},
+});

@@ -1,8 +1,9 @@
-/* The power curves. Where one has too many readings, neighbours become one point with their range. */
-#include "cli/output/html/data.h"
-#include "cli/views/views.h"
+/* The page's section. Where a power curve has too many readings, neighbours become one point with their
+ * range. */
+#include "cli/subjects/energy/subject.h"
 
 enum { MAX_CURVES = 7 }; /* As many as there are colours. */
+enum { USUAL_POINTS = 1000 };
 
 struct reading {
     double time_s, interval_s, watts;
@@ -64,7 +65,7 @@ static void write_point(struct page *page, const struct curve *curve, size_t fir
 /* Returns how many readings make one point. */
 static size_t write_curve(struct page *page, const struct curve *curve)
 {
-    size_t count = curve->readings.count, step = (count - 1) / page->limits[LIMIT_POWER_POINTS] + 1;
+    size_t count = curve->readings.count, step = (count - 1) / page_limit(page, USUAL_POINTS) + 1;
 
     fputs("{\"domain\":", page->stream);
     put_text(page, curve->domain);
@@ -79,7 +80,7 @@ static size_t write_curve(struct page *page, const struct curve *curve)
     return step;
 }
 
-void write_power(struct page *page)
+static void write_power(struct page *page)
 {
     SCOPED_TABLE table = build_view(find_view("power"), &(struct view_request){page->model});
     curve_list curves = split_into_curves(&table);
@@ -103,3 +104,9 @@ void write_power(struct page *page)
         free(curve->readings.items);
     free(curves.items);
 }
+
+EMBED(energy_script, EMBEDDED("cli/subjects/energy/page.js"));
+
+static const struct shown_view views[] = {{"energy", "energy"}, {0}};
+
+const struct page_part energy_page = {energy_script, views, write_power};

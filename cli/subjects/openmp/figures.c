@@ -1,7 +1,11 @@
-/* The first screen's figures on OpenMP. */
-#include "cli/output/text/screen.h"
+/* The figures on OpenMP in the first screen and the summary. */
 #include "cli/subjects/mpi/load.h"
-#include "cli/subjects/openmp/load.h"
+#include "cli/subjects/openmp/subject.h"
+
+static double mpi_efficiency(const struct model *model)
+{
+    return mpi_of(model)->efficiency.ranks ? mpi_of(model)->efficiency.parallel : NAN;
+}
 
 static char *describe_use(const struct openmp_efficiency *efficiency, bool tells_serial_share)
 {
@@ -19,16 +23,15 @@ static char *describe_use(const struct openmp_efficiency *efficiency, bool tells
     return line;
 }
 
-void render_openmp_summary(const struct model *model, bool tells_serial_share,
-                           const struct terminal *terminal)
+void print_openmp_figures(const struct model *model, const struct findings *findings,
+                          const struct terminal *terminal)
 {
     const struct openmp_efficiency *efficiency = &openmp_of(model)->efficiency;
-    double mpi = mpi_of(model)->efficiency.ranks ? mpi_of(model)->efficiency.parallel : NAN,
-           openmp = openmp_efficiency(efficiency);
+    double mpi = mpi_efficiency(model), openmp = openmp_efficiency(efficiency);
 
     if (!efficiency->threads || (efficiency->threads > 1 && isnan(openmp_load_balance(efficiency))))
         return;
-    SCOPED char *line = describe_use(efficiency, tells_serial_share);
+    SCOPED char *line = describe_use(efficiency, !has_finding(findings, "serial"));
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BOLD, "OpenMP: ", line);
     if (!isnan(mpi * openmp) && efficiency->threads > 1) {
@@ -36,4 +39,14 @@ void render_openmp_summary(const struct model *model, bool tells_serial_share,
                                             mpi * openmp, mpi, openmp);
         print_wrapped(terminal, STYLE_PLAIN, "        ", hybrid);
     }
+}
+
+void add_openmp_figures(const struct model *model, struct table *table)
+{
+    const struct openmp_efficiency *efficiency = &openmp_of(model)->efficiency;
+
+    add_key(table, "serial_pct", real_cell(100 * serial_share(efficiency)));
+    add_key(table, "openmp_load_balance", real_cell(openmp_load_balance(efficiency)));
+    add_key(table, "openmp_efficiency", real_cell(openmp_efficiency(efficiency)));
+    add_key(table, "hybrid_efficiency", real_cell(openmp_efficiency(efficiency) * mpi_efficiency(model)));
 }

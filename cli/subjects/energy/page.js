@@ -1,5 +1,24 @@
 /* Energy, and power over time. */
 
+/**
+ * @typedef {[fromS: number, toS: number, watts: number, least: number, most: number,
+ *     busiest: string | null]} PowerPoint
+ * @typedef {{domain: string, host: string | null, points: PowerPoint[]}} CurveData
+ */
+
+/** @type {CurveData[]} */
+const powerCurves = /** @type {any} */ (data).power;
+
+/** @param {number} joules */
+function formatJoules(joules) {
+    return `${formatNumber(joules)} J`;
+}
+
+/** @param {number} watts */
+function formatWatts(watts) {
+    return `${formatNumber(watts)} W`;
+}
+
 /** Colour and dashes both tell the curves apart. The first is the whole job. */
 const curveStyles = ["text", "accent", "orange", "mint", "pink", "muted", "blue"].map((colour, at) => ({
     colour,
@@ -8,7 +27,7 @@ const curveStyles = ["text", "accent", "orange", "mint", "pink", "muted", "blue"
 
 /** @param {CurveData} curve */
 function curveName({domain, host}) {
-    return host && new Set(data.power.map(curve => curve.host).filter(Boolean)).size > 1
+    return host && new Set(powerCurves.map(curve => curve.host).filter(Boolean)).size > 1
         ? `${domain} on ${host}`
         : domain;
 }
@@ -37,7 +56,7 @@ function paintCurve(pen, view, points, yOf) {
 
 function powerFigure() {
     const height = 280,
-        points = data.power.flatMap(curve => curve.points),
+        points = powerCurves.flatMap(curve => curve.points),
         endS = mostOf(points, point => point[1]) || 1;
     return zoomPlot({
         label: "Power over time",
@@ -56,7 +75,7 @@ function powerFigure() {
             );
             pen.rect(view.left, 0, view.width, height + 1);
             pen.clip();
-            data.power.forEach((curve, at) => {
+            powerCurves.forEach((curve, at) => {
                 pen.fillStyle = pen.strokeStyle = themeColour(curveStyles[at].colour);
                 pen.lineWidth = at ? 1.5 : 2;
                 pen.setLineDash(curveStyles[at].dashes);
@@ -64,14 +83,14 @@ function powerFigure() {
             });
         },
         describe(x, _y, view) {
-            const found = data.power.map(curve =>
+            const found = powerCurves.map(curve =>
                 curve.points.find(point => view.xOf(point[0]) <= x && x <= view.xOf(point[1])),
             );
             return (
                 found[0] && [
                     `${found[0][0].toFixed(3)} s to ${found[0][1].toFixed(3)} s`,
                     ...found.map((point, at) =>
-                        point ? `${curveName(data.power[at])} ${formatWatts(point[2])}` : "",
+                        point ? `${curveName(powerCurves[at])} ${formatWatts(point[2])}` : "",
                     ),
                     found[0][5] ? `most samples in ${found[0][5]}` : "",
                 ]
@@ -84,7 +103,7 @@ function curveLegend() {
     return element(
         "ul",
         {class: "legend"},
-        data.power.map((curve, at) => {
+        powerCurves.map((curve, at) => {
             const {colour, dashes} = curveStyles[at],
                 style = !dashes.length ? "solid" : dashes[0] > 2 ? "dashed" : "dotted";
             return element(
@@ -103,7 +122,7 @@ const energySection = {
     title: "Energy",
     hasData: rowsOf("energy").length > 0,
     render: chosen => [
-        data.power.length > 0 &&
+        powerCurves.length > 0 &&
             card(
                 chosen,
                 {
@@ -122,3 +141,17 @@ const energySection = {
         ),
     ],
 };
+
+function energyTile() {
+    const job = rowsOf("energy").find(row => row.domain === "total" && !row.host && row.joules !== null);
+    if (!job) return null;
+    const mean = job.mean_watts === null ? "" : `${formatWatts(job.mean_watts)} on average`;
+    return tile(
+        "Energy",
+        formatJoules(job.joules),
+        job.measured_pct < 99.95 ? "incomplete; see the warnings" : mean,
+    );
+}
+
+Object.assign(formatsByName, {joules: formatJoules, mean_watts: formatWatts, peak_watts: formatWatts});
+addSubject({name: "energy", sections: [energySection], tile: energyTile});

@@ -1,5 +1,9 @@
 /* MPI calls, who talks to whom, and how large the messages are. */
 
+/** @typedef {[fromBlock: number, toBlock: number, messages: number, bytes: number]} MatrixCell */
+
+/** @type {{blockRanks: number, jobSize: number, cells: MatrixCell[]}} */
+const matrix = /** @type {any} */ (data).matrix;
 let matrixShowsMessages = false;
 
 /**
@@ -7,14 +11,14 @@ let matrixShowsMessages = false;
  * @param {Chosen} chosen
  */
 function matrixData(chosen) {
-    const {blockRanks, jobSize} = data.matrix,
+    const {blockRanks, jobSize} = matrix,
         mostPadded = 4096;
     /** @param {number} block @returns {[number, number]} */
     const ranksOf = block => [
         block * blockRanks,
         Math.max(block * blockRanks, Math.min((block + 1) * blockRanks, jobSize || Infinity) - 1),
     ];
-    const cells = data.matrix.cells.filter(
+    const cells = matrix.cells.filter(
         ([from, to]) => chosen.hasRanks(...ranksOf(from)) || chosen.hasRanks(...ranksOf(to)),
     );
     const blocks = new Set(cells.flatMap(([from, to]) => [from, to]));
@@ -83,7 +87,7 @@ function matrixCard(chosen) {
     ];
     show();
     return (
-        data.matrix.cells.length > 0 &&
+        matrix.cells.length > 0 &&
         card(
             chosen,
             {
@@ -135,7 +139,7 @@ function sizesCard(chosen) {
                 element("b", {}, call),
                 element("p", {class: "about"}, counted(messages, "message")),
             ),
-            logHistogram({bins, range: [0.5, high], ticks, colour: groups.mpi.colour}),
+            logHistogram({bins, range: [0.5, high], ticks, colour: mpiGroup.colour}),
         );
     });
     return (
@@ -163,7 +167,7 @@ function callsCard(chosen, view, title) {
         title: "of all calls' time",
         kind: "bar",
         value: row => row.time_s,
-        cell: row => shareBar(row.time_s / total, most, groups.mpi.colour),
+        cell: row => shareBar(row.time_s / total, most, mpiGroup.colour),
     };
     const perRank = view === "mpi" ? ["rank_min_s", "rank_mean_s", "rank_max_s", "max_rank"] : ["max_rank"];
     return card(
@@ -200,3 +204,19 @@ const mpiSection = {
             ),
     ],
 };
+
+addSubject({
+    name: "mpi",
+    sections: [ranksSection, mpiSection],
+    tile: () =>
+        summary.parallel_efficiency !== null &&
+        tile(
+            "MPI efficiency",
+            formatRatio(summary.parallel_efficiency),
+            `balance ${formatRatio(summary.load_balance)} × communication ` +
+                `${formatRatio(summary.communication_efficiency)}`,
+        ),
+    split: chosen => !chosen.route.thread && rankSplit(chosen),
+    frames: {prefix: "MPI_", group: mpiGroup},
+    spans: {noun: "call", group: mpiGroup},
+});

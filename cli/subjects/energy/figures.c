@@ -1,8 +1,7 @@
-/* The first screen's answer to "what did it cost in joules". */
+/* What the run cost in joules, for the first screen and the summary. */
 #include <string.h>
 
-#include "cli/output/text/screen.h"
-#include "cli/subjects/energy/load.h"
+#include "cli/subjects/energy/subject.h"
 #include "cli/subjects/energy/sums.h"
 
 #define INDENT "        "
@@ -83,12 +82,27 @@ static void print_curve(const struct energy_host *job, const struct terminal *te
     fprintf(terminal->stream, "  0-%s over %.*f s\n", highest, job->span_s < 100, job->span_s);
 }
 
-void render_energy_summary(const struct model *model, const struct terminal *terminal)
+void print_energy_figures(const struct model *model, const struct findings *findings,
+                          const struct terminal *terminal)
 {
+    (void)findings;
     if (isnan(energy_of(model)->job.total.joules))
         return;
     SCOPED char *line = describe_energy(energy_of(model));
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BOLD, "Energy: ", line);
     print_curve(&energy_of(model)->job, terminal);
+}
+
+void add_energy_usage(const struct model *model, struct table *table)
+{
+    const struct energy_host *job = &energy_of(model)->job;
+
+    add_key(table, "energy_joules", real_cell(job->total.joules));
+    add_key(table, "mean_watts", real_cell(job->total.mean_watts));
+    add_key(table, "peak_watts", real_cell(job->total.peak_watts));
+    add_key(table, "energy_measured_pct",
+            real_cell(isnan(job->total.joules) ? NAN : 100 * measured_share(job, &job->total)));
+    add_key(table, "energy_poller_cpu_s",
+            real_cell(energy_of(model)->used_hosts ? energy_of(model)->poller_cpu_s : NAN));
 }

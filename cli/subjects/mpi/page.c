@@ -1,8 +1,10 @@
-/* The communication matrix. Where the pairs of ranks are too many, neighbouring ranks share a cell. */
+/* The page's sections on ranks and MPI. Where the pairs of ranks are too many for the matrix, neighbouring
+ * ranks share a cell. */
 #include <inttypes.h>
 
-#include "cli/output/html/data.h"
-#include "cli/subjects/mpi/load.h"
+#include "cli/subjects/mpi/subject.h"
+
+enum { USUAL_CELLS = 16384 };
 
 typedef VECTOR(struct mpi_pair) cell_list;
 
@@ -28,10 +30,10 @@ static cell_list sum_blocks(const struct mpi_model *mpi, int64_t block_ranks, si
     return cells;
 }
 
-void write_matrix(struct page *page)
+static void write_matrix(struct page *page)
 {
     const struct mpi_model *mpi = mpi_of(page->model);
-    size_t limit = page->limits[LIMIT_MATRIX_CELLS];
+    size_t limit = page_limit(page, USUAL_CELLS);
     int64_t block_ranks = 1;
     cell_list cells;
 
@@ -52,3 +54,15 @@ void write_matrix(struct page *page)
     fputs("]}", page->stream);
     free(cells.items);
 }
+
+EMBED(mpi_script, EMBEDDED("cli/subjects/mpi/ranks.js") EMBEDDED("cli/subjects/mpi/page.js"));
+EMBED(mpi_style, EMBEDDED("cli/subjects/mpi/page.css"));
+
+static const struct shown_view views[] = {{"ranks", "ranks", .is_drawn = true},
+                                          {"mpi", "mpi"},
+                                          {"mpi-sites", "mpi"},
+                                          {"mpi-pairs", "mpi"},
+                                          {"mpi-sizes", "mpi", .histogram_of = "mpi"},
+                                          {0}};
+
+const struct page_part mpi_page = {mpi_script, views, write_matrix, mpi_style};

@@ -1,0 +1,17 @@
+/* What the files of this folder give to the subject's row. */
+#pragma once
+
+#include "cli/base/terminal.h"
+#include "cli/findings/findings.h"
+#include "cli/output/html/data.h"
+#include "cli/subjects/mpi/load.h"
+
+extern const struct view mpi_views[];
+extern const struct rule mpi_rules[];
+extern const struct page_part mpi_page;
+
+view_function ranks_view, imbalance_view;
+
+void add_mpi_figures(const struct model *model, struct table *table);
+void print_mpi_figures(const struct model *model, const struct findings *findings,
+                       const struct terminal *terminal);
