@@ -13,7 +13,6 @@
 #include "cli/output/export/wording.h"
 #include "cli/output/html/html.h"
 #include "cli/output/text/screen.h"
-#include "cli/subjects/openmp/load.h"
 #include "cli/symbols/source.h"
 #include "common/text.h"
 
@@ -28,7 +27,7 @@ static const struct option_spec options[] = {
 
 static void require_trace(const struct model *model)
 {
-    if (!model->trace.events.count && !openmp_of(model)->spans.count)
+    if (!model->spans.count)
         fail("%s has no trace%s. Run the program again with 'hotbin run --trace'.", model->folder,
              is_filtered(model) ? " that passes the filters" : "");
 }

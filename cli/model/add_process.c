@@ -8,6 +8,7 @@
 #include "cli/model/endings.h"
 #include "cli/model/file_process.h"
 #include "cli/model/names.h"
+#include "cli/model/trace_model.h"
 #include "cli/model/tree.h"
 #include "cli/read/proc.h"
 #include "common/clock.h"

@@ -3,6 +3,11 @@
 
 #include "cli/model/names.h"
 
+/* Where one node of a file's thread went in the model. */
+struct merged_node {
+    uint32_t node, place; /* The place is NOT_FOUND for a region, and for what --region leaves out. */
+};
+
 struct file_thread {
     struct thread_record record;
     uint32_t index; /* In model->threads. */

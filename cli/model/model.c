@@ -9,6 +9,7 @@
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
 #include "cli/model/pack.h"
+#include "cli/model/trace_model.h"
 #include "cli/model/tree.h"
 #include "cli/read/folder.h"
 #include "cli/symbols/perf_map.h"
@@ -151,10 +152,10 @@ struct model *model_load(const char *path, const struct load_options *options)
 void model_free(struct model *model)
 {
     void *arrays[] = {
-        model->modules.items,     model->functions.items,    model->places.items,  model->frames.items,
-        model->nodes.items,       model->processes.items,    model->threads.items, model->notes.items,
-        model->rank_shares.items, model->child_ends.items,   model->run.command,   model->shortcuts,
-        model->charges.items,     model->trace.events.items, model->shares.items,  model->subject_states};
+        model->modules.items,     model->functions.items,  model->places.items,  model->frames.items,
+        model->nodes.items,       model->processes.items,  model->threads.items, model->notes.items,
+        model->rank_shares.items, model->child_ends.items, model->run.command,   model->shortcuts,
+        model->charges.items,     model->spans.items,      model->shares.items,  model->subject_states};
     struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
                           &model->node_index, &model->note_index};
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/model/overhead.h"
+#include "cli/model/span.h"
 #include "cli/model/subject.h"
-#include "cli/model/trace_model.h"
 #include "cli/read/run_info.h"
 #include "cli/read/shares.h"
 #include "cli/symbols/binary.h"
@@ -156,7 +156,7 @@ struct model {
     VECTOR(struct rank_share) rank_shares;
     VECTOR(struct child_end) child_ends;
     VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
-    struct trace_model trace;
+    VECTOR(struct span) spans;     /* Thread by thread, and each thread's by rising end. */
     struct map module_index, function_index, place_index, node_index, note_index;
     struct shortcut *shortcuts; /* See merge.c. */
 

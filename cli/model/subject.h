@@ -42,6 +42,8 @@ struct subject {
     /* Fails if the command line selects something of the subject's that the profile lacks. */
     void (*check_selection)(const struct model *model);
 
+    const struct span_kind *spans; /* What it adds to a trace. */
+
     /* Each of these lists ends with a row that has no name. */
     const struct view *views;
     const struct rule *rules;

@@ -2,9 +2,18 @@
 
 #include <inttypes.h>
 
-#include "cli/model/file_process.h"
+const struct span_kind sample_spans = {"sample", "samples", "samples", TRACE_SAMPLE, .depth = UINT32_MAX};
 
-static void add_events(struct file_names *names, const struct block *block, const struct file_thread *thread)
+/* NULL for a number that this release does not know. */
+static const struct span_kind *kind_numbered(uint32_t number)
+{
+    FOR_EACH_SUBJECT (subject, spans)
+        if (subject->spans->number == number && number < TRACE_KIND_COUNT)
+            return subject->spans;
+    return number == TRACE_SAMPLE ? &sample_spans : NULL;
+}
+
+static void add_spans(struct file_names *names, const struct block *block, const struct file_thread *thread)
 {
     const struct merged_node *nodes = thread->merged;
     struct model *model = names->model;
@@ -13,19 +22,19 @@ static void add_events(struct file_names *names, const struct block *block, cons
 
     for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
         block_read(block, i, &record, sizeof record);
-        struct trace_event event = {record.kind, thread->index,
-                                    .end_unix_ns = process->start_unix_ns + record.end_at_ns, record.length};
+        struct span span = {kind_numbered(record.kind), thread->index,
+                            .end_unix_ns = process->start_unix_ns + record.end_at_ns, record.length};
         if (record.kind != TRACE_SAMPLE) {
-            event.name = record.kind < TRACE_KIND_COUNT ? label_name(names, record.subject) : NULL;
+            span.name = span.kind ? label_name(names, record.subject) : NULL;
         } else if (record.subject && record.subject <= thread->nodes.count &&
                    nodes[record.subject].place != NOT_FOUND) {
-            event.node = nodes[record.subject].node;
-            event.name = function_name(model, inner_function(model, nodes[record.subject].place));
-            event.duration_ns = process->event_is_clock ? record.length * process->period : 0;
+            span.node = nodes[record.subject].node;
+            span.name = function_name(model, inner_function(model, nodes[record.subject].place));
+            span.duration_ns = process->event_is_clock ? record.length * process->period : 0;
         }
-        event.duration_ns = min_u64(event.duration_ns, record.end_at_ns);
-        if (event.name)
-            PUSH(model->trace.events, event);
+        span.duration_ns = min_u64(span.duration_ns, record.end_at_ns);
+        if (span.name)
+            PUSH(model->spans, span);
     }
 }
 
@@ -33,12 +42,12 @@ void trace_model_add(struct file_process *file)
 {
     FOR_EACH (block, file->image->blocks)
         if (block->kind == BLOCK_TRACE && owner_of(file, block))
-            add_events(&file->names, block, owner_of(file, block));
+            add_spans(&file->names, block, owner_of(file, block));
 }
 
-static int compare_events(const void *left, const void *right)
+static int compare_spans(const void *left, const void *right)
 {
-    const struct trace_event *a = left, *b = right;
+    const struct span *a = left, *b = right;
 
     return a->thread != b->thread             ? COMPARE(a->thread, b->thread)
            : a->end_unix_ns != b->end_unix_ns ? COMPARE(a->end_unix_ns, b->end_unix_ns)
@@ -49,10 +58,10 @@ void trace_model_finish(struct model *model)
 {
     uint64_t dropped = 0;
 
-    FOR_EACH (event, model->trace.events)
-        if (event->node)
-            event->name = function_name(model, model->nodes.items[event->node].function);
-    SORT(model->trace.events, compare_events);
+    FOR_EACH (span, model->spans)
+        if (span->node)
+            span->name = function_name(model, model->nodes.items[span->node].function);
+    SORT(model->spans, compare_spans);
     FOR_EACH (process, model->processes)
         dropped += process->record.dropped_trace_records;
     if (dropped)

@@ -44,7 +44,7 @@ Test(exports, the_slices_over_each_sample_are_its_stack)
 
     for (uint64_t seed = 1; seed <= 50; seed++) {
         struct model *model = model_new("", &(struct load_options){ANY, ANY, ANY});
-        struct trace_event events[SAMPLES];
+        struct span events[SAMPLES];
         uint64_t state = seed, now_ns = 0;
         model->method.period = PERIOD_NS;
         PUSH(model->processes, {0});
@@ -54,7 +54,7 @@ Test(exports, the_slices_over_each_sample_are_its_stack)
                                        random_below(&state, min_u64(model->nodes.count, 8)),
                                        random_below(&state, COUNT_OF(names)));
             now_ns += (1 + random_below(&state, 25)) * NS_PER_US;
-            events[i] = (struct trace_event){TRACE_SAMPLE, 0, node, NULL, now_ns, PERIOD_NS};
+            events[i] = (struct span){&sample_spans, 0, node, NULL, now_ns, PERIOD_NS};
         }
         slice_list slices = slices_of_samples(model, events, SAMPLES, names);
         for (int i = 0; i < SAMPLES; i++) {

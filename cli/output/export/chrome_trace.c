@@ -9,30 +9,18 @@
 #include "cli/output/export/slices.h"
 #include "cli/output/export/wording.h"
 #include "cli/output/text/render.h"
-#include "cli/subjects/openmp/load.h"
-
-enum { TRACK_OPENMP = TRACE_KIND_COUNT };
-
-/* A thread's tracks, from the top. */
-static const struct track {
-    int kind;
-    const char *name, *category;
-} tracks[] = {{TRACE_REGION, "regions", "region"},
-              {TRACE_MPI_CALL, "MPI", "mpi"},
-              {TRACK_OPENMP, "OpenMP", "openmp"},
-              {TRACE_SAMPLE, "samples", "sample"}};
 
 /* A thread's part of the trace. */
 struct thread_trace {
-    const struct trace_event *events;
-    size_t event_count;
-    slice_list constructs;
+    const struct span *spans;
+    size_t count;
 };
 
 struct writer {
     const struct model *model;
     FILE *stream;
     struct labels labels;
+    VECTOR(const struct span_kind *) tracks; /* Of a thread, from the top. */
     bool has_events;
     uint32_t pid, tid;
 };
@@ -59,78 +47,77 @@ static void print_title(struct writer *writer, uint32_t tid, const char *title)
 
 static void print_microseconds(FILE *stream, const char *key, uint64_t ns)
 {
-    fprintf(stream, ",\"%s\":%" PRIu64, key, ns / 1000);
+    fprintf(stream, "%s%" PRIu64, key, ns / 1000);
     if (ns % 1000)
         fprintf(stream, ".%03" PRIu64, ns % 1000);
 }
 
-static void print_construct_details(const struct openmp_span_record *record, FILE *stream)
+static void print_details(const struct span_detail *details, size_t count, FILE *stream)
 {
-    fprintf(stream, ",\"args\":{\"thread\":%u,\"team\":%u", record->thread_number, record->team_actual);
-    if (!record->end_at_ns)
-        fputs(",\"unfinished\":true", stream);
-    else if (!opens_team(record->code.kind))
-        print_microseconds(stream, "wait_us", record->wait_ns);
-    fputc('}', stream);
+    for (const struct span_detail *detail = details; detail < details + count; detail++) {
+        fprintf(stream, "%s\"%s", detail == details ? ",\"args\":{" : ",", detail->name);
+        if (detail->type == SPAN_NANOSECONDS)
+            print_microseconds(stream, "_us\":", detail->value);
+        else if (detail->type == SPAN_FLAG)
+            fputs("\":true", stream);
+        else
+            fprintf(stream, "\":%" PRIu64, detail->value);
+    }
+    fputs(count ? "}" : "", stream);
 }
 
-static void print_slice(struct writer *writer, const struct track *track, const struct slice *slice)
+static void print_slice(struct writer *writer, const struct span_kind *kind, const struct slice *slice)
 {
+    struct span_detail details[MAX_SPAN_DETAILS] = {{"samples", SPAN_NUMBER, slice->samples}};
+    size_t count =
+        kind->list_details ? kind->list_details(writer->model, slice->span, details) : slice->samples > 0;
     FILE *stream = writer->stream;
 
     begin_event(writer, "X", slice->name, writer->tid);
-    fprintf(stream, ",\"cat\":\"%s\"", track->category);
-    print_microseconds(stream, "ts", excess_u64(slice->begin_unix_ns, writer->model->start_unix_ns));
-    print_microseconds(stream, "dur", excess_u64(slice->end_unix_ns, slice->begin_unix_ns));
-    if (slice->samples)
-        fprintf(stream, ",\"args\":{\"samples\":%" PRIu64 "}", slice->samples);
-    if (slice->span)
-        print_construct_details(&slice->span->record, stream);
+    fprintf(stream, ",\"cat\":\"%s\"", kind->name);
+    print_microseconds(stream, ",\"ts\":", excess_u64(slice->begin_unix_ns, writer->model->start_unix_ns));
+    print_microseconds(stream, ",\"dur\":", excess_u64(slice->end_unix_ns, slice->begin_unix_ns));
+    print_details(details, count, stream);
     fputc('}', stream);
 }
 
-static char *track_title(const struct thread_record *thread, const struct track *track, uint32_t lane)
+static char *track_title(const struct thread_record *thread, const struct span_kind *kind, uint32_t lane)
 {
     char *title = copy_string(*thread->name ? thread->name : "thread");
 
     if (thread->thread_count > 1)
-        append_string(&title, " (%u threads): %s", thread->thread_count, track->name);
+        append_string(&title, " (%u threads): %s", thread->thread_count, kind->title);
     else
-        append_string(&title, " (tid %u): %s", thread->tid, track->name);
+        append_string(&title, " (tid %u): %s", thread->tid, kind->title);
     if (lane)
         append_string(&title, ", overlapping (%u)", lane);
     return title;
 }
 
-/* Takes over the trace's constructs. */
-static slice_list list_slices(const struct writer *writer, const struct thread_trace *trace, int kind)
+static slice_list list_slices(const struct writer *writer, const struct thread_trace *trace,
+                              const struct span_kind *kind)
 {
-    slice_list slices = kind == TRACK_OPENMP ? trace->constructs : (slice_list){0};
+    slice_list slices = {0};
 
-    if (kind == TRACE_SAMPLE)
-        return trace->event_count ? slices_of_samples(writer->model, trace->events, trace->event_count,
-                                                      writer->labels.of_function)
-                                  : slices;
-    for (size_t i = 0; i < trace->event_count; i++) {
-        const struct trace_event *event = &trace->events[i];
-        if ((int)event->kind == kind)
-            PUSH(slices,
-                 {excess_u64(event->end_unix_ns, event->duration_ns), event->end_unix_ns, event->name});
-    }
+    if (kind == &sample_spans)
+        return slices_of_samples(writer->model, trace->spans, trace->count, writer->labels.of_function);
+    for (const struct span *span = trace->spans; span < trace->spans + trace->count; span++)
+        if (span->kind == kind && !span->is_inferred)
+            PUSH(slices, {span_begin_unix_ns(span), span->end_unix_ns, span->name, .span = span});
     arrange_in_lanes(&slices);
     return slices;
 }
 
 static void print_thread(struct writer *writer, const struct thread *thread, const struct thread_trace *trace)
 {
-    for (const struct track *track = tracks; track < tracks + COUNT_OF(tracks); track++) {
-        slice_list slices = list_slices(writer, trace, track->kind);
+    FOR_EACH (kind, writer->tracks) {
+        slice_list slices = list_slices(writer, trace, *kind);
         FOR_EACH (slice, slices) {
             if (slice == slices.items || slice->lane != slice[-1].lane) {
-                SCOPED char *title = track_title(&thread->record, track, slice->lane);
+                SCOPED char *title = track_title(&thread->record, *kind, slice->lane);
                 print_title(writer, ++writer->tid, title);
             }
-            print_slice(writer, track, slice);
+            print_slice(writer, *kind, slice);
         }
         free(slices.items);
     }
@@ -147,19 +134,11 @@ static char *process_title(const struct process *process)
     return format_string("%s (pid %u)", command, record->pid);
 }
 
-static void add_constructs(struct writer *writer, struct thread_trace *traces)
+static int compare_depths(const void *left, const void *right)
 {
-    const struct model *model = writer->model;
-    SCOPED const char **names = allocate(openmp_of(model)->regions.count, sizeof *names);
+    const struct span_kind *const *a = left, *const *b = right;
 
-    FOR_EACH (span, openmp_of(model)->spans) {
-        if (!names[span->region])
-            names[span->region] = intern_and_free(
-                &writer->labels.strings, describe_region(&openmp_of(model)->regions.items[span->region]));
-        if (span->thread != NOT_FOUND)
-            PUSH(traces[span->thread].constructs,
-                 {span->begin_unix_ns, span->end_unix_ns, names[span->region], .span = span});
-    }
+    return COMPARE((*a)->depth, (*b)->depth);
 }
 
 /* By rank, and then as in the model, which keeps a process's threads together. */
@@ -180,17 +159,20 @@ static void print_events(struct writer *writer)
     SCOPED uint32_t *order = allocate(model->threads.count, sizeof *order);
     uint32_t process = NOT_FOUND;
 
-    FOR_EACH (event, model->trace.events)
-        if (traces[event->thread].event_count++ == 0)
-            traces[event->thread].events = event;
-    add_constructs(writer, traces);
+    PUSH(writer->tracks, &sample_spans);
+    FOR_EACH_SUBJECT (subject, spans)
+        PUSH(writer->tracks, subject->spans);
+    SORT(writer->tracks, compare_depths);
+    FOR_EACH (span, model->spans)
+        if (traces[span->thread].count++ == 0)
+            traces[span->thread].spans = span;
     for (size_t i = 0; i < model->threads.count; i++)
         order[i] = i;
     qsort_r(order, model->threads.count, sizeof *order, compare_threads, (void *)model);
     for (size_t i = 0; i < model->threads.count; i++) {
         const struct thread *thread = &model->threads.items[order[i]];
         const struct thread_trace *trace = &traces[order[i]];
-        if (!trace->event_count && !trace->constructs.count)
+        if (!trace->count)
             continue;
         if (thread->process != process) {
             SCOPED char *title = process_title(&model->processes.items[process = thread->process]);
@@ -228,4 +210,5 @@ void render_chrome_trace(const struct model *model, FILE *stream)
     print_metadata(&writer);
     fputs("}\n", stream);
     labels_free(&writer.labels);
+    free(writer.tracks.items);
 }

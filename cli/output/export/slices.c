@@ -15,50 +15,50 @@ static uint64_t whole_us(const struct model *model, uint64_t unix_ns)
 
 /* Samples jitter, so a gap of under one period is no pause. A sample of an event has no length of its own,
  * and stands for all since the one before. */
-static uint64_t sample_begin(const struct model *model, const struct trace_event *sample,
-                             uint64_t previous_unix_ns, bool is_first)
+static uint64_t sample_begin(const struct model *model, const struct span *sample, uint64_t previous_unix_ns,
+                             bool is_first)
 {
-    uint64_t begin_unix_ns = excess_u64(sample->end_unix_ns, sample->duration_ns);
+    uint64_t begin_unix_ns = span_begin_unix_ns(sample);
     uint64_t gap_ns = excess_u64(begin_unix_ns, previous_unix_ns);
 
     return !model->method.event_is_clock || gap_ns <= (is_first ? 0 : model->method.period) ? previous_unix_ns
                                                                                             : begin_unix_ns;
 }
 
-/* On the wall source a whole wait is one event, which the report counts as a sample per period. */
-static uint64_t sample_count(const struct model *model, const struct trace_event *sample)
+/* On the wall source a whole wait is one span, which the report counts as a sample per period. */
+static uint64_t sample_count(const struct model *model, const struct span *sample)
 {
     return measures_wall_time(model) ? max_u64(sample->duration_ns / max_u64(model->method.period, 1), 1) : 1;
 }
 
-static size_t deepest_stack(const struct model *model, const struct trace_event *events, size_t count)
+static size_t deepest_stack(const struct model *model, const struct span *spans, size_t count)
 {
     size_t deepest = 0;
 
     for (size_t i = 0; i < count; i++)
-        deepest = max_u64(deepest, model->nodes.items[events[i].node].depth);
+        deepest = max_u64(deepest, model->nodes.items[spans[i].node].depth);
     return deepest;
 }
 
-slice_list slices_of_samples(const struct model *model, const struct trace_event *events, size_t count,
+slice_list slices_of_samples(const struct model *model, const struct span *spans, size_t count,
                              const char *const *function_names)
 {
     const struct node *nodes = model->nodes.items;
-    const struct thread *thread = &model->threads.items[events->thread];
+    const struct thread *thread = &model->threads.items[spans->thread];
     uint64_t previous_unix_ns =
         whole_us(model, model->processes.items[thread->process].record.start_unix_ns +
                             (thread->record.thread_count == 1 ? thread->record.started_at_ns : 0));
-    SCOPED struct open_frame *open = allocate(deepest_stack(model, events, count), sizeof *open);
+    SCOPED struct open_frame *open = allocate(deepest_stack(model, spans, count), sizeof *open);
     size_t depth = 0;
     slice_list slices = {0};
 
-    for (const struct trace_event *event = events; event < events + count; event++) {
-        if (event->kind != TRACE_SAMPLE || !event->node)
+    for (const struct span *span = spans; span < spans + count; span++) {
+        if (span->kind != &sample_spans || !span->node)
             continue;
-        uint64_t begin = whole_us(model, sample_begin(model, event, previous_unix_ns, !slices.count));
-        uint64_t end = max_u64(whole_us(model, event->end_unix_ns), begin);
+        uint64_t begin = whole_us(model, sample_begin(model, span, previous_unix_ns, !slices.count));
+        uint64_t end = max_u64(whole_us(model, span->end_unix_ns), begin);
         size_t shared = begin == previous_unix_ns ? depth : 0;
-        uint32_t at = event->node;
+        uint32_t at = span->node;
         depth = nodes[at].depth;
         for (; at && (nodes[at].depth > shared || open[nodes[at].depth - 1].node != at);
              at = nodes[at].parent)
@@ -67,7 +67,7 @@ slice_list slices_of_samples(const struct model *model, const struct trace_event
             open[i].slice = PUSH(slices, {begin, .name = function_names[nodes[open[i].node].function]});
         for (const struct open_frame *frame = open; frame < open + depth; frame++) {
             slices.items[frame->slice].end_unix_ns = end;
-            slices.items[frame->slice].samples += sample_count(model, event);
+            slices.items[frame->slice].samples += sample_count(model, span);
         }
         previous_unix_ns = end;
     }
@@ -80,8 +80,9 @@ static int compare_slices(const void *left, const void *right)
 
     return a->lane != b->lane                     ? COMPARE(a->lane, b->lane)
            : a->begin_unix_ns != b->begin_unix_ns ? COMPARE(a->begin_unix_ns, b->begin_unix_ns)
-           : a->end_unix_ns != b->end_unix_ns     ? COMPARE(b->end_unix_ns, a->end_unix_ns)
-                                                  : COMPARE((uintptr_t)a->span, (uintptr_t)b->span);
+           : a->end_unix_ns != b->end_unix_ns
+               ? COMPARE(b->end_unix_ns, a->end_unix_ns)
+               : COMPARE(a->span ? a->span->details : 0, b->span ? b->span->details : 0);
 }
 
 void arrange_in_lanes(slice_list *slices)

@@ -5,22 +5,19 @@
 
 #include "cli/base/numbers.h"
 #include "cli/output/html/lanes.h"
-#include "cli/subjects/openmp/load.h"
 
-enum track_kind { TRACK_SAMPLES, TRACK_MPI, TRACK_REGIONS, TRACK_OPENMP };
 enum { MAX_NESTING = 4 };
 
-static const char *const track_names[] = {"samples", "mpi", "regions", "openmp"};
-
 struct event {
-    uint32_t thread, kind, depth;
-    uint32_t subject; /* A sample's function, or else a label. */
+    const struct span_kind *kind;
+    uint32_t thread, depth;
+    uint32_t name; /* A sample's function, or else a label. */
     uint64_t begin_ns, end_ns;
 };
 
 struct block_of_events {
     uint64_t begin_ns, end_ns, busy_ns;
-    uint32_t subject, count;
+    uint32_t name, count;
 };
 
 struct timeline {
@@ -28,70 +25,28 @@ struct timeline {
     VECTOR(struct event) events;
     struct string_pool labels;
     uint64_t start_ns, end_ns;
-    uint64_t *ns_by_subject; /* Zero between blocks. */
+    uint64_t *ns_by_name; /* Zero between blocks. */
 };
 
-static void add_traced_events(struct timeline *timeline)
+static void add_events(struct timeline *timeline)
 {
-    static const enum track_kind tracks[TRACE_KIND_COUNT] = {TRACK_SAMPLES, TRACK_MPI, TRACK_REGIONS};
     const struct model *model = timeline->page->model;
 
-    FOR_EACH (event, model->trace.events) {
-        if (event->kind == TRACE_SAMPLE && !event->node)
+    FOR_EACH (span, model->spans) {
+        bool is_sample = span->kind == &sample_spans;
+        if (is_sample ? !span->node : span->is_envelope)
             continue;
-        PUSH(timeline->events, {event->thread, tracks[event->kind], 0,
-                                event->kind == TRACE_SAMPLE ? model->nodes.items[event->node].function
-                                                            : intern_index(&timeline->labels, event->name),
-                                excess_u64(event->end_unix_ns, event->duration_ns), event->end_unix_ns});
+        PUSH(timeline->events, {span->kind, span->thread, 0,
+                                is_sample ? model->nodes.items[span->node].function
+                                          : intern_index(&timeline->labels, span->name),
+                                span_begin_unix_ns(span), span->end_unix_ns});
     }
-}
-
-/* `labels` remembers each region's, counting from 1. */
-static uint32_t region_label(struct timeline *timeline, uint32_t *labels, uint32_t region,
-                             bool is_its_barrier)
-{
-    uint32_t *known = &labels[2 * (size_t)region + is_its_barrier];
-
-    if (!*known) {
-        struct openmp_region named = openmp_of(timeline->page->model)->regions.items[region];
-        named.kind = is_its_barrier ? OPENMP_IMPLICIT_BARRIER : named.kind;
-        SCOPED char *label = describe_region(&named);
-        *known = 1 + intern_index(&timeline->labels, label);
-    }
-    return *known - 1;
-}
-
-/* A team is shown as each member's implicit task, and then its wait until the region ends. */
-static void add_openmp_spans(struct timeline *timeline)
-{
-    const struct openmp_model *openmp = openmp_of(timeline->page->model);
-    SCOPED uint32_t *labels = allocate(2 * openmp->regions.count, sizeof *labels);
-    struct map teams = {0};
-
-    FOR_EACH (span, openmp->spans)
-        if (opens_team(openmp->regions.items[span->region].kind))
-            *map_slot(&teams, span->process, span->record.id) = span - openmp->spans.items;
-    FOR_EACH (span, openmp->spans) {
-        enum openmp_kind kind = openmp->regions.items[span->region].kind;
-        if (span->thread == NOT_FOUND || opens_team(kind))
-            continue;
-        PUSH(timeline->events,
-             {span->thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, false),
-              span->begin_unix_ns, span->end_unix_ns});
-        uint32_t team =
-            kind == OPENMP_IMPLICIT_TASK ? map_find(&teams, span->process, span->record.parent) : NOT_FOUND;
-        if (team != NOT_FOUND && openmp->spans.items[team].end_unix_ns > span->end_unix_ns)
-            PUSH(timeline->events,
-                 {span->thread, TRACK_OPENMP, 0, region_label(timeline, labels, span->region, true),
-                  span->end_unix_ns, openmp->spans.items[team].end_unix_ns});
-    }
-    map_free(&teams);
 }
 
 static int compare_tracks(const struct event *a, const struct event *b)
 {
     return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-           : a->kind != b->kind   ? COMPARE(a->kind, b->kind)
+           : a->kind != b->kind   ? COMPARE(a->kind->number, b->kind->number)
                                   : COMPARE(a->depth, b->depth);
 }
 
@@ -140,7 +95,7 @@ static void stack_events(struct timeline *timeline)
             track = *event;
             memset(busy_until_ns, 0, sizeof busy_until_ns);
         }
-        if (event->kind == TRACK_SAMPLES)
+        if (event->kind == &sample_spans)
             event->begin_ns = min_u64(max_u64(event->begin_ns, busy_until_ns[0]), event->end_ns);
         else
             while (event->depth < MAX_NESTING && busy_until_ns[event->depth] > event->begin_ns)
@@ -188,19 +143,19 @@ static uint64_t choose_slot_ns(const struct timeline *timeline)
 static struct block_of_events join_events(struct timeline *timeline, size_t first, size_t end)
 {
     const struct event *events = timeline->events.items;
-    uint64_t *ns_by_subject = timeline->ns_by_subject;
+    uint64_t *ns_by_name = timeline->ns_by_name;
     struct block_of_events block = {events[first].begin_ns, events[end - 1].end_ns,
-                                    .subject = events[first].subject, .count = end - first};
+                                    .name = events[first].name, .count = end - first};
 
     for (size_t i = first; i < end; i++) {
         block.busy_ns += events[i].end_ns - events[i].begin_ns;
         /* One more, so that events without a length win by their number. */
-        ns_by_subject[events[i].subject] += events[i].end_ns - events[i].begin_ns + 1;
-        if (ns_by_subject[events[i].subject] > ns_by_subject[block.subject])
-            block.subject = events[i].subject;
+        ns_by_name[events[i].name] += events[i].end_ns - events[i].begin_ns + 1;
+        if (ns_by_name[events[i].name] > ns_by_name[block.name])
+            block.name = events[i].name;
     }
     for (size_t i = first; i < end; i++)
-        ns_by_subject[events[i].subject] = 0;
+        ns_by_name[events[i].name] = 0;
     return block;
 }
 
@@ -221,7 +176,7 @@ static size_t write_blocks(struct timeline *timeline, size_t first, uint64_t slo
         fprintf(page->stream, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%u,%u",
                 excess_u64(block.begin_ns, previous_ns), length_ns, excess_u64(length_ns, block.busy_ns),
                 block.count,
-                number_of(events[first].kind == TRACK_SAMPLES ? &page->functions : labels, block.subject));
+                number_of(events[first].kind == &sample_spans ? &page->functions : labels, block.name));
         previous_ns = max_u64(previous_ns, block.begin_ns) + length_ns;
     }
     return at;
@@ -245,7 +200,7 @@ static void write_tracks(struct timeline *timeline, uint64_t slot_ns)
             page->stream,
             "{\"rank\":%d,\"pid\":%u,\"tid\":%u,\"number\":%u,\"kind\":\"%s\",\"title\":\"%s\",\"blocks\":[",
             process->rank, process->pid, thread->record.tid, thread_numbers[event->thread],
-            track_names[event->kind], (const char *[]){"samples", "MPI", "regions", "OpenMP"}[event->kind]);
+            event->kind->subject, event->kind->title);
         first = write_blocks(timeline, first, slot_ns, &labels);
         fputs("]}", page->stream);
     }
@@ -263,8 +218,7 @@ void write_timeline(struct page *page)
     const struct model *model = page->model;
     struct timeline timeline = {page, .start_ns = model->start_unix_ns, .end_ns = model->start_unix_ns};
 
-    add_traced_events(&timeline);
-    add_openmp_spans(&timeline);
+    add_events(&timeline);
     thin_threads(&timeline);
     stack_events(&timeline);
     FOR_EACH (event, timeline.events)
@@ -277,10 +231,9 @@ void write_timeline(struct page *page)
                     "blocks about that long, each named after what took most of it, and as high as it was "
                     "busy. 'hotbin export --format trace' has all.",
                     events, (double)slot_ns / NS_PER_MS);
-    timeline.ns_by_subject =
-        allocate(model->functions.count + timeline.labels.strings.count, sizeof(uint64_t));
+    timeline.ns_by_name = allocate(model->functions.count + timeline.labels.strings.count, sizeof(uint64_t));
     write_tracks(&timeline, slot_ns);
-    free(timeline.ns_by_subject);
+    free(timeline.ns_by_name);
     free(timeline.events.items);
     string_pool_free(&timeline.labels);
 }

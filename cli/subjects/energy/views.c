@@ -63,7 +63,7 @@ static void count_for(struct tally *tally, struct leader *leader, const char *fu
 
 /* One sample may stand for a long wait, which then counts in each interval that it spans. */
 static void count_sample(struct tally *tally, const struct energy_host *host, struct leader *leaders,
-                         const struct trace_event *sample, uint64_t start_ns)
+                         const struct span *sample, uint64_t start_ns)
 {
     const uint64_t *times = host->times.items, end_ns = sample->end_unix_ns;
 
@@ -80,30 +80,29 @@ static struct leader **find_leaders(const struct model *model)
 {
     const struct energy_model *energy = energy_of(model);
     struct leader **leaders = allocate(energy->hosts.count + 1, sizeof *leaders);
-    const struct trace_event *previous = NULL;
+    const struct span *previous = NULL;
     struct tally tally = {0};
     size_t host = 0;
 
     for (size_t i = 0; i <= energy->hosts.count; i++)
         leaders[i] = allocate((i < energy->hosts.count ? &energy->hosts.items[i] : &energy->job)->times.count,
                               sizeof **leaders);
-    FOR_EACH (event, model->trace.events) {
-        if (event->kind != TRACE_SAMPLE)
+    FOR_EACH (span, model->spans) {
+        if (span->kind != &sample_spans)
             continue;
-        uint64_t start_ns = excess_u64(event->end_unix_ns, event->duration_ns);
-        if (previous && previous->thread == event->thread) {
+        uint64_t start_ns = span_begin_unix_ns(span);
+        if (previous && previous->thread == span->thread) {
             start_ns = max_u64(start_ns, previous->end_unix_ns);
         } else {
-            const char *name =
-                model->processes.items[model->threads.items[event->thread].process].record.host;
+            const char *name = model->processes.items[model->threads.items[span->thread].process].record.host;
             for (host = 0; host < energy->hosts.count && strcmp(energy->hosts.items[host].name, name) != 0;)
                 host++;
         }
-        previous = event;
+        previous = span;
         if (host == energy->hosts.count)
             continue;
-        count_sample(&tally, &energy->hosts.items[host], leaders[host], event, start_ns);
-        count_sample(&tally, &energy->job, leaders[energy->hosts.count], event, start_ns);
+        count_sample(&tally, &energy->hosts.items[host], leaders[host], span, start_ns);
+        count_sample(&tally, &energy->job, leaders[energy->hosts.count], span, start_ns);
     }
     map_free(&tally.by_interval_and_name);
     free(tally.weights.items);

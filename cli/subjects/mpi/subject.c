@@ -56,4 +56,5 @@ const struct subject mpi_subject = {
     .print_figures = print_mpi_figures,
     .next_view = next_view,
     .diagnose = find_launchers,
+    .spans = &(const struct span_kind){"mpi", "mpi", "MPI", TRACE_MPI_CALL, .depth = 2},
 };

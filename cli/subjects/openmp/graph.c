@@ -5,30 +5,30 @@
 #include "cli/output/export/graphml.h"
 #include "cli/subjects/openmp/subject.h"
 
-static void print_span(const struct model *model, const struct openmp_span *span, FILE *stream)
+static void print_execution(const struct model *model, const struct openmp_execution *execution, FILE *stream)
 {
-    const struct openmp_span_record *record = &span->record;
-    const struct openmp_region *region = &openmp_of(model)->regions.items[span->region];
-    SCOPED char *label = describe_region(region);
+    const struct openmp_span_record *record = &execution->record;
+    const struct openmp_construct *construct = &openmp_of(model)->constructs.items[execution->construct];
+    SCOPED char *label = describe_construct(construct);
 
-    fprintf(stream, "<node id=\"n%u_%" PRIu64 "\"><data key=\"kind\">%s</data>", span->process, record->id,
-            openmp_kind_names[region->kind]);
+    fprintf(stream, "<node id=\"n%u_%" PRIu64 "\"><data key=\"kind\">%s</data>", execution->process,
+            record->id, openmp_kind_names[construct->kind]);
     print_text_data("label", label, stream);
     fprintf(stream,
             "<data key=\"pid\">%u</data><data key=\"thread\">%u</data><data key=\"begin_s\">%.9f</data>",
-            model->processes.items[span->process].record.pid, record->thread_number,
+            model->processes.items[execution->process].record.pid, record->thread_number,
             seconds(record->begin_at_ns));
     if (record->end_at_ns)
         fprintf(stream, "<data key=\"end_s\">%.9f</data>", seconds(record->end_at_ns));
-    if (record->end_at_ns && !opens_team(region->kind))
+    if (record->end_at_ns && !opens_team(construct->kind))
         fprintf(stream, "<data key=\"wait_s\">%.9f</data>", seconds(record->wait_ns));
     fputs("</node>\n", stream);
-    /* The implicit tasks meet again in the region's closing barrier. */
-    if (opens_team(region->kind))
+    /* The implicit tasks meet again in the construct's closing barrier. */
+    if (opens_team(construct->kind))
         fprintf(stream,
                 "<node id=\"join%u_%" PRIu64 "\"><data key=\"kind\">implicit_barrier</data><data "
                 "key=\"label\">closing barrier</data></node>\n",
-                span->process, record->id);
+                execution->process, record->id);
 }
 
 static void print_edge(FILE *stream, uint32_t process, uint64_t from, const char *to_kind, uint64_t to)
@@ -42,18 +42,18 @@ static void print_openmp_graph(const struct model *model, FILE *stream)
     struct map known = {0};
 
     fputs("<graph id=\"openmp\" edgedefault=\"directed\">\n", stream);
-    FOR_EACH (span, openmp_of(model)->spans) {
-        *map_slot(&known, span->process, span->record.id) =
-            openmp_of(model)->regions.items[span->region].kind;
-        print_span(model, span, stream);
+    FOR_EACH (execution, openmp_of(model)->executions) {
+        *map_slot(&known, execution->process, execution->record.id) =
+            openmp_of(model)->constructs.items[execution->construct].kind;
+        print_execution(model, execution, stream);
     }
-    FOR_EACH (span, openmp_of(model)->spans) {
-        uint32_t parent_kind = map_find(&known, span->process, span->record.parent);
+    FOR_EACH (execution, openmp_of(model)->executions) {
+        uint32_t parent_kind = map_find(&known, execution->process, execution->record.parent);
         if (parent_kind != NOT_FOUND)
-            print_edge(stream, span->process, span->record.parent, "n", span->record.id);
+            print_edge(stream, execution->process, execution->record.parent, "n", execution->record.id);
         if (opens_team(parent_kind) &&
-            openmp_of(model)->regions.items[span->region].kind == OPENMP_IMPLICIT_TASK)
-            print_edge(stream, span->process, span->record.id, "join", span->record.parent);
+            openmp_of(model)->constructs.items[execution->construct].kind == OPENMP_IMPLICIT_TASK)
+            print_edge(stream, execution->process, execution->record.id, "join", execution->record.parent);
     }
     fputs("</graph>\n", stream);
     map_free(&known);
@@ -75,19 +75,19 @@ static void render_with_calls(const struct model *model, FILE *stream)
 {
     const struct graph *graphs[] = {&graph, &graph_of_calls, NULL};
 
-    print_graphs(model, openmp_of(model)->spans.count ? graphs : graphs + 1, stream);
+    print_graphs(model, openmp_of(model)->executions.count ? graphs : graphs + 1, stream);
 }
 
 static void require_openmp_trace(const struct model *model)
 {
-    if (!openmp_of(model)->spans.count)
+    if (!openmp_of(model)->executions.count)
         fail("%s has no OpenMP trace. Run an OpenMP program with 'hotbin run --trace'.", model->folder);
 }
 
 static void explain_graphs(const struct model *model)
 {
     warn_user(
-        openmp_of(model)->spans.count
+        openmp_of(model)->executions.count
             ? "there are two graphs, OpenMP's and the calls'. For a tool that reads only the first, use "
               "--format graphml-calls."
             : "this is the call graph. An OpenMP program that is run with --trace also has a graph of "

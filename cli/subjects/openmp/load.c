@@ -16,9 +16,9 @@ const char *const openmp_kind_names[OPENMP_KIND_COUNT] = {
     "",       "parallel", "teams", "loop",     "sections", "barrier",       "single",
     "master", "critical", "task",  "taskwait", "taskloop", "implicit_task", "implicit_barrier"};
 
-/* One process's executions of a region with one team size, and each thread number's part in them. */
+/* One process's executions of a construct with one team size, and each thread number's part in them. */
 struct local_team {
-    uint32_t region, size;
+    uint32_t construct, size;
     uint32_t nesting;
     uint64_t count;
     double time_s, sum_work_s, max_work_s, sum_wait_s, sum_lock_s;
@@ -29,13 +29,13 @@ struct local_member {
     struct openmp_times times;
 };
 
-/* A thread that opened outermost regions. */
+/* A thread that opened outermost constructs. */
 struct opener {
     double time_s;
     uint64_t from_ns, until_ns; /* All of them lie in between. */
 };
 
-struct process_regions {
+struct process_constructs {
     struct model *model;
     struct file_names *names;
     const struct process *process;
@@ -54,7 +54,7 @@ double waiting_s(const struct openmp_times *times)
     return sum;
 }
 
-/* In a region that is inside itself, the opener's part is in the outer execution already. */
+/* In a construct that is inside itself, the opener's part is in the outer execution already. */
 static bool is_counted_outside(uint32_t nesting, uint32_t thread_number)
 {
     return (nesting & NESTED_IN_ITSELF) && thread_number == 0;
@@ -68,7 +68,7 @@ static void add_times(struct openmp_times *sum, const struct openmp_times *more)
     sum->tasks_run += more->tasks_run;
 }
 
-static struct openmp_region identify_region(struct model *model, uint32_t place, enum openmp_kind kind)
+static struct openmp_construct identify_construct(struct model *model, uint32_t place, enum openmp_kind kind)
 {
     const struct place *at = &model->places.items[place];
     struct binary *binary = model->modules.items[at->module].binary;
@@ -78,7 +78,7 @@ static struct openmp_region identify_region(struct model *model, uint32_t place,
         binary && binary_find_function(binary, at->offset, &range) && range.start == at->offset;
     uint32_t function = is_outlined ? outer_function(model, place) : inner_function(model, place);
 
-    return (struct openmp_region){
+    return (struct openmp_construct){
         .kind = kind,
         .place = place,
         .function = intern_and_free(&model->strings, without_outlining(function_name(model, function))),
@@ -88,25 +88,25 @@ static struct openmp_region identify_region(struct model *model, uint32_t place,
     };
 }
 
-/* The compiler's copies of one directive are one region. */
-static uint32_t region_of(struct process_regions *local, struct openmp_code code)
+/* The compiler's copies of one directive are one construct. */
+static uint32_t construct_of(struct process_constructs *local, struct openmp_code code)
 {
     struct openmp_model *openmp = openmp_of(local->model);
     uint32_t place = place_of(local->names, code.module, code.offset);
     enum openmp_kind kind = code.kind < OPENMP_KIND_COUNT ? code.kind : OPENMP_NONE;
-    uint32_t region = map_find(&openmp->region_index, kind, place);
+    uint32_t construct = map_find(&openmp->construct_index, kind, place);
 
-    if (region != NOT_FOUND)
-        return region;
-    struct openmp_region found = identify_region(local->model, place, kind);
+    if (construct != NOT_FOUND)
+        return construct;
+    struct openmp_construct found = identify_construct(local->model, place, kind);
     uint64_t where = found.source.line ? hash_mix(hash_mix((uintptr_t)found.source.file, found.source.line),
                                                   (uintptr_t)found.function)
                                        : place;
-    uint32_t *slot = map_slot(&openmp->region_index, OPENMP_KIND_COUNT + kind, where);
+    uint32_t *slot = map_slot(&openmp->construct_index, OPENMP_KIND_COUNT + kind, where);
     if (*slot == NOT_FOUND)
-        *slot = PUSH(openmp->regions, found);
-    region = *slot;
-    return *map_slot(&openmp->region_index, kind, place) = region;
+        *slot = PUSH(openmp->constructs, found);
+    construct = *slot;
+    return *map_slot(&openmp->construct_index, kind, place) = construct;
 }
 
 /* What was under way at the end counts up to then. */
@@ -120,36 +120,36 @@ static void close_open_stretches(struct openmp_record *record, uint64_t end_ns)
     }
 }
 
-static void add_executions(struct openmp_region *region, const struct openmp_record *record,
+static void add_executions(struct openmp_construct *construct, const struct openmp_record *record,
                            uint64_t start_unix_ns)
 {
     if (record->timed_count) {
-        region->best_s =
-            region->timed_count ? fmin(region->best_s, seconds(record->min_ns)) : seconds(record->min_ns);
-        region->worst_s = fmax(region->worst_s, seconds(record->max_ns));
+        construct->best_s = construct->timed_count ? fmin(construct->best_s, seconds(record->min_ns))
+                                                   : seconds(record->min_ns);
+        construct->worst_s = fmax(construct->worst_s, seconds(record->max_ns));
     }
-    if (record->timed_count && start_unix_ns + record->latest_at_ns >= region->latest_unix_ns) {
-        region->latest_unix_ns = start_unix_ns + record->latest_at_ns;
-        region->latest_s = seconds(record->latest_ns);
+    if (record->timed_count && start_unix_ns + record->latest_at_ns >= construct->latest_unix_ns) {
+        construct->latest_unix_ns = start_unix_ns + record->latest_at_ns;
+        construct->latest_s = seconds(record->latest_ns);
     }
-    region->count += record->count;
-    region->timed_count += record->timed_count;
-    region->time_s += record->is_nested & NESTED_IN_ITSELF ? 0 : seconds(record->time_ns);
-    region->frequency_sum_mhz += (double)record->frequency_sum_khz / 1000;
-    region->frequency_readings += (double)record->frequency_readings;
+    construct->count += record->count;
+    construct->timed_count += record->timed_count;
+    construct->time_s += record->is_nested & NESTED_IN_ITSELF ? 0 : seconds(record->time_ns);
+    construct->frequency_sum_mhz += (double)record->frequency_sum_khz / 1000;
+    construct->frequency_readings += (double)record->frequency_readings;
 }
 
-static void add_to_local_team(struct process_regions *local, uint32_t region,
+static void add_to_local_team(struct process_constructs *local, uint32_t construct,
                               const struct openmp_record *record)
 {
     struct openmp_times times = {.tasks_created = record->tasks_created, .tasks_run = record->tasks_run};
     uint32_t *team =
-        map_slot(&local->team_index, region, (uint64_t)record->team_actual << 32 | record->is_nested);
+        map_slot(&local->team_index, construct, (uint64_t)record->team_actual << 32 | record->is_nested);
 
     for (int state = 0; state < STATE_COUNT; state++)
         times.spent_s[state] = seconds(record->spent_ns[state]);
     if (*team == NOT_FOUND)
-        *team = PUSH(local->teams, {region, record->team_actual, record->is_nested});
+        *team = PUSH(local->teams, {construct, record->team_actual, record->is_nested});
     local->teams.items[*team].count += record->count;
     local->teams.items[*team].time_s += seconds(record->time_ns);
     uint32_t *member = map_slot(&local->member_index, *team, record->thread_number);
@@ -159,7 +159,7 @@ static void add_to_local_team(struct process_regions *local, uint32_t region,
 }
 
 /* 0 for a record that several threads shared, since it has only the last one's start. */
-static uint64_t start_of_thread(const struct process_regions *local, uint32_t owner)
+static uint64_t start_of_thread(const struct process_constructs *local, uint32_t owner)
 {
     struct thread_record thread = {0};
 
@@ -169,7 +169,7 @@ static uint64_t start_of_thread(const struct process_regions *local, uint32_t ow
     return thread.thread_count == 1 ? thread.started_at_ns : 0;
 }
 
-static void add_opener(struct process_regions *local, const struct openmp_record *record, uint32_t owner)
+static void add_opener(struct process_constructs *local, const struct openmp_record *record, uint32_t owner)
 {
     if (!opens_team(record->code.kind) || record->thread_number || record->team_actual < 2 ||
         (record->is_nested & NESTED_IN_THREADS))
@@ -183,37 +183,37 @@ static void add_opener(struct process_regions *local, const struct openmp_record
                                                                       : record->latest_at_ns);
 }
 
-static void add_record(struct process_regions *local, struct openmp_record *record)
+static void add_record(struct process_constructs *local, struct openmp_record *record)
 {
-    uint32_t index = region_of(local, record->code),
-             enclosing = record->enclosing.kind ? region_of(local, record->enclosing) : NOT_FOUND;
-    struct openmp_region *region = &openmp_of(local->model)->regions.items[index];
+    uint32_t index = construct_of(local, record->code),
+             enclosing = record->enclosing.kind ? construct_of(local, record->enclosing) : NOT_FOUND;
+    struct openmp_construct *construct = &openmp_of(local->model)->constructs.items[index];
 
     close_open_stretches(record, local->process->record.seen_at_ns);
     /* The whole team passes through the first kinds, and that is one execution. */
-    if (region->kind > OPENMP_BARRIER || record->thread_number == 0)
-        add_executions(region, record, local->process->record.start_unix_ns);
-    if (region->enclosing == NOT_FOUND && enclosing != index)
-        region->enclosing = enclosing;
-    region->team_requested = max_u64(region->team_requested, record->team_requested);
-    region->team_actual = max_u64(region->team_actual, record->team_actual);
-    counts_add(&region->counts, &record->counts);
-    region->counts.has_gaps |= !counted_of_process(local->process)->has_counts;
+    if (construct->kind > OPENMP_BARRIER || record->thread_number == 0)
+        add_executions(construct, record, local->process->record.start_unix_ns);
+    if (construct->enclosing == NOT_FOUND && enclosing != index)
+        construct->enclosing = enclosing;
+    construct->team_requested = max_u64(construct->team_requested, record->team_requested);
+    construct->team_actual = max_u64(construct->team_actual, record->team_actual);
+    counts_add(&construct->counts, &record->counts);
+    construct->counts.has_gaps |= !counted_of_process(local->process)->has_counts;
     add_to_local_team(local, index, record);
 }
 
-static void add_member(struct process_regions *local, struct local_member *member)
+static void add_member(struct process_constructs *local, struct local_member *member)
 {
     struct openmp_model *openmp = openmp_of(local->model);
     struct local_team *team = &local->teams.items[member->team];
     double *spent_s = member->times.spent_s;
     int32_t rank = local->process->record.rank;
 
-    if (opens_team(openmp->regions.items[team->region].kind)) {
+    if (opens_team(openmp->constructs.items[team->construct].kind)) {
         spent_s[STATE_IMPLICIT_BARRIER] = 0;
         spent_s[STATE_IMPLICIT_BARRIER] =
             fmax(team->time_s - spent_s[STATE_WORK] - waiting_s(&member->times), 0);
-        add_times(&openmp->teams.items[map_find(&openmp->team_index, team->region, team->size)].times,
+        add_times(&openmp->teams.items[map_find(&openmp->team_index, team->construct, team->size)].times,
                   &member->times);
     }
     team->sum_work_s += spent_s[STATE_WORK];
@@ -222,33 +222,33 @@ static void add_member(struct process_regions *local, struct local_member *membe
     team->max_work_s = fmax(team->max_work_s, spent_s[STATE_WORK]);
     if (is_counted_outside(team->nesting, member->number))
         memset(spent_s, 0, sizeof member->times.spent_s);
-    add_times(&openmp->regions.items[team->region].times, &member->times);
-    uint32_t *slot = map_slot(&openmp->member_index, team->region, (uint64_t)rank << 32 | member->number);
+    add_times(&openmp->constructs.items[team->construct].times, &member->times);
+    uint32_t *slot = map_slot(&openmp->member_index, team->construct, (uint64_t)rank << 32 | member->number);
     if (*slot == NOT_FOUND)
-        *slot = PUSH(openmp->members, {team->region, rank, member->number});
+        *slot = PUSH(openmp->members, {team->construct, rank, member->number});
     add_times(&openmp->members.items[*slot].times, &member->times);
 }
 
 static void add_team(struct openmp_model *openmp, const struct local_team *team)
 {
-    if (!opens_team(openmp->regions.items[team->region].kind))
+    if (!opens_team(openmp->constructs.items[team->construct].kind))
         return;
-    uint32_t *slot = map_slot(&openmp->team_index, team->region, team->size);
+    uint32_t *slot = map_slot(&openmp->team_index, team->construct, team->size);
     if (*slot == NOT_FOUND)
-        *slot = PUSH(openmp->teams, {team->region, team->size});
+        *slot = PUSH(openmp->teams, {team->construct, team->size});
     openmp->teams.items[*slot].count += team->count;
     openmp->teams.items[*slot].time_s += team->time_s;
 }
 
-static bool is_outermost(const struct process_regions *local, const struct local_team *team)
+static bool is_outermost(const struct process_constructs *local, const struct local_team *team)
 {
-    /* A team of one is serial code, and may hold the real regions. */
-    return opens_team(openmp_of(local->model)->regions.items[team->region].kind) &&
+    /* A team of one is serial code, and may hold the real constructs. */
+    return opens_team(openmp_of(local->model)->constructs.items[team->construct].kind) &&
            !(team->nesting & NESTED_IN_THREADS) && team->size > 1;
 }
 
-/* Regions of different openers may overlap, and then their sum says nothing about the serial time. */
-static uint32_t count_openers(const struct process_regions *local, double parallel_s, double run_s)
+/* Constructs of different openers may overlap, and then their sum says nothing about the serial time. */
+static uint32_t count_openers(const struct process_constructs *local, double parallel_s, double run_s)
 {
     const double negligible = 0.01;
     double longest_s = 0, overlap_s = 0;
@@ -272,7 +272,7 @@ static void add_losses(struct openmp_losses *losses, const struct local_team *te
     losses->barrier_s += (team->sum_wait_s - team->sum_lock_s) / team->size;
 }
 
-static void add_efficiency(const struct process_regions *local)
+static void add_efficiency(const struct process_constructs *local)
 {
     struct openmp_efficiency *sum = &openmp_of(local->model)->efficiency;
     const struct mpi_process *mpi = mpi_of_process(local->process);
@@ -280,11 +280,11 @@ static void add_efficiency(const struct process_regions *local)
     uint32_t threads = 0;
 
     FOR_EACH (team, local->teams) {
-        if (opens_team(openmp_of(local->model)->regions.items[team->region].kind))
+        if (opens_team(openmp_of(local->model)->constructs.items[team->construct].kind))
             threads = max_u64(threads, 1);
         if (!is_outermost(local, team))
             continue;
-        add_losses(&openmp_of(local->model)->regions.items[team->region].losses, team);
+        add_losses(&openmp_of(local->model)->constructs.items[team->construct].losses, team);
         parallel_s += team->time_s;
         work_s += team->sum_work_s;
         threads = max_u64(threads, team->size);
@@ -305,15 +305,15 @@ static void add_efficiency(const struct process_regions *local)
     sum->available_s += threads * fmax(run_s - mpi->mpi_s, 0);
 }
 
-static void add_spans(struct process_regions *local, const struct block *block, uint32_t tid)
+static void add_traced(struct process_constructs *local, const struct block *block, uint32_t tid)
 {
     struct model *model = local->model;
-    struct openmp_span span = {.process = local->process - model->processes.items, .tid = tid};
+    struct openmp_execution execution = {.process = local->process - model->processes.items, .tid = tid};
 
-    for (size_t i = 0; block->record_bytes >= sizeof span.record && i < block_count(block); i++) {
-        block_read(block, i, &span.record, sizeof span.record);
-        span.region = region_of(local, span.record.code);
-        PUSH(openmp_of(model)->spans, span);
+    for (size_t i = 0; block->record_bytes >= sizeof execution.record && i < block_count(block); i++) {
+        block_read(block, i, &execution.record, sizeof execution.record);
+        execution.construct = construct_of(local, execution.record.code);
+        PUSH(openmp_of(model)->executions, execution);
     }
 }
 
@@ -331,7 +331,7 @@ static void add_totals(struct openmp_process_record *totals, const struct block 
 void openmp_model_add(struct file_process *file)
 {
     struct model *model = file->model;
-    struct process_regions local = {model, &file->names, process_of(file)};
+    struct process_constructs local = {model, &file->names, process_of(file)};
     struct map tids = {0};
 
     if (!file->threads.count)
@@ -353,10 +353,10 @@ void openmp_model_add(struct file_process *file)
             add_opener(&local, &record, block->owner);
         }
     }
-    /* Last, so that reading the trace does not renumber this process's regions. */
+    /* Last, so that reading the trace does not renumber this process's constructs. */
     FOR_EACH (block, file->image->blocks)
         if (block->kind == BLOCK_OPENMP_SPANS && model->options.reads_trace)
-            add_spans(&local, block, map_find(&tids, block->owner, 0));
+            add_traced(&local, block, map_find(&tids, block->owner, 0));
     FOR_EACH (team, local.teams)
         add_team(openmp_of(model), team);
     FOR_EACH (member, local.members)
@@ -371,31 +371,14 @@ void openmp_model_add(struct file_process *file)
     map_free(&tids);
 }
 
-static void place_spans(struct model *model)
-{
-    struct map threads = {0};
-
-    for (size_t i = 0; openmp_of(model)->spans.count && i < model->threads.count; i++)
-        *map_slot(&threads, model->threads.items[i].process, model->threads.items[i].record.tid) = i;
-    FOR_EACH (span, openmp_of(model)->spans) {
-        const struct process_record *process = &model->processes.items[span->process].record;
-        uint64_t end_at_ns = span->record.end_at_ns ? span->record.end_at_ns : process->seen_at_ns;
-        span->thread = map_find(&threads, span->process, span->tid);
-        span->begin_unix_ns = process->start_unix_ns + span->record.begin_at_ns;
-        span->end_unix_ns = max_u64(process->start_unix_ns + end_at_ns, span->begin_unix_ns);
-    }
-    map_free(&threads);
-}
-
 void openmp_model_finish(struct model *model)
 {
     const struct openmp_process_record *totals = &openmp_of(model)->totals;
 
-    FOR_EACH (region, openmp_of(model)->regions)
-        region->function =
-            intern_and_free(&model->strings, name_with_origin(region->function,
-                                                              model->functions.items[region->holder].origin));
-    place_spans(model);
+    FOR_EACH (construct, openmp_of(model)->constructs)
+        construct->function = intern_and_free(
+            &model->strings,
+            name_with_origin(construct->function, model->functions.items[construct->holder].origin));
     if (totals->lacks_ompt)
         model_note(model, NOTE_WARNING,
                    "OpenMP regions of LLVM's runtime are not recorded: its OMPT interface is off, or serves "
@@ -414,8 +397,9 @@ void openmp_add_overhead(const struct model *model, struct cost_tally *tally)
 {
     enum { WRAPPER_NS = 200 };
 
-    FOR_EACH (region, openmp_of(model)->regions) {
-        double passes = (double)region->count * (region->kind <= OPENMP_BARRIER ? region->team_actual : 1);
+    FOR_EACH (construct, openmp_of(model)->constructs) {
+        double passes =
+            (double)construct->count * (construct->kind <= OPENMP_BARRIER ? construct->team_actual : 1);
         add_cost(tally, passes, 0, WRAPPER_NS);
         add_cost(tally, counted_of(model)->count ? 2 * passes : 0, tally->measured.papi_read_ns,
                  tally->usual.papi_read_ns);
@@ -426,11 +410,11 @@ void openmp_model_free(struct model *model)
 {
     struct openmp_model *openmp = openmp_of(model);
 
-    free(openmp->regions.items);
+    free(openmp->constructs.items);
     free(openmp->teams.items);
     free(openmp->members.items);
-    free(openmp->spans.items);
-    map_free(&openmp->region_index);
+    free(openmp->executions.items);
+    map_free(&openmp->construct_index);
     map_free(&openmp->team_index);
     map_free(&openmp->member_index);
 }
@@ -455,11 +439,11 @@ double openmp_efficiency(const struct openmp_efficiency *efficiency)
     return efficiency->openers ? NAN : ratio(efficiency->useful_s, efficiency->available_s);
 }
 
-char *describe_region(const struct openmp_region *region)
+char *describe_construct(const struct openmp_construct *construct)
 {
-    char *text = format_string("%s in %s", openmp_kind_names[region->kind], region->function);
+    char *text = format_string("%s in %s", openmp_kind_names[construct->kind], construct->function);
 
-    if (region->source.line)
-        append_string(&text, " (%s:%d)", base_name(region->source.file), region->source.line);
+    if (construct->source.line)
+        append_string(&text, " (%s:%d)", base_name(construct->source.file), construct->source.line);
     return text;
 }

@@ -1,4 +1,5 @@
-/* The OpenMP part of the model: regions summed over threads and processes, and how well teams were used. */
+/* The OpenMP part of the model: constructs summed over threads and processes, and how well teams were used.
+ */
 #pragma once
 
 #include "cli/model/model.h"
@@ -10,7 +11,7 @@ struct openmp_times {
     uint64_t tasks_created, tasks_run;
 };
 
-/* A parallel region's outermost executions by several threads. Times are those of one thread of the team,
+/* A parallel construct's outermost executions by several threads. Times are those of one thread of the team,
  * summed over processes. */
 struct openmp_losses {
     uint64_t count;
@@ -18,13 +19,13 @@ struct openmp_losses {
     double lock_s, barrier_s; /* A mean thread's waiting: for locks, and all the rest. */
 };
 
-struct openmp_region {
+struct openmp_construct {
     enum openmp_kind kind;
     uint32_t place;
     const char *function;
     uint32_t holder; /* The model's function from which that name comes. */
     struct source_line source;
-    uint32_t enclosing; /* A region, or NOT_FOUND. */
+    uint32_t enclosing; /* A construct, or NOT_FOUND. */
     uint64_t count, timed_count;
     double time_s, best_s, worst_s, latest_s;
     uint64_t latest_unix_ns;
@@ -35,45 +36,44 @@ struct openmp_region {
     double frequency_sum_mhz, frequency_readings;
 };
 
-/* A parallel region's executions with one team size. */
+/* A parallel construct's executions with one team size. */
 struct openmp_team {
-    uint32_t region, size;
+    uint32_t construct, size;
     uint64_t count;
     double time_s;
     struct openmp_times times;
 };
 
-/* One thread number's share of a region. */
+/* One thread number's share of a construct. */
 struct openmp_member {
-    uint32_t region;
+    uint32_t construct;
     int32_t rank;
     uint32_t number;
     struct openmp_times times;
 };
 
-struct openmp_span {
+/* One thread's part in one execution, from the trace: the details of a span. */
+struct openmp_execution {
     struct openmp_span_record record;
-    uint32_t process, tid, region;
-    uint32_t thread;                     /* In model->threads, or NOT_FOUND. */
-    uint64_t begin_unix_ns, end_unix_ns; /* One that never ended lasts to its process's last sign of life. */
+    uint32_t process, tid, construct;
 };
 
-/* Over the processes that ran a parallel region. */
+/* Over the processes that ran a parallel construct. */
 struct openmp_efficiency {
     uint32_t processes, threads;
     uint32_t
-        openers; /* The most threads of one process that open outermost regions; 0 if only one matters. */
+        openers; /* The most threads of one process that open outermost constructs; 0 if only one matters. */
     double run_s, serial_s, mpi_s;
-    double mean_work_s, max_work_s; /* Per thread, summed over the outermost regions. */
+    double mean_work_s, max_work_s; /* Per thread, summed over the outermost constructs. */
     double useful_s, available_s;   /* Of all threads, outside MPI. */
 };
 
 struct openmp_model {
-    VECTOR(struct openmp_region) regions;
+    VECTOR(struct openmp_construct) constructs;
     VECTOR(struct openmp_team) teams;
     VECTOR(struct openmp_member) members;
-    VECTOR(struct openmp_span) spans;
-    struct map region_index, team_index, member_index;
+    VECTOR(struct openmp_execution) executions;
+    struct map construct_index, team_index, member_index;
     struct openmp_efficiency efficiency;
     struct openmp_process_record totals;
 };
@@ -88,13 +88,13 @@ void openmp_model_free(struct model *model);
 
 double waiting_s(const struct openmp_times *times);
 
-/* Each is NAN without parallel regions. The first and the last are also with several openers. */
+/* Each is NAN without parallel constructs. The first and the last are also with several openers. */
 double serial_share(const struct openmp_efficiency *efficiency);
 double openmp_load_balance(const struct openmp_efficiency *efficiency);
 double openmp_efficiency(const struct openmp_efficiency *efficiency);
 
 /* Such as "parallel in solve (main.c:12)". */
-char *describe_region(const struct openmp_region *region);
+char *describe_construct(const struct openmp_construct *construct);
 
 extern const struct subject openmp_subject;
 

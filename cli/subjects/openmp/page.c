@@ -12,11 +12,11 @@ static struct table sum_team_members(const struct openmp_model *openmp)
                 {"work_s", COLUMN_SECONDS}, {"implicit_s", COLUMN_SECONDS}, {"barrier_s", COLUMN_SECONDS},
                 {"taskwait_s", COLUMN_SECONDS}, {"lock_s", COLUMN_SECONDS});
     FOR_EACH (member, openmp->members) {
-        uint32_t *row = map_slot(&rows, member->region, member->number);
+        uint32_t *row = map_slot(&rows, member->construct, member->number);
         if (*row == NOT_FOUND) {
             *row = table_rows(&table);
-            ADD_CELLS(&table, integer_cell(member->region), integer_cell(member->number),
-                      real_cell(openmp->regions.items[member->region].time_s));
+            ADD_CELLS(&table, integer_cell(member->construct), integer_cell(member->number),
+                      real_cell(openmp->constructs.items[member->construct].time_s));
             for (int state = 0; state < STATE_COUNT; state++)
                 ADD_CELLS(&table, real_cell(0));
         }

@@ -15,25 +15,25 @@ static double side_by_side(const struct run *run)
     return fmax(processes, 1) * fmax(efficiency->openers, 1);
 }
 
-static bool *find_region_bodies(const struct model *model)
+static bool *find_construct_bodies(const struct model *model)
 {
     bool *is_body = allocate(model->functions.count, sizeof *is_body);
 
     for (uint32_t i = 0; i < model->functions.count; i++)
         is_body[i] = strstr(function_name(model, i), "._omp_") || strstr(function_name(model, i), ".omp_");
-    FOR_EACH (region, openmp_of(model)->regions) {
-        uint32_t function = outer_function(model, region->place);
-        is_body[function] |= opens_team(region->kind) && model->functions.items[function].is_unnamed;
+    FOR_EACH (construct, openmp_of(model)->constructs) {
+        uint32_t function = outer_function(model, construct->place);
+        is_body[function] |= opens_team(construct->kind) && model->functions.items[function].is_unnamed;
     }
     return is_body;
 }
 
-/* The function with the most samples outside the bodies of regions, or NOT_FOUND. A body that ends in a
+/* The function with the most samples outside the bodies of constructs, or NOT_FOUND. A body that ends in a
  * tail call is in no stack, which shows as more such samples than there was serial time. */
 static uint32_t find_serial_function(const struct run *run, double serial_s, double *self_s)
 {
     const struct model *model = run->model;
-    SCOPED bool *is_body = find_region_bodies(model);
+    SCOPED bool *is_body = find_construct_bodies(model);
     SCOPED double *outside_s = allocate(model->functions.count, sizeof *outside_s);
     uint32_t hottest = NOT_FOUND;
     double all_s = 0;
@@ -81,7 +81,7 @@ static void find_serial_part(const struct run *run, struct finding *finding)
     finding->command = report_command(model, model->method.mode == MODE_STACKS ? "tree" : "openmp", NULL);
 }
 
-/* Each gives the part of a region's time that one fault loses. No two count the same wait. */
+/* Each gives the part of a construct's time that one fault loses. No two count the same wait. */
 typedef double loss_function(const struct openmp_losses *losses);
 
 static bool is_too_fine(const struct openmp_losses *losses)
@@ -114,16 +114,16 @@ static double locks_s(const struct openmp_losses *losses)
     return losses->lock_s;
 }
 
-/* Puts all regions' loss at stake, and returns the region that loses most, or NULL. */
-static const struct openmp_region *add_up_losses(const struct run *run, loss_function *loss_s,
-                                                 const char *view, struct finding *finding)
+/* Puts all constructs' loss at stake, and returns the construct that loses most, or NULL. */
+static const struct openmp_construct *add_up_losses(const struct run *run, loss_function *loss_s,
+                                                    const char *view, struct finding *finding)
 {
-    const struct openmp_region *worst = NULL;
+    const struct openmp_construct *worst = NULL;
     double all_s = 0, most_s = 0;
 
-    FOR_EACH (region, openmp_of(run->model)->regions) {
-        double lost_s = loss_s(&region->losses);
-        worst = lost_s > most_s ? region : worst;
+    FOR_EACH (construct, openmp_of(run->model)->constructs) {
+        double lost_s = loss_s(&construct->losses);
+        worst = lost_s > most_s ? construct : worst;
         most_s = fmax(most_s, lost_s);
         all_s += lost_s;
     }
@@ -144,41 +144,42 @@ static void end_evidence(const struct run *run, double named_s, struct finding *
 
 static void find_openmp_imbalance(const struct run *run, struct finding *finding)
 {
-    const struct openmp_region *region = add_up_losses(run, imbalance_s, "openmp-threads", finding);
+    const struct openmp_construct *construct = add_up_losses(run, imbalance_s, "openmp-threads", finding);
 
-    if (!region)
+    if (!construct)
         return;
-    SCOPED char *where = brief_location(region->function, region->source);
+    SCOPED char *where = brief_location(construct->function, construct->source);
     finding->sentence = format_string("The threads of the parallel region in %s have unequal work.", where);
     finding->evidence = format_string("The busiest works for %.2f s, and the mean is %.2f",
-                                      region->losses.max_work_s / side_by_side(run),
-                                      region->losses.mean_work_s / side_by_side(run));
-    end_evidence(run, imbalance_s(&region->losses), finding);
+                                      construct->losses.max_work_s / side_by_side(run),
+                                      construct->losses.mean_work_s / side_by_side(run));
+    end_evidence(run, imbalance_s(&construct->losses), finding);
 }
 
 static void find_openmp_barriers(const struct run *run, struct finding *finding)
 {
-    const struct openmp_region *region = add_up_losses(run, barriers_s, "openmp-threads", finding);
+    const struct openmp_construct *construct = add_up_losses(run, barriers_s, "openmp-threads", finding);
 
-    if (!region)
+    if (!construct)
         return;
-    SCOPED char *where = brief_location(region->function, region->source);
+    SCOPED char *where = brief_location(construct->function, construct->source);
     finding->sentence = format_string("The threads of the parallel region in %s wait for each other.", where);
     finding->evidence =
         format_string("Barriers and taskwaits take %.0f%% of their time, though no one thread is "
                       "always the last",
-                      100 * region->losses.barrier_s / region->losses.time_s);
-    end_evidence(run, barriers_s(&region->losses), finding);
+                      100 * construct->losses.barrier_s / construct->losses.time_s);
+    end_evidence(run, barriers_s(&construct->losses), finding);
 }
 
 static void find_openmp_locks(const struct run *run, struct finding *finding)
 {
-    const struct openmp_region *region = add_up_losses(run, locks_s, "openmp", finding), *critical = NULL;
+    const struct openmp_construct *construct = add_up_losses(run, locks_s, "openmp", finding),
+                                  *critical = NULL;
     double most_s = 0, all_s = 0;
 
-    if (!region)
+    if (!construct)
         return;
-    FOR_EACH (other, openmp_of(run->model)->regions) {
+    FOR_EACH (other, openmp_of(run->model)->constructs) {
         double wait_s = other->times.spent_s[STATE_LOCK];
         all_s += opens_team(other->kind) ? wait_s : 0;
         if (other->kind == OPENMP_CRITICAL && wait_s > most_s) {
@@ -186,8 +187,8 @@ static void find_openmp_locks(const struct run *run, struct finding *finding)
             critical = other;
         }
     }
-    SCOPED char *where = brief_location(region->function, region->source);
-    double pct = 100 * region->losses.lock_s / region->losses.time_s;
+    SCOPED char *where = brief_location(construct->function, construct->source);
+    double pct = 100 * construct->losses.lock_s / construct->losses.time_s;
     if (critical && most_s > all_s / 2) {
         SCOPED char *section = brief_location(critical->function, critical->source);
         finding->sentence = format_string("Threads queue for the critical section in %s.", section);
@@ -195,17 +196,17 @@ static void find_openmp_locks(const struct run *run, struct finding *finding)
         finding->sentence = copy_string("Threads queue for OpenMP locks, critical or ordered sections.");
     }
     finding->evidence = format_string("Such waits take %.0f%% of the parallel region in %s", pct, where);
-    end_evidence(run, locks_s(&region->losses), finding);
+    end_evidence(run, locks_s(&construct->losses), finding);
 }
 
-static void find_fine_regions(const struct run *run, struct finding *finding)
+static void find_fine_constructs(const struct run *run, struct finding *finding)
 {
-    const struct openmp_region *region = add_up_losses(run, fineness_s, "openmp", finding);
+    const struct openmp_construct *construct = add_up_losses(run, fineness_s, "openmp", finding);
 
-    if (!region)
+    if (!construct)
         return;
-    const struct openmp_losses *losses = &region->losses;
-    SCOPED char *where = brief_location(region->function, region->source),
+    const struct openmp_losses *losses = &construct->losses;
+    SCOPED char *where = brief_location(construct->function, construct->source),
                 *count = format_count(losses->count);
     SCOPED char *work = format_rough_duration(losses->mean_work_s / (double)losses->count),
                 *whole = format_rough_duration(losses->time_s / (double)losses->count);
@@ -221,6 +222,6 @@ const struct rule openmp_rules[] = {
     {"openmp-imbalance", find_openmp_imbalance, NEEDS_PROCESSES, 0.05},
     {"openmp-barriers", find_openmp_barriers, NEEDS_PROCESSES, 0.10},
     {"openmp-locks", find_openmp_locks, NEEDS_PROCESSES, 0.05, {"waiting", "locks"}},
-    {"fine-regions", find_fine_regions, NEEDS_PROCESSES, 0.10},
+    {"fine-regions", find_fine_constructs, NEEDS_PROCESSES, 0.10},
     {0},
 };

@@ -10,8 +10,8 @@ static void describe_run(struct run *run)
     uint64_t executions = 0;
 
     run->team_threads = openmp_of(run->model)->efficiency.threads;
-    FOR_EACH (region, openmp_of(run->model)->regions)
-        executions += region->count;
+    FOR_EACH (construct, openmp_of(run->model)->constructs)
+        executions += construct->count;
     PUSH(run->timed, {"openmp", "OpenMP construct", executions});
 }
 
@@ -20,11 +20,17 @@ static const char *next_view(const struct model *model)
     return openmp_of(model)->efficiency.threads > 1 ? "openmp" : NULL;
 }
 
+static void finish(struct model *model)
+{
+    openmp_model_finish(model);
+    add_openmp_spans(model);
+}
+
 const struct subject openmp_subject = {
     .name = "openmp",
     .state_bytes = sizeof(struct openmp_model),
     .add_process = openmp_model_add,
-    .finish = openmp_model_finish,
+    .finish = finish,
     .add_overhead = openmp_add_overhead,
     .free = openmp_model_free,
     .covered_share = covered_share,
@@ -36,4 +42,5 @@ const struct subject openmp_subject = {
     .add_figures = add_openmp_figures,
     .print_figures = print_openmp_figures,
     .next_view = next_view,
+    .spans = &openmp_spans,
 };

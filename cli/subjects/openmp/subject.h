@@ -12,6 +12,9 @@ extern const struct rule openmp_rules[];
 extern const struct exporter openmp_exporters[];
 extern const struct page_part openmp_page;
 
+extern const struct span_kind openmp_spans;
+void add_openmp_spans(struct model *model);
+
 void add_openmp_figures(const struct model *model, struct table *table);
 void print_openmp_figures(const struct model *model, const struct findings *findings,
                           const struct terminal *terminal);

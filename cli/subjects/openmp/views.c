@@ -1,16 +1,17 @@
-/* The views of OpenMP regions. */
+/* The views of OpenMP constructs. */
 #include "cli/subjects/openmp/subject.h"
 
-static void add_region_columns(struct table *table)
+static void add_construct_columns(struct table *table)
 {
     ADD_COLUMNS(table, {"kind", COLUMN_TEXT}, {"function", COLUMN_NAME}, {"file", COLUMN_PATH},
                 {"line", COLUMN_ID});
 }
 
-static void add_region_cells(struct table *table, const struct openmp_region *region)
+static void add_construct_cells(struct table *table, const struct openmp_construct *construct)
 {
-    ADD_CELLS(table, text_cell(openmp_kind_names[region->kind]), text_cell(region->function),
-              text_cell(region->source.file), id_cell(region->source.line ? region->source.line : -1));
+    ADD_CELLS(table, text_cell(openmp_kind_names[construct->kind]), text_cell(construct->function),
+              text_cell(construct->source.file),
+              id_cell(construct->source.line ? construct->source.line : -1));
 }
 
 static void add_wait_columns(struct table *table, bool is_extra)
@@ -22,10 +23,10 @@ static void add_wait_columns(struct table *table, bool is_extra)
                 {"tasks_created", COLUMN_COUNT, true}, {"tasks_run", COLUMN_COUNT, true});
 }
 
-/* 1, or NAN for a region whose runtime did not tell when it ends. */
-static double if_timed(const struct openmp_region *region)
+/* 1, or NAN for a construct whose runtime did not tell when it ends. */
+static double if_timed(const struct openmp_construct *construct)
 {
-    return region->timed_count || region->time_s > 0 ? 1 : NAN;
+    return construct->timed_count || construct->time_s > 0 ? 1 : NAN;
 }
 
 static void add_wait_cells(struct table *table, const struct openmp_times *times, double if_known)
@@ -39,7 +40,7 @@ static void openmp_view(const struct view_request *request, struct table *table)
 {
     const struct openmp_model *openmp = openmp_of(request->model);
 
-    add_region_columns(table);
+    add_construct_columns(table);
     ADD_COLUMNS(table, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS}, {"work_s", COLUMN_SECONDS},
                 {"wait_s", COLUMN_SECONDS}, {"team_requested", COLUMN_ID, .is_optional = true},
                 {"team_actual", COLUMN_ID, .is_optional = true}, {"best_s", COLUMN_SECONDS, true},
@@ -49,25 +50,26 @@ static void openmp_view(const struct view_request *request, struct table *table)
                 {"enclosing_id", COLUMN_ID, true});
     add_count_columns(request->model, table);
     table->footnote = "time_s is elapsed for a team's constructs, and summed over threads for the rest.";
-    FOR_EACH (region, openmp->regions) {
-        double if_known = if_timed(region), if_ended = region->timed_count ? 1 : NAN;
-        if (!region->count && !region->times.tasks_created && waiting_s(&region->times) <= 0)
+    FOR_EACH (construct, openmp->constructs) {
+        double if_known = if_timed(construct), if_ended = construct->timed_count ? 1 : NAN;
+        if (!construct->count && !construct->times.tasks_created && waiting_s(&construct->times) <= 0)
             continue;
-        add_region_cells(table, region);
-        ADD_CELLS(table, integer_cell(region->count), real_cell(region->time_s * if_known),
-                  real_cell(region->times.spent_s[STATE_WORK] * if_known),
-                  real_cell(waiting_s(&region->times) * if_known),
-                  region->team_requested ? integer_cell(region->team_requested) : empty_cell,
-                  integer_cell(region->team_actual), real_cell(region->best_s * if_ended),
-                  real_cell(region->worst_s * if_ended), real_cell(region->latest_s * if_ended));
-        add_wait_cells(table, &region->times, if_known);
+        add_construct_cells(table, construct);
+        ADD_CELLS(table, integer_cell(construct->count), real_cell(construct->time_s * if_known),
+                  real_cell(construct->times.spent_s[STATE_WORK] * if_known),
+                  real_cell(waiting_s(&construct->times) * if_known),
+                  construct->team_requested ? integer_cell(construct->team_requested) : empty_cell,
+                  integer_cell(construct->team_actual), real_cell(construct->best_s * if_ended),
+                  real_cell(construct->worst_s * if_ended), real_cell(construct->latest_s * if_ended));
+        add_wait_cells(table, &construct->times, if_known);
         ADD_CELLS(table,
-                  region->frequency_readings > 0
-                      ? id_cell(llround(region->frequency_sum_mhz / region->frequency_readings))
+                  construct->frequency_readings > 0
+                      ? id_cell(llround(construct->frequency_sum_mhz / construct->frequency_readings))
                       : empty_cell,
-                  integer_cell(region - openmp->regions.items),
-                  region->enclosing == NOT_FOUND ? empty_cell : integer_cell(region->enclosing));
-        add_count_cells(request->model, region->timed_count ? &region->counts : NULL, region->time_s, table);
+                  integer_cell(construct - openmp->constructs.items),
+                  construct->enclosing == NOT_FOUND ? empty_cell : integer_cell(construct->enclosing));
+        add_count_cells(request->model, construct->timed_count ? &construct->counts : NULL, construct->time_s,
+                        table);
     }
     table_sort(table, "time_s", "count");
 }
@@ -75,12 +77,12 @@ static void openmp_view(const struct view_request *request, struct table *table)
 static int compare_members(const void *left, const void *right, void *all)
 {
     const struct openmp_member *a = left, *b = right;
-    const struct openmp_region *regions = all;
+    const struct openmp_construct *constructs = all;
 
-    if (a->region != b->region)
-        return regions[a->region].time_s != regions[b->region].time_s
-                   ? COMPARE(regions[b->region].time_s, regions[a->region].time_s)
-                   : COMPARE(a->region, b->region);
+    if (a->construct != b->construct)
+        return constructs[a->construct].time_s != constructs[b->construct].time_s
+                   ? COMPARE(constructs[b->construct].time_s, constructs[a->construct].time_s)
+                   : COMPARE(a->construct, b->construct);
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->number, b->number);
 }
 
@@ -91,16 +93,16 @@ static void openmp_threads_view(const struct view_request *request, struct table
 
     for (size_t i = 0; i < openmp->members.count; i++)
         members[i] = openmp->members.items[i];
-    qsort_r(members, openmp->members.count, sizeof *members, compare_members, openmp->regions.items);
-    add_region_columns(table);
+    qsort_r(members, openmp->members.count, sizeof *members, compare_members, openmp->constructs.items);
+    add_construct_columns(table);
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"thread", COLUMN_ID}, {"work_s", COLUMN_SECONDS},
                 {"wait_s", COLUMN_SECONDS});
     add_wait_columns(table, false);
     for (const struct openmp_member *member = members; member < members + openmp->members.count; member++) {
-        const struct openmp_region *region = &openmp->regions.items[member->region];
-        if (isnan(if_timed(region)))
+        const struct openmp_construct *construct = &openmp->constructs.items[member->construct];
+        if (isnan(if_timed(construct)))
             continue;
-        add_region_cells(table, region);
+        add_construct_cells(table, construct);
         ADD_CELLS(table, id_cell(member->rank), integer_cell(member->number),
                   real_cell(member->times.spent_s[STATE_WORK]), real_cell(waiting_s(&member->times)));
         add_wait_cells(table, &member->times, 1);
@@ -118,26 +120,26 @@ static void openmp_teams_view(const struct view_request *request, struct table *
     struct {
         const struct openmp_team *best;
         size_t sizes;
-    } *choices SCOPED = allocate(openmp->regions.count, sizeof *choices);
+    } *choices SCOPED = allocate(openmp->constructs.count, sizeof *choices);
 
     FOR_EACH (team, openmp->teams)
         if (team->count &&
-            (!choices[team->region].sizes++ || mean_s(team) < mean_s(choices[team->region].best)))
-            choices[team->region].best = team;
-    add_region_columns(table);
+            (!choices[team->construct].sizes++ || mean_s(team) < mean_s(choices[team->construct].best)))
+            choices[team->construct].best = team;
+    add_construct_columns(table);
     ADD_COLUMNS(table, {"team", COLUMN_ID}, {"count", COLUMN_COUNT}, {"time_s", COLUMN_SECONDS},
                 {"mean_s", COLUMN_DURATION}, {"work_s", COLUMN_SECONDS}, {"wait_s", COLUMN_SECONDS},
                 {"best", COLUMN_TEXT}, {"region_time_s", COLUMN_SECONDS, true});
     FOR_EACH (team, openmp->teams) {
-        const struct openmp_region *region = &openmp->regions.items[team->region];
-        add_region_cells(table, region);
+        const struct openmp_construct *construct = &openmp->constructs.items[team->construct];
+        add_construct_cells(table, construct);
         ADD_CELLS(table, integer_cell(team->size), integer_cell(team->count), real_cell(team->time_s),
                   real_cell(mean_s(team)), real_cell(team->times.spent_s[STATE_WORK]),
                   real_cell(waiting_s(&team->times)),
-                  text_cell(choices[team->region].sizes < 2      ? NULL
-                            : choices[team->region].best == team ? "yes"
-                                                                 : "no"),
-                  real_cell(region->time_s));
+                  text_cell(choices[team->construct].sizes < 2      ? NULL
+                            : choices[team->construct].best == team ? "yes"
+                                                                    : "no"),
+                  real_cell(construct->time_s));
     }
     table_sort(table, "region_time_s", "team");
 }
@@ -148,20 +150,20 @@ static void trace_view(const struct view_request *request, struct table *table)
 
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"pid", COLUMN_ID, true}, {"tid", COLUMN_ID},
                 {"thread", COLUMN_ID}, {"id", COLUMN_ID}, {"parent_id", COLUMN_ID});
-    add_region_columns(table);
+    add_construct_columns(table);
     ADD_COLUMNS(table, {"begin_s", COLUMN_SECONDS}, {"end_s", COLUMN_SECONDS}, {"work_s", COLUMN_SECONDS},
                 {"wait_s", COLUMN_SECONDS}, {"team_actual", COLUMN_ID, true, .is_optional = true});
-    FOR_EACH (span, openmp_of(model)->spans) {
-        const struct process_record *process = &model->processes.items[span->process].record;
-        const struct openmp_span_record *record = &span->record;
-        const struct openmp_region *region = &openmp_of(model)->regions.items[span->region];
-        double if_ended = record->end_at_ns ? 1 : NAN, if_own = opens_team(region->kind) ? NAN : if_ended;
-        if (model->options.tid != ANY && model->options.tid != span->tid)
+    FOR_EACH (execution, openmp_of(model)->executions) {
+        const struct process_record *process = &model->processes.items[execution->process].record;
+        const struct openmp_span_record *record = &execution->record;
+        const struct openmp_construct *construct = &openmp_of(model)->constructs.items[execution->construct];
+        double if_ended = record->end_at_ns ? 1 : NAN, if_own = opens_team(construct->kind) ? NAN : if_ended;
+        if (model->options.tid != ANY && model->options.tid != execution->tid)
             continue;
-        ADD_CELLS(table, id_cell(process->rank), integer_cell(process->pid), integer_cell(span->tid),
+        ADD_CELLS(table, id_cell(process->rank), integer_cell(process->pid), integer_cell(execution->tid),
                   integer_cell(record->thread_number), integer_cell(record->id),
                   record->parent ? integer_cell(record->parent) : empty_cell);
-        add_region_cells(table, region);
+        add_construct_cells(table, construct);
         ADD_CELLS(
             table, real_cell(seconds(record->begin_at_ns)), real_cell(seconds(record->end_at_ns) * if_ended),
             real_cell(seconds(excess_u64(record->end_at_ns, record->begin_at_ns + record->wait_ns)) * if_own),

@@ -65,4 +65,5 @@ const struct subject regions_subject = {
     .describe_run = describe_run,
     .add_figures = add_figures,
     .print_table = print_table,
+    .spans = &(const struct span_kind){"region", "regions", "regions", TRACE_REGION, .depth = 1},
 };
