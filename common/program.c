@@ -138,6 +138,8 @@ static enum program_kind inspect(const char *path, int interpreters_left)
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return kind;
     long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno == EACCES)
+        kind = PROGRAM_UNREADABLE;
     bool is_elf =
         fd >= 0 && read_at(fd, &start, sizeof start - 1, 0) > 0 && memcmp(&start, ELFMAG, SELFMAG) == 0;
     if (is_elf)
@@ -150,7 +152,7 @@ static enum program_kind inspect(const char *path, int interpreters_left)
         /* execvp gives a script without that line to the shell. */
         return inspect(starts_with(start.line, "#!") ? interpreter : _PATH_BSHELL, interpreters_left - 1);
     }
-    return kind == PROGRAM_PRELOADABLE && is_privileged(path, &status) ? PROGRAM_PRIVILEGED : kind;
+    return kind <= PROGRAM_UNREADABLE && is_privileged(path, &status) ? PROGRAM_PRIVILEGED : kind;
 }
 
 enum program_kind program_inspect(const char *path)

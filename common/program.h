@@ -5,7 +5,8 @@
 #include "common/text.h"
 
 enum program_kind {
-    PROGRAM_PRELOADABLE, /* Or unreadable, so that nothing speaks against it. */
+    PROGRAM_PRELOADABLE,
+    PROGRAM_UNREADABLE, /* It may only be executed. */
     PROGRAM_STATIC,
     PROGRAM_PRIVILEGED, /* The loader ignores LD_PRELOAD for it. */
     PROGRAM_32_BIT,

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -45,6 +46,10 @@ unsigned roll_sign(const char *folder, const struct job *job)
         limit.rlim_cur > sizeof(uint64_t) + job->rank ? open_roll(folder, O_RDWR | O_CREAT | O_DSYNC) : -1;
     if (roll < 0)
         return 0;
+    /* A step's shell may start several runs at once. True ranks take no lock, which a cluster might be slow
+     * to give. */
+    if (job->may_be_alone)
+        flock(roll, LOCK_EX);
     unsigned turns = sign(roll, job);
     close(roll);
     return turns;

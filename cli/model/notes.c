@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <string.h>
 
 #include "cli/base/numbers.h"
@@ -32,6 +33,11 @@ static void note_endings(struct model *model)
         running += process->is_running;
         unknown += !process->is_running && process->record.ending == ENDING_UNKNOWN &&
                    !process->record.left_for_sandbox;
+        if (process->record.ending == ENDING_SIGNAL && process->record.ending_code == SIGSYS &&
+            !process->record.left_for_sandbox)
+            model_note(model, NOTE_WARNING,
+                       "SIGSYS means a system call that a sandbox forbids. If the program set that up "
+                       "without libc, the call may have been hotbin's; run it with its sandbox off.");
         if (process->record.ending == ENDING_SIGNAL && process->record.pid != model->run.pid &&
             ++killed <= MAX_NAMED) {
             SCOPED char *ending = describe_process_ending(process);

@@ -143,8 +143,13 @@ bool environment_has_library(char *const *environment)
 
 bool library_can_be_passed_on(char *const *environment)
 {
+    /* Landlock lets faccessat pass, and refuses the loader's open. */
+    long fd = SYSTEM(openat, AT_FDCWD, own.library, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0)
+        SYSTEM(close, fd);
     /* A path that LD_PRELOAD cannot name was found by way of a relative one, or LD_LIBRARY_PATH. */
-    return SYSTEM(faccessat, AT_FDCWD, own.library, R_OK) == 0 &&
+    return (fd >= 0 || fd == -EMFILE) && SYSTEM(faccessat, AT_FDCWD, own.library, R_OK) == 0 &&
            (!strpbrk(own.library, ": ") || environment_has_library(environment));
 }
 

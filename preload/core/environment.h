@@ -18,7 +18,7 @@ void environment_publish(void);
 
 const char *library_path(void);
 
-/* Whether a child with this environment can be given the library. */
+/* Whether a child with this environment can be given the library. It borrows a descriptor. */
 bool library_can_be_passed_on(char *const *environment);
 bool environment_has_library(char *const *environment);
 bool environment_is_of_another_run(char *const *environment);

@@ -210,13 +210,17 @@ void process_start(void)
     int saved_errno = errno;
     uint64_t cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     kernel_page_bytes = getauxval(AT_PAGESZ);
-    sandbox_probe();
+    bool can_work = sandbox_probe();
     objects_init(dlsym(RTLD_DEFAULT, "_dl_find_object"), (const void *)getauxval(AT_PHDR));
     next_resolve_all();
-    find_fast_clock();
     hide_from_weak_references();
-    program_note_own_loader();
-    start();
+    if (can_work) {
+        find_fast_clock();
+        program_note_own_loader();
+        start();
+    } else {
+        system_close();
+    }
     if (sampler.record)
         sampler.record->own_start_ns = excess_u64(sampler.record->start_cpu_ns, cpu_before_ns);
     dlerror();

@@ -206,11 +206,13 @@ static void on_thread_exit(void *argument)
     if (thread != current_thread || !process_is_profiled())
         return;
     signal_mask mask = setup_enter();
-    call_on_stack(stop_thread, thread, thread->work_stack_top);
-    signal_stack_remove(thread);
-    current_thread = NULL;
-    list_remove(&threads.running, thread);
-    release_thread(thread);
+    if (!sampler.is_finished) {
+        call_on_stack(stop_thread, thread, thread->work_stack_top);
+        signal_stack_remove(thread);
+        current_thread = NULL;
+        list_remove(&threads.running, thread);
+        release_thread(thread);
+    }
     setup_leave(mask);
 }
 
@@ -241,13 +243,13 @@ struct sampled_thread *threads_init(void)
 struct sampled_thread *thread_prepare(void *(*routine)(void *), void *argument, size_t stack_bytes)
 {
     signal_mask mask = setup_enter();
-    struct sampled_thread *thread = acquire_thread(routine);
+    struct sampled_thread *thread = sampler.is_finished ? NULL : acquire_thread(routine);
 
     if (thread) {
         thread->argument = argument;
         thread->stack_bytes = stack_bytes;
         __atomic_add_fetch(&threads.starting, 1, __ATOMIC_RELAXED);
-    } else {
+    } else if (!sampler.is_finished) {
         sampler.record->lost_threads++;
     }
     setup_leave(mask);
@@ -295,8 +297,10 @@ void thread_begin(struct sampled_thread *thread)
     pthread_setspecific(threads.exit_key, thread);
     handler_claim_signal();
     signal_mask mask = setup_enter();
-    signal_stack_install(thread);
-    call_on_stack(start_thread, thread, thread->work_stack_top);
+    if (!sampler.is_finished) {
+        signal_stack_install(thread);
+        call_on_stack(start_thread, thread, thread->work_stack_top);
+    }
     setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
     count_as_started();
 }
@@ -325,6 +329,8 @@ void threads_await_quiet(void)
     const struct timespec nap = {0, NS_PER_MS};
     uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + 2 * NS_PER_S;
 
+    while (__atomic_load_n(&threads.starting, __ATOMIC_ACQUIRE) && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+        SYSTEM(nanosleep, &nap);
     for (const struct sampled_thread *thread = threads.running; thread; thread = thread->next)
         while (thread != current_thread && usage_signal_is_held(thread, SAMPLE_SIGNAL) &&
                clock_ns(CLOCK_MONOTONIC) < deadline_ns)

@@ -25,35 +25,40 @@
 /* AS_A_GUESS: the program may exist although the name leads nowhere from here. */
 enum lookup { AS_GIVEN, AS_A_GUESS, IN_PATH };
 
+#ifdef __x86_64__
+#define MUSL_LOADER "/lib/ld-musl-x86_64.so.1"
+#else
+#define MUSL_LOADER "/lib/ld-musl-aarch64.so.1"
+#endif
+
 struct child {
     bool exists;
     bool preloads;
 };
 
-static enum program_kind inspect_unseen(const char *path)
+/* A static program would hand the library on unseen, perhaps to a program or a container that cannot load it.
+ * Only a launcher is trusted with that. */
+static bool can_load_library(const char *path)
+{
+    enum program_kind kind = path ? program_inspect(path) : PROGRAM_PRELOADABLE;
+
+    return kind == PROGRAM_PRELOADABLE || (kind == PROGRAM_STATIC && find_launcher(path, NULL)) ||
+           (kind == PROGRAM_UNREADABLE && SYSTEM(faccessat, AT_FDCWD, MUSL_LOADER, F_OK) != 0);
+}
+
+static bool can_be_profiled(const char *path, char *const *environment)
 {
     bool shares_descriptors = process_is_profiled();
     signal_mask mask = shares_descriptors ? setup_enter_soon() : 0;
 
     if (shares_descriptors)
         own_descriptor_begins();
-    enum program_kind kind = program_inspect(path);
+    bool can_load = can_load_library(path) && library_can_be_passed_on(environment);
     if (shares_descriptors) {
         own_descriptor_ends();
         setup_leave(mask);
     }
-    return kind;
-}
-
-/* A static program would hand the library on unseen, perhaps to a program or a container that cannot load it.
- * Only a launcher is trusted with that. */
-static bool can_be_profiled(const char *path, char *const *environment)
-{
-    enum program_kind kind = path ? inspect_unseen(path) : PROGRAM_PRELOADABLE;
-
-    return (kind == PROGRAM_PRELOADABLE || (kind == PROGRAM_STATIC && find_launcher(path, NULL))) &&
-           library_can_be_passed_on(environment) &&
-           (environment_is_of_another_run(environment) || profile_folder_is_within_reach());
+    return can_load && (environment_is_of_another_run(environment) || profile_folder_is_within_reach());
 }
 
 static __attribute__((noinline)) struct child inspect_child(const char *name, enum lookup lookup,
@@ -190,17 +195,48 @@ LIST_WRAPPER(execl, exec_path, false)
 LIST_WRAPPER(execle, exec_path, true)
 LIST_WRAPPER(execlp, exec_search, false)
 
+/* glibc's own record of a file action. Its layout has stood since 2.29, which brought the two that matter. */
+struct spawn_action {
+    enum { SPAWN_CHDIR = 3, SPAWN_FCHDIR } kind;
+    union {
+        const char *path;
+        int fd;
+        char largest[24];
+    };
+};
+
+/* A relative path counts from the folder in which the actions leave the child. */
+static __attribute__((noinline)) struct child inspect_spawned(const char *name, enum lookup lookup,
+                                                              const posix_spawn_file_actions_t *actions,
+                                                              char *const *environment)
+{
+    struct text path = TEXT(KIB);
+    bool is_relative = name && name[0] != '/' && (lookup != IN_PATH || strchr(name, '/'));
+
+    for (int i = 0; is_relative && actions && i < actions->__used; i++) {
+        const struct spawn_action *action = (const struct spawn_action *)actions->__actions + i;
+        if (action->kind == SPAWN_FCHDIR || (action->kind == SPAWN_CHDIR && action->path[0] == '/'))
+            text_cut(&path, 0);
+        if (action->kind == SPAWN_FCHDIR)
+            name_below(action->fd, ".", &path);
+        if (action->kind == SPAWN_FCHDIR || action->kind == SPAWN_CHDIR)
+            TEXT_ADD(&path, action->kind == SPAWN_CHDIR ? action->path : "", "/");
+    }
+    if (path.length)
+        TEXT_ADD(&path, name);
+    return inspect_child(path.length ? path.chars : name, lookup, environment);
+}
+
 #define SPAWN_WRAPPER(function, lookup) \
     EXPORT int function(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions, \
                         const posix_spawnattr_t *attributes, char *const arguments[], \
                         char *const environment[]) \
     { \
-        struct child child = inspect_child(name, lookup, environment); \
+        struct child child = inspect_spawned(name, lookup, actions, environment); \
         return NEXT(function)(pid, name, actions, attributes, arguments, \
                               CHILD_ENVIRONMENT(child, environment)); \
     }
 
-/* One of the actions may change the folder. */
 SPAWN_WRAPPER(posix_spawn, AS_A_GUESS)
 SPAWN_WRAPPER(posix_spawnp, IN_PATH)
 

@@ -27,24 +27,41 @@ static const struct listed_call {
 
 static THREAD_LOCAL bool vfork_child_is_confined;
 
-/* A filter cannot be read back, so a child takes the risk. It ends without a signal or a core file. */
-void sandbox_probe(void)
+/* A filter cannot be read back, so a child takes the risk, with arguments that make each call fail. It ends
+ * without a signal or a core file. */
+static bool survives(unsigned needs)
 {
-    int status = 0;
-
-    if (SYSTEM(prctl, PR_GET_SECCOMP) != SECCOMP_MODE_FILTER)
-        return;
     signal_mask mask = signals_block();
     long child = SYSTEM(clone, 0);
+    int status = 0;
+
     if (child == 0) {
         SYSTEM(prctl, PR_SET_DUMPABLE, 0);
-        SYSTEM(perf_event_open, NULL);
-        SYSTEM(process_vm_readv, 0);
+        for (const struct listed_call *call = calls; call < calls + COUNT_OF(calls); call++)
+            if ((call->need & needs) && call->number != SYS_rt_sigreturn && call->number != SYS_exit_group &&
+                call->number != SYS_clone)
+                raw_syscall(call->number, -1, -1, -1, -1, -1, -1);
         SYSTEM(exit_group, 0);
     }
-    if (child > 0 && SYSTEM(wait4, child, &status, __WCLONE) == child && status)
-        forbidden_needs |= NEED_FOR_PERF_EVENTS | NEED_FOR_SAFE_COPIES;
+    if (child > 0)
+        SYSTEM(wait4, child, &status, __WCLONE);
     signals_restore(mask);
+    return !status;
+}
+
+bool sandbox_probe(void)
+{
+    const unsigned essential = NEED_TO_SUCCEED | NEED_TO_TRY | NEED_FOR_CHILDREN,
+                   optional = NEED_FOR_PERF_EVENTS | NEED_FOR_SAFE_COPIES;
+
+    if (SYSTEM(prctl, PR_GET_SECCOMP) != SECCOMP_MODE_FILTER || survives(essential | optional))
+        return true;
+    forbidden_needs |= optional;
+    if (survives(essential))
+        return true;
+    environment_capture();
+    environment_withdraw();
+    return false;
 }
 
 /* What the child of a vfork does to itself says nothing of its parent, whose memory this is. */

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-/* At start-up: finds out what a filter from before the exec forbids. */
-void sandbox_probe(void);
+/* At start-up: finds out what a filter from before the exec forbids. False if we cannot work under it. */
+bool sandbox_probe(void);
 
 /* Before the host's call of that name, with its arguments. */
 void sandbox_before_prctl(int option, long a, long b);

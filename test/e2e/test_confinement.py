@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import AS_NOBODY, HOTBIN, LIBRARY, TEST, execute, needs, needs_root
+from harness import AS_NOBODY, HOTBIN, LIBRARY, ROOT, TEST, execute, needs, needs_root
 from hosts import HostTest, host
 
 FAST = ["--rate", 2000]
@@ -38,6 +38,20 @@ class Sandboxes(HostTest):
                 profile = self.confined("allow-few", scope, options=[*FAST, "--source", source])
                 self.assertIn("installed a seccomp filter that forbids rt_sigreturn", profile.notes())
 
+    def test_a_filter_for_all_threads_while_threads_start_and_end(self):
+        for _ in range(5):
+            self.assertIn("Sampling stopped", self.profile(host("sandboxed"), f"deny={number_of('gettid')}", "all-threads", "true").notes())
+
+    @needs("strace")
+    def test_every_call_that_the_library_makes_is_listed(self):
+        def calls(*variables):
+            self.execute("strace", "-f", "-o", "calls", "env", *variables, host("sandboxed"), "refuse=-1", "prctl")
+            return set(re.findall(r"(?m)^\d+ +(\w+)\(", (self.folder / "calls").read_text()))
+        listed = set(re.findall(r"CALL\((\w+),", (ROOT / "preload/sample/system_calls.def").read_text()))
+        ours = calls(f"LD_PRELOAD={LIBRARY}") - calls()
+        self.assertIn("truncate", ours)
+        self.assertEqual(ours - listed, set())
+
     def test_a_child_in_a_sandbox_leaves_its_parent_sampled(self):
         profile = self.confined("allow-few", "child")
         self.check_stopped(profile, "installed a seccomp filter")
@@ -59,6 +73,8 @@ class Sandboxes(HostTest):
         self.assertIn("Sampling stopped", self.confined(f"deny={number_of('getrusage')}", "prctl", "echo", "done").notes())
         self.assertIn("1 child process could not be profiled", self.confined(f"deny={number_of('uname')}", "prctl", "echo", "done").notes())
         self.assert_steps(self.profile(host("steps"), "first", prefix=[host("sandboxed"), f"deny={number_of('perf_event_open')}", "prctl"]), ["hot_first"])
+        result = self.execute(host("sandboxed"), f"deny={number_of('timer_create')}", "prctl", "env", f"LD_PRELOAD={LIBRARY}", "HOTBIN_SOURCE=timer", "sh", "-c", "/bin/echo done")
+        self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "done\n", ""))
 
 
 class LockedMemory(HostTest):
@@ -112,10 +128,18 @@ class ForeignChildren(HostTest):
         (self.folder / "script").write_text(f"#!{program}\n")
         (self.folder / "script").chmod(0o755)
         for words in (["sh", "-c", f"{program} >/dev/null"], ["env", "-i", "A=1", program], ["env", "-i", "./script"],
-                      ["env", "-i", *Path("/lib").glob("ld-musl-*"), program], [host("starts"), "system", "-", f"{program} >/dev/null"]):
+                      ["env", "-i", *Path("/lib").glob("ld-musl-*"), program], [host("starts"), "spawn-there", "-", program],
+                      [host("starts"), "system", "-", f"{program} >/dev/null"]):
             with self.subTest(words):
                 self.check(*words)
         self.assertRegex(self.execute(HOTBIN, "run", program).stderr, "cannot profile .*musl")
+
+    @needs("musl-gcc")
+    @needs_root
+    def test_a_program_that_may_only_be_executed(self):
+        shutil.copy(host("print_environment", compiler="musl-gcc"), self.folder / "secret")
+        (self.folder / "secret").chmod(0o711)
+        self.check("env", "-i", "./secret", prefix=AS_NOBODY)
 
     @needs("musl-gcc", "go")
     def test_parents_that_start_children_out_of_our_sight(self):

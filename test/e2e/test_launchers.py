@@ -93,6 +93,12 @@ class Launchers(HostTest):
             for folder in folders:
                 shutil.rmtree(folder)
 
+    def test_runs_inside_a_run_and_side_by_side_in_such_a_shell(self):
+        result = self.execute(HOTBIN, "run", "-o", "outer", "sh", "-c", '"$@"; "$@"', "sh", HOTBIN, "run", "-o", "inner", "true", env=in_a_step(4))
+        self.assertEqual((result.stderr.count("hotbin: true"), result.stderr.count("holds an earlier run")), (1, 1))
+        self.succeed("sh", "-c", 'for _ in 1 2 3 4 5 6; do "$@" & done; wait', "sh", HOTBIN, "run", "--quiet", host("steps"), env=in_a_step(4))
+        self.assertEqual(self.take_folders(), [["0"]] * 6)
+
     def test_a_command_that_is_typed_in_such_a_shell_is_no_rank(self):
         master, slave = pty.openpty()
         self.addCleanup(os.close, master)

@@ -37,6 +37,6 @@ class Queueing(FindingsCase):
     def test_a_rank_that_only_computes_is_not_said_to_sleep(self):
         program = build("programs/findings/crowded_rank.c", compiler="mpicc.mpich")
         found = self.findings(self.profile("mpirun.mpich", "-n", 2, program))
-        self.statistical.assertIn("late-rank", found)
-        self.statistical.assertNotIn("sleep", found["late-rank"]["evidence"])
-        self.statistical.assertIn("longer for a CPU", found["late-rank"]["evidence"])
+        evidence = found.get("late-rank", {}).get("evidence", "")
+        self.statistical.assertNotIn("sleep", evidence)
+        self.statistical.assertIn("longer for a CPU", evidence)

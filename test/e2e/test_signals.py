@@ -108,6 +108,14 @@ class Signals(TestCase):
         result = self.execute("sh", "-c", 'trap "echo ready" USR1; "$@" >/dev/null; :', "sh", HOTBIN, "run", "--quiet", host("list_signals"), "to-parent")
         self.assertEqual(result.stdout, "ready\n")
 
+    def test_a_descendant_reaches_the_true_parent_too(self):
+        result = self.execute("bash", "-c", 'trap "echo ready" USR1; "$@"; echo $?', "bash", HOTBIN, "run", "--quiet", "bash", "-c", "(kill -USR1 $PPID; sleep 0.5); :")
+        self.assertEqual(result.stdout, "ready\n0\n")
+
+    def test_timeout_ends_a_program_that_has_left_its_group(self):
+        result = self.execute("timeout", 1, HOTBIN, "run", "--quiet", "setsid", "sleep", 60, timeout=30)
+        self.assertEqual(result.returncode, 124)
+
     def test_stop_and_continue(self):
         self.start("stoppable")
         senders = {"hotbin": self.job.send_signal, "group": lambda number: os.killpg(self.job.pid, number),

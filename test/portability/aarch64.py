@@ -177,7 +177,7 @@ class WholeMachine(Checks):
             with self.subTest(case.stem):
                 plain = self.in_guest(f"./{case.stem}", files=files)
                 profile = self.profile(f"./{case.stem}", options=["--quiet"], files=files)
-                self.assertEqual((profile.result.returncode, profile.result.stdout), (plain.returncode, plain.stdout))
+                self.assertEqual((profile.result.returncode, profile.result.stdout, profile.result.stderr), (plain.returncode, plain.stdout, plain.stderr))
                 for file in files:
                     shutil.copy(file, self.folder)
                 totals = profile.functions("total", "--symbols", self.folder)

@@ -27,6 +27,7 @@ enum { IN_OUR_GROUP, OUTSIDE, WITNESS_COUNT };
 struct arrival {
     struct signalfd_siginfo signal;
     uint64_t at_ns;
+    bool is_from_program; /* Or from one of its descendants. */
 };
 
 struct relay {
@@ -129,9 +130,11 @@ static void send_on(pid_t receiver, const struct signalfd_siginfo *signal)
         kill(receiver, queued.si_signo);
 }
 
-static bool is_from_program(const struct relay *relay, const struct arrival *arrival)
+static bool descends_from_program(const struct relay *relay, pid_t process)
 {
-    return (pid_t)arrival->signal.ssi_pid == relay->program;
+    while (process > 1 && process != relay->program)
+        process = (pid_t)parent_pid_of(process);
+    return process == relay->program;
 }
 
 static bool may_still_spread(const struct arrival *arrival)
@@ -154,15 +157,16 @@ static bool settle(struct relay *relay, const struct arrival *arrival, bool may_
     witness_ask(outside);
     if (!was_seen(inside, arrival)) {
         /* What the program sends to its parent is meant for ours. */
-        pid_t receiver = !is_from_program(relay, arrival) ? relay->program
-                         : inside->socket >= 0            ? getppid()
-                                                          : 0;
+        pid_t receiver = !arrival->is_from_program ? relay->program : inside->socket >= 0 ? getppid() : 0;
         if (receiver > 0)
             send_on(receiver, &arrival->signal);
-    } else if (has_left_group && !was_seen(outside, arrival) && getpgrp() == relay->self &&
-               !is_from_program(relay, arrival)) {
+    } else if (has_left_group && !was_seen(outside, arrival) && !arrival->is_from_program) {
         /* In our place the program would lead the group, and so could not have left it. */
-        killpg(relay->program, (int)arrival->signal.ssi_signo);
+        if (getpgrp() == relay->self)
+            killpg(relay->program, (int)arrival->signal.ssi_signo);
+        /* timeout signals its child and then its group, and the two may have merged. */
+        else if ((pid_t)arrival->signal.ssi_pid == getppid())
+            send_on(relay->program, &arrival->signal);
     }
     return true;
 }
@@ -179,7 +183,8 @@ static void take_signals(struct relay *relay)
 {
     for (struct signalfd_siginfo signal; read(relay->signals, &signal, sizeof signal) > 0;)
         if (!is_our_own_business(relay, &signal))
-            PUSH(relay->waiting, {signal, now_ns(CLOCK_MONOTONIC)});
+            PUSH(relay->waiting,
+                 {signal, now_ns(CLOCK_MONOTONIC), descends_from_program(relay, (pid_t)signal.ssi_pid)});
     for (int i = 0; i < WITNESS_COUNT; i++)
         witness_listen(&relay->witnesses[i]);
 }
@@ -233,7 +238,7 @@ uint64_t relay_signals(pid_t program, int gate, char *program_name)
     close(gate);
     take_signals(&relay);
     FOR_EACH (arrival, relay.waiting)
-        if (is_from_program(&relay, arrival))
+        if (arrival->is_from_program)
             settle(&relay, arrival, false);
     for (int i = 0; i < WITNESS_COUNT; i++)
         witness_end(&relay.witnesses[i]);

@@ -36,11 +36,13 @@ static void leave_outer_run(const struct job *job)
 {
     const char *output = getenv("HOTBIN_OUTPUT");
 
-    if (!getenv(RUN_ID_VARIABLE) || job->rank != NO_RANK)
+    if (!getenv(RUN_ID_VARIABLE) ||
+        (job->rank != NO_RANK && (!job->may_be_alone || getenv(LAUNCHED_VARIABLE))))
         return;
     if (output && folder_holds_profile(output))
         unsetenv("HOTBIN_OUTPUT");
     unsetenv(LAUNCHED_VARIABLE);
+    unsetenv(RUN_ID_VARIABLE);
 }
 
 /* Options go into the environment, which is all that the library reads. Returns the command. */
@@ -64,6 +66,9 @@ static char **read_settings(char **words, struct settings *settings)
     for (size_t i = 0; i < setting_count; i++) {
         if (arguments.values[i] && !setting_parse(&setting_table[i], arguments.values[i], settings, &error))
             fail("%s.", error.chars);
+        /* Another folder makes it another run. */
+        if (arguments.values[i] && setting_table[i].field == offsetof(struct settings, output))
+            unsetenv(RUN_ID_VARIABLE);
         if (arguments.values[i])
             setenv(setting_table[i].variable, arguments.values[i], 1);
     }
@@ -101,7 +106,7 @@ static void find_program(const char *name, bool is_launcher, struct text *path)
     }
     program_note_own_loader();
     enum program_kind kind = is_launcher ? PROGRAM_PRELOADABLE : program_inspect(path->chars);
-    if (kind != PROGRAM_PRELOADABLE)
+    if (kind > PROGRAM_UNREADABLE)
         fail("cannot profile %s: %s.", path->chars, objections[kind]);
 }
 

@@ -70,6 +70,18 @@ static void *spin(void *unused)
         hot_after(unused);
 }
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static void *start_threads(void *unused)
+{
+    for (pthread_t thread; pthread_create(&thread, NULL, do_nothing, NULL) == 0;)
+        pthread_join(thread, NULL);
+    return unused;
+}
+
 /* Where it may, it also starts a thread and a child. */
 static void *live_confined(void *command)
 {
@@ -106,7 +118,7 @@ int main(int argc, char **argv)
     scope = argv[2];
     hot_before();
     for (int i = 0; i < 3 && strcmp(scope, "all-threads") == 0; i++)
-        pthread_create(&thread, NULL, spin, NULL);
+        pthread_create(&thread, NULL, strchr(sandbox, '=') ? start_threads : spin, NULL);
     hot_before();
     if (strcmp(scope, "worker") == 0)
         return pthread_create(&thread, NULL, live_confined, argv + 3) || pthread_join(thread, NULL);
