@@ -42,10 +42,13 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/library/%.o)
 HANDLER_OBJECTS := $(filter $(BUILD)/library/preload/sample/% %/common/text.o,$(LIBRARY_OBJECTS))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/command/%.o)
 
-.PHONY: all always portability clean help
+.PHONY: all always layers portability clean help
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun $(BUILD)/lib/libhotbin.so ## Build; installs nothing
+all: layers $(BUILD)/bin/hotbin $(BUILD)/bin/hotbin-mpirun $(BUILD)/lib/libhotbin.so ## Build; installs nothing
+
+layers:
+	@scripts/check-includes
 
 # Changes with the prefixes, so that all is then built afresh.
 $(BUILD)/.has-libraries: always
