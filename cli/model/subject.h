@@ -39,6 +39,7 @@ struct subject {
     void (*free)(struct model *model);
     /* The share of the run in what it times, or NAN. Coverage is that where nothing else defines it. */
     double (*covered_share)(const struct model *model);
+    const char *covered_part; /* What that is a share of, for a sentence. */
     /* Fails if the command line selects something of the subject's that the profile lacks. */
     void (*check_selection)(const struct model *model);
 

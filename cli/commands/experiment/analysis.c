@@ -9,7 +9,6 @@
 #define WITH_INTERVAL(value, name) \
     "median(" value ") AS " name "_s, median_low(" value ") AS " name "_low_s, median_high(" value \
     ") AS " name "_high_s"
-#define CASES_AND_RUNS " FROM current_cases c JOIN measured m ON m.case_id = c.id "
 
 /* clang-format off */
 static const char times_sql[] =

@@ -3,6 +3,9 @@
 
 #include "cli/commands/experiment/database.h"
 
+/* SQL: each case c with each of its measured runs m. */
+#define CASES_AND_RUNS " FROM current_cases c JOIN measured m ON m.case_id = c.id "
+
 /* SQL: the run m was not one MPI job with the ranks of its case. */
 #define HAD_OTHER_RANKS "EXISTS (SELECT * FROM summaries WHERE run_id = m.id AND key = 'not_one_job')"
 

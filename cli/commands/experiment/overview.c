@@ -4,6 +4,7 @@
 
 #include "cli/base/shell.h"
 #include "cli/commands/experiment/analysis.h"
+#include "cli/model/subject.h"
 #include "cli/output/text/render.h"
 
 enum { MAX_SENTENCES = 5, MAX_FAILURES = 10, OUTPUT_LINES = 15 };
@@ -22,7 +23,6 @@ static const struct {
     "CASE WHEN count(DISTINCT c.id) > 2 THEN 's' ELSE '' END ELSE '' END"
 /* The first of a group, whose row the other columns then come from. */
 #define CASES "substr(min(printf('%08d', position) || label), 9) || " OTHERS " || ': '"
-#define CASES_AND_RUNS " FROM current_cases c JOIN measured m ON m.case_id = c.id "
 
 /* Each row of each query is a sentence. */
 static const struct {
@@ -51,10 +51,8 @@ static const struct {
            "the runs.', max(l.value), u.value) FROM machine l JOIN machine u USING (invocation_id) WHERE "
            "l.key = 'load_average' AND u.key = 'online_cpus' AND l.value > u.value AND invocation_id IN "
            "(SELECT invocation_id" CASES_AND_RUNS ") GROUP BY l.key"},
-    {false, "SELECT " CASES " || 'coverage is the share of the run in ' || CASE value WHEN 'openmp' THEN "
-            "'OpenMP regions' WHEN 'functions' THEN 'the functions that match its pattern' ELSE 'marked "
-            "regions' END || '.'" CASES_AND_RUNS "JOIN summaries ON run_id = m.id WHERE key = "
-            "'region_coverage_of' GROUP BY value"},
+    {false, "SELECT " CASES " || 'coverage is the share of the run in ' || covered_part(value) || '.'"
+            CASES_AND_RUNS "JOIN summaries ON run_id = m.id WHERE key = 'region_coverage_of' GROUP BY value"},
     {false, "SELECT " CASES " || 'the median has a 95% interval only from 6 runs on. Raise repetitions, and "
             "run the experiment again.' FROM current_cases c WHERE status = 'done' AND runs < 6 GROUP BY "
             "status"},
@@ -76,6 +74,18 @@ static void without_digits(sqlite3_context *context, int count, sqlite3_value **
         if (!strchr("0123456789", *letter))
             *end++ = *letter;
     sqlite3_result_text(context, copy, (int)(end - copy), free);
+}
+
+/* The summary's word for what the coverage is of, as a phrase. */
+static void covered_part(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    const char *word = count && sqlite3_value_text(*values) ? (const char *)sqlite3_value_text(*values) : "";
+    const char *phrase =
+        strcmp(word, "functions") == 0 ? "the functions that match its pattern" : "marked regions";
+
+    FOR_EACH_SUBJECT (subject, covered_part)
+        phrase = strcmp(word, subject->name) == 0 ? subject->covered_part : phrase;
+    sqlite3_result_text(context, phrase, -1, SQLITE_STATIC);
 }
 
 static void print_last_lines(const char *output, FILE *stream)
@@ -120,6 +130,7 @@ void print_caveats(const struct database *results, FILE *stream)
 
     sqlite3_create_function(results->handle, "without_digits", 1, SQLITE_UTF8, NULL, without_digits, NULL,
                             NULL);
+    sqlite3_create_function(results->handle, "covered_part", 1, SQLITE_UTF8, NULL, covered_part, NULL, NULL);
     print_failures(results, &terminal);
     for (size_t i = 0; i < COUNT_OF(caveats); i++) {
         SCOPED_TABLE sentences = QUERY(results, caveats[i].sql);

@@ -134,11 +134,7 @@ const energySection = {
                 },
                 powerFigure(),
             ),
-        card(
-            chosen,
-            {id: "energy", title: "Energy by domain", scope: "none"},
-            sortableTable("energy", viewColumns("energy"), rowsOf("energy")),
-        ),
+        viewCard(chosen, "energy", {title: "Energy by domain"}),
     ],
 };
 

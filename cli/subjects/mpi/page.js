@@ -3,7 +3,7 @@
 /** @typedef {[fromBlock: number, toBlock: number, messages: number, bytes: number]} MatrixCell */
 
 /** @type {{blockRanks: number, jobSize: number, cells: MatrixCell[]}} */
-const matrix = /** @type {any} */ (data).matrix;
+const wholeMatrix = /** @type {any} */ (data).matrix;
 let matrixShowsMessages = false;
 
 /**
@@ -11,14 +11,14 @@ let matrixShowsMessages = false;
  * @param {Chosen} chosen
  */
 function matrixData(chosen) {
-    const {blockRanks, jobSize} = matrix,
+    const {blockRanks, jobSize} = wholeMatrix,
         mostPadded = 4096;
     /** @param {number} block @returns {[number, number]} */
     const ranksOf = block => [
         block * blockRanks,
         Math.max(block * blockRanks, Math.min((block + 1) * blockRanks, jobSize || Infinity) - 1),
     ];
-    const cells = matrix.cells.filter(
+    const cells = wholeMatrix.cells.filter(
         ([from, to]) => chosen.hasRanks(...ranksOf(from)) || chosen.hasRanks(...ranksOf(to)),
     );
     const blocks = new Set(cells.flatMap(([from, to]) => [from, to]));
@@ -87,7 +87,7 @@ function matrixCard(chosen) {
     ];
     show();
     return (
-        matrix.cells.length > 0 &&
+        wholeMatrix.cells.length > 0 &&
         card(
             chosen,
             {
@@ -170,21 +170,9 @@ function callsCard(chosen, view, title) {
         cell: row => shareBar(row.time_s / total, most, mpiGroup.colour),
     };
     const perRank = view === "mpi" ? ["rank_min_s", "rank_mean_s", "rank_max_s", "max_rank"] : ["max_rank"];
-    return card(
-        chosen,
-        {id: view, title, scope: "none", about: "Wall time, summed over ranks."},
-        sortableTable(
-            view,
-            [
-                ...viewColumns(view, ["call", "function"]),
-                sourceColumn,
-                share,
-                ...viewColumns(view, ["time_s", "count", "sent_bytes", "received_bytes", ...perRank]),
-            ],
-            rows,
-            {rows: 8},
-        ),
-    );
+    const totals = ["time_s", "count", "sent_bytes", "received_bytes"];
+    const columns = ["call", "function", sourceColumn, share, ...totals, ...perRank];
+    return viewCard(chosen, view, {title, about: "Wall time, summed over ranks."}, {columns, rows: 8});
 }
 
 /** @type {Section} */
@@ -197,11 +185,7 @@ const mpiSection = {
         cardRow("even", matrixCard(chosen), sizesCard(chosen)),
         callsCard(chosen, "mpi-sites", "Call sites"),
         rowsOf("mpi-pairs").length > 0 &&
-            card(
-                chosen,
-                {id: "pairs", title: "Busiest pairs", scope: "none"},
-                sortableTable("pairs", viewColumns("mpi-pairs"), rowsOf("mpi-pairs"), {rows: 8}),
-            ),
+            viewCard(chosen, "mpi-pairs", {id: "pairs", title: "Busiest pairs"}, {rows: 8}),
     ],
 };
 

@@ -202,30 +202,14 @@ const ranksSection = {
     title: "Ranks",
     hasData: hasRanks,
     render(chosen) {
-        const rows = chosenRankRows(chosen);
-        const columns = viewColumns("ranks", [
-            "rank",
-            "host",
-            "wall_s",
-            "cpu_s",
-            "compute_s",
-            "mpi_s",
-            "mpi_pct",
-            "ending",
-            "in_call",
-            "called_from",
-        ]);
+        const items = chosenRankRows(chosen),
+            timed = items.filter(row => row.mpi_s !== null);
+        const times = ["wall_s", "cpu_s", "compute_s", "mpi_s", "mpi_pct"];
+        const columns = ["rank", "host", ...times, "ending", "in_call", "called_from"];
         return [
             heatMapCard(chosen),
-            rankTimeCard(
-                chosen,
-                rows.filter(row => row.mpi_s !== null),
-            ),
-            card(
-                chosen,
-                {id: "ranks", title: "Ranks", scope: "ranks"},
-                sortableTable("ranks", columns, rows, {rows: 16}),
-            ),
+            rankTimeCard(chosen, timed),
+            viewCard(chosen, "ranks", {title: "Ranks", scope: "ranks"}, {columns, items, rows: 16}),
         ];
     },
 };

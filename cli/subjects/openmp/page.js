@@ -130,6 +130,14 @@ function teamsCard(chosen, constructs) {
     );
 }
 
+/** @param {Chosen} chosen */
+function sizesOfTeamsCard(chosen) {
+    const items = rowsOf("openmp-teams").filter(row => row.best);
+    const heading = {id: "teams", title: "Team sizes", about: "Regions that ran with more than one size."};
+    const columns = ["function", sourceColumn, "team", "count", "mean_s", "work_s", "wait_s", "best"];
+    return items.length > 0 && viewCard(chosen, "openmp-teams", heading, {columns, items, rows: 12});
+}
+
 /** @param {Row[]} rows */
 function stateLegend(rows) {
     return legend(stateParts(rows).filter(part => part.amount > 0));
@@ -142,8 +150,7 @@ const openmpSection = {
     hasData: rowsOf("openmp").length > 0,
     render(chosen) {
         const constructs = rowsOf("openmp"),
-            most = mostOf(constructs, threadSeconds),
-            sizes = rowsOf("openmp-teams").filter(row => row.best);
+            most = mostOf(constructs, threadSeconds);
         /** @type {Column<Row>} */
         const bar = {
             title: "work and waiting",
@@ -154,58 +161,14 @@ const openmpSection = {
         const about =
             "Wall time: elapsed for a team's constructs, and summed over threads for the rest. " +
             "Work and wait are summed over threads, and include the regions inside.";
-        const tools = [stateLegend(constructs)];
+        const heading = {title: "OpenMP regions", about, tools: [stateLegend(constructs)]};
+        const totals = ["count", "time_s", "work_s", "wait_s", "team_actual"];
+        const counts = countedNames("openmp", "enclosing_id");
+        const columns = ["kind", "function", sourceColumn, bar, ...totals, ...counts];
         return [
-            card(
-                chosen,
-                {id: "openmp", title: "OpenMP regions", scope: "none", about, tools},
-                sortableTable(
-                    "openmp",
-                    [
-                        ...viewColumns("openmp", ["kind", "function"]),
-                        sourceColumn,
-                        bar,
-                        ...viewColumns("openmp", [
-                            "count",
-                            "time_s",
-                            "work_s",
-                            "wait_s",
-                            "team_actual",
-                            ...countedNames("openmp", "enclosing_id"),
-                        ]),
-                    ],
-                    constructs,
-                    {rows: 12},
-                ),
-            ),
+            viewCard(chosen, "openmp", heading, {columns, rows: 12}),
             teamsCard(chosen, constructs),
-            sizes.length > 0 &&
-                card(
-                    chosen,
-                    {
-                        id: "teams",
-                        title: "Team sizes",
-                        scope: "none",
-                        about: "Regions that ran with more than one size.",
-                    },
-                    sortableTable(
-                        "teams",
-                        [
-                            ...viewColumns("openmp-teams", ["function"]),
-                            sourceColumn,
-                            ...viewColumns("openmp-teams", [
-                                "team",
-                                "count",
-                                "mean_s",
-                                "work_s",
-                                "wait_s",
-                                "best",
-                            ]),
-                        ],
-                        sizes,
-                        {rows: 12},
-                    ),
-                ),
+            sizesOfTeamsCard(chosen),
         ];
     },
 };

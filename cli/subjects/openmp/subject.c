@@ -34,6 +34,7 @@ const struct subject openmp_subject = {
     .add_overhead = openmp_add_overhead,
     .free = openmp_model_free,
     .covered_share = covered_share,
+    .covered_part = "OpenMP regions",
     .views = openmp_views,
     .rules = openmp_rules,
     .exporters = openmp_exporters,

@@ -87,33 +87,11 @@ const regionsSection = {
         const about =
             "Executions by duration, each region on its own log scale. The line is the median, " +
             "and the band its 95% range.";
+        const spread = ["median_s", range, "min_s", "mean_s", "p90_s", "p99_s", "max_s"];
+        const columns = ["name", "count", "time_s", ...spread, ...countedNames("regions", "unmatched_ends")];
+        const heading = {title: "Regions", about: "Wall time, summed over threads and ranks."};
         return [
-            card(
-                chosen,
-                {
-                    id: "regions",
-                    title: "Regions",
-                    scope: "none",
-                    about: "Wall time, summed over threads and ranks.",
-                },
-                sortableTable(
-                    "regions",
-                    [
-                        ...viewColumns("regions", ["name", "count", "time_s", "median_s"]),
-                        range,
-                        ...viewColumns("regions", [
-                            "min_s",
-                            "mean_s",
-                            "p90_s",
-                            "p99_s",
-                            "max_s",
-                            ...countedNames("regions", "unmatched_ends"),
-                        ]),
-                    ],
-                    regions,
-                    {rows: 12},
-                ),
-            ),
+            viewCard(chosen, "regions", heading, {columns, rows: 12}),
             figures.length > 0 &&
                 card(
                     chosen,

@@ -48,6 +48,7 @@ static void print_table(const struct view_request *request, const struct termina
 }
 
 EMBED(regions_script, EMBEDDED("cli/subjects/regions/page.js"));
+EMBED(regions_style, EMBEDDED("cli/subjects/regions/page.css"));
 
 static const struct shown_view shown_views[] = {
     {"regions", "regions"}, {"region-times", "regions", .histogram_of = "regions"}, {0}};
@@ -61,7 +62,7 @@ const struct subject regions_subject = {
     .free = region_model_free,
     .check_selection = check_selection,
     .views = region_views,
-    .page = &(const struct page_part){regions_script, shown_views},
+    .page = &(const struct page_part){regions_script, shown_views, .style = regions_style},
     .describe_run = describe_run,
     .add_figures = add_figures,
     .print_table = print_table,

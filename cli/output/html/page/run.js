@@ -76,16 +76,8 @@ const runSection = {
                     ),
                 ),
             ),
-            ...[
-                ["processes", "Processes"],
-                ["threads", "Threads"],
-            ].map(([view, title]) =>
-                card(
-                    chosen,
-                    {id: view, title, scope: "none"},
-                    sortableTable(view, viewColumns(view), rowsOf(view), {rows: 10}),
-                ),
-            ),
+            viewCard(chosen, "processes", {title: "Processes"}, {rows: 10}),
+            viewCard(chosen, "threads", {title: "Threads"}, {rows: 10}),
         ];
     },
 };

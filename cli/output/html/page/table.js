@@ -160,3 +160,17 @@ function countedNames(view, lastOwn) {
     const names = (data.tables[view]?.columns ?? []).map(([name]) => name);
     return names.slice(names.indexOf(lastOwn) + 1);
 }
+
+/**
+ * A card with the table of a view. Unless told otherwise it has all columns and rows, and obeys no filter.
+ * @param {Chosen} chosen
+ * @param {string} view
+ * @param {{title: string, id?: string, scope?: Scope, about?: string, tools?: Child[]}} heading
+ * @param {{columns?: (string | Column<Row>)[], items?: Row[], rows?: number}} contents
+ */
+function viewCard(chosen, view, heading, {columns, items = rowsOf(view), rows} = {}) {
+    const {id = view, scope = "none"} = heading;
+    const shown = columns?.flatMap(one => (typeof one === "string" ? viewColumns(view, [one]) : [one]));
+    const table = sortableTable(id, shown ?? viewColumns(view), items, {rows});
+    return card(chosen, {...heading, id, scope}, table);
+}
