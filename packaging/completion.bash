@@ -12,6 +12,7 @@ _hotbin_values() {
     export,--format) _hotbin_listed Formats ;;
     *,--format) echo text csv json ;;
     *,--source) echo auto papi timer wall ;;
+    *,--metric) echo cpu wall ;;
     *,--mode) echo stacks profil ;;
     *,--count) sed -n 's/^  --count .* groups //p' | tr , ' ' ;;
     esac

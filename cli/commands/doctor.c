@@ -112,8 +112,8 @@ static void check_groups(void)
     for (const struct event_group *group = event_groups; group < event_groups + event_group_count; group++) {
         SCOPED char *topic = format_string("--count %s", group->name), *metrics = NULL;
         char *problem = probe_sampling("timer", NULL, group->name);
-        for (const struct metric *metric = group->metrics; metric->name; metric++)
-            append_item(&metrics, " and ", metric->name);
+        for (const struct event_ratio *ratio = group->ratios; ratio->name; ratio++)
+            append_item(&metrics, " and ", ratio->name);
         tell(problem ? VERDICT_NO : VERDICT_OK, topic,
              problem ? problem : format_string("%s, from %s", metrics, group->events));
     }

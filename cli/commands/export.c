@@ -9,6 +9,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/export_file.h"
 #include "cli/commands/profile.h"
+#include "cli/model/selection.h"
 #include "cli/output/export/formats.h"
 #include "cli/output/export/wording.h"
 #include "cli/output/html/html.h"
@@ -76,6 +77,7 @@ static const struct exporter core_exporters[] = {
      render_chrome_trace,
      .is_own = is_trace_export,
      .reads_trace = true,
+     .has_no_weights = true,
      .check = require_trace,
      .hint = "go to https://ui.perfetto.dev and open"},
     {"graphml-calls", "only the call graph", .render = render_call_graphml, .is_own = is_graphml_export},
@@ -163,6 +165,8 @@ static void explain_export(const struct exporter *exporter, const struct model *
     }
     if (model->method.mode == MODE_PROFIL && exporter->render)
         warn_user("profil mode keeps no call stacks, so the export has no callers.");
+    if (exporter->has_no_weights)
+        warn_of_unfollowed_options(model, &(struct view){exporter->name}, "format");
     if (exporter->explain)
         exporter->explain(model);
     if (file && exporter->hint && isatty(STDERR_FILENO)) {

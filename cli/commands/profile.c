@@ -7,12 +7,14 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/options.h"
+#include "cli/commands/choice.h"
 #include "cli/model/kept_names.h"
+#include "cli/model/selection.h"
 #include "cli/output/text/screen.h"
 #include "cli/read/folder.h"
 #include "common/text.h"
 
-enum { RANK, PID, THREAD, REGION, NO_INLINE, SYMBOLS };
+enum { RANK, PID, THREAD, REGION, UNDER, MODULE, METRIC, NO_INLINE, SYMBOLS };
 
 static long read_id(const char *const *values, int option)
 {
@@ -24,10 +26,17 @@ static long read_id(const char *const *values, int option)
 
 struct load_options read_filters(const char *const *values, enum detail detail)
 {
-    return (struct load_options){
-        read_id(values, RANK),   read_id(values, PID),
-        read_id(values, THREAD), min_u64(detail, values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED),
-        values[SYMBOLS],         .region = values[REGION]};
+    if (values[UNDER])
+        detail = DETAIL_INLINED;
+    return (struct load_options){read_id(values, RANK),
+                                 read_id(values, PID),
+                                 read_id(values, THREAD),
+                                 min_u64(detail, values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED),
+                                 values[SYMBOLS],
+                                 .region = values[REGION],
+                                 .metric_name = values[METRIC],
+                                 .module = values[MODULE],
+                                 .under = values[UNDER]};
 }
 
 char *choose_profile(const char *operand)
@@ -75,11 +84,77 @@ static void explain_emptiness(const struct model *model)
                   model->folder);
 }
 
+/* NULL for the sampled one, which has stacks even where the same event was also counted. */
+static const struct metric *find_metric(const struct model *model, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    char *names = copy_string(model->metric.name);
+
+    if (!name || metric_has_name(&model->metric, name)) {
+        free(names);
+        return NULL;
+    }
+    suggestion_consider(&suggestion, model->metric.name);
+    FOR_EACH (metric, model->offered_metrics) {
+        if (metric_has_name(metric, name)) {
+            free(names);
+            return metric;
+        }
+        suggestion_consider(&suggestion, metric->name);
+        append_item(&names, ", ", metric->name);
+    }
+    fail("%s has no metric '%s'.%s It has %s. 'hotbin run' samples cpu by default, wall with '--source wall' "
+         "and an event with '--event NAME'; '--count LIST' adds events to any of them.",
+         model->folder, name, suggestion_sentence(&suggestion, ""), names);
+}
+
+static void check_module_filter(const struct model *model, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    FOR_EACH (function, model->functions) {
+        const struct module *module = &model->modules.items[function->module];
+        if (module_has_name(module, name))
+            return;
+        /* Few people know a library's version. */
+        if (module->name && starts_with(module->name, name))
+            suggestion = (struct suggestion){name, copy_string(module->name), 0};
+        else if (module->name)
+            suggestion_consider(&suggestion, module->name);
+    }
+    fail("no module named '%s' has samples.%s 'hotbin report --view modules' lists those that have.", name,
+         suggestion_sentence(&suggestion, ""));
+}
+
+static struct map find_under_keys(struct model *model, const char *name)
+{
+    SCOPED bool *is_chosen = choose_function(model, name, ALL_OF_THE_NAME).is_chosen;
+    struct map keys = {0};
+
+    for (uint32_t i = 0; i < model->functions.count; i++)
+        if (is_chosen[i])
+            *map_slot(&keys, function_key(model, i), 0) = i;
+    return keys;
+}
+
+void require_stacks(const struct model *model, const char *option)
+{
+    if (model->method.mode == MODE_PROFIL)
+        fail("%s needs call stacks, which --mode profil does not keep. Leave it out.", option);
+    if (!has_totals(model))
+        fail("%s needs call stacks, and %s has %s only by address. Leave it out, or run with '--event %s'.",
+             option, model->folder, model->metric.quantity, model->metric.name);
+}
+
+/* A name can be looked up only once all files are in. So a profile is read again if one of them narrows it.
+ */
 struct model *load_profile(const char *operand, const struct load_options *load_options)
 {
     SCOPED char *path = choose_profile(operand);
-    struct model *model = load(path, load_options);
+    struct load_options first = *load_options, second = *load_options;
 
+    first.module = first.under = NULL;
+    struct model *model = load(path, &first);
     if (!model->processes.count) {
         explain_emptiness(model);
         exit(1);
@@ -87,7 +162,39 @@ struct model *load_profile(const char *operand, const struct load_options *load_
     FOR_EACH_SUBJECT (subject, check_selection)
         subject->check_selection(model);
     keep_names_at_first_sight(model);
+    second.metric = find_metric(model, second.metric_name);
+    if (!second.metric && !second.module && !second.under)
+        return model;
+    if (second.module)
+        check_module_filter(model, second.module);
+    if (second.under) {
+        require_stacks(model, "--under");
+        second.under_keys = find_under_keys(model, second.under);
+    }
+    second.whole = model;
+    model = load(path, &second);
+    if (second.under)
+        require_stacks(model, "--under");
     return model;
+}
+
+void warn_of_unfollowed_options(const struct model *model, const struct view *view, const char *kind)
+{
+    struct load_options options = model->options;
+
+    if (view->follows_region)
+        options.region = NULL;
+    SCOPED char *filters = describe_stack_filters(&options);
+    if (options.metric)
+        warn_user("the %s %s does not follow --metric, which is for the weights of functions.", view->name,
+                  kind);
+    if (*filters)
+        warn_user(
+            "the %s %s cannot follow%s: only what comes from samples does, and the rest is shown whole.",
+            view->name, kind, filters);
+    if (options.tid != ANY && view->is_of_whole_processes)
+        warn_user("the %s %s cannot follow --thread: it shows the whole of that thread's process.",
+                  view->name, kind);
 }
 
 void print_first_screen(const char *folder, FILE *stream)

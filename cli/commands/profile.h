@@ -3,13 +3,16 @@
 
 #include <stdio.h>
 
-#include "cli/model/model.h"
+#include "cli/views/views.h"
 
 /* The options that narrow a profile. They go last in a command's table of options. */
 #define FILTER_OPTIONS \
     {"rank", "N", "only this MPI rank"}, {"pid", "PID", "only this process"}, \
         {"thread", "TID", "only this thread"}, \
         {"region", "NAME", "only the samples inside this region of hotbin.h"}, \
+        {"under", "FUNCTION", "only stacks that pass through this function"}, \
+        {"module", "NAME", "only functions of this executable or library"}, \
+        {"metric", "NAME", "what self and total hold: cpu, wall or an event; by default what was sampled"}, \
         {"no-inline", NULL, "count inlined code for the function that it was inlined into"}, \
     { \
         "symbols", "DIR", "also look here for binaries and debug files" \
@@ -23,6 +26,12 @@ char *choose_profile(const char *operand);
 
 /* Loads the chosen profile. Fails if nothing in it can be read, or passes the filters. */
 struct model *load_profile(const char *operand, const struct load_options *options);
+
+/* Fails unless the model's weights have callers. */
+void require_stacks(const struct model *model, const char *option);
+
+/* Says which options cannot be followed by what does not rank functions. `kind` is "view" or "format". */
+void warn_of_unfollowed_options(const struct model *model, const struct view *view, const char *kind);
 
 /* The first screen of a folder, as `run` ends with it. It also keeps the names. */
 void print_first_screen(const char *folder, FILE *stream);

@@ -38,10 +38,37 @@ static const struct usage usage = {
     COUNT_OF(options),
     .print_more_help = print_views};
 
+/* Whether --function names one that is on some stack. */
+static bool names_a_caller(const struct view_request *request)
+{
+    FOR_EACH (function, request->model->functions)
+        if (function->total > 0 && strstr(function->name, request->function))
+            return true;
+    return false;
+}
+
+static void explain_no_rows(const struct view *view, const struct view_request *request)
+{
+    if (view->if_empty && (!request->function || names_a_caller(request)))
+        puts(view->if_empty);
+    else if (!request->function)
+        puts(request->model->options.whole ? "Nothing is left of this profile with those options."
+                                           : "This profile has no samples.");
+    else if (names_a_caller(request))
+        puts("No sample fell in the own code of a function with that in its name: all are in what it calls.\n"
+             "For those, give the function's name to --under in place of --function.");
+    else
+        puts("No function with samples has that in its name.");
+}
+
 static void print_view(const struct view *view, table_renderer *render, const struct view_request *request)
 {
-    bool is_text = render == render_text;
+    bool is_text = render == render_text,
+         ranks_functions = view->filters_by_function || view->build == modules_view;
 
+    if (!ranks_functions && view->build != summary_view &&
+        (view->build != findings_view || request->model->options.whole))
+        warn_of_unfollowed_options(request->model, view, "view");
     if (is_text && view->build == functions_view) {
         render_screen(request, stdout);
         return;
@@ -54,15 +81,12 @@ static void print_view(const struct view *view, table_renderer *render, const st
     if (table_rows(&table) || !is_text)
         render(&table, stdout);
     else
-        puts(request->function ? "No function with samples has that in its name."
-             : view->if_empty  ? view->if_empty
-                               : "This profile has no samples.");
+        explain_no_rows(view, request);
     if (is_text && table_rows(&table) && table.footnote)
         puts(table.footnote);
     fflush(stdout);
     for (size_t i = 0; i < request->compared_count && view->build != summary_view; i++)
-        (view->filters_by_function || view->build == modules_view ? render_ranking_warnings
-                                                                  : render_warnings)(request->compared[i]);
+        (ranks_functions ? render_ranking_warnings : render_warnings)(request->compared[i]);
 }
 
 int report_main(char **words)

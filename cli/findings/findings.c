@@ -81,6 +81,7 @@ static void apply_rules(const struct run *run, const struct rule *rules, finding
 
 struct findings findings_of(const struct model *model)
 {
+    model = whole_model(model);
     struct run run = run_of(model);
     finding_list found = {0};
     struct findings findings = {0};

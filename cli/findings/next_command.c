@@ -7,6 +7,7 @@
 #include "cli/base/terminal.h"
 #include "cli/model/description.h"
 #include "cli/model/names.h"
+#include "cli/model/selection.h"
 #include "common/text.h"
 
 static void append_filters(char **command, const struct load_options *options)
@@ -14,6 +15,10 @@ static void append_filters(char **command, const struct load_options *options)
     SCOPED char *filters = describe_filters(options);
 
     append_string(command, "%s", filters);
+    if (options->metric) {
+        append_string(command, " --metric");
+        append_quoted(command, options->metric->name);
+    }
     if (options->symbol_folder) {
         append_string(command, " --symbols");
         append_quoted(command, options->symbol_folder);
@@ -50,7 +55,7 @@ char *annotate_command(const struct model *model, const char *name, const char *
     SCOPED char *folder = typed_path(model->folder);
     char *command = format_string("hotbin annotate %s", folder);
     append_quoted(&command, name);
-    if (has_namesake(model, name)) {
+    if (has_namesake(model, name) && !model->options.module) {
         append_string(&command, " --module");
         append_quoted(&command, module);
     }

@@ -4,6 +4,7 @@
 #include "cli/base/numbers.h"
 #include "cli/findings/rules.h"
 #include "cli/model/notes.h"
+#include "cli/model/selection.h"
 
 static const struct process *process_of(const struct model *model, const struct thread *thread)
 {

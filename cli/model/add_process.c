@@ -8,6 +8,7 @@
 #include "cli/model/endings.h"
 #include "cli/model/file_process.h"
 #include "cli/model/names.h"
+#include "cli/model/selection.h"
 #include "cli/model/trace_model.h"
 #include "cli/model/tree.h"
 #include "cli/read/proc.h"
@@ -21,14 +22,15 @@ enum { MAX_TREE_DEPTH = 50000, MAX_WALKED_FRAMES = 4096 };
 
 static void charge_remainder(struct model *model, enum remainder remainder, struct charge charge)
 {
-    if (charge.weight <= NEGLIGIBLE || model->options.region)
-        return;
     charge.place = model->remainder_places[remainder];
+    if (charge.weight <= NEGLIGIBLE || model->options.region || model->options.module ||
+        !is_under_place(model, charge.place))
+        return;
     charge.node = tree_descend(model, 0, charge.place);
     tree_charge(model, charge);
 }
 
-/* For the thread that is being merged, which is the model's next. */
+/* For the thread that is being added, which is the model's next. */
 static struct charge thread_charge(const struct file_process *file, double weight)
 {
     return (struct charge){file->process, file->model->threads.count, .weight = weight};
@@ -36,7 +38,8 @@ static struct charge thread_charge(const struct file_process *file, double weigh
 
 static void charge_unsampled(struct model *model, uint32_t routine, struct charge charge)
 {
-    if (routine == NOT_FOUND || charge.weight <= NEGLIGIBLE || model->options.region) {
+    if (routine == NOT_FOUND || charge.weight <= NEGLIGIBLE || model->options.region ||
+        model->options.module || !is_under_function(model, routine)) {
         charge_remainder(model, REMAINDER_UNSAMPLED, charge);
         return;
     }
@@ -111,28 +114,28 @@ static struct path_step *hash_paths(const struct file_process *file, const struc
     return steps;
 }
 
-/* Returns the samples that were charged. */
-static uint64_t merge_nodes(struct file_process *file, const struct file_thread *thread, double per_period,
-                            struct merged_node *merged)
+static void place_nodes(struct file_process *file, struct file_thread *thread)
 {
     struct model *model = file->model;
     SCOPED struct path_step *steps = hash_paths(file, thread);
-    uint64_t samples = 0;
+    struct placed_node *placed = thread->placed = allocate(thread->nodes.count + 1, sizeof *placed);
 
     if (!model->shortcuts)
         model->shortcuts = allocate(SHORTCUTS, sizeof *model->shortcuts);
     steps[0].is_left_out = model->options.region;
+    placed[0].is_under = !model->options.under;
     for (size_t i = 0; i < thread->nodes.count; i++) {
         const struct node_record *node = &thread->nodes.items[i];
         struct path_step *step = &steps[i + 1];
         struct shortcut *known = &model->shortcuts[step->hash % SHORTCUTS];
-        uint32_t parent = merged[node->parent].node;
+        uint32_t parent = placed[node->parent].node;
+        bool is_under = placed[node->parent].is_under;
         __builtin_prefetch(&model->shortcuts[step[PREFETCH_DISTANCE].hash % SHORTCUTS]);
         if (steps[node->parent].is_left_out || node->module == MODULE_REGION) {
             step->is_left_out = steps[node->parent].is_left_out &&
                                 (node->module != MODULE_REGION ||
                                  strcmp(label_name(&file->names, node->offset), model->options.region) != 0);
-            merged[i + 1] = (struct merged_node){parent, NOT_FOUND};
+            placed[i + 1] = (struct placed_node){parent, NOT_FOUND, is_under};
             continue;
         }
         if (!known->node || known->parent != parent || known->module != step->module ||
@@ -143,34 +146,80 @@ static uint64_t merge_nodes(struct file_process *file, const struct file_thread 
                 tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place),
                 place};
         }
-        merged[i + 1] = (struct merged_node){known->node, known->place};
-        if (node->periods)
-            tree_charge(model, (struct charge){file->process, model->threads.count, known->node, known->place,
-                                               (double)node->periods * per_period, node->samples});
-        samples += node->samples;
+        is_under = is_under || is_under_place(model, known->place);
+        placed[i + 1] = (struct placed_node){
+            known->node, known->place, is_under,
+            is_under &&
+                (!model->options.module || selects_module(model, model->places.items[known->place].module))};
+    }
+}
+
+/* Returns the samples that were charged. */
+static uint64_t charge_nodes(struct file_process *file, const struct file_thread *thread,
+                             const struct node_weight *weights)
+{
+    struct model *model = file->model;
+    uint64_t samples = 0;
+
+    for (size_t at = 1; at <= thread->nodes.count; at++) {
+        const struct node_record *node = &thread->nodes.items[at - 1];
+        const struct placed_node *placed = &thread->placed[at];
+        struct charge charge = {file->process, model->threads.count, placed->node,
+                                placed->place, weights[at].weight,   node->samples};
+        if (weights[at].lacks_callers && placed->place != NOT_FOUND) {
+            charge.node = tree_descend(model, tree_descend(model, 0, named_place(model, NO_CALLERS_NAME)),
+                                       placed->place);
+            model->weight_without_callers += charge.weight;
+        }
+        if (placed->is_selected && (node->periods || charge.weight > 0))
+            tree_charge(model, charge);
+        samples += placed->is_selected ? node->samples : 0;
     }
     return samples;
 }
 
-static void total_calls(struct model *model, const struct file_thread *thread, double per_period,
-                        const struct merged_node *merged)
+/* A call counts whole, though it may lead out of --module. */
+static void total_calls(struct model *model, const struct file_thread *thread,
+                        const struct node_weight *weights)
 {
     const struct node_record *nodes = thread->nodes.items;
+    const struct placed_node *placed = thread->placed;
     SCOPED double *below = allocate(thread->nodes.count + 1, sizeof *below);
 
     for (size_t at = thread->nodes.count; at; at--) {
-        uint32_t place = merged[at].place, outer = nodes[at - 1].parent;
-        below[outer] += below[at] + (double)nodes[at - 1].periods * per_period;
+        uint32_t place = placed[at].place, outer = nodes[at - 1].parent;
+        below[outer] += below[at] + (placed[at].is_under ? weights[at].weight : 0);
         if (below[at] <= 0 || place == NOT_FOUND)
             continue;
-        for (size_t depth = 0; outer && merged[outer].place != place && depth < MAX_WALKED_FRAMES; depth++)
+        for (size_t depth = 0; outer && placed[outer].place != place && depth < MAX_WALKED_FRAMES; depth++)
             outer = nodes[outer - 1].parent;
-        if (!outer)
-            model->places.items[place].called += below[at];
+        struct place *caller = &model->places.items[place];
+        caller->called += outer ? 0 : below[at];
+        for (uint32_t i = 0; i < caller->frame_count; i++)
+            model->functions.items[model->frames.items[caller->first_frame + i]].makes_calls = true;
     }
 }
 
-static void merge_thread(struct file_process *file, struct file_thread *thread)
+/* Gives each node its weight in the model's metric, and the account the rest. */
+static struct node_weight *weigh_nodes(struct file_process *file, const struct file_thread *thread,
+                                       struct thread_account *account)
+{
+    const struct metric *metric = &file->model->metric;
+    struct node_weight *weights = allocate(thread->nodes.count + 1, sizeof *weights);
+
+    if (is_sampled(metric)) {
+        for (size_t i = 0; i < thread->nodes.count; i++)
+            weights[i + 1].weight = (double)thread->nodes.items[i].periods * account->per_period;
+        return weights;
+    }
+    double rest = metric->weigh(metric, file, thread, weights);
+    file->model->unweighed_threads += isnan(rest) ? thread->record.thread_count : 0;
+    account->kernel = account->lost = 0;
+    account->unsampled = isnan(rest) ? 0 : rest;
+    return weights;
+}
+
+static void add_thread(struct file_process *file, struct file_thread *thread)
 {
     struct model *model = file->model;
     struct process *process = process_of(file);
@@ -185,12 +234,13 @@ static void merge_thread(struct file_process *file, struct file_thread *thread)
                     process->record.ending == ENDING_EXEC;
     struct thread_account account =
         account_thread(&process->record, record, check_nodes(file, thread), wall_s, is_final);
-    struct merged_node *merged = thread->merged = allocate(thread->nodes.count + 1, sizeof *merged);
-    uint64_t tree_samples = merge_nodes(file, thread, account.per_period, merged);
+    SCOPED struct node_weight *weights = weigh_nodes(file, thread, &account);
 
+    place_nodes(file, thread);
+    uint64_t tree_samples = charge_nodes(file, thread, weights);
     if (model->options.totals_calls)
-        total_calls(model, thread, account.per_period, merged);
-    if (model->options.region) {
+        total_calls(model, thread, weights);
+    if (selects_stacks(&model->options)) {
         record->samples = tree_samples;
         record->lost_samples = 0;
     }
@@ -231,13 +281,11 @@ static void append_nodes(struct file_thread *thread, const struct block *block)
 
 static void read_threads(struct file_process *file)
 {
-    long tid = file->model->options.tid;
-
     FOR_EACH (block, file->image->blocks) {
         if (block->kind == BLOCK_THREAD) {
-            struct file_thread thread = {0};
+            struct file_thread thread = {.number = block->owner};
             block_read(block, 0, &thread.record, sizeof thread.record);
-            if (thread.record.thread_count && (tid == ANY || tid == thread.record.tid))
+            if (thread.record.thread_count && selects_thread(&file->model->options, thread.record.tid))
                 *map_slot(&file->by_number, block->owner, 0) = PUSH(file->threads, thread);
         }
         if (block->kind == BLOCK_NODES && block->record_bytes >= sizeof(struct node_record) &&
@@ -252,14 +300,14 @@ static void add_threads(struct file_process *file)
     FOR_EACH_SUBJECT (subject, begin_process)
         subject->begin_process(file);
     FOR_EACH (thread, file->threads)
-        merge_thread(file, thread);
+        add_thread(file, thread);
     if (file->model->options.reads_trace)
         trace_model_add(file);
     FOR_EACH_SUBJECT (subject, add_process)
         subject->add_process(file);
     FOR_EACH (thread, file->threads) {
         free(thread->nodes.items);
-        free(thread->merged);
+        free(thread->placed);
     }
     free(file->threads.items);
     map_free(&file->by_number);
@@ -292,7 +340,7 @@ static void extend_to_known_end(const struct model *model, struct process *proce
             max_u64(record->seen_at_ns, excess_u64(model->run.end_unix_ns, record->start_unix_ns));
 }
 
-void merge_image(struct model *model, const char *path, const struct image *image)
+void add_process(struct model *model, const char *path, const struct image *image)
 {
     struct process process = {image->process, intern(&model->strings, path), "",
                               .is_running =
@@ -326,7 +374,7 @@ static const struct process *earlier_image(const struct model *model, const stru
     return process > model->processes.items && was_replaced_by(process - 1, process) ? process - 1 : &none;
 }
 
-void merge_process_remainders(struct model *model)
+void add_process_remainders(struct model *model)
 {
     uint64_t first_ns = UINT64_MAX, last_ns = 0;
     struct map ranks = {0};
@@ -341,7 +389,7 @@ void merge_process_remainders(struct model *model)
                 ? fmax(seconds(excess_u64(record->cpu_ns, record->start_cpu_ns)) - process->threads_cpu_s, 0)
                 : 0;
         uint32_t index = process - model->processes.items;
-        if (record->event_is_clock && !measures_wall_time(model)) {
+        if (record->event_is_clock && !measures_wall_time(model) && is_sampled(&model->metric)) {
             charge_remainder(model, REMAINDER_STARTUP,
                              (struct charge){index, NOT_FOUND, .weight = startup_s});
             charge_remainder(model, REMAINDER_UNTRACKED,

@@ -4,7 +4,7 @@
 #include "cli/model/model.h"
 #include "cli/read/image.h"
 
-void merge_image(struct model *model, const char *path, const struct image *image);
+void add_process(struct model *model, const char *path, const struct image *image);
 
 /* Once all files are in: the CPU time that no thread's record covers, and the run's totals. */
-void merge_process_remainders(struct model *model);
+void add_process_remainders(struct model *model);

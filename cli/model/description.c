@@ -1,6 +1,5 @@
 #include "cli/model/description.h"
 
-#include "cli/base/shell.h"
 #include "cli/model/endings.h"
 
 static const struct process *first_process(const struct model *model)
@@ -30,29 +29,4 @@ char *describe_run_ending(const struct model *model)
     while (process + 1 < end && was_replaced_by(process, process + 1))
         process++;
     return describe_process_ending(process);
-}
-
-const char *measured_quantity(const struct model *model)
-{
-    return !model->method.event_is_clock ? model->method.event
-           : measures_wall_time(model)   ? "wall time"
-                                         : "CPU time";
-}
-
-char *describe_filters(const struct load_options *options)
-{
-    char *words = copy_string("");
-
-    if (options->rank != ANY)
-        append_string(&words, " --rank %ld", options->rank);
-    if (options->pid != ANY)
-        append_string(&words, " --pid %ld", options->pid);
-    if (options->tid != ANY)
-        append_string(&words, " --thread %ld", options->tid);
-    if (options->region) {
-        /* A name in a sentence reads best in quotes, also where a shell needs none. */
-        SCOPED char *name = quote_word(options->region);
-        append_string(&words, *name == '\'' ? " --region %s" : " --region '%s'", name);
-    }
-    return words;
 }

@@ -4,15 +4,17 @@
 #include "cli/model/names.h"
 
 /* Where one node of a file's thread went in the model. */
-struct merged_node {
-    uint32_t node, place; /* The place is NOT_FOUND for a region, and for what --region leaves out. */
+struct placed_node {
+    uint32_t node, place; /* The place is NOT_FOUND for a region, and outside --region. */
+    bool is_under;        /* Its stack passes --region and --under, */
+    bool is_selected;     /* and it is in --module too, so that it counts. */
 };
 
 struct file_thread {
     struct thread_record record;
-    uint32_t index; /* In model->threads. */
+    uint32_t number, index; /* In its file, and in model->threads. */
     VECTOR(struct node_record) nodes;
-    struct merged_node *merged; /* Where each node went, counting from 1. */
+    struct placed_node *placed; /* Counting from 1. */
 };
 
 struct file_process {

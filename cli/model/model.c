@@ -9,6 +9,7 @@
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
 #include "cli/model/pack.h"
+#include "cli/model/selection.h"
 #include "cli/model/trace_model.h"
 #include "cli/model/tree.h"
 #include "cli/read/folder.h"
@@ -29,6 +30,11 @@ void model_note(struct model *model, enum note_level level, const char *format, 
         *slot = PUSH(model->notes, {level, kept});
 }
 
+static void adopt_metric(struct model *model)
+{
+    model->metric = model->options.metric ? *model->options.metric : sampled_metric(&model->method);
+}
+
 struct model *model_new(const char *folder, const struct load_options *options)
 {
     struct model *model = allocate(1, sizeof *model);
@@ -39,6 +45,7 @@ struct model *model_new(const char *folder, const struct load_options *options)
     model->method.source = SOURCE_NONE;
     model->method.event_is_clock = true;
     model->method.period = 1;
+    adopt_metric(model);
     PUSH(model->nodes, {.function = NOT_FOUND});
     names_init(model);
     return model;
@@ -60,6 +67,7 @@ static bool adopt_method(struct model *model, const struct process_record *proce
         return false;
     if (is_unknown || (model->method.source == SOURCE_TIMER && process->source == SOURCE_PAPI))
         model->method = *process;
+    adopt_metric(model);
     return true;
 }
 
@@ -77,11 +85,10 @@ void model_add_image(struct model *model, const char *path, const struct image *
         if (subject->claim_file(model, image))
             return;
     endings_collect(model, image);
-    if ((options->rank != ANY && options->rank != process->rank) ||
-        (options->pid != ANY && options->pid != process->pid))
+    if (!selects_process(options, process))
         return;
     if (options->mixes_events || adopt_method(model, process)) {
-        merge_image(model, path, image);
+        add_process(model, path, image);
         return;
     }
     model->has_other_events = true;
@@ -127,7 +134,7 @@ void model_finish(struct model *model)
 {
     names_finish(model);
     endings_settle(model);
-    merge_process_remainders(model);
+    add_process_remainders(model);
     tree_finish(model);
     finish_subjects(model, false);
     trace_model_finish(model);
@@ -151,11 +158,12 @@ struct model *model_load(const char *path, const struct load_options *options)
 
 void model_free(struct model *model)
 {
-    void *arrays[] = {
-        model->modules.items,     model->functions.items,  model->places.items,  model->frames.items,
-        model->nodes.items,       model->processes.items,  model->threads.items, model->notes.items,
-        model->rank_shares.items, model->child_ends.items, model->run.command,   model->shortcuts,
-        model->charges.items,     model->spans.items,      model->shares.items,  model->subject_states};
+    void *arrays[] = {model->modules.items,    model->functions.items,      model->places.items,
+                      model->frames.items,     model->nodes.items,          model->processes.items,
+                      model->threads.items,    model->notes.items,          model->rank_shares.items,
+                      model->child_ends.items, model->run.command,          model->shortcuts,
+                      model->charges.items,    model->spans.items,          model->shares.items,
+                      model->subject_states,   model->offered_metrics.items};
     struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
                           &model->node_index, &model->note_index};
 

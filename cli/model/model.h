@@ -1,6 +1,7 @@
-/* A run's files, merged: what every view is made from. Weights are seconds for a clock, else events. */
+/* A run's files, summed: what every view is made from. Its weights are in the unit of its metric. */
 #pragma once
 
+#include "cli/model/metric.h"
 #include "cli/model/overhead.h"
 #include "cli/model/span.h"
 #include "cli/model/subject.h"
@@ -27,6 +28,13 @@ struct load_options {
     const char *region;           /* Only the samples inside it. */
     const char *coverage_pattern; /* Coverage is that of the functions that match it. */
     bool mixes_events;            /* For those who want every address, and no figure. */
+
+    const char *metric_name, *module, *under; /* As they were typed. */
+
+    /* What those names mean is found in a first model without them, which must outlive this one. */
+    const struct model *whole;
+    const struct metric *metric; /* NULL for the sampled one. */
+    struct map under_keys;       /* The function_key of each function that `under` names. */
 };
 
 enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
@@ -59,6 +67,7 @@ struct function {
     bool is_system; /* Code that the user calls, and does not change. */
     double self, total;
     uint64_t samples;
+    bool makes_calls;            /* Some place of it has `called`. */
     uint32_t last_share;         /* Its latest entry in rank_shares, counting from 1. */
     double unsampled_as_routine; /* Not yet placed in the tree. */
 };
@@ -139,6 +148,8 @@ struct model {
     const char *folder;
     struct run_info run;
     struct process_record method; /* How the processes were measured. */
+    struct metric metric;
+    VECTOR(struct metric) offered_metrics; /* By the subjects. */
     size_t file_count;
     bool has_other_events; /* Their files are left out. */
     share_list shares;
@@ -158,10 +169,12 @@ struct model {
     VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
     VECTOR(struct span) spans;     /* Thread by thread, and each thread's by rising end. */
     struct map module_index, function_index, place_index, node_index, note_index;
-    struct shortcut *shortcuts; /* See merge.c. */
+    struct shortcut *shortcuts; /* See add_process.c. */
 
-    double total, sampled_total;
-    uint64_t counted_samples; /* In the tree; PAPI's flags may have dropped some. */
+    double total, sampled_total; /* The second is the part that samples estimate. */
+    double weight_without_callers;
+    uint64_t unweighed_threads; /* They lack the metric. */
+    uint64_t counted_samples;   /* In the tree; PAPI's flags may have dropped some. */
     uint64_t samples, lost_samples, walks[WALK_END_COUNT];
     uint64_t thread_count, threads_by_source[SOURCE_NONE + 1];
     uint64_t start_unix_ns; /* Of the first process. */
@@ -197,10 +210,16 @@ static inline void *subject_process_state(const struct process *process, const s
     return process->subject_states + state_offset(subject, true);
 }
 
-static inline bool is_filtered(const struct model *model)
+/* The model on which findings are based: that of the sampled metric, without --under and --module. */
+static inline const struct model *whole_model(const struct model *model)
 {
-    return model->options.rank != ANY || model->options.pid != ANY || model->options.tid != ANY ||
-           model->options.region;
+    return model->options.whole ? model->options.whole : model;
+}
+
+/* Whether callers are known, and so a function's total. Buckets know nothing of them. */
+static inline bool has_totals(const struct model *model)
+{
+    return model->method.mode == MODE_STACKS && model->weight_without_callers <= 0;
 }
 
 static inline bool measures_wall_time(const struct model *model)

@@ -6,6 +6,7 @@
 #include "cli/read/image.h"
 
 #define PARTIAL_STACK_NAME "[partial stack]"
+#define NO_CALLERS_NAME "[callers unknown]"
 #define PAUSED_NAME "[paused]"
 
 /* What one file's numbers stand for. */

@@ -9,6 +9,7 @@
 #include "cli/model/account.h"
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
+#include "cli/model/selection.h"
 
 static double share_of(const struct model *model, double weight)
 {
@@ -256,7 +257,9 @@ bool has_too_few_samples(const struct model *model)
 {
     enum { FEW_SAMPLES = 100 };
 
-    return model->method.source != SOURCE_NONE && model->samples < FEW_SAMPLES;
+    /* What was recorded by address does not rest on samples. */
+    return model->method.source != SOURCE_NONE && model->samples < FEW_SAMPLES &&
+           model->weight_without_callers <= 0;
 }
 
 static void note_sample_count(struct model *model)
@@ -265,7 +268,7 @@ static void note_sample_count(struct model *model)
     const uint64_t usual_tick_ns = 4 * NS_PER_MS;
     double unsampled = model->places.items[model->remainder_places[REMAINDER_UNSAMPLED]].self;
 
-    if (method->source == SOURCE_NONE)
+    if (method->source == SOURCE_NONE || !is_sampled(&model->metric))
         return;
     if (!has_too_few_samples(model) && share_of(model, unsampled) > 0.1)
         model_note(model, NOTE_WARNING,
@@ -279,8 +282,42 @@ static void note_sample_count(struct model *model)
             "A CPU timer fires at most once per kernel tick, so one sample may stand for several periods.");
 }
 
+static void note_metric(struct model *model)
+{
+    const char *quantity = model->metric.quantity;
+
+    if (!is_sampled(&model->metric))
+        model_note(model, NOTE_INFO,
+                   "Self and total are %s of %s. Samples, findings and timelines are still those of %s.",
+                   model->metric.unit->name, quantity, sampled_metric(&model->method).quantity);
+    if (model->weight_without_callers > 0)
+        model_note(model, NOTE_WARNING,
+                   "%s was recorded by address, without stacks. So functions have no totals, and stand "
+                   "below " NO_CALLERS_NAME " in trees. For stacks, run with '--event %s'.",
+                   quantity, model->metric.name);
+    if (model->unweighed_threads)
+        model_note(model, NOTE_WARNING,
+                   "%s was not measured on %" PRIu64 " of %" PRIu64 " threads, so the figures are too low.",
+                   quantity, model->unweighed_threads, model->thread_count);
+}
+
+static void note_selection(struct model *model)
+{
+    SCOPED char *filters = describe_stack_filters(&model->options);
+
+    if (model->options.under || model->options.module)
+        model_note(model, NOTE_INFO,
+                   "Only the stacks that pass%s count, and shares are of those. Kernel time has no stack, "
+                   "and is left out. "
+                   "Findings, and the figures that do not come from samples, are not narrowed by --under or "
+                   "--module.",
+                   filters);
+}
+
 void notes_add_all(struct model *model)
 {
+    note_metric(model);
+    note_selection(model);
     note_mixed_runs(model);
     note_ranks(model);
     note_endings(model);

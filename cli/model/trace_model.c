@@ -15,7 +15,7 @@ static const struct span_kind *kind_numbered(uint32_t number)
 
 static void add_spans(struct file_names *names, const struct block *block, const struct file_thread *thread)
 {
-    const struct merged_node *nodes = thread->merged;
+    const struct placed_node *nodes = thread->placed;
     struct model *model = names->model;
     const struct process_record *process = &names->image->process;
     struct trace_record record;
@@ -27,7 +27,7 @@ static void add_spans(struct file_names *names, const struct block *block, const
         if (record.kind != TRACE_SAMPLE) {
             span.name = span.kind ? label_name(names, record.subject) : NULL;
         } else if (record.subject && record.subject <= thread->nodes.count &&
-                   nodes[record.subject].place != NOT_FOUND) {
+                   nodes[record.subject].is_selected) {
             span.node = nodes[record.subject].node;
             span.name = function_name(model, inner_function(model, nodes[record.subject].place));
             span.duration_ns = process->event_is_clock ? record.length * process->period : 0;

@@ -50,7 +50,7 @@ void tree_charge(struct model *model, struct charge charge)
     function->self += charge.weight;
     function->samples += charge.samples;
     model->total += charge.weight;
-    model->sampled_total += function->is_remainder ? 0 : charge.weight;
+    model->sampled_total += function->is_remainder || !is_sampled(&model->metric) ? 0 : charge.weight;
     model->counted_samples += function->is_remainder ? 0 : charge.samples;
     if (rank == NO_RANK)
         return;

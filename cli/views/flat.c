@@ -21,15 +21,14 @@ static struct interval self_interval(const struct model *model, const struct fun
 void functions_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
-    /* Buckets know nothing of callers. */
-    double has_totals = model->method.mode == MODE_STACKS ? 1 : NAN;
+    double if_known = has_totals(model) ? 1 : NAN;
 
     ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"module", COLUMN_TEXT}, {"samples", COLUMN_COUNT},
                 {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT}, {"self_pct_low", COLUMN_PERCENT},
                 {"self_pct_high", COLUMN_PERCENT}, {"total", COLUMN_WEIGHT}, {"total_pct", COLUMN_PERCENT});
     add_count_columns(model, table);
     FOR_EACH (function, model->functions) {
-        if ((function->self <= 0 && !(function->total * has_totals > 0) &&
+        if ((function->self <= 0 && !(function->total * if_known > 0) &&
              !has_any_count(counts_of_function(model, function))) ||
             !request_wants(request, function - model->functions.items))
             continue;
@@ -37,8 +36,8 @@ void functions_view(const struct view_request *request, struct table *table)
         ADD_CELLS(table, text_cell(function->name), text_cell(module_name(model, function->module)),
                   samples_cell(function, function->samples), real_cell(function->self),
                   share_cell(model, function->self), share_cell(model, self.low),
-                  share_cell(model, self.high), real_cell(function->total * has_totals),
-                  share_cell(model, function->total * has_totals));
+                  share_cell(model, self.high), real_cell(function->total * if_known),
+                  share_cell(model, function->total * if_known));
         add_function_counts(model, function, table);
     }
     table_sort(table, "self", "total");
@@ -95,34 +94,48 @@ static size_t address_row(struct table *table, struct map *rows, const struct mo
                   module->name ? owned_cell(table, format_string("0x%" PRIx64, place->offset)) : empty_cell,
                   text_cell(function));
         for (size_t i = SAMPLES_COLUMN; i < table->columns.count; i++)
-            ADD_CELLS(table, integer_cell(0));
+            ADD_CELLS(table, table->columns.items[i].type == COLUMN_WEIGHT ? real_cell(0) : integer_cell(0));
     }
     return *row;
 }
 
+static void add_place(struct cell *sum, const struct place *place)
+{
+    if (sum->kind == CELL_REAL)
+        sum->real += place->self;
+    else
+        sum->integer += place->samples;
+}
+
+/* The histogram is one of samples, unless the metric is another than the sampled one. */
 void addresses_view(const struct view_request *request, struct table *table)
 {
-    bool compares = request->compared_count > 1;
+    bool compares = request->compared_count > 1, has_self = !is_sampled(&request->model->metric);
     struct map rows = {0};
 
     ADD_COLUMNS(table, {"module", COLUMN_TEXT}, {"offset", COLUMN_TEXT}, {"function", COLUMN_NAME},
                 {"samples", COLUMN_COUNT, compares});
+    if (has_self)
+        ADD_COLUMNS(table, {"self", COLUMN_WEIGHT, compares});
+    size_t first_profile = table->columns.count;
     for (size_t i = 0; compares && i < request->compared_count; i++)
-        ADD_COLUMNS(table, {profile_column(request, table, i), COLUMN_COUNT});
+        ADD_COLUMNS(table, {profile_column(request, table, i), has_self ? COLUMN_WEIGHT : COLUMN_COUNT});
     for (size_t i = 0; i < (compares ? request->compared_count : 1); i++) {
         struct view_request one = {.model = compares ? request->compared[i] : request->model,
                                    .function = request->function};
-        for (uint32_t place = 0; place < one.model->places.count; place++) {
-            uint64_t samples = one.model->places.items[place].samples;
-            if (!samples || !request_wants(&one, inner_function(one.model, place)))
+        for (uint32_t at = 0; at < one.model->places.count; at++) {
+            const struct place *place = &one.model->places.items[at];
+            if (!(has_self ? place->self > 0 : place->samples) ||
+                !request_wants(&one, inner_function(one.model, at)))
                 continue;
-            size_t row = address_row(table, &rows, one.model, place);
-            table_row(table, row)[SAMPLES_COLUMN].integer += samples;
+            size_t row = address_row(table, &rows, one.model, at);
+            for (size_t column = SAMPLES_COLUMN; column < first_profile; column++)
+                add_place(&table_row(table, row)[column], place);
             if (compares)
-                table_row(table, row)[SAMPLES_COLUMN + 1 + i].integer += samples;
+                add_place(&table_row(table, row)[first_profile + i], place);
         }
     }
-    table_sort(table, "samples", "samples");
+    table_sort(table, has_self ? "self" : "samples", "samples");
     map_free(&rows);
 }
 

@@ -22,7 +22,8 @@ static void add_method(const struct model *model, struct table *table)
 
     add_key(table, "source", text_cell(method->source == SOURCE_NONE ? NULL : source_names[method->source]));
     add_key(table, "event", text_cell(method->event));
-    add_key(table, "unit", text_cell(weight_unit(model)));
+    add_key(table, "metric", text_cell(model->metric.name));
+    add_key(table, "unit", text_cell(model->metric.unit->name));
     add_key(table, "period", integer_cell(method->period));
     add_key(table, "rate_hz", real_cell(method->event_is_clock ? 1 / seconds(method->period) : NAN));
     add_key(table, "mode", text_cell(mode_names[method->mode]));

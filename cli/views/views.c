@@ -4,6 +4,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/model/names.h"
+#include "cli/model/selection.h"
 
 static const struct view first_views[] = {
     {"functions", "where the time went, with callees (total) and without (self); the default", functions_view,
@@ -62,7 +63,7 @@ const struct view *find_view(const char *name)
 
 struct table build_view(const struct view *view, const struct view_request *request)
 {
-    struct table table = {.weights_are_events = !request->model->method.event_is_clock};
+    struct table table = {.weights_are_events = !is_time(&request->model->metric)};
 
     view->build(request, &table);
     if (request->top)
@@ -72,5 +73,8 @@ struct table build_view(const struct view *view, const struct view_request *requ
 
 bool request_wants(const struct view_request *request, uint32_t function)
 {
-    return !request->function || strstr(function_name(request->model, function), request->function);
+    const struct function *wanted = &request->model->functions.items[function];
+
+    return request->function ? strstr(wanted->name, request->function) != NULL
+                             : selects_module(request->model, wanted->module);
 }

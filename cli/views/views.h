@@ -23,7 +23,8 @@ struct view {
     enum detail detail;
     size_t text_rows; /* What a person sees without --top; 0 for all. */
     bool compares, filters_by_function, reads_trace;
-    bool is_late; /* It is listed after the timeline. */
+    bool is_late;                               /* It is listed after the timeline. */
+    bool follows_region, is_of_whole_processes; /* For views that do not rank functions. */
     const char *if_empty;
 };
 

@@ -302,6 +302,18 @@ class HtmlOfRanks(PageCase):
 
 
 class HtmlOfOtherProfiles(PageCase):
+    @needs_papi
+    def test_the_flame_graph_and_the_functions_follow_the_metric_and_the_selection(self):
+        profile = record(build("programs/selection.c"), options=["--count", "faults,perf::TASK-CLOCK"])
+        for name, *options in ("touch", "--metric", "perf::PAGE-FAULTS"), ("sort", "--metric", "perf::TASK-CLOCK", "--under", "right"):
+            page = export(profile, *options)
+            browser.open(page, "flame")
+            self.assertIn(f"Width is {options[1]}", browser.text("main"))
+            self.assertAlmostEqual(self.widths(name)[0], profile.functions("total_pct" if name == "sort" else "self_pct", *options)[name], delta=0.01)
+            texts = self.visit_every_section()
+            self.assertNotIn("95% range", texts["Functions"])
+            self.assertIn("CPU time at 199 Hz", texts["Overview"])
+
     def test_markup_in_symbols_paths_commands_and_regions_stays_text(self):
         folder = self.folder / MARKUP.replace("/", "")
         folder.mkdir()

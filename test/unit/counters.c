@@ -25,9 +25,9 @@ Test(groups, all_of_them_fit_together_and_have_the_events_of_their_metrics)
 
     for (const struct event_group *group = event_groups; group < event_groups + event_group_count; group++) {
         count += expand_event_list(group->name, &all);
-        for (const struct metric *metric = group->metrics; metric->name; metric++)
-            cr_assert(list_holds(group->events, metric->numerator) &&
-                      (metric->denominator == PER_SECOND || list_holds(group->events, metric->denominator)));
+        for (const struct event_ratio *ratio = group->ratios; ratio->name; ratio++)
+            cr_assert(list_holds(group->events, ratio->numerator) &&
+                      (ratio->denominator == PER_SECOND || list_holds(group->events, ratio->denominator)));
     }
     cr_assert_leq(count, MAX_COUNTED_EVENTS);
 }

@@ -15,14 +15,13 @@
 #include "cli/views/views.h"
 
 enum { DEFAULT_CONTEXT = 3, MAX_CONTEXT = 1000000 };
-enum { FORMAT, CONTEXT, ASSEMBLY, SOURCE_MAP, MODULE, FILTERS };
+enum { FORMAT, CONTEXT, ASSEMBLY, SOURCE_MAP, FILTERS };
 
 static const struct option_spec options[] = {
     [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
     [CONTEXT] = {"context", "N", "lines or instructions to show around each one with samples; by default 3"},
     [ASSEMBLY] = {"asm", NULL, "show instructions even where there is source"},
     [SOURCE_MAP] = SOURCE_MAP_OPTION,
-    [MODULE] = {"module", "NAME", "the function in this executable or library"},
     FILTER_OPTIONS};
 
 static const struct usage usage = {
@@ -51,7 +50,7 @@ static struct table listing_table(const struct listing *listing)
                   real_cell(100 * row->self / listing->self),
                   real_cell(knows_calls && row->function == listing->choice.name ? row->inlined : NAN),
                   text_cell(row->text),
-                  real_cell(row->has_address || model->method.mode != MODE_STACKS ? NAN : row->called));
+                  real_cell(row->has_address || !has_totals(model) ? NAN : row->called));
     return table;
 }
 
@@ -100,8 +99,8 @@ int annotate_main(char **words)
     source_map_check(values[SOURCE_MAP]);
     struct model *model = load_profile(names_profile ? arguments.operands.items[0] : NULL, &load_options);
     size_t first_own_note = model->notes.count;
-    struct choice choice = typed ? choose_function(model, typed, values[MODULE])
-                                 : choose_hottest_function(model, values[MODULE]);
+    struct choice choice =
+        typed ? choose_function(model, typed, ONE_BY_ANY_PART) : choose_hottest_function(model);
     if (!choice.module)
         fail("%s stands for time, not for code, so it has no lines. '--view callers' of 'hotbin report' "
              "shows where it comes from.",

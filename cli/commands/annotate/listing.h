@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cli/commands/annotate/choice.h"
+#include "cli/commands/choice.h"
 
 struct listing_options {
     const char *source_map;

@@ -4,8 +4,8 @@
 
 #include "cli/base/numbers.h"
 #include "cli/commands/annotate/listing.h"
-#include "cli/model/description.h"
 #include "cli/model/notes.h"
+#include "cli/model/selection.h"
 #include "cli/output/text/render.h"
 #include "common/text.h"
 
@@ -23,7 +23,7 @@ struct widths {
 static char *format_weight(const struct listing *listing, double weight)
 {
     return format_cell(COLUMN_WEIGHT, weight > 0 ? real_cell(weight) : empty_cell,
-                       !listing->model->method.event_is_clock);
+                       !is_time(&listing->model->metric));
 }
 
 static char *format_share(const struct listing *listing, double weight)
@@ -47,7 +47,7 @@ static char *format_place(const struct listed_row *row)
 
 static struct widths measure(const struct listing *listing)
 {
-    struct widths widths = {display_width(weight_unit(listing->model)),
+    struct widths widths = {display_width(listing->model->metric.unit->name),
                             listing->rows.items[0].has_address ? 7 : 4};
 
     FOR_EACH (row, listing->rows) {
@@ -101,7 +101,7 @@ static void print_part(const struct listing *listing, const struct listed_part *
     fputc('\n', terminal->stream);
     print_wrapped(terminal, STYLE_BAR, label, part->title);
     print_line(terminal, widths, STYLE_BOLD,
-               (struct line){"share", weight_unit(listing->model), "inlined",
+               (struct line){"share", listing->model->metric.unit->name, "inlined",
                              rows->has_address ? "address" : "line", "line", "", "in calls"});
     for (const struct listed_row *row = rows; row < rows + part->row_count; row++) {
         SCOPED char *share = format_share(listing, row->self), *weight = format_weight(listing, row->self);
@@ -130,10 +130,12 @@ void print_listing(const struct listing *listing, FILE *stream)
     SCOPED char *title = format_string("%s in %s", name, listing->choice.module);
     SCOPED char *weight = format_weight(listing, listing->self), *samples = format_count(listing->samples);
     SCOPED char *figures =
-        format_string("%s %s in its own and inlined code: %.1f%% of the profile, %s sample%s. Shares are of "
+        format_string("%s %s in its own and inlined code: %.1f%% of %s, %s sample%s. Shares are of "
                       "that; calls are not in it.",
-                      *weight ? weight : "0", weight_unit(listing->model), 100 * listing->self / model->total,
-                      samples, plural(listing->samples, "s"));
+                      *weight ? weight : "0", listing->model->metric.unit->name,
+                      model->total > 0 ? 100 * listing->self / model->total : 0,
+                      selects_stacks(&model->options) ? "the selection" : "the profile", samples,
+                      plural(listing->samples, "s"));
 
     print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", title);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", figures);

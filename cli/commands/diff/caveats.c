@@ -7,22 +7,13 @@
 #include "cli/model/description.h"
 #include "cli/model/notes.h"
 
-/* PAPI takes an event's name in any case, and with or without its component. */
-static const char *short_name(const char *event)
-{
-    const char *colons = strstr(event, "::");
-
-    return colons ? colons + 2 : event;
-}
-
 void refuse_unlike(const struct model *before, const struct model *after)
 {
-    if (before->method.event_is_clock != after->method.event_is_clock ||
-        strcasecmp(short_name(measured_quantity(before)), short_name(measured_quantity(after))) != 0)
+    if (before->metric.unit != after->metric.unit || !metric_has_name(&before->metric, after->metric.name))
         fail(
             "%s measured %s and %s measured %s, which cannot be compared. Profile both with the same --event "
             "and --source.",
-            before->folder, measured_quantity(before), after->folder, measured_quantity(after));
+            before->folder, before->metric.quantity, after->folder, after->metric.quantity);
 }
 
 static void note_counts(struct match *match)

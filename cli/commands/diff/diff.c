@@ -12,7 +12,9 @@
 #include "cli/commands/profile.h"
 #include "cli/findings/next_command.h"
 #include "cli/model/description.h"
+#include "cli/model/selection.h"
 #include "cli/output/text/output.h"
+#include "cli/views/views.h"
 #include "common/text.h"
 
 enum { STATUS_GREW = 2 };
@@ -31,10 +33,9 @@ static const struct option_spec options[] = {
          "and the noise; errors exit with 1"},
     FILTER_OPTIONS};
 
-static const struct usage usage = {
-    "diff", "BEFORE AFTER [OPTIONS]",
-    "Shows what changed between two profiles, in seconds, with the largest change first.", options,
-    COUNT_OF(options)};
+static const struct usage usage = {"diff", "BEFORE AFTER [OPTIONS]",
+                                   "Shows what changed between two profiles, with the largest change first.",
+                                   options, COUNT_OF(options)};
 
 static const struct section {
     const char *name;
@@ -99,12 +100,12 @@ static void join_pairs(struct table *table)
     }
 }
 
-static char *describe_growth(struct growth growth, bool is_time)
+static char *describe_growth(struct growth growth, bool is_of_time)
 {
-    enum column_type type = is_time ? COLUMN_DURATION : COLUMN_WEIGHT;
-    SCOPED char *before = format_cell(type, real_cell(growth.before), !is_time);
-    SCOPED char *after = format_cell(type, real_cell(growth.after), !is_time);
-    SCOPED char *change = format_signed(type, growth.after - growth.before, !is_time);
+    enum column_type type = is_of_time ? COLUMN_DURATION : COLUMN_WEIGHT;
+    SCOPED char *before = format_cell(type, real_cell(growth.before), !is_of_time);
+    SCOPED char *after = format_cell(type, real_cell(growth.after), !is_of_time);
+    SCOPED char *change = format_signed(type, growth.after - growth.before, !is_of_time);
     char *text = format_string("%s -> %s (%s", before, after, change);
 
     if (growth.before > 0)
@@ -116,10 +117,10 @@ static char *describe_growth(struct growth growth, bool is_time)
 static void print_heading(const struct match *match, const struct terminal *terminal)
 {
     const struct model *before = match->models[BEFORE], *after = match->models[AFTER];
-    SCOPED char *total = describe_growth(total_growth(match), before->method.event_is_clock);
+    SCOPED char *total = describe_growth(total_growth(match), is_time(&before->metric));
     SCOPED char *wall = describe_growth((struct growth){NULL, before->wall_s, after->wall_s}, true);
     SCOPED char *total_line =
-        format_string("%s%s %s", measured_quantity(before), is_filtered(before) ? " (filtered)" : "", total);
+        format_string("%s%s %s", before->metric.quantity, is_filtered(before) ? " (filtered)" : "", total);
     SCOPED char *wall_line = format_string("elapsed %s", wall);
 
     for (enum side side = BEFORE; side < SIDES; side++) {
@@ -169,14 +170,14 @@ static void print_text_section(const struct diff_request *request, const struct 
 }
 
 /* Returns the exit status. */
-static int judge(struct growth growth, double limit_pct, bool is_time, FILE *stream)
+static int judge(struct growth growth, double limit_pct, bool is_of_time, FILE *stream)
 {
     struct terminal terminal = terminal_for(stream);
     bool has_grown = certain_growth_pct(growth) > limit_pct;
-    SCOPED char *figures = describe_growth(growth, is_time);
-    SCOPED char *sentence =
-        format_string("%s, %s, %s %g%% plus the noise.", growth.subject, figures,
-                      has_grown ? "grew by more than" : "did not grow by more than", limit_pct);
+    SCOPED char *figures = describe_growth(growth, is_of_time);
+    SCOPED char *sentence = format_string("%s, %s, %s %g%%%s.", growth.subject, figures,
+                                          has_grown ? "grew by more than" : "did not grow by more than",
+                                          limit_pct, isnan(growth.noise) ? "" : " plus the noise");
 
     print_wrapped(&terminal, has_grown ? STYLE_WARNING : STYLE_BOLD,
                   has_grown ? "failed: " : "passed: ", sentence);
@@ -191,8 +192,10 @@ static struct match load_both(const struct arguments *arguments)
     const struct model *after = load_profile(arguments->operands.items[AFTER], &load_options);
 
     refuse_unlike(before, after);
-    if (values[TOTAL] && (before->method.mode == MODE_PROFIL || after->method.mode == MODE_PROFIL))
-        fail("--total needs call stacks, which --mode profil does not keep. Leave it out.");
+    if (values[TOTAL]) {
+        require_stacks(before, "--total");
+        require_stacks(after, "--total");
+    }
     struct match match = match_profiles(before, after);
     if (!values[TOTAL])
         match_fold_inlined(&match);
@@ -213,7 +216,12 @@ static void print_text(const struct diff_request *request, const struct section 
     print_note_list(request->match->notes.items, request->match->notes.count, NOTE_INFO, &terminal);
     print_wrapped(
         &terminal, STYLE_DIM, "note: ",
-        chosen == sections
+        chosen == sections && !(is_sampled(&request->match->models[BEFORE]->metric) &&
+                                is_sampled(&request->match->models[AFTER]->metric))
+            ? "The sum is counted, and each function's part of it is an estimate without a known range. To "
+              "see "
+              "the noise, compare two runs of one build."
+        : chosen == sections
             ? "Sampling alone gives a change up to 'noise' 19 times in 20. Noise between runs comes on "
               "top: to see how much, compare two runs of one build."
             : "These times are measured, not sampled. Noise between runs remains: to see how much, "
@@ -238,6 +246,8 @@ int diff_main(char **words)
         fail("the %s view has no rows of functions, so --function and --total do not apply to it.",
              section->name);
     struct match match = load_both(&arguments);
+    if (section != sections)
+        warn_of_unfollowed_options(match.models[AFTER], find_view(section->name), "view");
     const struct diff_request request = {&match, values[FUNCTION], values[TOTAL] != NULL};
     struct growth growth = section->build(&request, &table);
     if (values[FAIL_ABOVE] && (!table_rows(&table) || !growth.subject))
@@ -246,7 +256,9 @@ int diff_main(char **words)
                                 : section->if_empty);
     if (render == render_text) {
         print_text(&request, section,
-                   !values[VIEW] && !values[FUNCTION] && !match.models[AFTER]->options.region, top);
+                   !values[VIEW] && !values[FUNCTION] && !match.models[AFTER]->options.region &&
+                       !match.models[AFTER]->options.whole,
+                   top);
         if (section == sections && !values[TOTAL])
             print_next_step(&match, &table);
     } else {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/model/full_names.h"
+#include "cli/model/selection.h"
 #include "cli/model/tree.h"
 #include "cli/symbols/spelling.h"
 
@@ -154,7 +155,8 @@ static struct matched_function describe(struct match *match, enum side side, con
     const struct family *family = family_of(match, side, function);
     struct matched_function row = {.module = family ? family_name(family) : NULL,
                                    .family = match->family_of[side][function->module],
-                                   .is_remainder = function->is_remainder};
+                                   .is_remainder = function->is_remainder,
+                                   .is_selected = selects_module(match->models[side], function->module)};
     const char *offset = function->name[0] == '[' ? NULL : strrchr(function->name, '+');
     char *name;
 

@@ -12,7 +12,8 @@ struct matched_function {
     double self[SIDES], total[SIDES];
     uint64_t samples[SIDES]; /* Of self. */
     bool is_remainder;
-    bool is_made_up; /* Its name is ours, and not a symbol's. */
+    bool is_selected; /* Not a mere caller from outside --module. */
+    bool is_made_up;  /* Its name is ours, and not a symbol's. */
 };
 
 /* A module as it is in each profile. */

@@ -3,24 +3,26 @@
 #include <string.h>
 
 #include "cli/commands/diff/noise.h"
+#include "cli/model/selection.h"
 #include "cli/views/views.h"
 
 static struct estimate estimate_of(const struct model *model, double value)
 {
-    const struct process_record *method = &model->method;
-    double period = method->event_is_clock ? seconds(method->period) : (double)method->period;
     /* A timer that overruns, or a flag that thins buckets, makes one sample stand for several periods. */
     double mean = model->counted_samples ? model->sampled_total / (double)model->counted_samples : 0;
-    /* A region's share of the samples is itself a matter of chance. */
-    double whole = model->options.region ? INFINITY : model->total;
+    /* Which stacks the samples meet is itself a matter of chance. */
+    double whole = selects_stacks(&model->options) ? INFINITY : model->total;
 
-    return (struct estimate){value, whole, fmax(period, mean),
-                             method->event_is_clock ? 0 : (double)model->thread_count};
+    return (struct estimate){value, whole, fmax(model->metric.period, mean),
+                             is_time(&model->metric) ? 0 : (double)model->thread_count};
 }
 
 static struct growth sampled_growth(const struct match *match, const char *subject,
                                     const double values[SIDES])
 {
+    /* Nothing says how far a metric that was not sampled is off in one function. */
+    if (!is_sampled(&match->models[BEFORE]->metric) || !is_sampled(&match->models[AFTER]->metric))
+        return (struct growth){subject, values[BEFORE], values[AFTER], NAN};
     return (struct growth){subject, values[BEFORE], values[AFTER],
                            noise_between(estimate_of(match->models[BEFORE], values[BEFORE]),
                                          estimate_of(match->models[AFTER], values[AFTER]))};
@@ -31,7 +33,8 @@ struct growth total_growth(const struct match *match)
     struct estimate before = estimate_of(match->models[BEFORE], 0),
                     after = estimate_of(match->models[AFTER], 0);
 
-    if (match->models[BEFORE]->options.region)
+    if (match->models[BEFORE]->options.whole || match->models[AFTER]->options.whole ||
+        match->models[BEFORE]->options.region)
         return sampled_growth(match, "the total",
                               (double[]){match->models[BEFORE]->total, match->models[AFTER]->total});
     return (struct growth){"the total", before.whole, after.whole, noise_of_wholes(before, after)};
@@ -39,7 +42,7 @@ struct growth total_growth(const struct match *match)
 
 double certain_growth_pct(struct growth growth)
 {
-    double certain = growth.after - growth.before - growth.noise;
+    double certain = growth.after - growth.before - fmax(growth.noise, 0);
 
     return certain <= 0 ? 0 : growth.before > 0 ? 100 * certain / growth.before : INFINITY;
 }
@@ -59,12 +62,12 @@ static void add_growth_cells(struct table *table, struct growth growth)
               real_cell(growth.before > 0 ? 100 * change / growth.before : NAN));
 }
 
-static const char *verdict_of(struct growth growth, bool is_time)
+static const char *verdict_of(struct growth growth, bool is_of_time)
 {
     return isnan(growth.noise)                                  ? NULL
            : fabs(growth.after - growth.before) <= growth.noise ? "noise"
-           : growth.after > growth.before                       ? (is_time ? "slower" : "more")
-                                                                : (is_time ? "faster" : "fewer");
+           : growth.after > growth.before                       ? (is_of_time ? "slower" : "more")
+                                                                : (is_of_time ? "faster" : "fewer");
 }
 
 /* Tables sort by falling value, so the sign is taken off meanwhile. */
@@ -89,7 +92,7 @@ struct growth diff_functions(const struct diff_request *request, struct table *t
     struct growth largest = {0};
     double sums[SIDES] = {0, 0};
 
-    table->weights_are_events = !match->models[BEFORE]->method.event_is_clock;
+    table->weights_are_events = !is_time(&match->models[BEFORE]->metric);
     ADD_COLUMNS(table, {"function", COLUMN_NAME});
     add_growth_columns(table, COLUMN_WEIGHT);
     ADD_COLUMNS(table, {"noise", COLUMN_WEIGHT}, {"verdict", COLUMN_TEXT},
@@ -98,7 +101,8 @@ struct growth diff_functions(const struct diff_request *request, struct table *t
     FOR_EACH (row, match->functions) {
         struct growth growth =
             sampled_growth(match, row->name, request->compares_totals ? row->total : row->self);
-        if (growth.before + growth.after <= 0 || (request->function && !strstr(row->name, request->function)))
+        if (growth.before + growth.after <= 0 ||
+            (request->function ? !strstr(row->name, request->function) : !row->is_selected))
             continue;
         ADD_CELLS(table, text_cell(row->name));
         add_growth_cells(table, growth);

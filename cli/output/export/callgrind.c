@@ -60,9 +60,7 @@ static const char *object_of(const struct model *model, uint32_t function)
 /* An event's short name is one word. */
 static char *event_name(const struct model *model)
 {
-    char *name = copy_string(!model->method.event_is_clock ? model->method.event
-                             : measures_wall_time(model)   ? "wall_ns"
-                                                           : "cpu_ns");
+    char *name = format_string("%s%s", model->metric.name, is_time(&model->metric) ? "_ns" : "");
 
     for (char *at = name; *at; at++)
         if (!isascii(*at) || !isalnum(*at))

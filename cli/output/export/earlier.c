@@ -11,6 +11,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
+#include "cli/model/names.h"
 #include "cli/output/export/wording.h"
 #include "common/text.h"
 
@@ -123,9 +124,9 @@ static size_t root_length(const char *line, const char *end)
 
 static bool is_usual_root(const char *name)
 {
-    static const char *const roots[] = {"[startup]", "[kernel]",    "[unsampled]", "[partial stack]",
-                                        "_start",    "clone3",      "__clone3",    "clone",
-                                        "__clone",   "thread_start"};
+    static const char *const roots[] = {"[startup]",     "[kernel]", "[unsampled]", PARTIAL_STACK_NAME,
+                                        NO_CALLERS_NAME, "_start",   "clone3",      "__clone3",
+                                        "clone",         "__clone",  "thread_start"};
 
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (strcmp(name, roots[i]) == 0)

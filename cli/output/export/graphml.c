@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cli/base/terminal.h"
-#include "cli/model/description.h"
 #include "cli/model/names.h"
 #include "cli/output/export/call_graph.h"
 #include "cli/output/export/wording.h"
@@ -46,7 +45,7 @@ static void print_function(const struct model *model, uint32_t index, const char
     if (!function->is_remainder)
         fprintf(stream, "<data key=\"samples\">%" PRIu64 "</data>", function->samples);
     fprintf(stream, "<data key=\"self_weight\">%.9f</data>", function->self);
-    if (model->method.mode == MODE_STACKS)
+    if (has_totals(model))
         fprintf(stream, "<data key=\"total_weight\">%.9f</data>", function->total);
     fputs("</node>\n", stream);
 }
@@ -56,7 +55,7 @@ static void print_call_graph(const struct model *model, FILE *stream)
     struct labels labels = labels_new(model);
     struct string_pool remarks = list_remarks(model);
     call_list calls = list_calls(model);
-    SCOPED char *unit = format_string("%s of %s", weight_unit(model), measured_quantity(model));
+    SCOPED char *unit = format_string("%s of %s", model->metric.unit->name, model->metric.quantity);
 
     fputs("<graph id=\"calls\" edgedefault=\"directed\">\n", stream);
     print_text_data("unit", unit, stream);

@@ -86,18 +86,21 @@ static void put_type(struct writer *writer, unsigned field, const char *name, co
     put_message(&writer->profile, field, &type);
 }
 
+static const char *unit_name(const struct metric *metric)
+{
+    return metric->unit == &unit_events ? "count" : metric->unit->whole_name;
+}
+
 static void put_header(struct writer *writer)
 {
     const struct model *model = writer->model;
-    bool is_clock = model->method.event_is_clock;
-    const char *name = !is_clock ? model->method.event : measures_wall_time(model) ? "wall" : "cpu";
-    const char *unit = is_clock ? "nanoseconds" : "count";
+    struct metric sampled = sampled_metric(&model->method);
     struct string_pool remarks = list_remarks(model);
 
     string_number(writer, "");
     put_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
-    put_type(writer, PROFILE_SAMPLE_TYPE, name, unit);
-    put_type(writer, PROFILE_PERIOD_TYPE, name, unit);
+    put_type(writer, PROFILE_SAMPLE_TYPE, model->metric.name, unit_name(&model->metric));
+    put_type(writer, PROFILE_PERIOD_TYPE, sampled.name, unit_name(&sampled));
     put_number(&writer->profile, PROFILE_PERIOD, model->method.period);
     put_number(&writer->profile, PROFILE_TIME_NS, model->start_unix_ns);
     put_number(&writer->profile, PROFILE_DURATION_NS, (uint64_t)(model->wall_s * 1e6) * NS_PER_US);

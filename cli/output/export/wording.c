@@ -6,21 +6,20 @@
 
 #include "cli/base/numbers.h"
 #include "cli/base/terminal.h"
-#include "cli/model/description.h"
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
+#include "cli/model/selection.h"
 #include "common/text.h"
 
 uint64_t whole_weight(const struct model *model, double weight)
 {
     /* A damaged file can claim any weight. */
-    return llround(fmin(fmax(weight * (model->method.event_is_clock ? 1e9 : 1), 0), 0x1p62));
+    return llround(fmin(fmax(weight * model->metric.unit->wholes, 0), 0x1p62));
 }
 
 char *describe_whole_weights(const struct model *model)
 {
-    return format_string("%s of %s", model->method.event_is_clock ? "nanoseconds" : "events",
-                         measured_quantity(model));
+    return format_string("%s of %s", model->metric.unit->whole_name, model->metric.quantity);
 }
 
 struct string_pool list_remarks(const struct model *model)
@@ -28,8 +27,9 @@ struct string_pool list_remarks(const struct model *model)
     struct string_pool remarks = {0};
     SCOPED char *filters = describe_filters(&model->options);
 
-    intern_and_free(&remarks, format_string("Estimated from %" PRIu64 " sample%s of %s.", model->samples,
-                                            plural(model->samples, "s"), measured_quantity(model)));
+    intern_and_free(&remarks,
+                    format_string("Estimated from %" PRIu64 " sample%s of %s.", model->samples,
+                                  plural(model->samples, "s"), sampled_metric(&model->method).quantity));
     if (model->method.mode == MODE_PROFIL)
         intern(&remarks, "Profil mode keeps no call stacks, so callers and inclusive totals are unknown.");
     if (*filters)

@@ -3,7 +3,7 @@
 
 #include "cli/model/model.h"
 
-/* A weight as the whole number that other tools want: nanoseconds for a clock, else events. */
+/* A weight as the whole number that other tools want: nanoseconds, in place of seconds. */
 uint64_t whole_weight(const struct model *model, double weight);
 
 /* Such as "nanoseconds of CPU time", for the results of whole_weight. */

@@ -7,8 +7,8 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/terminal.h"
-#include "cli/model/description.h"
 #include "cli/model/names.h"
+#include "cli/model/selection.h"
 #include "cli/output/text/render.h"
 
 enum { SHORT_NAME_WIDTH = 56, LEAST_LIMIT = 100 };
@@ -80,7 +80,7 @@ void put_real(struct page *page, double real)
 
 static double weight_step(const struct model *model)
 {
-    return model->method.event_is_clock ? seconds(NS_PER_US) : 1;
+    return is_time(&model->metric) ? seconds(NS_PER_US) : 1;
 }
 
 void put_weight(struct page *page, double weight)
@@ -101,6 +101,22 @@ static void write_subjects(struct page *page)
     FOR_EACH_SUBJECT (subject, page)
         if (subject->page->write_data)
             subject->page->write_data(page);
+}
+
+static void put_quantity(struct page *page, const struct metric *metric)
+{
+    put_text(page, strcmp(metric->name, "wall") == 0 ? "thread wall time" : metric->quantity);
+}
+
+static void write_metric(struct page *page)
+{
+    struct metric sampled = sampled_metric(&page->model->method);
+
+    fputs(",\"metric\":{\"quantity\":", page->stream);
+    put_quantity(page, &page->model->metric);
+    fputs(",\"sampled\":", page->stream);
+    put_quantity(page, &sampled);
+    fprintf(page->stream, ",\"hasTotals\":%s}", has_totals(page->model) ? "true" : "false");
 }
 
 static void write_nodes(struct page *page)
@@ -195,9 +211,9 @@ static void write_prunings(struct page *page)
 char *gather_page_data(const struct model *model, double scale)
 {
     /* The nodes, places and functions come after all that mention them. */
-    static void (*const writers[])(struct page *) = {write_samples,  write_tables,    write_subjects,
-                                                     write_timeline, write_sources,   write_nodes,
-                                                     write_places,   write_functions, write_prunings};
+    static void (*const writers[])(struct page *) = {
+        write_metric,  write_samples, write_tables, write_subjects,  write_timeline,
+        write_sources, write_nodes,   write_places, write_functions, write_prunings};
     char *json;
     size_t bytes;
     struct page page = {model, open_memstream(&json, &bytes), scale};

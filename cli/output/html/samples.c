@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/model/names.h"
+#include "cli/model/selection.h"
 #include "cli/model/tree.h"
 #include "cli/output/html/lanes.h"
 
@@ -72,7 +73,7 @@ static void add_charge(struct slicer *slicer, const struct charge *charge)
     const struct model *model = slicer->page->model;
     uint32_t function = inner_function(model, charge->place);
     const uint32_t items[WAY_COUNT] = {charge->node, function, charge->place};
-    bool is_sampled = !model->functions.items[function].is_remainder;
+    bool has_samples = !model->functions.items[function].is_remainder;
 
     for (int way = 0; way < WAY_COUNT; way++) {
         struct sum *sum = sum_for(&slicer->tallies[way], items[way]);
@@ -80,13 +81,14 @@ static void add_charge(struct slicer *slicer, const struct charge *charge)
         sum->samples += charge->samples;
     }
     slicer->total += charge->weight;
-    slicer->sampled_total += is_sampled ? charge->weight : 0;
-    slicer->samples += is_sampled ? charge->samples : 0;
+    slicer->sampled_total += has_samples && is_sampled(&model->metric) ? charge->weight : 0;
+    slicer->samples += has_samples ? charge->samples : 0;
 }
 
 static void work_out_totals(struct slicer *slicer)
 {
-    const struct node *nodes = slicer->page->model->nodes.items;
+    const struct model *model = slicer->page->model;
+    const struct node *nodes = model->nodes.items;
     struct tally *paths = &slicer->tallies[BY_PATH];
 
     for (size_t i = 0; i < paths->sums.count; i++)
@@ -100,7 +102,8 @@ static void work_out_totals(struct slicer *slicer)
             sum->total = sum->self + sum->pruned;
             if (!sum->item)
                 break;
-            if (slicer->is_outermost[sum->item])
+            if (slicer->is_outermost[sum->item] &&
+                selects_module(model, model->functions.items[node->function].module))
                 sum_for(&slicer->tallies[BY_FUNCTION], node->function)->total += sum->total;
             struct sum *parent = sum_for(paths, node->parent);
             parent->pruned += sum->total;

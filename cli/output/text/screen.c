@@ -9,6 +9,7 @@
 #include "cli/findings/next_command.h"
 #include "cli/model/description.h"
 #include "cli/model/notes.h"
+#include "cli/model/selection.h"
 #include "cli/output/text/output.h"
 #include "cli/output/text/render.h"
 #include "common/settings.h"
@@ -104,8 +105,8 @@ static char *describe_method(const struct model *model)
     else if (method->source == SOURCE_PAPI)
         append_string(&line, "CPU time at %.4g Hz by PAPI (%s)", 1 / seconds(method->period), method->event);
     else
-        append_string(&line, "%s time at %.4g Hz by thread timers",
-                      measures_wall_time(model) ? "wall" : "CPU", 1 / seconds(method->period));
+        append_string(&line, "%s at %.4g Hz by thread timers", sampled_metric(method).quantity,
+                      1 / seconds(method->period));
     if (method->mode == MODE_PROFIL)
         append_string(&line, "; %u-bit buckets of %u byte%s", method->bucket_bits, method->bucket_bytes,
                       plural(method->bucket_bytes, "s"));
@@ -179,10 +180,11 @@ static int column_width(const struct table *table, const char *name, const char 
     return width;
 }
 
-static void print_functions(const struct terminal *terminal, const struct table *table)
+static void print_functions(const struct terminal *terminal, const struct metric *metric,
+                            const struct table *table)
 {
     enum { FIXED_WIDTH = 8 + BAR_WIDTH + 12 + 10 };
-    const char *unit = table->weights_are_events ? "events" : "seconds";
+    const char *unit = metric->unit->name;
     struct widths widths = {.weight = column_width(table, "self", unit)};
 
     if (terminal->width >= ROOMY_WIDTH)
@@ -194,7 +196,8 @@ static void print_functions(const struct terminal *terminal, const struct table 
                              12));
     set_style(terminal, STYLE_BOLD);
     print_line(terminal, &widths,
-               (struct line){"self", "95% range", unit, "total", "function", "module", NAN});
+               (struct line){"self", is_sampled(metric) ? "95% range" : "", unit, "total", "function",
+                             "module", NAN});
     set_style(terminal, STYLE_PLAIN);
     for (size_t row = 0; row < table_rows(table); row++) {
         SCOPED char *share = cell_text(table, row, "self_pct"), *weight = cell_text(table, row, "self"),
@@ -240,9 +243,9 @@ void print_short_view(const struct view_request *request, const char *name, FILE
 static const char *next_view(const struct model *model)
 {
     FOR_EACH_SUBJECT_BACKWARDS (subject, next_view)
-        if (subject->next_view(model))
+        if (!model->options.whole && subject->next_view(model))
             return subject->next_view(model);
-    return model->method.mode == MODE_PROFIL ? "addresses" : "tree";
+    return has_totals(model) ? "tree" : "addresses";
 }
 
 static void print_next_step(const struct model *model, const struct findings *findings,
@@ -278,7 +281,7 @@ static void print_screen(const struct view_request *request, const struct findin
         subject->print_figures(model, findings, &terminal);
     fputc('\n', stream);
     if (table_rows(&table))
-        print_functions(&terminal, &table);
+        print_functions(&terminal, &model->metric, &table);
     else if (request->function)
         fputs("No function with samples has that in its name.\n", stream);
     if (rest_pct >= 0.05)
@@ -292,8 +295,10 @@ static void print_screen(const struct view_request *request, const struct findin
 
 void render_screen(const struct view_request *request, FILE *stream)
 {
-    /* Who asks for certain functions wants their rows, and not the run's findings. */
-    struct findings findings = request->function ? (struct findings){0} : findings_of(request->model);
+    /* Who asks for certain functions or another metric wants those rows, and not the run's findings. */
+    struct findings findings = request->function || request->model->options.whole
+                                   ? (struct findings){0}
+                                   : findings_of(request->model);
 
     print_screen(request, &findings, terminal_for(stream));
     findings_free(&findings);

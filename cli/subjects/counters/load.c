@@ -1,10 +1,12 @@
 #include "cli/subjects/counters/load.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "cli/base/numbers.h"
 #include "cli/model/file_process.h"
+#include "cli/model/selection.h"
 #include "common/text.h"
 
 void counts_add(struct counts_record *sum, const struct counts_record *more)
@@ -29,16 +31,87 @@ static void name_events(struct model *model, struct process *process, const stru
     counted_of_process(process)->has_counts = list == counted->list;
     if (counted_of_process(process)->has_counts) {
         counted->unavailable |= process->record.uncounted_events;
+        counted->available |= ~process->record.uncounted_events;
         counted->has_values = ~counted->unavailable & ((1U << counted->count) - 1);
         counted->are_scaled |= process->record.counts_are_scaled != 0;
     }
 }
 
-void counts_name_events(struct file_process *file)
+static const struct thread_counts *counts_of_thread(const struct file_process *file,
+                                                    const struct file_thread *thread)
 {
+    return &counted_of(file->model)->file_threads.items[thread - file->threads.items];
+}
+
+static void free_file_threads(struct counted_events *counted)
+{
+    FOR_EACH (thread, counted->file_threads)
+        free(thread->nodes.items);
+    counted->file_threads.count = 0;
+}
+
+void counts_begin_process(struct file_process *file)
+{
+    struct counted_events *counted = counted_of(file->model);
+
     FOR_EACH (block, file->image->blocks)
         if (block->kind == BLOCK_COUNTED_EVENTS)
             name_events(file->model, process_of(file), block);
+    while (counted->file_threads.count < file->threads.count)
+        PUSH(counted->file_threads, {.total.has_gaps = true});
+    if (!counted_of_process(process_of(file))->has_counts)
+        return;
+    FOR_EACH (block, file->image->blocks) {
+        const struct file_thread *owner = owner_of(file, block);
+        struct thread_counts *thread =
+            owner ? &counted->file_threads.items[owner - file->threads.items] : NULL;
+        struct node_counts_record record;
+        if (thread && block->kind == BLOCK_COUNTS)
+            block_read(block, 0, &thread->total, sizeof thread->total);
+        for (size_t i = 0; thread && block->kind == BLOCK_NODE_COUNTS && i < block_count(block); i++) {
+            block_read(block, i, &record, sizeof record);
+            PUSH(thread->nodes, record);
+        }
+    }
+}
+
+/* Counts that were read come with a sample. The others are faults, of which the kernel logged only the
+ * address. */
+static bool lacks_callers(const struct file_process *file, const struct node_record *node)
+{
+    return !node->samples && process_of(file)->record.mode == MODE_STACKS &&
+           !(node->module == MODULE_MARK && node->offset == MARK_PAUSED);
+}
+
+static double weigh_event(const struct metric *metric, const struct file_process *file,
+                          const struct file_thread *thread, struct node_weight *weights)
+{
+    const struct thread_counts *counts = counts_of_thread(file, thread);
+    double total = fmax((double)counts->total.values[metric->number], 0), claimed = 0;
+
+    if (counts->total.has_gaps || process_of(file)->record.uncounted_events >> metric->number & 1)
+        return NAN;
+    FOR_EACH (record, counts->nodes) {
+        if (!record->node || record->node > thread->nodes.count || record->values[metric->number] <= 0)
+            continue;
+        weights[record->node].weight += (double)record->values[metric->number];
+        weights[record->node].lacks_callers = lacks_callers(file, &thread->nodes.items[record->node - 1]);
+        claimed += (double)record->values[metric->number];
+    }
+    /* Some estimates were below 0, and the thread's total is exact. */
+    for (size_t i = 1; claimed > total && i <= thread->nodes.count; i++)
+        weights[i].weight *= total / claimed;
+    return fmax(total - claimed, 0);
+}
+
+static void offer_metrics(struct model *model)
+{
+    const struct counted_events *counted = counted_of(model);
+
+    for (uint32_t i = 0; i < counted->count; i++)
+        if (counted->available >> i & 1)
+            PUSH(model->offered_metrics,
+                 {counted->names[i], counted->names[i], &unit_events, .weigh = weigh_event, .number = i});
 }
 
 static struct counts_record *function_counts(struct model *model, uint32_t place)
@@ -50,17 +123,19 @@ static struct counts_record *function_counts(struct model *model, uint32_t place
     return &counted->functions.items[inner_function(model, place)];
 }
 
-static void add_node_counts(struct model *model, const struct block *block, const struct file_thread *thread)
+static void add_node_counts(const struct file_process *file, const struct file_thread *thread)
 {
-    struct node_counts_record record;
-    struct counts_record counts = {.has_gaps = counted_of(model)->threads.items[thread->index].has_gaps};
+    struct counts_record counts = {.has_gaps = counts_of_thread(file, thread)->total.has_gaps};
 
-    for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
-        block_read(block, i, &record, sizeof record);
-        memcpy(counts.values, record.values, sizeof counts.values);
-        if (record.node && record.node <= thread->nodes.count &&
-            thread->merged[record.node].place != NOT_FOUND)
-            counts_add(function_counts(model, thread->merged[record.node].place), &counts);
+    FOR_EACH (record, counts_of_thread(file, thread)->nodes) {
+        if (!record->node || record->node > thread->nodes.count)
+            continue;
+        memcpy(counts.values, record->values, sizeof counts.values);
+        if (thread->placed[record->node].is_selected)
+            counts_add(function_counts(file->model, thread->placed[record->node].place), &counts);
+        for (int i = 0; file->model->options.under && i < MAX_COUNTED_EVENTS; i++)
+            if (counts.values[i] && lacks_callers(file, &thread->nodes.items[record->node - 1]))
+                counted_of(file->model)->unselectable |= 1U << i;
     }
 }
 
@@ -68,35 +143,22 @@ static void add_node_counts(struct model *model, const struct block *block, cons
 static void mark_uncounted(struct model *model, const struct file_thread *thread)
 {
     for (size_t i = 0; i < thread->nodes.count; i++)
-        if (thread->nodes.items[i].samples && thread->merged[i + 1].place != NOT_FOUND)
-            function_counts(model, thread->merged[i + 1].place)->has_gaps = true;
+        if (thread->nodes.items[i].samples && thread->placed[i + 1].is_selected)
+            function_counts(model, thread->placed[i + 1].place)->has_gaps = true;
 }
 
 void counts_add_process(struct file_process *file)
 {
     struct counted_events *counted = counted_of(file->model);
-    SCOPED bool *has_node_counts = allocate(file->threads.count, sizeof *has_node_counts);
 
-    while (counted->threads.count < file->model->threads.count)
-        PUSH(counted->threads, {.has_gaps = true});
-    FOR_EACH (block, file->image->blocks) {
-        const struct file_thread *thread =
-            counted_of_process(process_of(file))->has_counts ? owner_of(file, block) : NULL;
-        if (thread && block->kind == BLOCK_COUNTS)
-            block_read(block, 0, &counted->threads.items[thread->index], sizeof *counted->threads.items);
-    }
-    FOR_EACH (block, file->image->blocks) {
-        const struct file_thread *thread =
-            counted_of_process(process_of(file))->has_counts ? owner_of(file, block) : NULL;
-        if (thread && block->kind == BLOCK_NODE_COUNTS) {
-            has_node_counts[thread - file->threads.items] = true;
-            add_node_counts(file->model, block, thread);
-        }
-    }
-    FOR_EACH (thread, file->threads)
-        if (counted->count && (counted->threads.items[thread->index].has_gaps ||
-                               !has_node_counts[thread - file->threads.items]))
+    FOR_EACH (thread, file->threads) {
+        const struct thread_counts *counts = counts_of_thread(file, thread);
+        PUSH(counted->threads, counts->total);
+        add_node_counts(file, thread);
+        if (counted->count && (counts->total.has_gaps || !counts->nodes.count))
             mark_uncounted(file->model, thread);
+    }
+    free_file_threads(counted);
 }
 
 static void charge_unclaimed(struct model *model)
@@ -125,7 +187,8 @@ void counts_finish(struct model *model)
         counts_add(&counted->total, &counted->threads.items[i]);
         uncounted += counted->has_values && counted->threads.items[i].has_gaps;
     }
-    if (!model->options.region)
+    offer_metrics(model);
+    if (!selects_stacks(&model->options))
         charge_unclaimed(model);
     if (counted_of(model)->has_values)
         model_note(
@@ -137,6 +200,10 @@ void counts_finish(struct model *model)
             model, NOTE_WARNING,
             "The counts are estimates: the events took turns on the hardware, and each was scaled up to "
             "the whole time. For exact counts, give --count fewer events.");
+    if (counted->unselectable)
+        model_note(model, NOTE_WARNING,
+                   "Page faults are counted without stacks, so they cannot follow --under, and functions "
+                   "have none.");
     if (uncounted)
         model_note(model, NOTE_WARNING,
                    "The counts of %" PRIu64 " thread%s are left empty: there were too few descriptors, the "
@@ -146,6 +213,7 @@ void counts_finish(struct model *model)
 
 void counts_free(struct model *model)
 {
+    free(counted_of(model)->file_threads.items);
     free(counted_of(model)->threads.items);
     free(counted_of(model)->functions.items);
 }

@@ -4,16 +4,25 @@
 #include "cli/model/model.h"
 #include "common/format.h"
 
+/* What a file says of one of its threads. */
+struct thread_counts {
+    struct counts_record total;
+    VECTOR(struct node_counts_record) nodes;
+};
+
 struct counted_events {
     const char *list; /* As the first file has it; NULL without --count. */
     uint32_t count;
     const char *names[MAX_COUNTED_EVENTS];
-    uint32_t unavailable; /* A bit for each that some process could not count. */
-    bool has_values;      /* Some event could be counted. */
+    uint32_t unavailable;  /* A bit for each that some process could not count. */
+    uint32_t available;    /* For each that some process could. */
+    uint32_t unselectable; /* For each that lacks the stacks that --under needs. */
+    bool has_values;       /* Some event could be counted. */
     bool are_scaled;
     struct counts_record total;
-    VECTOR(struct counts_record) threads;   /* One for each of the model's. */
-    VECTOR(struct counts_record) functions; /* The same: around each one's own samples. */
+    VECTOR(struct thread_counts) file_threads; /* Of the process that is being added. */
+    VECTOR(struct counts_record) threads;      /* One for each of the model's. */
+    VECTOR(struct counts_record) functions;    /* The same: around each one's own samples. */
 };
 
 struct counted_process {
@@ -24,7 +33,7 @@ struct counted_process {
 /* Damaged files must not overflow the sums, so they wrap. */
 void counts_add(struct counts_record *sum, const struct counts_record *more);
 
-void counts_name_events(struct file_process *file);
+void counts_begin_process(struct file_process *file);
 void counts_add_process(struct file_process *file);
 
 /* Sums the threads, and gives [unsampled] what no sample has claimed. */

@@ -15,12 +15,11 @@ static uint32_t find_event(const struct counted_events *counted, const char *nam
     return NOT_FOUND;
 }
 
-#define FOR_EACH_METRIC(metric, counted) \
+#define FOR_EACH_RATIO(ratio, counted) \
     for (size_t group_ = 0; group_ < event_group_count; group_++) \
-        for (const struct metric *metric = event_groups[group_].metrics; metric->name; metric++) \
-            if (find_event(counted, metric->numerator) != NOT_FOUND && \
-                (metric->denominator == PER_SECOND || \
-                 find_event(counted, metric->denominator) != NOT_FOUND))
+        for (const struct event_ratio *ratio = event_groups[group_].ratios; ratio->name; ratio++) \
+            if (find_event(counted, ratio->numerator) != NOT_FOUND && \
+                (ratio->denominator == PER_SECOND || find_event(counted, ratio->denominator) != NOT_FOUND))
 
 /* An estimate can come out below 0. */
 static struct cell count_cell(const struct counted_events *counted, const struct counts_record *counts,
@@ -45,26 +44,26 @@ void add_count_columns(const struct model *model, struct table *table)
 
     for (uint32_t i = 0; i < counted->count; i++)
         ADD_COLUMNS(table, {counted->names[i], COLUMN_COUNT, .is_optional = i > 0});
-    FOR_EACH_METRIC (metric, counted)
-        ADD_COLUMNS(table, {metric->name, COLUMN_RATIO});
+    FOR_EACH_RATIO (ratio, counted)
+        ADD_COLUMNS(table, {ratio->name, COLUMN_RATIO});
     if (counted->are_scaled)
         ADD_COLUMNS(table, {"counts", COLUMN_TEXT});
 }
 
 static void add_cells(const struct model *model, const struct counts_record *counts, double time_s,
-                      bool has_kernel_time, struct table *table)
+                      bool is_of_function, struct table *table)
 {
-    const struct counted_events *counted = counted_of(model);
+    struct counted_events known = *counted_of(model), *counted = &known;
 
+    known.unavailable |= is_of_function ? known.unselectable : 0;
     for (uint32_t i = 0; i < counted->count; i++)
         ADD_CELLS(table, count_cell(counted, counts, i));
-    FOR_EACH_METRIC (metric, counted) {
+    FOR_EACH_RATIO (ratio, counted) {
         double divisor =
-            metric->denominator == PER_SECOND ? time_s : count_of(counted, counts, metric->denominator);
-        ADD_CELLS(table,
-                  real_cell(divisor > 0 && (has_kernel_time || !metric->takes_kernel_time)
-                                ? metric->factor * count_of(counted, counts, metric->numerator) / divisor
-                                : NAN));
+            ratio->denominator == PER_SECOND ? time_s : count_of(counted, counts, ratio->denominator);
+        ADD_CELLS(table, real_cell(divisor > 0 && (!is_of_function || !ratio->takes_kernel_time)
+                                       ? ratio->factor * count_of(counted, counts, ratio->numerator) / divisor
+                                       : NAN));
     }
     if (counted->are_scaled)
         ADD_CELLS(table, text_cell(counts ? "estimated" : NULL));
@@ -73,7 +72,7 @@ static void add_cells(const struct model *model, const struct counts_record *cou
 void add_count_cells(const struct model *model, const struct counts_record *counts, double time_s,
                      struct table *table)
 {
-    add_cells(model, counts, time_s, true, table);
+    add_cells(model, counts, time_s, false, table);
 }
 
 bool has_any_count(const struct counts_record *counts)
@@ -88,7 +87,7 @@ void add_function_counts(const struct model *model, const struct function *funct
     bool is_counted = function->samples || has_any_count(counts_of_function(model, function));
 
     add_cells(model, is_counted ? counts_of_function(model, function) : NULL,
-              model->method.event_is_clock && !function->is_remainder ? function->self : NAN, false, table);
+              is_time(&model->metric) && !function->is_remainder ? function->self : NAN, true, table);
 }
 
 void counters_view(const struct view_request *request, struct table *table)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/model/model.h"
+#include "cli/model/selection.h"
 #include "cli/read/image.h"
 #include "cli/read/proc.h"
 #include "cli/subjects/energy/notes.h"

@@ -99,6 +99,6 @@ const struct exporter openmp_exporters[] = {
      .render = render_with_calls, .is_own = is_graphml_export, .reads_trace = true, .explain = explain_graphs,
      .precedes = "graphml-calls"},
     {"graphml-openmp", "only the OpenMP graph", .render = render_alone, .is_own = is_graphml_export,
-     .reads_trace = true, .check = require_openmp_trace, .precedes = "sqlite"},
+     .reads_trace = true, .has_no_weights = true, .check = require_openmp_trace, .precedes = "sqlite"},
     {0},
 };

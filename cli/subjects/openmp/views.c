@@ -1,4 +1,5 @@
 /* The views of OpenMP constructs. */
+#include "cli/model/selection.h"
 #include "cli/subjects/openmp/subject.h"
 
 static void add_construct_columns(struct table *table)
@@ -158,7 +159,7 @@ static void trace_view(const struct view_request *request, struct table *table)
         const struct openmp_span_record *record = &execution->record;
         const struct openmp_construct *construct = &openmp_of(model)->constructs.items[execution->construct];
         double if_ended = record->end_at_ns ? 1 : NAN, if_own = opens_team(construct->kind) ? NAN : if_ended;
-        if (model->options.tid != ANY && model->options.tid != execution->tid)
+        if (!selects_thread(&model->options, execution->tid))
             continue;
         ADD_CELLS(table, id_cell(process->rank), integer_cell(process->pid), integer_cell(execution->tid),
                   integer_cell(record->thread_number), integer_cell(record->id),
@@ -175,11 +176,11 @@ static void trace_view(const struct view_request *request, struct table *table)
 
 const struct view openmp_views[] = {
     {"openmp", "each OpenMP region's executions, work and waiting", openmp_view, DETAIL_INLINED, 30,
-     .if_empty = NO_OPENMP},
+     .is_of_whole_processes = true, .if_empty = NO_OPENMP},
     {"openmp-threads", "each thread's work in a region, and what it waited for", openmp_threads_view,
-     DETAIL_INLINED, 50, .if_empty = NO_OPENMP},
+     DETAIL_INLINED, 50, .is_of_whole_processes = true, .if_empty = NO_OPENMP},
     {"openmp-teams", "each parallel region's time by team size, and the best size", openmp_teams_view,
-     DETAIL_INLINED, 30, .if_empty = NO_OPENMP},
+     DETAIL_INLINED, 30, .is_of_whole_processes = true, .if_empty = NO_OPENMP},
     {"trace", "each execution of an OpenMP region, from a run with --trace", trace_view, DETAIL_INLINED, 50,
      .reads_trace = true, .is_late = true,
      .if_empty = "This profile has no trace. Run an OpenMP program with --trace."},

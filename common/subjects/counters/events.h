@@ -1,4 +1,4 @@
-/* What --count takes: PAPI's events, and named groups of them with the metrics that they yield.
+/* What --count takes: PAPI's events, and named groups of them with the ratios that they yield.
  * Uses no heap, and is not for signal handlers. */
 #pragma once
 
@@ -7,7 +7,7 @@
 #define PER_SECOND NULL
 enum { EVENT_LIST_BYTES = 2 * KIB };
 
-struct metric {
+struct event_ratio {
     const char *name; /* NULL ends the list. */
     const char *numerator, *denominator;
     double factor;
@@ -16,7 +16,7 @@ struct metric {
 
 struct event_group {
     const char *name, *events;
-    struct metric metrics[3];
+    struct event_ratio ratios[3];
 };
 
 extern const struct event_group event_groups[];

@@ -56,7 +56,7 @@ function formatShare(share) {
 
 /** @param {number} weight As the slices hold it. */
 function formatWeight(weight) {
-    return isClock ? formatSeconds(weight * data.weightUnit) : counted(weight, "event");
+    return isClock ? formatSeconds(weight * data.weightUnit) : counted(weight, summary.unit.replace(/s$/, ""));
 }
 
 /** @param {number} weight @param {number} total */

@@ -35,7 +35,7 @@ function funcColumns(chosen, sums, nameRoom) {
                     .join("–")}%`,
         },
         {
-            title: isClock ? "self time" : "self events",
+            title: isClock ? "self time" : `self ${summary.unit}`,
             kind: "number minor",
             value: sum => sum.self,
             cell: sum => (isClock ? formatWeight(sum.self) : formatCount(sum.self)),
@@ -44,7 +44,7 @@ function funcColumns(chosen, sums, nameRoom) {
             title: "total",
             kind: "number minor",
             hint: "With its callees",
-            value: sum => (hasStacks ? sum.total : null),
+            value: sum => (data.metric.hasTotals ? sum.total : null),
             cell: sum => formatShare(sum.total / chosen.total),
         },
         {
@@ -232,11 +232,11 @@ function functionCard(chosen, sums, func) {
                           formatWeightAndShare(sum.self, chosen.total),
                           range ? `95% range ${range.map(formatShare).join(" to ")}` : "",
                       ),
-                      hasStacks &&
+                      data.metric.hasTotals &&
                           tile("Total", formatWeightAndShare(sum.total, chosen.total), "with its callees"),
                   ),
                   ...linesOfFunction(chosen, sum),
-                  ...(hasStacks ? callersAndCallees(chosen, func) : []),
+                  ...(data.metric.hasTotals ? callersAndCallees(chosen, func) : []),
               ],
     );
 }
@@ -266,7 +266,7 @@ const functionsSection = {
     title: "Functions",
     hasData: data.whole[0] > 0,
     render(chosen) {
-        const sums = sumFunctions(chosen.slices).filter(sum => hasStacks || sum.self);
+        const sums = sumFunctions(chosen.slices).filter(sum => data.metric.hasTotals || sum.self);
         const current = /^\d+$/.test(chosen.route.func) ? funcs[Number(chosen.route.func)] : undefined,
             holder = element("div");
         const columns = funcColumns(chosen, sums, current && 0.16);

@@ -6,9 +6,9 @@ function overviewTiles() {
         summary.processes !== (summary.ranks ?? 1) && counted(summary.processes, "process", "es"),
         counted(summary.threads, "thread"),
     ].filter(Boolean);
-    const rate = isClock
-        ? `${measure} at ${formatNumber(summary.rate_hz)} Hz`
-        : `one per ${formatCount(summary.period)} ${measure}`;
+    const rate = summary.rate_hz
+        ? `${sampled} at ${formatNumber(summary.rate_hz)} Hz`
+        : `one per ${formatCount(summary.period)} ${sampled}`;
     return element(
         "dl",
         {class: "tiles", "aria-label": "The whole run"},
@@ -94,7 +94,7 @@ function splitCard(chosen, sums) {
     }));
     return card(
         chosen,
-        {id: "split", title: `Where the ${isClock ? "time" : "events"} went`, scope: "both"},
+        {id: "split", title: `Where the ${isClock ? "time" : summary.unit} went`, scope: "both"},
         splitFigure(parts, formatWeight, `${measure}, summed over threads`) ||
             emptyNote("Nothing was measured."),
         subjects.map(subject => subject.split?.(chosen)),

@@ -33,14 +33,11 @@ function remarks(level) {
         .map(key => summary[key]);
 }
 
+/** What the weights measure, and what the samples do: the same, unless the page was exported with --metric. */
+const measure = data.metric.quantity,
+    sampled = data.metric.sampled;
 const isClock = summary.unit === "seconds";
 const hasStacks = summary.mode === "stacks";
-
-/**
- * What the samples measure.
- * @type {string}
- */
-const measure = !isClock ? summary.event : summary.source === "wall" ? "thread wall time" : "CPU time";
 
 const groups = {
     libraries: {name: "other modules", colour: "cyan"},
@@ -100,6 +97,7 @@ const explanations = new Map([
     ["[startup]", "CPU time before sampling began"],
     ["[untracked]", "CPU time of the process that no thread's record covers"],
     ["[partial stack]", "Stacks that were cut short; outer totals are too low"],
+    ["[callers unknown]", "Recorded by address, without stacks"],
     ["[hotbin]", "The profiler's own wrappers"],
     ["[paused]", "Samples while the program had paused the profile"],
     ["[pruned]", "Call paths that were too light to keep in this page"],

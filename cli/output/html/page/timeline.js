@@ -183,7 +183,7 @@ const timelineSection = {
         const about =
             `Wall time since the first process began. ` +
             `Height is the share of time that the events ` +
-            `took${isClock ? `; a sample takes the ${measure} that it stands for` : ""}.` +
+            `took${summary.rate_hz ? `; a sample takes the ${sampled} that it stands for` : ""}.` +
             (hasRanks ? " Ranks on different hosts line up only as well as their clocks." : "");
         return [
             card(

@@ -6,6 +6,7 @@
  * @typedef {object} PageData
  * @property {string} version
  * @property {number} weightUnit
+ * @property {{quantity: string, sampled: string, hasTotals: boolean}} metric
  * @property {SliceData} whole
  * @property {LaneData[]} lanes
  * @property {number[]} nodes Flat: parent, function. The first is node 1, and parents come first.

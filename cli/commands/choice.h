@@ -9,8 +9,13 @@ struct choice {
     bool *is_chosen; /* By the model's function. */
 };
 
-/* `module` may be NULL. Fails with the candidates if there are several, and with a suggestion if none. */
-struct choice choose_function(struct model *model, const char *typed, const char *module);
+enum choosing {
+    ONE_BY_ANY_PART,
+    ALL_OF_THE_NAME, /* In every module and file. The name may lack its arguments and scope, but no more. */
+};
+
+/* Fails with the candidates if there are several, and with a suggestion if none. */
+struct choice choose_function(struct model *model, const char *typed, enum choosing how);
 
 /* The one with most time in its own code and the system code that it calls. */
-struct choice choose_hottest_function(struct model *model, const char *module);
+struct choice choose_hottest_function(struct model *model);

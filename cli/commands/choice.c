@@ -1,4 +1,4 @@
-#include "cli/commands/annotate/choice.h"
+#include "cli/commands/choice.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #include "cli/base/terminal.h"
 #include "cli/model/full_names.h"
 #include "cli/model/names.h"
+#include "cli/model/selection.h"
 #include "cli/model/tree.h"
 #include "cli/symbols/spelling.h"
 #include "common/text.h"
@@ -56,31 +57,28 @@ struct candidate {
 
 typedef VECTOR(struct candidate) candidate_list;
 
-static bool is_eligible(const struct model *model, const struct function *function, const char *module)
+static bool is_eligible(const struct model *model, const struct function *function)
 {
-    const char *own = module_name(model, function->module);
-
-    return (function->self > 0 || function->total > 0) &&
-           (!module || (own && (is_equal(own, module) ||
-                                is_equal(model->modules.items[function->module].path, module))));
+    return (function->self > 0 || function->total > 0 || function->makes_calls) &&
+           selects_module(model, function->module);
 }
 
 /* What was typed, taken apart: "work [util.c]" has an origin. */
 struct request {
-    const char *typed, *module;
+    const char *typed;
     char *name, *origin;
 };
 
-static struct request read_request(const char *typed, const char *module)
+static struct request read_request(const char *typed)
 {
     const char *bracket = ends_with(typed, "]") ? strstr(typed, " [") : NULL;
 
     for (const char *later; bracket && (later = strstr(bracket + 1, " ["));)
         bracket = later;
     if (!bracket)
-        return (struct request){typed, module, copy_string(typed)};
+        return (struct request){typed, copy_string(typed)};
     const char *origin = bracket + strlen(" [");
-    return (struct request){typed, module, copy_bytes_as_string(typed, bracket - typed),
+    return (struct request){typed, copy_bytes_as_string(typed, bracket - typed),
                             copy_bytes_as_string(origin, strlen(origin) - strlen("]"))};
 }
 
@@ -117,7 +115,7 @@ static candidate_list apply_rule(struct model *model, const char **names, const 
     for (uint32_t i = 0; i < model->functions.count; i++) {
         const struct function *function = &model->functions.items[i];
         candidate_of[i] = NOT_FOUND;
-        if (!is_eligible(model, function, request->module))
+        if (!is_eligible(model, function))
             continue;
         SCOPED char *owner = rule->joins_pieces ? without_outlining(names[i]) : copy_string(names[i]);
         SCOPED char *spelt = spell(owner, rule->spelling);
@@ -191,14 +189,15 @@ static _Noreturn void fail_as_ambiguous(const struct model *model, const char *t
     exit(failure_status);
 }
 
-static _Noreturn void fail_as_unknown(const struct model *model, const char *typed, const char *module)
+static _Noreturn void fail_as_unknown(const struct model *model, const char *typed)
 {
+    const char *module = model->options.module;
     struct suggestion suggestion = {.typed = typed};
     SCOPED char *folder = typed_path(model->folder);
 
     FOR_EACH (function, model->functions) {
         for (enum spelling spelling = SPELLING_SOURCE;
-             is_eligible(model, function, module) && spelling < SPELLING_COUNT; spelling++) {
+             is_eligible(model, function) && spelling < SPELLING_COUNT; spelling++) {
             SCOPED char *owner = without_outlining(function->bare_name), *spelt = spell(owner, spelling);
             SCOPED char *name = name_with_origin(spelt, function->origin);
             suggestion_consider(&suggestion, ends_with(typed, "]") ? name : spelt);
@@ -208,29 +207,39 @@ static _Noreturn void fail_as_unknown(const struct model *model, const char *typ
          module ? " in " : "", module ? module : "", typed, suggestion_sentence(&suggestion, ""), folder);
 }
 
+/* Without `picked`, it is all of them. */
 static struct choice make_choice(struct model *model, const candidate_list *candidates,
                                  const struct candidate *picked, const uint32_t *candidate_of)
 {
     bool *is_chosen = allocate(model->functions.count, sizeof *is_chosen);
 
     for (size_t i = 0; i < model->functions.count; i++)
-        is_chosen[i] = candidate_of[i] == picked - candidates->items;
+        is_chosen[i] = picked ? candidate_of[i] == picked - candidates->items : candidate_of[i] != NOT_FOUND;
+    picked = picked ? picked : candidates->items;
     return (struct choice){intern_and_free(&model->strings, name_candidate(candidates, picked)), picked->name,
                            picked->module, is_chosen};
 }
 
-struct choice choose_function(struct model *model, const char *typed, const char *module)
+static bool have_one_name(const candidate_list *candidates)
+{
+    FOR_EACH (candidate, *candidates)
+        if (candidate->name != candidates->items->name)
+            return false;
+    return true;
+}
+
+struct choice choose_function(struct model *model, const char *typed, enum choosing how)
 {
     SCOPED uint32_t *candidate_of = allocate(model->functions.count, sizeof *candidate_of);
     SCOPED const char **names = find_full_names(model, &model->strings);
-    struct request request = read_request(typed, module);
+    struct request request = read_request(typed);
 
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+    for (size_t i = 0; i < COUNT_OF(rules) && (how == ONE_BY_ANY_PART || rules[i].accepts != is_part); i++) {
         candidate_list candidates = apply_rule(model, names, &rules[i], &request, candidate_of);
         if (!candidates.count)
             continue;
         const struct candidate *picked = pick_candidate(&candidates);
-        if (!picked)
+        if (!picked && (how == ONE_BY_ANY_PART || !have_one_name(&candidates)))
             fail_as_ambiguous(model, typed, candidates);
         struct choice choice = make_choice(model, &candidates, picked, candidate_of);
         free(candidates.items);
@@ -238,12 +247,13 @@ struct choice choose_function(struct model *model, const char *typed, const char
         free(request.origin);
         return choice;
     }
-    fail_as_unknown(model, typed, module);
+    fail_as_unknown(model, typed);
 }
 
 /* An OpenMP body counts for the function that holds it, as in the listing. */
-struct choice choose_hottest_function(struct model *model, const char *module)
+struct choice choose_hottest_function(struct model *model)
 {
+    const char *module = model->options.module;
     SCOPED const char **names = find_full_names(model, &model->strings);
     SCOPED uint32_t *candidate_of = allocate(model->functions.count, sizeof *candidate_of);
     SCOPED double *blame = allocate(model->functions.count, sizeof *blame);
@@ -258,7 +268,7 @@ struct choice choose_hottest_function(struct model *model, const char *module)
     for (uint32_t i = 0; i < model->functions.count; i++) {
         const struct function *function = &model->functions.items[i];
         candidate_of[i] = NOT_FOUND;
-        if (!module_name(model, function->module) || !is_eligible(model, function, module))
+        if (!module_name(model, function->module) || !is_eligible(model, function))
             continue;
         SCOPED char *owner = without_outlining(names[i]);
         const char *name = intern_and_free(&model->strings, spell(owner, SPELLING_SOURCE));

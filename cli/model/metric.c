@@ -1,0 +1,27 @@
+#include "cli/model/metric.h"
+
+#include <string.h>
+
+const struct unit unit_seconds = {"seconds", "nanoseconds", NS_PER_S}, unit_events = {"events", "events", 1};
+
+struct metric sampled_metric(const struct process_record *method)
+{
+    double period_s = (double)method->period / NS_PER_S;
+
+    if (!method->event_is_clock)
+        return (struct metric){method->event, method->event, &unit_events, (double)method->period};
+    return method->source == SOURCE_WALL ? (struct metric){"wall", "wall time", &unit_seconds, period_s}
+                                         : (struct metric){"cpu", "CPU time", &unit_seconds, period_s};
+}
+
+static const char *without_component(const char *event)
+{
+    const char *colons = strstr(event, "::");
+
+    return colons ? colons + 2 : event;
+}
+
+bool metric_has_name(const struct metric *metric, const char *name)
+{
+    return strcasecmp(without_component(metric->name), without_component(name)) == 0;
+}

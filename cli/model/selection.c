@@ -1,0 +1,74 @@
+#include "cli/model/selection.h"
+
+#include <string.h>
+
+#include "cli/base/shell.h"
+
+bool module_has_name(const struct module *module, const char *name)
+{
+    return module->name && (strcmp(module->name, name) == 0 || strcmp(module->path, name) == 0);
+}
+
+bool selects_module(const struct model *model, uint32_t module)
+{
+    return !model->options.module || module_has_name(&model->modules.items[module], model->options.module);
+}
+
+uint64_t function_key(const struct model *model, uint32_t function)
+{
+    const struct function *at = &model->functions.items[function];
+    const char *path = model->modules.items[at->module].path;
+
+    return hash_string(hash_string(hash_string(0, at->bare_name), path ? path : ""),
+                       at->origin.file ? at->origin.file : "");
+}
+
+bool is_under_function(const struct model *model, uint32_t function)
+{
+    return !model->options.under ||
+           map_find(&model->options.under_keys, function_key(model, function), 0) != NOT_FOUND;
+}
+
+bool is_under_place(const struct model *model, uint32_t place)
+{
+    const struct place *at = &model->places.items[place];
+
+    for (uint32_t i = 0; i < at->frame_count; i++)
+        if (is_under_function(model, model->frames.items[at->first_frame + i]))
+            return true;
+    return false;
+}
+
+/* A name in a sentence reads best in quotes, also where a shell needs none. */
+static void append_name(char **words, const char *option, const char *name)
+{
+    SCOPED char *quoted = name ? quote_word(name) : NULL;
+
+    if (quoted)
+        append_string(words, *quoted == '\'' ? " --%s %s" : " --%s '%s'", option, quoted);
+}
+
+char *describe_stack_filters(const struct load_options *options)
+{
+    char *words = copy_string("");
+
+    append_name(&words, "region", options->region);
+    append_name(&words, "under", options->under);
+    append_name(&words, "module", options->module);
+    return words;
+}
+
+char *describe_filters(const struct load_options *options)
+{
+    SCOPED char *of_stacks = describe_stack_filters(options);
+    char *words = NULL;
+
+    if (options->rank != ANY)
+        append_string(&words, " --rank %ld", options->rank);
+    if (options->pid != ANY)
+        append_string(&words, " --pid %ld", options->pid);
+    if (options->tid != ANY)
+        append_string(&words, " --thread %ld", options->tid);
+    append_string(&words, "%s", of_stacks);
+    return words;
+}

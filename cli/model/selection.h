@@ -1,0 +1,45 @@
+/* Which part of a run goes into the model. Loading asks here, so no view has to. */
+#pragma once
+
+#include "cli/model/model.h"
+
+static inline bool selects_process(const struct load_options *options, const struct process_record *process)
+{
+    return (options->rank == ANY || options->rank == process->rank) &&
+           (options->pid == ANY || options->pid == process->pid);
+}
+
+static inline bool selects_thread(const struct load_options *options, uint32_t tid)
+{
+    return options->tid == ANY || options->tid == tid;
+}
+
+/* Whether only some of a thread's stacks count. What has no stack is then left out. */
+static inline bool selects_stacks(const struct load_options *options)
+{
+    return options->region || options->under || options->module;
+}
+
+static inline bool is_filtered(const struct model *model)
+{
+    const struct load_options *options = &model->options;
+
+    return options->rank != ANY || options->pid != ANY || options->tid != ANY || selects_stacks(options);
+}
+
+/* A module goes by its name or its path. */
+bool module_has_name(const struct module *module, const char *name);
+bool selects_module(const struct model *model, uint32_t module);
+
+/* The same for a function in every model of one profile. */
+uint64_t function_key(const struct model *model, uint32_t function);
+
+/* Whether a stack that holds this function, or this place, passes --under. */
+bool is_under_function(const struct model *model, uint32_t function);
+bool is_under_place(const struct model *model, uint32_t place);
+
+/* As a shell reads them, with a space before each, such as " --rank 3"; or "". */
+char *describe_filters(const struct load_options *options);
+
+/* The same for those alone that select stacks. */
+char *describe_stack_filters(const struct load_options *options);
