@@ -39,7 +39,8 @@ PAPI_LOADER_SOURCES := preload/core/imports.c $(patsubst %,preload/sample/%.c,ob
 	$(patsubst %,preload/private/%.c,papi_loader namespace confinement guard leftovers unknown_cpu)
 CLI_SOURCES := $(sort $(shell find cli -name "*.c")) $(COMMON_SOURCES) $(PAPI_LOADER_SOURCES)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/library/%.o)
-HANDLER_OBJECTS := $(filter $(BUILD)/library/preload/sample/% %/common/text.o,$(LIBRARY_OBJECTS))
+HANDLER_SOURCES := $(wildcard preload/sample/*.c preload/subjects/*/sample/*.c) preload/subjects/in_handler.c
+HANDLER_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(HANDLER_SOURCES) common/text.c)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/command/%.o)
 
 .PHONY: all always layers portability clean help
@@ -68,7 +69,7 @@ $(BUILD)/command/%.o: %.c Makefile $(BUILD)/.has-libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/lib/libhotbin.so: $(LIBRARY_OBJECTS) preload/versions.map preload/exports.txt preload/sample/allowed.txt
+$(BUILD)/lib/libhotbin.so: $(LIBRARY_OBJECTS) preload/versions.map preload/exports.txt $(wildcard preload/subjects/*/exports.*) preload/sample/allowed.txt
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-z,now,-z,relro,-z,defs,--gc-sections,-Bsymbolic-functions \
 		-Wl,--version-script=preload/versions.map $(LDFLAGS) -o $@ $(LIBRARY_OBJECTS) $(OLD_GLIBC_LIBS)

@@ -170,7 +170,7 @@ const struct launcher *find_launcher(const char *program_path, const char *first
     const char *name = base_name(program_path);
 
     for (const struct launcher *known = launchers; known < launchers + COUNT_OF(launchers); known++) {
-        /* As in mpirun.openmpi and mpiexec.hydra. */
+        /* As in mpirun.mpich and mpiexec.hydra. */
         if (strcspn(name, ".") == strlen(known->name) && starts_with(name, known->name) &&
             (!known->verbs || (first_argument && list_holds(known->verbs, first_argument))))
             return known;

@@ -16,6 +16,7 @@ const char *const source_names[] = {"auto", "papi", "timer", "wall", NULL};
 const char *const mode_names[] = {"stacks", "profil", NULL};
 const char *const profil_flag_names[] = {"posix", "random", "weighted", "compress", "force-sw", NULL};
 static const char *const subjects[] = {"none", "mpi", "openmp", NULL};
+const char skip_note[] = "--skip left MPI calls or OpenMP constructs untimed, so their views are empty.";
 static const char *const bucket_widths[] = {"16", "32", "64", NULL};
 
 #define FIELD(name) .field = offsetof(struct settings, name)
@@ -238,6 +239,7 @@ bool settings_load(char *const *environment, struct settings *settings, struct t
         settings->period = NS_PER_S / (settings->rate_hz ? settings->rate_hz : DEFAULT_RATE_HZ);
     if (!settings->period)
         settings->period = default_period(settings->event);
+    settings->keeps_sample_times = settings->trace || settings->energy;
     if (!settings->energy_interval_ms)
         settings->energy_interval_ms = DEFAULT_ENERGY_INTERVAL_MS;
     if (settings->mode == MODE_PROFIL) {

@@ -22,6 +22,7 @@
 struct settings {
     const char *output, *scratch, *event, *count, *ranks, *powercap_dir;
     uint64_t quiet, trace, energy, energy_interval_ms;
+    bool keeps_sample_times; /* For the trace, or to set other readings beside them. */
     uint64_t source, mode, skip;
     uint64_t rate_hz, period;
     uint64_t profil_flags, bucket_bits, bucket_bytes;
@@ -49,6 +50,8 @@ struct setting {
 extern const struct setting setting_table[];
 extern const size_t setting_count;
 extern const char *const source_names[], *const mode_names[], *const profil_flag_names[];
+/* What the report says of --skip. */
+extern const char skip_note[];
 
 /* Stores one value, or explains in `error` what it should have been. Keeps the pointer. */
 bool setting_parse(const struct setting *setting, const char *value, struct settings *settings,

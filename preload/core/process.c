@@ -6,13 +6,10 @@
 #include "preload/core/process_state.h"
 #include "preload/core/profile_file.h"
 #include "preload/core/setup_lock.h"
+#include "preload/core/subject.h"
 #include "preload/core/threads.h"
 #include "preload/core/usage.h"
-#include "preload/source/counting.h"
 #include "preload/source/source.h"
-#include "preload/subjects/energy/energy.h"
-#include "preload/subjects/mpi/mpi.h"
-#include "preload/subjects/openmp/openmp.h"
 
 struct process_state process;
 
@@ -54,7 +51,7 @@ bool process_open_profile(struct text *reason)
     if (!record)
         return false;
     sampler = (struct sampler){record, .start_monotonic_ns = clock_ns(CLOCK_MONOTONIC),
-                               .traces_samples = process.settings.trace || process.settings.energy,
+                               .traces_samples = process.settings.keeps_sample_times,
                                .traces_calls = process.settings.trace};
     fast_clock_reset();
     *record = process.template;
@@ -64,6 +61,7 @@ bool process_open_profile(struct text *reason)
     record->start_boot_ns = clock_ns(CLOCK_BOOTTIME);
     usage_begin_process();
     store_add_bytes(BLOCK_COMMAND, 0, process.command, process.command_bytes);
+    TELL_SUBJECTS(profile_opened);
     return true;
 }
 
@@ -82,13 +80,9 @@ static void restart_in_child(void *unused)
     sampler.record = NULL;
     store_forget();
     modules_reset();
-    mpi_forget();
-    openmp_forget();
-    energy_join_after_fork();
-    if (process_open_profile(&reason)) {
+    TELL_SUBJECTS(after_fork);
+    if (process_open_profile(&reason))
         source_inherit();
-        counting_inherit();
-    }
     threads_restart_in_child();
     pause_set(is_paused);
 }

@@ -7,11 +7,11 @@
 #include "preload/core/process_state.h"
 #include "preload/core/profile_file.h"
 #include "preload/core/setup_lock.h"
+#include "preload/core/subject.h"
 #include "preload/core/threads.h"
 #include "preload/sample/handler.h"
 #include "preload/sample/trigger.h"
 #include "preload/source/source.h"
-#include "preload/subjects/energy/energy.h"
 
 /* glibc installs its own handler with its first thread. If that began out of our sight, it still has it. */
 static void note_lost_signal(void)
@@ -76,7 +76,7 @@ static void finish_profile(enum ending ending, int code)
 void process_finish(enum ending ending, int code)
 {
     finish_profile(ending, code);
-    energy_leave();
+    TELL_SUBJECTS(process_end);
 }
 
 static void note_sandbox(const char *cause, const char *detail)

@@ -15,6 +15,7 @@
 #include "preload/core/profile_file.h"
 #include "preload/core/setup_lock.h"
 #include "preload/core/small_file.h"
+#include "preload/core/subject.h"
 #include "preload/core/threads.h"
 #include "preload/core/usage.h"
 #include "preload/core/weak.h"
@@ -22,11 +23,7 @@
 #include "preload/private/libraries.h"
 #include "preload/sample/handler.h"
 #include "preload/sandbox/sandbox.h"
-#include "preload/source/counting.h"
-#include "preload/source/papi.h"
 #include "preload/source/source.h"
-#include "preload/subjects/energy/energy.h"
-#include "preload/subjects/mpi/mpi.h"
 
 static void after_exit_handlers(int status, void *unused)
 {
@@ -69,8 +66,12 @@ static void fill_template(const struct job *job)
     memcpy(process.template.host, system.nodename, sizeof system.nodename);
 }
 
-static bool start_sampling(struct text *reason)
+static const char unprofiled[] = " The program runs unprofiled.";
+
+/* Returns NULL if all works, or else a sentence that says how the program goes on. */
+static const char *start_sampling(struct text *reason)
 {
+    const char *outcome = NULL;
     struct text trouble = TEXT(KIB);
     signal_mask mask = setup_enter();
     struct sampled_thread *first = handler_claim_signal() ? threads_init() : NULL;
@@ -82,17 +83,16 @@ static bool start_sampling(struct text *reason)
             note_add(NOTE_WARNING, trouble.chars);
         text_cut(&trouble, 0);
     }
-    bool has_counts = first && process.settings.count;
-    /* Loading takes milliseconds, which should not be sampled. */
-    if (has_counts)
-        papi_load(&TEXT(KIB));
-    if (!first)
+    if (first)
+        TELL_SUBJECTS(prepare);
+    else
         TEXT_ADD(&trouble, "there is no memory or signal for it");
     bool works = first && source_choose(&process.settings, first, &trouble);
-    /* After the source, whose event may take one of the counters. */
-    bool counts = !has_counts || counting_prepare(process.settings.count, first, reason);
+    FOR_EACH_SUBJECT_WITH (process_start, subject)
+        outcome = (first ? subject->process_start(first, reason) : NULL) ?: outcome;
     if (!works)
-        TEXT_ADD(reason, counts ? "" : " ", process.settings.event ? process.settings.event : "CPU time",
+        TEXT_ADD(reason, reason->length ? " " : "",
+                 process.settings.event ? process.settings.event : "CPU time",
                  " cannot be sampled: ", trouble.chars, ".");
     process.template.source = sampler.record->source;
     memcpy(process.template.event, sampler.record->event, sizeof process.template.event);
@@ -103,7 +103,7 @@ static bool start_sampling(struct text *reason)
     }
     sampler.record->cpu_ns = sampler.record->start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     setup_leave(mask & ~SAMPLE_SIGNAL_BIT);
-    return works && counts;
+    return works ? outcome : unprofiled;
 }
 
 /* For `hotbin run` and `hotbin doctor`: the very code that a run would use, with no file. */
@@ -113,11 +113,10 @@ static _Noreturn void answer_probe(const char *question)
 
     sampler.record = &process.template;
     sampler.start_monotonic_ns = clock_ns(CLOCK_MONOTONIC);
-    bool works = store_open(-1, "") && start_sampling(&reason);
-    if (works && strcmp(question, PROBE_MPI_COST) == 0)
-        text_add_number(&reason, mpi_time_wrapper_ns());
-    else if (works)
-        TEXT_ADD(&reason, PROBE_SUCCESS);
+    if (store_open(-1, "") && !start_sampling(&reason)) {
+        TELL_SUBJECTS(answer_probe, question, &reason);
+        TEXT_ADD(&reason, reason.length ? "" : PROBE_SUCCESS);
+    }
     SYSTEM(write, STDOUT_FILENO, reason.chars, reason.length);
     for (;;)
         SYSTEM(exit_group, 0);
@@ -144,7 +143,6 @@ static bool is_written_in_go(void)
 
 static void start(void)
 {
-    static const char unprofiled[] = " The program runs unprofiled.";
     struct text reason = TEXT(MESSAGE_BYTES);
     const char *program = (const char *)getauxval(AT_EXECFN) ?: "program";
 
@@ -165,16 +163,15 @@ static void start(void)
         answer_probe(environment_get(environment_own(), PROBE_VARIABLE));
     is_valid = is_valid && profile_file_choose_folders(&process.settings, program, &job, &reason);
     process.template.run_id = pass_run_on(&place, is_valid ? &process.settings : NULL);
-    bool is_left_out =
-        is_valid && (place.is_launchers_own || (job.rank != NO_RANK && process.settings.ranks &&
-                                                !rank_list_holds(process.settings.ranks, job.rank)));
-    /* A rank that --ranks leaves out uses energy too. */
-    bool uses_energy = is_valid && process.settings.energy && !place.is_launchers_own;
-    const char *energy_problem = uses_energy ? energy_join(process.template.host) : NULL;
-    if (is_left_out && uses_energy)
-        on_exit(after_exit_handlers, NULL);
-    if (is_left_out)
+    if (is_valid && place.is_launchers_own)
         return;
+    if (is_valid)
+        TELL_SUBJECTS(join_run, process.template.host);
+    if (is_valid && job.rank != NO_RANK && process.settings.ranks &&
+        !rank_list_holds(process.settings.ranks, job.rank)) {
+        on_exit(after_exit_handlers, NULL);
+        return;
+    }
     if (!is_valid || !process_open_profile(&reason)) {
         TEXT_ADD(&reason, ".");
         process_say(reason.chars, unprofiled);
@@ -183,19 +180,16 @@ static void start(void)
     if (execs_unseen)
         note_add(NOTE_INFO,
                  "Go starts programs without libc, so any that a Go program started ran unprofiled.");
-    if (energy_problem)
-        note_add(NOTE_WARNING, energy_problem);
     pthread_atfork(process_before_fork, process_after_fork_in_parent, process_after_fork_in_child);
     /* Registered before libc's and the host's own, so it runs after every destructor. */
     on_exit(after_exit_handlers, NULL);
     at_quick_exit(after_quick_exit_handlers);
     if (process.settings.skip)
-        note_add(NOTE_INFO, "--skip left MPI calls or OpenMP constructs untimed, so their views are empty.");
-    if (!start_sampling(&reason)) {
+        note_add(NOTE_INFO, skip_note);
+    const char *outcome = start_sampling(&reason);
+    if (outcome) {
         note_add(NOTE_WARNING, reason.chars);
-        process_say(reason.chars, sampler.record->source == SOURCE_NONE
-                                      ? unprofiled
-                                      : " The program is sampled without those counts.");
+        process_say(reason.chars, outcome);
     }
 }
 

@@ -8,21 +8,20 @@
 #include "preload/core/process.h"
 #include "preload/core/setup_lock.h"
 #include "preload/core/signal_stack.h"
+#include "preload/core/subject.h"
 #include "preload/core/usage.h"
 #include "preload/sample/buckets.h"
 #include "preload/sample/handler.h"
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
-#include "preload/source/counting.h"
 #include "preload/source/source.h"
-#include "preload/subjects/mpi/mpi.h"
-#include "preload/subjects/openmp/openmp.h"
-#include "preload/subjects/regions/regions.h"
 
-/* A thread's mapping, from the bottom: a guard page, its signal stack, its work stack, its state. */
+/* A thread's mapping, from the bottom: a guard page, its signal stack, its work stack, the subjects' state,
+ * and its own. */
 #define SIGNAL_STACK_BYTES (128 * KIB)
 #define WORK_STACK_BYTES (64 * KIB)
-#define STATE_OFFSET (kernel_page_bytes + SIGNAL_STACK_BYTES + WORK_STACK_BYTES)
+#define STACKS_BYTES (kernel_page_bytes + SIGNAL_STACK_BYTES + WORK_STACK_BYTES)
+#define STATE_OFFSET (STACKS_BYTES + round_up(subject_states_bytes, 64))
 #define MAPPING_BYTES (STATE_OFFSET + sizeof(struct sampled_thread))
 
 enum {
@@ -68,7 +67,7 @@ static struct sampled_thread *map_thread(void)
     threads.mapped_count++;
     SYSTEM(mprotect, mapping, kernel_page_bytes, PROT_NONE);
     struct sampled_thread *thread = (struct sampled_thread *)(mapping + STATE_OFFSET);
-    thread->work_stack_top = thread;
+    thread->work_stack_top = mapping + STACKS_BYTES;
     thread->own_signal_stack = (stack_t){.ss_sp = mapping + kernel_page_bytes, .ss_size = SIGNAL_STACK_BYTES};
     return thread;
 }
@@ -76,10 +75,7 @@ static struct sampled_thread *map_thread(void)
 static void unmap_thread(struct sampled_thread *thread)
 {
     index_free(&thread->tree.index);
-    node_counts_forget(&thread->node_counts);
-    regions_free(thread);
-    openmp_thread_free(thread);
-    mpi_thread_free(thread);
+    TELL_SUBJECTS(thread_free, thread);
     pages_unmap((char *)thread - STATE_OFFSET, MAPPING_BYTES);
     threads.mapped_count--;
 }
@@ -99,11 +95,7 @@ static bool give_record(struct sampled_thread *thread)
     size_t bytes = sizeof *thread->record;
 
     thread->record = store_add(BLOCK_THREAD, ++threads.record_count, bytes, bytes, bytes);
-    mpi_thread_free(thread);
-    openmp_thread_forget_records(thread);
-    regions_free(thread);
-    node_counts_forget(&thread->node_counts);
-    thread->counters.record = NULL;
+    TELL_SUBJECTS(thread_renew, thread);
     thread->traced_samples = thread->traced_calls = (struct record_list){0};
     tree_reset(&thread->tree, threads.record_count);
     return thread->record;
@@ -148,7 +140,6 @@ static void adopt(struct sampled_thread *thread, bool counts_from_now)
 
     thread->tid = record->tid = SYSTEM(gettid, 0);
     thread->trigger = (struct trigger){.source = SOURCE_NONE, .timer = NO_TIMER, .watchdog = NO_TIMER};
-    thread->call = (struct open_call){0};
     thread->wait = (struct wait){0};
     thread->backlog = 0;
     thread->cpu_at_start = (struct cpu_times){0};
@@ -180,12 +171,11 @@ static void stop_thread(void *argument)
     uint64_t ended_at_ns = process_age_ns();
 
     wait_end(thread);
-    node_counts_place_faults(thread);
-    regions_abandon(thread);
+    TELL_SUBJECTS(thread_flush, thread);
+    TELL_SUBJECTS(thread_end, thread);
     source_stop(thread);
     thread_read_clocks(thread);
     usage_read(thread);
-    counting_stop(thread);
     thread->record->ended_wall_ns += process_age_ns() - thread->record->started_at_ns;
     thread->record->own_ns += at_most_undisturbed(process_age_ns() - ended_at_ns);
     thread->record->is_running = false;
@@ -285,7 +275,7 @@ static void start_thread(void *argument)
     if (!thread->record->routine_module && thread->routine)
         thread_set_routine(thread, thread->routine);
     source_start(thread);
-    counting_start(thread);
+    TELL_SUBJECTS(thread_begin, thread);
     thread->record->own_ns += at_most_undisturbed(process_age_ns() - thread->record->started_at_ns);
 }
 
@@ -293,7 +283,7 @@ void thread_begin(struct sampled_thread *thread)
 {
     /* glibc keeps a thread's descriptor at the top of its stack. */
     thread->stack = stack_below((uintptr_t)pthread_self(), thread->stack_bytes);
-    openmp_thread_begins(thread);
+    TELL_SUBJECTS(thread_reuse, thread);
     pthread_setspecific(threads.exit_key, thread);
     handler_claim_signal();
     signal_mask mask = setup_enter();
@@ -308,7 +298,7 @@ void thread_begin(struct sampled_thread *thread)
 void threads_read_clocks(void)
 {
     if (current_thread)
-        node_counts_place_faults(current_thread);
+        TELL_SUBJECTS(thread_flush, current_thread);
     for (struct sampled_thread *thread = threads.running; thread; thread = thread->next) {
         thread_read_clocks(thread);
         usage_read(thread);
@@ -342,7 +332,7 @@ void threads_restart_in_child(void)
     struct sampled_thread *thread = current_thread;
 
     for (struct sampled_thread *inherited = threads.running; inherited; inherited = inherited->next) {
-        counters_close(&inherited->counters);
+        TELL_SUBJECTS(thread_disown, inherited);
         trigger_close_descriptor(inherited);
     }
     /* The other threads' memory is left as it is: freeing it would only slow the fork. */
@@ -350,10 +340,7 @@ void threads_restart_in_child(void)
     threads.spare_count = threads.record_count = threads.starting = 0;
     threads.mapped_count = thread != NULL;
     current_thread = NULL;
-    if (!thread || !sampler.record)
-        return;
-    regions_inherit(thread);
-    if (!give_record(thread))
+    if (!thread || !sampler.record || !give_record(thread))
         return;
     buckets_free(thread);
     start_thread(thread);

@@ -1,4 +1,4 @@
-/* A program may look for MPI or OpenMP through a weak symbol, and must not take our wrappers for them. */
+/* A program may look for a runtime through a weak symbol, and must not take our wrappers for it. */
 #pragma once
 
 /* At start-up: clears each weak reference that nothing but our library satisfies. */

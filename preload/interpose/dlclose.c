@@ -2,11 +2,8 @@
  * caller, and so break $ORIGIN and RUNPATH. */
 #include <dlfcn.h>
 
+#include "preload/core/subject.h"
 #include "preload/interpose/next.h"
-#include "preload/sample/thread.h"
-#include "preload/subjects/mpi/mpi.h"
-#include "preload/subjects/openmp/openmp.h"
-#include "preload/subjects/python/interpreter.h"
 
 EXPORT int dlclose(void *library)
 {
@@ -16,9 +13,7 @@ EXPORT int dlclose(void *library)
         modules_unload_begins();
     int result = NEXT(dlclose)(library);
     objects_have_changed();
-    mpi_forget_unloaded();
-    openmp_forget_unloaded();
-    python_forget_unloaded();
+    TELL_SUBJECTS(code_unloaded);
     if (is_profiled)
         modules_unload_ends();
     return result;

@@ -52,5 +52,5 @@ void papi_introduce_thread(const struct private_papi *papi);
 /* NULL if this PAPI was built without it. */
 PAPI_component_info_t *papi_component(const struct private_papi *papi, const char *name);
 
-/* Adds the component that an event's name begins with, as in rapl:::PP0_ENERGY, or else fails. */
+/* Adds the component that an event's name begins with, as in net:::lo:rx:bytes, or else fails. */
 bool add_component_of(const char *event, struct text *component);

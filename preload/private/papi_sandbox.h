@@ -11,7 +11,7 @@
 #include <linux/perf_event.h>
 
 #include "preload/private/papi_loader.h"
-#include "preload/sample/counters.h"
+#include "preload/subjects/counters/sample/counters.h"
 
 extern struct private_papi papi;
 

@@ -1,6 +1,7 @@
 #include "preload/sample/handler.h"
 
 #include "preload/sample/buckets.h"
+#include "preload/sample/hooks.h"
 #include "preload/sample/record.h"
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
@@ -37,17 +38,11 @@ static bool is_backlog(struct sampled_thread *thread, uint64_t now_ns)
 
 static struct tree_node find_node(struct sampled_thread *thread)
 {
-    struct call_stack *stack = &thread->call_stack;
     struct cursor cursor = cursor_from_context(thread->context);
 
-    stack->depth = 0;
-    if (is_in_open_call(thread, cursor.sp)) {
-        stack->frames[stack->depth++] = (struct frame){thread->call.label, MODULE_LABEL};
-        cursor = cursor_from_frame(thread->call.frame);
-        walk_out_of_bindings(&cursor, thread->stack);
-    }
-    struct tree_node node = record_stack(thread, cursor);
-    thread->record->walks[stack->end]++;
+    thread->call_stack.depth = 0;
+    struct tree_node node = record_stack(thread, &cursor);
+    thread->record->walks[thread->call_stack.end]++;
     return node;
 }
 
@@ -56,15 +51,14 @@ static bool count_sample(struct sampled_thread *thread, uint64_t periods, uint64
     struct tree_node node;
 
     if (sampler.record->mode == MODE_PROFIL && !sampler.is_paused) {
-        record_regions(thread);
+        record_root(thread);
         node = buckets_count(thread, context_register(thread->context, REGISTER_PC), periods);
     } else if ((node = sampler.is_paused ? record_pause(thread) : find_node(thread)).record) {
         node.record->samples++;
         node.record->periods += periods;
     }
     record_time(thread, node, periods, now_ns);
-    if (UNLIKELY(thread->counters.open_count))
-        node_counts_charge(thread, node.number);
+    subjects_count_sample(thread, node.number);
     return node.record;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "common/text.h"
+#include "preload/sample/hooks.h"
 #include "preload/sample/index.h"
 #include "preload/sample/store.h"
 
@@ -142,25 +143,11 @@ static void find_path(const char *name, uintptr_t start, uintptr_t first_end, st
     TEXT_ADD(path, path->length ? "/" : "", name);
 }
 
-static enum module_role find_role(const void *map_start, const char *path)
+static module_role find_role(const void *map_start, const char *path)
 {
-    static const struct {
-        const char *prefix;
-        enum module_role role;
-    } roles[] = {
-        {"ld-linux", ROLE_LOADER},     {"libmpi_mpifh", ROLE_BINDING}, {"libmpi_usempi", ROLE_BINDING},
-        {"libmpi_cxx", ROLE_BINDING},  {"libmpichfort", ROLE_BINDING}, {"libmpifort", ROLE_BINDING},
-        {"libmpichcxx", ROLE_BINDING}, {"libmpicxx", ROLE_BINDING},    {"libmpi.so", ROLE_MPI},
-        {"libmpich.so", ROLE_MPI},     {"libmca_common", ROLE_MPI},    {"mca_", ROLE_MPI},
-        {"libmpi_abi.so", ROLE_MPI},   {"libopen_mpi.so", ROLE_MPI},   {"MPI.", ROLE_MPI4PY},
-        {"libgomp", ROLE_OPENMP},      {"libomp.", ROLE_OPENMP},       {"libomp-", ROLE_OPENMP},
-        {"libiomp5", ROLE_OPENMP},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(roles); i++)
-        if (starts_with(base_name(path), roles[i].prefix))
-            return roles[i].role;
-    return map_start == &__ehdr_start ? ROLE_HOTBIN : ROLE_HOST;
+    if (starts_with(base_name(path), "ld-linux"))
+        return ROLE_LOADER;
+    return map_start == &__ehdr_start ? ROLE_HOTBIN : subjects_find_role(base_name(path));
 }
 
 /* A file that is loaded again, wherever it lands, keeps its number. */

@@ -14,19 +14,14 @@ struct frame {
     uint32_t role; /* Of the module; set by a walk. */
 };
 
-enum module_role {
-    ROLE_HOST,
-    ROLE_HOTBIN,
-    ROLE_LOADER,
-    ROLE_BINDING, /* It only passes a program's calls on to MPI. */
-    ROLE_MPI,     /* Its calls to MPI are MPI's own business. */
-    ROLE_MPI4PY,
-    ROLE_OPENMP,
-};
+/* What a module is to a walk. The subjects' own roles follow these. */
+typedef uint32_t module_role;
+enum { ROLE_HOST, ROLE_HOTBIN, ROLE_LOADER };
+enum { ROLE_BITS = 4 };
 
 struct loaded_module {
     uint32_t number;
-    enum module_role role;
+    module_role role;
     uintptr_t bias;
     uintptr_t code_start, code_end;
     uintptr_t eh_frame_header;          /* 0 if there is none. */

@@ -4,11 +4,11 @@
 
 #include "preload/sample/thread.h"
 
-/* Makes the thread's open regions the root of what is added next. */
-void record_regions(struct sampled_thread *thread);
+/* Sets the root of what is added next, such as the thread's open regions. */
+void record_root(struct sampled_thread *thread);
 
 /* Walks outwards from the cursor, behind the frames that thread->call_stack holds already. */
-struct tree_node record_stack(struct sampled_thread *thread, struct cursor cursor);
+struct tree_node record_stack(struct sampled_thread *thread, struct cursor *cursor);
 
 /* The one node of all samples in a pause. */
 struct tree_node record_pause(struct sampled_thread *thread);

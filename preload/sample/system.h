@@ -16,7 +16,7 @@ enum need {
     NEED_FOR_PERF_EVENTS = 4,
     NEED_FOR_SAFE_COPIES = 8,
     NEED_FOR_CHILDREN = 16,
-    NEED_FOR_ENERGY = 32,
+    NEED_FOR_HELPERS = 32, /* To start a process of ours, and talk to it. */
     NEED_AS_THE_HOST = 64,
 };
 
@@ -28,6 +28,8 @@ enum {
 
 /* What the host's sandbox has ruled out. Those calls are not made, and fail with EPERM. */
 extern unsigned forbidden_needs;
+/* What the profile cannot go on without. A subject may add to it at start-up. */
+extern unsigned indispensable_needs;
 
 #define SYSTEM(...) SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_PADDED(name, a, b, c, d, e, f, ...) \

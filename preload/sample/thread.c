@@ -4,6 +4,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "preload/sample/hooks.h"
+
 struct sampler sampler;
 THREAD_LOCAL struct sampled_thread *current_thread;
 
@@ -42,7 +44,7 @@ void thread_read_clocks(struct sampled_thread *thread)
         SYSTEM(prctl, PR_GET_NAME, thread->record->name);
         thread_save_usage(thread, own_usage());
     }
-    counters_save(&thread->counters);
+    subjects_read_clocks(thread);
     if (!read_cpu_times(thread->tid, &now))
         return;
     thread->record->cpu = (struct cpu_times){

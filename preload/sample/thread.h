@@ -4,9 +4,6 @@
 
 #include <signal.h>
 
-#include "common/subjects/regions/format.h"
-#include "preload/sample/node_counts.h"
-#include "preload/sample/team.h"
 #include "preload/sample/tree.h"
 
 struct sampler {
@@ -18,13 +15,6 @@ struct sampler {
     bool traces_samples, traces_calls;
     uint32_t label_count;
     uint32_t is_paused, is_finished;
-};
-
-/* The call that a thread is in, when samples should name that and not the code below it. */
-struct open_call {
-    const void *frame; /* Of our wrapper; NULL when there is no such call. */
-    uintptr_t return_address;
-    uint32_t label;
 };
 
 /* What raises the thread's signal. */
@@ -47,17 +37,9 @@ struct wait {
     uint64_t time_to_sample_ns;
 };
 
-/* The regions of hotbin.h that a thread is in, outermost first. */
-struct open_regions {
-    uint32_t depth;
-    uint32_t labels[MAX_REGION_DEPTH]; /* 0 for a recursive execution. */
-};
-
 struct sampled_thread {
     struct thread_record *record;
     uint32_t tid;
-    struct open_call call;
-    struct team_view team;
     struct stack_bounds stack;
     void *work_stack_top; /* Our code runs here, so that it needs no room on the host's stacks. */
     struct trigger trigger;
@@ -71,17 +53,12 @@ struct sampled_thread {
     struct cpu_times cpu_at_start, cpu_of_earlier_threads;
     uint64_t cpu_read_at_ns;
     struct thread_usage usage_offset; /* From the kernel's figures to the record's. */
-    struct counters counters;
-    struct node_counts node_counts;
     struct record_list traced_samples;
 
     struct bucket_set *buckets; /* Set when PAPI_profil does the counting. */
     struct index bucket_ranges;
 
     /* The rest is not the handler's business. */
-    struct mpi_thread *mpi;
-    struct openmp_thread *openmp;
-    struct region_thread *region_state;
     struct record_list traced_calls;
     struct sampled_thread *next, *previous;
     void *(*routine)(void *);
@@ -89,7 +66,6 @@ struct sampled_thread {
     size_t stack_bytes;
     stack_t own_signal_stack, host_signal_stack;
 
-    struct open_regions regions;
     struct tree tree;
     struct call_stack call_stack;
 };
@@ -101,14 +77,6 @@ extern THREAD_LOCAL struct sampled_thread *current_thread;
 static inline uint64_t process_age_ns(void)
 {
     return clock_ns(CLOCK_MONOTONIC) - sampler.start_monotonic_ns;
-}
-
-/* An exception or a longjmp can leave a call without its wrapper knowing; then SP is above it, or later
- * calls have overwritten its return address. */
-static inline bool is_in_open_call(const struct sampled_thread *thread, uintptr_t sp)
-{
-    return sp < (uintptr_t)thread->call.frame &&
-           cursor_from_frame(thread->call.frame).pc == thread->call.return_address;
 }
 
 /* A stretch of our own work that took longer than this was preempted, which is not our cost. */

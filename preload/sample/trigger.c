@@ -1,5 +1,7 @@
 #include "preload/sample/trigger.h"
 
+#include <linux/perf_event.h>
+
 #include "preload/sample/handler.h"
 
 static int create_timer(const struct sampled_thread *thread, clockid_t clock, enum timer_purpose purpose,

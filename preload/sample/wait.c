@@ -7,19 +7,15 @@ static void open_wait(void *function)
 {
     struct sampled_thread *thread = current_thread;
     struct call_stack *stack = &thread->call_stack;
-    bool is_in_call = is_in_open_call(thread, (uintptr_t)thread->wait.frame);
-    struct cursor cursor = cursor_from_frame(is_in_call ? thread->call.frame : thread->wait.frame);
+    struct cursor cursor = cursor_from_frame(thread->wait.frame);
     struct loaded_module module;
 
     stack->depth = 0;
     lock_acquire(&lookup_lock);
-    if (is_in_call)
-        stack->frames[stack->depth++] = (struct frame){thread->call.label, MODULE_LABEL};
-    else if (module_find_locked((uintptr_t)function, &module))
+    if (module_find_locked((uintptr_t)function, &module))
         stack->frames[stack->depth++] = (struct frame){(uintptr_t)function - module.bias, module.number};
     lock_release(&lookup_lock);
-    walk_out_of_bindings(&cursor, thread->stack);
-    thread->wait.node = sampler.is_paused ? record_pause(thread) : record_stack(thread, cursor);
+    thread->wait.node = sampler.is_paused ? record_pause(thread) : record_stack(thread, &cursor);
     thread->record->waiting_since_at_ns = process_age_ns();
     thread->record->waiting_node = thread->wait.node.number;
 }

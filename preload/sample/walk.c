@@ -7,7 +7,7 @@ struct site {
     uintptr_t address; /* 0 while the entry is being written. */
     uint32_t generation;
     uint32_t offset;
-    uint32_t module : 28, role : 4;
+    uint32_t module : 32 - ROLE_BITS, role : ROLE_BITS;
     struct rule rule;
 };
 
@@ -348,7 +348,7 @@ void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_st
     stack->end = end;
 }
 
-void walk_out_of(enum module_role role, struct cursor *cursor, struct stack_bounds bounds)
+void walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds)
 {
     enum { MAX_SKIPPED_FRAMES = 8 };
     struct walker walker = new_walker(*cursor, bounds, false);

@@ -37,9 +37,4 @@ struct call_stack {
 void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_stack *stack);
 
 /* Moves the cursor out to the first frame that is neither ours nor in a module of that role. */
-void walk_out_of(enum module_role role, struct cursor *cursor, struct stack_bounds bounds);
-
-static inline void walk_out_of_bindings(struct cursor *cursor, struct stack_bounds bounds)
-{
-    walk_out_of(ROLE_BINDING, cursor, bounds);
-}
+void walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds);

@@ -96,8 +96,6 @@ static bool is_readable(uintptr_t start, size_t bytes)
 /* Libraries ask whether there is seccomp by passing no filter, which the kernel refuses. */
 static void before_filter(const struct sock_fprog *filter, bool binds_all_threads)
 {
-    unsigned indispensable =
-        NEED_TO_SUCCEED | NEED_TO_TRY | (process_settings()->energy ? NEED_FOR_ENERGY : 0);
     const struct listed_call *obstacle = NULL;
     unsigned lost = 0;
 
@@ -110,7 +108,7 @@ static void before_filter(const struct sock_fprog *filter, bool binds_all_thread
         if (verdict < (call->need == NEED_TO_SUCCEED ? FILTER_MAY_REFUSE : FILTER_MAY_KILL))
             continue;
         lost |= call->need;
-        obstacle = call->need & indispensable ? call : NULL;
+        obstacle = call->need & indispensable_needs ? call : NULL;
     }
     setup_leave(mask);
     if (obstacle)

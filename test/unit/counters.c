@@ -3,6 +3,7 @@
 
 #include "common/subjects/counters/events.h"
 #include "preload/sample/thread.h"
+#include "preload/subjects/counters/sample/counters.h"
 
 Test(counters, a_group_that_ran_a_quarter_of_the_time_is_scaled_and_marked)
 {

@@ -1,5 +1,5 @@
-#include "preload/subjects/energy/energy.h"
-
+/* Keeps an energy poller running on this host for as long as this process lives, unless `hotbin run`
+ * does. The poller is the hotbin command in a process of its own, and no child of the program. */
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -10,18 +10,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/settings.h"
 #include "common/subjects/energy/meeting.h"
 #include "preload/core/environment.h"
+#include "preload/core/process.h"
 #include "preload/core/profile_file.h"
 #include "preload/core/setup_lock.h"
+#include "preload/core/subject.h"
 
 #define STACK_BYTES (16 * KIB)
 enum { MAX_VARIABLES = 96 };
 
 static struct {
     struct meeting meeting;
-    long member_pid; /* 0 if this process has not joined. */
+    long member_pid;     /* 0 if this process has not joined. */
+    const char *warning; /* Until there is a profile for it. */
     char command[PATH_MAX];
     const char *variables[MAX_VARIABLES + 1];
 } energy;
@@ -118,33 +120,46 @@ static enum meeting_answer join(void)
     return answer;
 }
 
-const char *energy_join(const char *host)
+/* A rank that --ranks leaves out uses energy too. */
+static void join_run(const char *host)
 {
     const char *polled = environment_get(environment_own(), POLLED_VARIABLE);
 
+    if (!process_settings()->energy)
+        return;
+    indispensable_needs |= NEED_FOR_HELPERS;
     energy.meeting = meeting_for(host, profile_folder());
     if (polled && strcmp(polled, energy.meeting.name) == 0)
-        return NULL;
+        return;
     prepare_command();
     signal_mask mask = signals_block();
     enum meeting_answer answer = join();
     signals_restore(mask);
     if (answer == ANSWER_NO_FILE)
-        return "An energy poller could not write its file. Check the room in the profile's folder, and "
-               "'ulimit -f'.";
+        energy.warning =
+            "An energy poller could not write its file. Check the room in the profile's folder, and "
+            "'ulimit -f'.";
     if (answer == ANSWER_NONE)
-        return "An energy poller did not start or answer, so energy may be missing. It needs bin/hotbin "
-               "beside lib/libhotbin.so on every host, and local sockets.";
-    return NULL;
+        energy.warning =
+            "An energy poller did not start or answer, so energy may be missing. It needs bin/hotbin "
+            "beside lib/libhotbin.so on every host, and local sockets.";
 }
 
-void energy_join_after_fork(void)
+static void note_warning(void)
+{
+    if (energy.warning)
+        note_add(NOTE_WARNING, energy.warning);
+    energy.warning = NULL;
+}
+
+static void join_after_fork(void)
 {
     if (energy.member_pid)
         join();
 }
 
-void energy_leave(void)
+/* The last to leave waits for the final reading. */
+static void leave(void)
 {
     if (!energy.member_pid || energy.member_pid != SYSTEM(getpid, 0))
         return;
@@ -156,3 +171,10 @@ void energy_leave(void)
     own_descriptor_ends();
     setup_leave(mask);
 }
+
+const struct subject energy_subject = {
+    .join_run = join_run,
+    .profile_opened = note_warning,
+    .process_end = leave,
+    .after_fork = join_after_fork,
+};

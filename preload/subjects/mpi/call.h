@@ -75,3 +75,6 @@ struct invocation {
 /* What every wrapper does. `frame` is the wrapper's own. */
 int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
                   const void *frame);
+
+/* For `hotbin calibrate`: what the wrapper adds to a send. It takes the place of the real MPI. */
+uint64_t mpi_time_wrapper_ns(void);

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "preload/subjects/mpi/mpi.h"
-
 struct mpi_process mpi_process;
 struct mpi_site_record uncounted_site;
 
@@ -12,26 +10,29 @@ struct mpi_thread *mpi_thread_create(struct sampled_thread *thread)
     size_t bytes = sizeof(struct mpi_thread_record);
     struct mpi_thread_record *record = store_add(BLOCK_MPI_THREAD, thread->tree.owner, bytes, bytes, bytes);
 
-    thread->mpi = record ? pages_map(sizeof *thread->mpi) : NULL;
-    if (!thread->mpi)
+    struct mpi_thread *self = record ? pages_map(sizeof *self) : NULL;
+
+    if (!self)
         return NULL;
-    SYSTEM(madvise, thread->mpi, sizeof *thread->mpi, MADV_WIPEONFORK);
-    thread->mpi->record = record;
-    thread->mpi->owner = thread->tree.owner;
-    return thread->mpi;
+    SYSTEM(madvise, self, sizeof *self, MADV_WIPEONFORK);
+    self->record = record;
+    self->owner = thread->tree.owner;
+    return states_of(thread)->mpi.tables = self;
 }
 
 void mpi_thread_free(struct sampled_thread *thread)
 {
-    if (!thread->mpi)
+    struct mpi_thread *self = tables_of(thread);
+
+    states_of(thread)->mpi = (struct mpi_state){0};
+    if (!self)
         return;
-    index_free(&thread->mpi->site_index);
-    index_free(&thread->mpi->caller_index);
-    index_free(&thread->mpi->peer_index);
-    index_free(&thread->mpi->route_index);
-    pages_unmap(thread->mpi->scratch, thread->mpi->scratch_bytes);
-    pages_unmap(thread->mpi, sizeof *thread->mpi);
-    thread->mpi = NULL;
+    index_free(&self->site_index);
+    index_free(&self->caller_index);
+    index_free(&self->peer_index);
+    index_free(&self->route_index);
+    pages_unmap(self->scratch, self->scratch_bytes);
+    pages_unmap(self, sizeof *self);
 }
 
 struct mpi_peer_record *peer_of_world_rank(struct mpi_thread *thread, int rank)

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "common/subjects/mpi/format.h"
-#include "preload/sample/thread.h"
 #include "preload/subjects/mpi/library.h"
 #include "preload/subjects/python/frames.h"
+#include "preload/subjects/subjects.h"
 
 extern struct mpi_process {
     struct mpi_record *record; /* NULL until the first call, and in a forked child. */
@@ -34,6 +34,12 @@ extern struct mpi_site_record uncounted_site;
 
 /* Returns NULL for lack of memory. */
 struct mpi_thread *mpi_thread_create(struct sampled_thread *thread);
+void mpi_thread_free(struct sampled_thread *thread);
+
+static inline struct mpi_thread *tables_of(const struct sampled_thread *thread)
+{
+    return states_of(thread)->mpi.tables;
+}
 
 static inline void add_count(uint64_t *count, uint64_t amount)
 {

@@ -5,19 +5,21 @@
 #include "preload/core/fast_clock.h"
 #include "preload/core/pause.h"
 #include "preload/core/process.h"
+#include "preload/core/subject.h"
 #include "preload/subjects/mpi/collectives.h"
 #include "preload/subjects/mpi/frees.h"
-#include "preload/subjects/mpi/mpi.h"
 #include "preload/subjects/mpi/requests.h"
 #include "preload/subjects/mpi/sites.h"
 #include "preload/subjects/mpi/targets.h"
+#include "preload/subjects/python/interpreter.h"
 
 /* MPI_ERR_OTHER is 15 in MPICH and 16 elsewhere; either is an error under every ABI. */
 enum { NO_SUCH_FUNCTION = 16 };
 
 static struct lock start_lock;
 
-void mpi_forget(void)
+/* A forked child is no rank. */
+static void forget_parent(void)
 {
     start_lock = (struct lock){0};
     mpi_process.is_off |= mpi_process.record != NULL;
@@ -25,8 +27,9 @@ void mpi_forget(void)
     targets_after_fork();
 }
 
-void mpi_forget_unloaded(void)
+static void forget_unloaded(void)
 {
+    python_forget_unloaded();
     targets_forget_unloaded();
     if (!mpi.Comm_rank || address_is_in_module((uintptr_t)mpi.Comm_rank))
         return;
@@ -126,9 +129,9 @@ static __attribute__((noinline)) bool prepare_counting(struct sampled_thread *th
     lock_release(&start_lock);
     if (!is_counted || !mpi_process.record)
         return false;
-    if (!thread->mpi && !mpi_thread_create(thread))
+    if (!tables_of(thread) && !mpi_thread_create(thread))
         add_count(&mpi_process.record->lost_calls, 1);
-    return thread->mpi;
+    return tables_of(thread);
 }
 
 static inline int pass_on(void *next, const long *a)
@@ -137,6 +140,17 @@ static inline int pass_on(void *next, const long *a)
 
     return ((function *)next)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12],
                               a[13]);
+}
+
+static void note_pause(bool is_paused)
+{
+    struct mpi_record *record = mpi_process.record;
+
+    if (!record || !record->initialised_at_ns || record->finalising_at_ns)
+        return;
+    if (!is_paused && record->paused_at_ns)
+        record->paused_ns += excess_u64(fast_age_ns(), record->paused_at_ns);
+    record->paused_at_ns = is_paused ? fast_age_ns() : 0;
 }
 
 static void begin_phase(void)
@@ -152,18 +166,7 @@ static void begin_phase(void)
     if (!mpi_process.record->initialised_at_ns)
         mpi_process.record->initialised_at_ns = fast_age_ns();
     mpi_process.record->finalising_at_ns = 0;
-    mpi_note_pause(sampler.is_paused);
-}
-
-void mpi_note_pause(bool is_paused)
-{
-    struct mpi_record *record = mpi_process.record;
-
-    if (!record || !record->initialised_at_ns || record->finalising_at_ns)
-        return;
-    if (!is_paused && record->paused_at_ns)
-        record->paused_ns += excess_u64(fast_age_ns(), record->paused_at_ns);
-    record->paused_at_ns = is_paused ? fast_age_ns() : 0;
+    note_pause(sampler.is_paused);
 }
 
 static bool has_peer(const struct invocation *invocation, enum side side)
@@ -412,18 +415,41 @@ int mpi_intercept(struct call *call, const struct call_row *row, enum spelling s
             return NO_SUCH_FUNCTION;
     }
     void *next = target->function;
-    if (!thread || is_in_open_call(thread, (uintptr_t)frame) ||
-        (UNLIKELY(!thread->mpi || !thread->mpi->record || target->library != mpi.Comm_rank) &&
+    if (!thread || is_in_open_call(&states_of(thread)->mpi.call, (uintptr_t)frame) ||
+        (UNLIKELY(!tables_of(thread) || !tables_of(thread)->record || target->library != mpi.Comm_rank) &&
          !prepare_counting(thread, target)))
         return pass_on(next, arguments);
     struct site site = site_find(thread, call, frame);
     if (UNLIKELY(!site.record))
         return pass_on(next, arguments);
-    thread->call.label = call->label;
-    thread->call.return_address = caller;
+    struct open_call *open = &states_of(thread)->mpi.call;
+    open->label = call->label;
+    open->return_address = caller;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->call.frame = frame;
-    int result = count_call(thread->mpi, &(struct invocation){call, arguments}, site, next);
-    thread->call.frame = NULL;
+    open->frame = frame;
+    int result = count_call(tables_of(thread), &(struct invocation){call, arguments}, site, next);
+    open->frame = NULL;
     return result;
 }
+
+/* The thread before may have been cancelled in a call. */
+static void forget_open_call(struct sampled_thread *thread)
+{
+    states_of(thread)->mpi.call.frame = NULL;
+}
+
+static void answer_probe(const char *question, struct text *answer)
+{
+    if (strcmp(question, PROBE_MPI_COST) == 0)
+        text_add_number(answer, mpi_time_wrapper_ns());
+}
+
+const struct subject mpi_subject = {
+    .answer_probe = answer_probe,
+    .code_unloaded = forget_unloaded,
+    .pause_changed = note_pause,
+    .thread_reuse = forget_open_call,
+    .after_fork = forget_parent,
+    .thread_renew = mpi_thread_free,
+    .thread_free = mpi_thread_free,
+};

@@ -149,11 +149,11 @@ struct site site_find_slowly(struct sampled_thread *thread, struct call *call, c
     struct cursor cursor = cursor_from_frame(frame);
     struct site site = {NULL, 0};
 
-    forget_unloaded_code(thread->mpi);
-    const void *kind = classify_caller(thread->mpi, call, cursor.pc);
-    if (kind == &from_mpi || (kind == &from_python && find_python_site(thread->mpi, call, &site)))
+    forget_unloaded_code(tables_of(thread));
+    const void *kind = classify_caller(tables_of(thread), call, cursor.pc);
+    if (kind == &from_mpi || (kind == &from_python && find_python_site(tables_of(thread), call, &site)))
         return site;
     if (kind == &from_binding)
-        walk_out_of_bindings(&cursor, thread->stack);
-    return find_native_site(thread->mpi, call, cursor.pc, !kind);
+        walk_out_of(ROLE_BINDING, &cursor, thread->stack);
+    return find_native_site(tables_of(thread), call, cursor.pc, !kind);
 }

@@ -13,9 +13,9 @@ struct site site_find_slowly(struct sampled_thread *thread, struct call *call, c
 static inline struct site site_find(struct sampled_thread *thread, struct call *call, const void *frame)
 {
     const struct index_entry *known =
-        index_find(&thread->mpi->caller_index, cursor_from_frame(frame).pc, (uintptr_t)call);
+        index_find(&tables_of(thread)->caller_index, cursor_from_frame(frame).pc, (uintptr_t)call);
 
-    return LIKELY(known && known->number && thread->mpi->code_generation == code_generation)
+    return LIKELY(known && known->number && tables_of(thread)->code_generation == code_generation)
                ? (struct site){known->record, known->number}
                : site_find_slowly(thread, call, frame);
 }

@@ -1,7 +1,6 @@
 /* For `hotbin calibrate`: the real wrapper around a send that does nothing, so that no MPI is needed. */
 #include "preload/core/fast_clock.h"
 #include "preload/subjects/mpi/counts.h"
-#include "preload/subjects/mpi/mpi.h"
 #include "preload/subjects/mpi/targets.h"
 
 static int send_nothing(void)

@@ -1,7 +1,6 @@
 #include "preload/subjects/openmp/constructs.h"
 
 #include "preload/core/fast_clock.h"
-#include "preload/subjects/openmp/openmp.h"
 #include "preload/subjects/openmp/records.h"
 
 static struct openmp_record *member_record(const struct openmp_thread *self)
@@ -12,7 +11,7 @@ static struct openmp_record *member_record(const struct openmp_thread *self)
 static void set_state(struct openmp_thread *self, enum openmp_state state)
 {
     self->state = state;
-    self->thread->team.is_waiting = state != STATE_WORK;
+    states_of(self->thread)->openmp.is_waiting = state != STATE_WORK;
     if (self->member) {
         self->member->record->state = state;
         self->member->record->state_since_ns = self->since_ns;
@@ -102,7 +101,8 @@ static void begin_counting(const struct openmp_thread *self, struct construct *c
 {
     if (LIKELY(!counter_plan.event_count))
         return;
-    construct->is_counting = counters_read(&self->thread->counters, construct->counts_before);
+    construct->is_counting =
+        counters_read(&states_of(self->thread)->counters.groups, construct->counts_before);
     construct->record->counts.has_gaps |= !construct->is_counting;
 }
 
@@ -111,7 +111,8 @@ static void end_counting(const struct openmp_thread *self, struct construct *con
     if (LIKELY(!construct->is_counting))
         return;
     construct->is_counting = false;
-    counters_add_since(&self->thread->counters, construct->counts_before, &construct->record->counts);
+    counters_add_since(&states_of(self->thread)->counters.groups, construct->counts_before,
+                       &construct->record->counts);
 }
 
 static void account_construct(struct openmp_thread *self, struct construct *construct)
@@ -261,9 +262,9 @@ struct construct *team_open(struct openmp_thread *self, enum openmp_kind kind, u
     team->first_member = NULL;
     team->origin.opener = opener;
     team->origin.opener_stack = thread->stack;
-    team->origin.regions = thread->regions.labels;
-    team->origin.region_depth = thread->regions.depth;
-    team->origin.outer = thread->team.link;
+    team->origin.regions = states_of(thread)->regions.labels;
+    team->origin.region_depth = states_of(thread)->regions.depth;
+    team->origin.outer = states_of(thread)->openmp.link;
     __atomic_store_n(&team->origin.execution, ++self->executions, __ATOMIC_RELEASE);
     if (UNLIKELY(is_tracing))
         opened->span = span_add(self, kind, code, span_id(opened->below));
@@ -292,7 +293,7 @@ struct construct *member_begin(struct openmp_thread *self, struct team *team, ui
     }
     if (is_worker) {
         leave_last_team(self);
-        self->thread->team.link = (struct team_link){&team->origin, team->origin.execution};
+        states_of(self->thread)->openmp.link = (struct team_link){&team->origin, team->origin.execution};
     }
     self->since_ns = fast_age_ns();
     self->last_workshare = NULL;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/subjects/openmp/format.h"
-#include "preload/sample/thread.h"
+#include "preload/subjects/subjects.h"
 
 struct gomp_runtime;
 
@@ -77,7 +77,7 @@ struct openmp_thread *openmp_thread_create(void);
 /* NULL in a thread that is not profiled. */
 static inline struct openmp_thread *openmp_thread(void)
 {
-    struct openmp_thread *self = current_thread ? current_thread->openmp : NULL;
+    struct openmp_thread *self = current_thread ? states_of(current_thread)->openmp.constructs : NULL;
 
     return LIKELY(self && *self->owns_file) ? self : openmp_thread_create();
 }

@@ -6,7 +6,8 @@
 #include "preload/core/process.h"
 #include "preload/core/setup_lock.h"
 #include "preload/core/small_file.h"
-#include "preload/subjects/openmp/openmp.h"
+#include "preload/core/subject.h"
+#include "preload/subjects/openmp/runtime.h"
 
 struct openmp_record uncounted_construct;
 bool is_tracing;
@@ -32,7 +33,7 @@ struct openmp_process_record *openmp_process(void)
     return process.record ? process.record : &uncounted;
 }
 
-void openmp_forget(void)
+static void forget_parent(void)
 {
     process.record = NULL;
     process.span_count = 0;
@@ -42,11 +43,11 @@ void openmp_forget(void)
         openmp_thread_forget_records(current_thread);
 }
 
-void openmp_thread_begins(struct sampled_thread *thread)
+static void reset_thread(struct sampled_thread *thread)
 {
-    struct openmp_thread *self = thread->openmp;
+    struct openmp_thread *self = states_of(thread)->openmp.constructs;
 
-    thread->team = (struct team_view){0};
+    states_of(thread)->openmp = (struct openmp_thread_state){self};
     if (!self)
         return;
     self->is_main = SYSTEM(gettid, 0) == SYSTEM(getpid, 0);
@@ -78,15 +79,15 @@ struct openmp_thread *openmp_thread_create(void)
         return NULL;
     self->owns_file = process.owns_file;
     self->thread = thread;
-    thread->openmp = self;
-    openmp_thread_begins(thread);
+    states_of(thread)->openmp.constructs = self;
+    reset_thread(thread);
     return self;
 }
 
 /* After a fork inside a construct, the wrappers still return through the open constructs. */
 void openmp_thread_forget_records(struct sampled_thread *thread)
 {
-    struct openmp_thread *self = thread->openmp;
+    struct openmp_thread *self = states_of(thread)->openmp.constructs;
 
     if (!self)
         return;
@@ -101,13 +102,15 @@ void openmp_thread_forget_records(struct sampled_thread *thread)
     index_free(&self->record_index);
 }
 
-void openmp_thread_free(struct sampled_thread *thread)
+static void free_thread(struct sampled_thread *thread)
 {
-    if (!thread->openmp)
+    struct openmp_thread *self = states_of(thread)->openmp.constructs;
+
+    if (!self)
         return;
     openmp_thread_forget_records(thread);
-    thread->openmp->next_spare = process.spares;
-    process.spares = thread->openmp;
+    self->next_spare = process.spares;
+    process.spares = self;
 }
 
 static struct openmp_code describe_code(enum openmp_kind kind, uintptr_t code)
@@ -199,3 +202,11 @@ void record_frequency(struct openmp_thread *self, struct openmp_record *record)
     record->frequency_sum_khz += khz;
     record->frequency_readings += khz != 0;
 }
+
+const struct subject openmp_subject = {
+    .code_unloaded = runtime_forget_unloaded,
+    .thread_reuse = reset_thread,
+    .after_fork = forget_parent,
+    .thread_renew = openmp_thread_forget_records,
+    .thread_free = free_thread,
+};

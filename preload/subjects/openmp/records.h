@@ -42,3 +42,6 @@ static inline void count_lost_event(void)
 {
     __atomic_add_fetch(&openmp_process()->lost_events, 1, __ATOMIC_RELAXED);
 }
+
+/* For a thread that gets a new record in the store, or has lost its file. */
+void openmp_thread_forget_records(struct sampled_thread *thread);

@@ -6,7 +6,6 @@
 
 #include "preload/core/loaded.h"
 #include "preload/sample/modules.h"
-#include "preload/subjects/openmp/openmp.h"
 
 static const char names[ENTRY_COUNT][56] = {
 #define ENTRY(name, handler, kind) #name,
@@ -75,7 +74,7 @@ static struct binding *bind_to(const void *function, void *scope)
     return binding;
 }
 
-void openmp_forget_unloaded(void)
+void runtime_forget_unloaded(void)
 {
     for (struct binding *known = __atomic_load_n(&bindings, __ATOMIC_ACQUIRE); known; known = known->next) {
         uintptr_t start = __atomic_load_n(&known->map_start, __ATOMIC_RELAXED);

@@ -35,3 +35,6 @@ static inline const struct gomp_runtime *runtime_find(enum entry entry, uintptr_
 
     return LIKELY(global && global->entries[entry]) ? global : runtime_find_slowly(entry, caller, of_team);
 }
+
+/* After every dlclose. */
+void runtime_forget_unloaded(void);

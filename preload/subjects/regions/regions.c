@@ -1,6 +1,4 @@
 /* The functions behind hotbin.h: each thread's stack of open regions, and what an execution adds. */
-#include "preload/subjects/regions/regions.h"
-
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,8 +6,10 @@
 #include "preload/core/fast_clock.h"
 #include "preload/core/pause.h"
 #include "preload/core/process.h"
+#include "preload/core/subject.h"
 #include "preload/interpose/next.h"
 #include "preload/subjects/regions/table.h"
+#include "preload/subjects/subjects.h"
 
 struct execution {
     struct region *region;
@@ -36,6 +36,11 @@ struct region_thread {
 
 static THREAD_LOCAL uint32_t inherited_depth;
 
+static ALWAYS_INLINE struct region_state *regions_of(const struct sampled_thread *thread)
+{
+    return &states_of(thread)->regions;
+}
+
 static ALWAYS_INLINE uint64_t region_clock_ns(uint64_t age_ns)
 {
     return unpaused_ns(__atomic_load_n(&sampler.record->pause_state, __ATOMIC_RELAXED), age_ns);
@@ -44,37 +49,39 @@ static ALWAYS_INLINE uint64_t region_clock_ns(uint64_t age_ns)
 static void start_counts(struct sampled_thread *thread, struct execution *execution, bool is_paused)
 {
     execution->counts_from_pause = is_paused;
-    if (!counters_read(&thread->counters, execution->counts_before))
+    if (!counters_read(&states_of(thread)->counters.groups, execution->counts_before))
         execution->region->record->counts.has_gaps = true;
 }
 
 static void add_counts(struct sampled_thread *thread, const struct execution *execution, bool was_paused)
 {
     if (!execution->counts_from_pause || !was_paused)
-        counters_add_since(&thread->counters, execution->counts_before, &execution->region->record->counts);
+        counters_add_since(&states_of(thread)->counters.groups, execution->counts_before,
+                           &execution->region->record->counts);
 }
 
 static ALWAYS_INLINE void note_enclosing(const struct sampled_thread *thread, const struct region *region)
 {
-    uint32_t depth = thread->regions.depth;
+    uint32_t depth = regions_of(thread)->depth;
 
     if (UNLIKELY(!region->record->count) && depth && !region->open_count)
-        region->record->enclosing_label = thread->region_state->open[depth - 1].region->record->label;
+        region->record->enclosing_label =
+            regions_of(thread)->executions->open[depth - 1].region->record->label;
 }
 
 static ALWAYS_INLINE void open_region(struct sampled_thread *thread, struct region *region)
 {
-    struct region_thread *self = thread->region_state;
-    uint32_t depth = thread->regions.depth;
+    struct region_thread *self = regions_of(thread)->executions;
+    uint32_t depth = regions_of(thread)->depth;
     struct execution *execution = &self->open[depth];
     bool is_outermost = !region->open_count;
 
     note_enclosing(thread, region);
     region->open_count++;
     execution->region = region;
-    thread->regions.labels[depth] = is_outermost ? region->record->label : 0;
+    regions_of(thread)->labels[depth] = is_outermost ? region->record->label : 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->regions.depth = depth + 1;
+    regions_of(thread)->depth = depth + 1;
     execution->is_counting = UNLIKELY(counter_plan.event_count) && is_outermost;
     if (UNLIKELY(execution->is_counting))
         start_counts(thread, execution, sampler.is_paused);
@@ -89,8 +96,8 @@ static ALWAYS_INLINE void open_region(struct sampled_thread *thread, struct regi
 /* Takes the innermost execution off the stack, however it has ended, and returns its duration. */
 static ALWAYS_INLINE uint64_t close_region(struct sampled_thread *thread, uint64_t age_ns)
 {
-    struct region_thread *self = thread->region_state;
-    uint32_t depth = thread->regions.depth - 1;
+    struct region_thread *self = regions_of(thread)->executions;
+    uint32_t depth = regions_of(thread)->depth - 1;
     const struct execution *execution = &self->open[depth];
     struct region_record *record = execution->region->record;
     uint64_t now_ns = region_clock_ns(age_ns), duration_ns = excess_u64(now_ns, execution->began_ns);
@@ -109,7 +116,7 @@ static ALWAYS_INLINE uint64_t close_region(struct sampled_thread *thread, uint64
     if (UNLIKELY(sampler.traces_calls) && duration_ns && record->label)
         trace_add(thread, (struct trace_record){age_ns, excess_u64(age_ns, execution->began_at_ns),
                                                 TRACE_REGION, record->label});
-    thread->regions.depth = depth;
+    regions_of(thread)->depth = depth;
     return duration_ns;
 }
 
@@ -120,11 +127,11 @@ static void end(const char *name, size_t length);
 static __attribute__((noinline)) void measure_cost(struct sampled_thread *thread)
 {
     enum { BATCHES = 4, BATCH = 8 };
-    struct region_thread *self = thread->region_state;
+    struct region_thread *self = regions_of(thread)->executions;
     struct region *probe = &self->probe.region;
     uint64_t covered_ns = self->record->covered_ns, until_ns = self->covered_until_ns, best_ns = UINT64_MAX;
 
-    if (thread->regions.depth == MAX_REGION_DEPTH)
+    if (regions_of(thread)->depth == MAX_REGION_DEPTH)
         return;
     self->cost_measured_at = fast_clock.ns_per_tick;
     *probe = (struct region){&self->probe.record, sizeof "probe" - 1, .name = "probe"};
@@ -158,7 +165,7 @@ static __attribute__((noinline)) bool prepare_thread(struct sampled_thread *thre
     }
     SYSTEM(madvise, self, sizeof *self, MADV_WIPEONFORK);
     self->table.owner = thread->tree.owner;
-    thread->region_state = self;
+    regions_of(thread)->executions = self;
     measure_cost(thread);
     return true;
 }
@@ -168,8 +175,8 @@ static ALWAYS_INLINE struct sampled_thread *calling_thread(void)
 {
     struct sampled_thread *thread = current_thread;
 
-    return LIKELY(thread &&
-                  ((thread->region_state && thread->region_state->record) || prepare_thread(thread)))
+    return LIKELY(thread && ((regions_of(thread)->executions && regions_of(thread)->executions->record) ||
+                             prepare_thread(thread)))
                ? thread
                : NULL;
 }
@@ -191,11 +198,11 @@ static void begin(const char *name, size_t length)
         return;
     if (UNLIKELY(counter_plan.event_count))
         node_counts_catch_up(thread);
-    struct region_thread *self = thread->region_state;
+    struct region_thread *self = regions_of(thread)->executions;
     struct region *region = find_region(self, name, length);
     if (UNLIKELY(!region)) {
         self->record->without_room++;
-    } else if (UNLIKELY(thread->regions.depth == MAX_REGION_DEPTH)) {
+    } else if (UNLIKELY(regions_of(thread)->depth == MAX_REGION_DEPTH)) {
         region->skipped_count++;
         self->skipped_depth++;
         self->record->too_deep++;
@@ -215,7 +222,7 @@ static void forget_skipped(struct region_thread *self)
 static __attribute__((noinline)) bool mend_stack(struct sampled_thread *thread, const char *name,
                                                  size_t length, uint64_t age_ns)
 {
-    struct region_thread *self = thread->region_state;
+    struct region_thread *self = regions_of(thread)->executions;
     struct region *region = find_region(self, name, length);
 
     if (!region)
@@ -233,7 +240,7 @@ static __attribute__((noinline)) bool mend_stack(struct sampled_thread *thread, 
         return false;
     }
     forget_skipped(self);
-    for (struct region *inner; (inner = self->open[thread->regions.depth - 1].region) != region;) {
+    for (struct region *inner; (inner = self->open[regions_of(thread)->depth - 1].region) != region;) {
         inner->record->crossed++;
         close_region(thread, age_ns);
     }
@@ -249,13 +256,13 @@ static void end(const char *name, size_t length)
     uint64_t age_ns = fast_age_ns();
     if (UNLIKELY(counter_plan.event_count))
         node_counts_catch_up(thread);
-    struct region_thread *self = thread->region_state;
-    uint32_t depth = thread->regions.depth;
+    struct region_thread *self = regions_of(thread)->executions;
+    uint32_t depth = regions_of(thread)->depth;
     bool is_innermost =
         depth && !self->skipped_depth && region_is_named(self->open[depth - 1].region, name, length);
     if (UNLIKELY(!is_innermost) && !mend_stack(thread, name, length, age_ns))
         return;
-    struct region *region = self->open[thread->regions.depth - 1].region;
+    struct region *region = self->open[regions_of(thread)->depth - 1].region;
     uint64_t duration_ns = close_region(thread, age_ns);
     if (UNLIKELY(!duration_ns && sampler.is_paused))
         return;
@@ -271,7 +278,7 @@ static void add(const char *name, size_t length, double seconds)
 
     if (!thread || sampler.is_paused || !(seconds >= 0 && seconds < longest_s))
         return;
-    struct region_thread *self = thread->region_state;
+    struct region_thread *self = regions_of(thread)->executions;
     struct region *region = find_region(self, name, length);
     uint64_t duration_ns = (uint64_t)(seconds * 1e9 + 0.5), age_ns = fast_age_ns(),
              now_ns = region_clock_ns(age_ns);
@@ -284,7 +291,7 @@ static void add(const char *name, size_t length, double seconds)
     region->record->added_count++;
     region->record->inside_ns += region->open_count ? 0 : duration_ns;
     region->record->counts.has_gaps = true;
-    if (!thread->regions.depth) {
+    if (!regions_of(thread)->depth) {
         self->record->covered_ns += min_u64(duration_ns, excess_u64(now_ns, self->covered_until_ns));
         self->covered_until_ns = now_ns;
     }
@@ -310,12 +317,13 @@ EXPORT size_t confstr(int question, char *answer, size_t bytes)
     return bytes;
 }
 
-void regions_note_pause(bool is_paused)
+/* The counts of the calling thread's open regions stand still with their clock. */
+static void note_pause(bool is_paused)
 {
     struct sampled_thread *thread = current_thread;
 
-    for (uint32_t depth = 0; thread && depth < thread->regions.depth; depth++) {
-        struct execution *execution = &thread->region_state->open[depth];
+    for (uint32_t depth = 0; thread && depth < regions_of(thread)->depth; depth++) {
+        struct execution *execution = &regions_of(thread)->executions->open[depth];
         if (execution->is_counting) {
             add_counts(thread, execution, !is_paused);
             start_counts(thread, execution, is_paused);
@@ -323,32 +331,43 @@ void regions_note_pause(bool is_paused)
     }
 }
 
-void regions_abandon(struct sampled_thread *thread)
+/* What is still open lasted until now. */
+static void abandon_regions(struct sampled_thread *thread)
 {
-    struct region_thread *self = thread->region_state;
+    struct region_thread *self = regions_of(thread)->executions;
 
     if (!self)
         return;
     forget_skipped(self);
-    for (uint64_t age_ns = process_age_ns(); thread->regions.depth; close_region(thread, age_ns)) {
-        struct region *region = self->open[thread->regions.depth - 1].region;
+    for (uint64_t age_ns = process_age_ns(); regions_of(thread)->depth; close_region(thread, age_ns)) {
+        struct region *region = self->open[regions_of(thread)->depth - 1].region;
         region->record->abandoned += region->open_count == 1;
     }
 }
 
-void regions_inherit(const struct sampled_thread *thread)
+/* A child may end the regions that its parent had begun. */
+static void inherit_regions(void)
 {
-    inherited_depth += thread->regions.depth;
+    if (current_thread)
+        inherited_depth += regions_of(current_thread)->depth;
 }
 
-void regions_free(struct sampled_thread *thread)
+static void free_regions(struct sampled_thread *thread)
 {
-    struct region_thread *self = thread->region_state;
+    struct region_thread *self = regions_of(thread)->executions;
 
-    thread->regions.depth = 0;
-    thread->region_state = NULL;
+    regions_of(thread)->depth = 0;
+    regions_of(thread)->executions = NULL;
     if (!self)
         return;
     region_table_free(&self->table);
     pages_unmap(self, sizeof *self);
 }
+
+const struct subject regions_subject = {
+    .pause_changed = note_pause,
+    .after_fork = inherit_regions,
+    .thread_end = abandon_regions,
+    .thread_renew = free_regions,
+    .thread_free = free_regions,
+};

@@ -2,6 +2,7 @@
  * not from a signal handler. */
 #pragma once
 
+#include "common/subjects/regions/format.h"
 #include "preload/sample/thread.h"
 
 struct region {

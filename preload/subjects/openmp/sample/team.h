@@ -3,7 +3,10 @@
  * needs it, so opening a construct costs nothing for it. Safe in a signal handler. */
 #pragma once
 
-#include "preload/sample/walk.h"
+#include "preload/sample/hooks.h"
+
+#define OPENMP_ROLES ROLE_OPENMP
+extern const struct module_pattern openmp_modules[];
 
 struct team_link {
     struct team_origin *origin; /* Its memory is never unmapped. NULL for a thread that is no worker. */
@@ -14,21 +17,17 @@ struct team_origin {
     uint64_t execution; /* 0 once the construct has ended. */
     struct cursor opener;
     struct stack_bounds opener_stack;
-    const uint32_t *regions; /* The opener's open_regions. */
+    const uint32_t *regions; /* The labels of the opener's open regions. */
     uint32_t region_depth;
     struct team_link outer; /* The opener may be a worker itself. */
     int32_t readers;        /* Workers that are walking the opener's stack. */
 };
 
-struct team_view {
+struct openmp_thread_state {
+    struct openmp_thread *constructs; /* NULL until the thread's first one. */
     struct team_link link;
     bool is_waiting;
 };
-
-/* Copies the origin, and keeps the opener's memory in place until it is returned. False if the construct has
- * ended; then there is nothing to return. */
-bool team_origin_borrow(struct team_link link, struct team_origin *copy);
-void team_origin_return(struct team_link link);
 
 void team_origin_await_readers(struct team_origin *origin);
 
@@ -40,4 +39,6 @@ static inline void team_origin_close(struct team_origin *origin, bool may_lose_s
         team_origin_await_readers(origin);
 }
 
-void team_rewrite_stack(const struct team_view *view, struct call_stack *stack);
+void team_rewrite_stack(struct sampled_thread *thread);
+/* A worker is in the regions of the threads that opened its teams. */
+uint32_t team_descend(struct sampled_thread *thread, uint32_t node);

@@ -1,4 +1,4 @@
-#include "preload/sample/counters.h"
+#include "preload/subjects/counters/sample/counters.h"
 
 #include "preload/sample/thread.h"
 

@@ -5,9 +5,9 @@
  * many, without a signal. Only the thread itself may call these. Safe in a signal handler. */
 #pragma once
 
-#include "preload/sample/counters.h"
 #include "preload/sample/index.h"
 #include "preload/sample/store.h"
+#include "preload/subjects/counters/sample/counters.h"
 
 struct sampled_thread;
 
@@ -27,7 +27,9 @@ struct counting_progress {
     struct counted_stretch earlier, latest;
 };
 
-struct node_counts {
+/* All that a thread keeps for --count. */
+struct counter_state {
+    struct counters groups;
     struct record_list records;
     struct index index;
     struct counting_progress running;
@@ -36,9 +38,6 @@ struct node_counts {
 /* Once the thread's counters are open, and before they close. A forked child has no logs to unmap. */
 void node_counts_start(struct sampled_thread *thread);
 void node_counts_stop(struct sampled_thread *thread);
-
-/* For a thread that starts a new tree. */
-void node_counts_forget(struct node_counts *counts);
 
 /* Gives a sample's node what was counted since the sample before. */
 void node_counts_charge(struct sampled_thread *thread, uint32_t node);

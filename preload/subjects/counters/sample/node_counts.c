@@ -1,8 +1,9 @@
-#include "preload/sample/node_counts.h"
+#include "preload/subjects/counters/sample/node_counts.h"
 
 #include <sys/mman.h>
 
 #include "preload/sample/record.h"
+#include "preload/subjects/subjects.h"
 
 static size_t log_mapping_bytes(void)
 {
@@ -11,14 +12,14 @@ static size_t log_mapping_bytes(void)
 
 void node_counts_start(struct sampled_thread *thread)
 {
-    struct node_counts *counts = &thread->node_counts;
+    struct counter_state *counts = &states_of(thread)->counters;
 
     counts->running = (struct counting_progress){0};
-    for (uint32_t event = 0; thread->counters.open_count && event < counter_plan.event_count; event++) {
+    for (uint32_t event = 0; counts->groups.open_count && event < counter_plan.event_count; event++) {
         uint32_t native = counter_plan.logged_native[event];
         /* Past 'ulimit -l' the faults are read like any other event. */
         long log = native ? SYSTEM(mmap, NULL, log_mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED,
-                                   thread->counters.fds[native - 1], 0)
+                                   counts->groups.fds[native - 1], 0)
                           : -1;
         counts->running.logs[event] = log < 0 ? NULL : (void *)log;
     }
@@ -26,22 +27,16 @@ void node_counts_start(struct sampled_thread *thread)
 
 void node_counts_stop(struct sampled_thread *thread)
 {
-    struct perf_event_mmap_page **logs = thread->node_counts.running.logs;
+    struct perf_event_mmap_page **logs = states_of(thread)->counters.running.logs;
 
     for (uint32_t event = 0; event < MAX_COUNTED_EVENTS; logs[event++] = NULL)
         if (logs[event])
             SYSTEM(munmap, logs[event], log_mapping_bytes());
 }
 
-void node_counts_forget(struct node_counts *counts)
-{
-    index_free(&counts->index);
-    *counts = (struct node_counts){0};
-}
-
 static struct node_counts_record *find_record(struct sampled_thread *thread, uint32_t node)
 {
-    struct node_counts *counts = &thread->node_counts;
+    struct counter_state *counts = &states_of(thread)->counters;
     const struct index_entry *known = index_find(&counts->index, node, 0);
     const struct node_counts_record fresh = {node};
 
@@ -97,8 +92,8 @@ static struct frame faulting_frame(uintptr_t address)
 /* The addresses share the exact count, so a log that ran full only makes each weigh more. */
 static void place_log(struct sampled_thread *thread, uint32_t event, int64_t total)
 {
-    struct perf_event_mmap_page *log = thread->node_counts.running.logs[event];
-    int64_t *charged = &thread->node_counts.running.charged[event], addresses = 0;
+    struct perf_event_mmap_page *log = states_of(thread)->counters.running.logs[event];
+    int64_t *charged = &states_of(thread)->counters.running.charged[event], addresses = 0;
     uint64_t head = __atomic_load_n(&log->data_head, __ATOMIC_ACQUIRE);
 
     for (uint64_t at = log->data_tail; at < head;)
@@ -122,7 +117,7 @@ static void place_log(struct sampled_thread *thread, uint32_t event, int64_t tot
 static bool has_logged_faults(const struct sampled_thread *thread)
 {
     for (uint32_t event = 0; event < counter_plan.event_count; event++) {
-        const struct perf_event_mmap_page *log = thread->node_counts.running.logs[event];
+        const struct perf_event_mmap_page *log = states_of(thread)->counters.running.logs[event];
         if (log && __atomic_load_n(&log->data_head, __ATOMIC_RELAXED) != log->data_tail)
             return true;
     }
@@ -133,11 +128,11 @@ void node_counts_place_faults(struct sampled_thread *thread)
 {
     int64_t now[MAX_COUNTED_EVENTS];
 
-    if (!has_logged_faults(thread) || !read_and_save(&thread->counters, now))
+    if (!has_logged_faults(thread) || !read_and_save(&states_of(thread)->counters.groups, now))
         return;
-    record_regions(thread);
+    record_root(thread);
     for (uint32_t event = 0; event < counter_plan.event_count; event++)
-        if (thread->node_counts.running.logs[event])
+        if (states_of(thread)->counters.running.logs[event])
             place_log(thread, event, now[event]);
 }
 
@@ -149,7 +144,8 @@ static void place_faults_of(void *thread)
 void node_counts_catch_up(struct sampled_thread *thread)
 {
     /* The child of a raw fork has this memory, but not the logs. */
-    if (!thread->counters.open_count || SYSTEM(gettid, 0) != thread->tid || !has_logged_faults(thread))
+    if (!states_of(thread)->counters.groups.open_count || SYSTEM(gettid, 0) != thread->tid ||
+        !has_logged_faults(thread))
         return;
     signal_mask mask = signals_block();
     call_on_stack(place_faults_of, thread, thread->work_stack_top);
@@ -174,11 +170,11 @@ static void share_with_start(const struct counted_stretch *before, const struct 
 
 void node_counts_charge(struct sampled_thread *thread, uint32_t node)
 {
-    struct counting_progress *running = &thread->node_counts.running;
+    struct counting_progress *running = &states_of(thread)->counters.running;
     int64_t now[MAX_COUNTED_EVENTS];
 
     node_counts_place_faults(thread);
-    if (!read_and_save(&thread->counters, now))
+    if (!read_and_save(&states_of(thread)->counters.groups, now))
         return;
     struct counted_stretch stretch = {find_record(thread, node)};
     for (uint32_t event = 0; event < counter_plan.event_count; event++) {

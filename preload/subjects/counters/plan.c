@@ -1,13 +1,13 @@
-#include "preload/source/counter_plan.h"
+#include "preload/subjects/counters/plan.h"
 
 #include <string.h>
 
 #include "common/subjects/counters/events.h"
 #include "preload/core/setup_lock.h"
 #include "preload/private/papi_sandbox.h"
-#include "preload/sample/node_counts.h"
 #include "preload/source/papi.h"
 #include "preload/source/perf_event.h"
+#include "preload/subjects/counters/sample/node_counts.h"
 
 /* One event, as a weighted sum of native ones. */
 struct recipe {

@@ -1,6 +1,12 @@
-#include "preload/sample/team.h"
+#include "preload/subjects/openmp/sample/team.h"
 
-#include "preload/sample/system.h"
+#include "preload/subjects/subjects.h"
+
+const struct module_pattern openmp_modules[] = {{"libgomp", ROLE_OPENMP},
+                                                {"libomp.", ROLE_OPENMP},
+                                                {"libomp-", ROLE_OPENMP},
+                                                {"libiomp5", ROLE_OPENMP},
+                                                {NULL}};
 
 /* From `first` on, keeps the host's frames. A worker's outermost ones only lead into the runtime. */
 static void drop_runtime_frames(struct call_stack *stack, uint32_t first, bool is_worker)
@@ -21,7 +27,14 @@ static bool holds(struct team_link link)
     return link.origin && __atomic_load_n(&link.origin->execution, __ATOMIC_ACQUIRE) == link.execution;
 }
 
-bool team_origin_borrow(struct team_link link, struct team_origin *copy)
+static void team_origin_return(struct team_link link)
+{
+    __atomic_sub_fetch(&link.origin->readers, 1, __ATOMIC_RELEASE);
+}
+
+/* Copies the origin, and keeps the opener's memory in place until it is returned. False if the construct has
+ * ended; then there is nothing to return. */
+static bool team_origin_borrow(struct team_link link, struct team_origin *copy)
 {
     if (!holds(link))
         return false;
@@ -31,11 +44,6 @@ bool team_origin_borrow(struct team_link link, struct team_origin *copy)
         return true;
     team_origin_return(link);
     return false;
-}
-
-void team_origin_return(struct team_link link)
-{
-    __atomic_sub_fetch(&link.origin->readers, 1, __ATOMIC_RELEASE);
 }
 
 /* The openers' frames stay as they are while the construct lasts; should it end meanwhile, they are dropped.
@@ -73,8 +81,10 @@ void team_origin_await_readers(struct team_origin *origin)
     }
 }
 
-void team_rewrite_stack(const struct team_view *view, struct call_stack *stack)
+void team_rewrite_stack(struct sampled_thread *thread)
 {
+    const struct openmp_thread_state *view = &states_of(thread)->openmp;
+    struct call_stack *stack = &thread->call_stack;
     uint32_t inner = 0;
 
     while (inner < stack->depth && stack->frames[inner].role != ROLE_OPENMP)
@@ -94,4 +104,15 @@ void team_rewrite_stack(const struct team_view *view, struct call_stack *stack)
     if (inner == 0 && view->link.origin && stack->depth == depth)
         stack->depth = 1;
     append_openers(view->link, stack);
+}
+
+uint32_t team_descend(struct sampled_thread *thread, uint32_t node)
+{
+    struct team_link link = states_of(thread)->openmp.link;
+
+    for (struct team_origin origin; team_origin_borrow(link, &origin); link = origin.outer) {
+        node = open_regions_descend(&thread->tree, node, origin.regions, origin.region_depth);
+        team_origin_return(link);
+    }
+    return node;
 }

@@ -1,0 +1,62 @@
+/* The subjects that take part in a sample. The build checks this file as handler code, so all that it names
+ * must be handler code too. Safe in a signal handler. */
+#include "common/text.h"
+#include "preload/sample/hooks.h"
+#include "preload/subjects/subjects.h"
+
+/* The subjects that edit a stack, in the order in which they do. Any member may be NULL. */
+static const struct stack_editor {
+    const struct module_pattern *modules;
+    /* May replace the innermost frames, and have the walk start further out. */
+    void (*before_walk)(struct sampled_thread *thread, struct cursor *cursor);
+    void (*after_walk)(struct sampled_thread *thread);
+    /* Adds frames above the outermost one: descends from a node of the thread's tree, and returns where to.
+     */
+    uint32_t (*descend)(struct sampled_thread *thread, uint32_t node);
+} editors[] = {
+    {mpi_modules, .before_walk = open_call_replace_frames},
+    {openmp_modules, .after_walk = team_rewrite_stack, .descend = team_descend},
+    {.descend = open_regions_descend_own},
+};
+
+/* Unrolled, the list becomes direct calls. */
+#define FOR_EACH_EDITOR_WITH(member) \
+    _Pragma("GCC unroll 8") for (size_t i = 0; i < COUNT_OF(editors); i++) if (editors[i].member)
+
+module_role subjects_find_role(const char *file_name)
+{
+    FOR_EACH_EDITOR_WITH (modules)
+        for (const struct module_pattern *pattern = editors[i].modules; pattern->prefix; pattern++)
+            if (starts_with(file_name, pattern->prefix))
+                return pattern->role;
+    return ROLE_HOST;
+}
+
+void subjects_walk_stack(struct sampled_thread *thread, struct cursor *cursor)
+{
+    FOR_EACH_EDITOR_WITH (before_walk)
+        editors[i].before_walk(thread, cursor);
+    walk_stack(*cursor, thread->stack, &thread->call_stack);
+    FOR_EACH_EDITOR_WITH (after_walk)
+        editors[i].after_walk(thread);
+}
+
+uint32_t subjects_find_root(struct sampled_thread *thread)
+{
+    uint32_t node = 0;
+
+    FOR_EACH_EDITOR_WITH (descend)
+        node = editors[i].descend(thread, node);
+    return node;
+}
+
+void subjects_count_sample(struct sampled_thread *thread, uint32_t node)
+{
+    if (UNLIKELY(states_of(thread)->counters.groups.open_count))
+        node_counts_charge(thread, node);
+}
+
+void subjects_read_clocks(struct sampled_thread *thread)
+{
+    counters_save(&states_of(thread)->counters.groups);
+}

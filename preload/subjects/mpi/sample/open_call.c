@@ -1,0 +1,31 @@
+#include "preload/subjects/subjects.h"
+
+const struct module_pattern mpi_modules[] = {
+    {"libmpi_mpifh", ROLE_BINDING},
+    {"libmpi_usempi", ROLE_BINDING},
+    {"libmpi_cxx", ROLE_BINDING},
+    {"libmpichfort", ROLE_BINDING},
+    {"libmpifort", ROLE_BINDING},
+    {"libmpichcxx", ROLE_BINDING},
+    {"libmpicxx", ROLE_BINDING},
+    {"libmpi.so", ROLE_MPI},
+    {"libmpich.so", ROLE_MPI},
+    {"libmca_common", ROLE_MPI},
+    {"mca_", ROLE_MPI},
+    {"libmpi_abi.so", ROLE_MPI},
+    {"libopen_mpi.so", ROLE_MPI},
+    {"MPI.", ROLE_MPI4PY},
+    {NULL},
+};
+
+void open_call_replace_frames(struct sampled_thread *thread, struct cursor *cursor)
+{
+    const struct open_call *call = &states_of(thread)->mpi.call;
+
+    if (!is_in_open_call(call, cursor->sp))
+        return;
+    thread->call_stack.frames[0] = (struct frame){call->label, MODULE_LABEL};
+    thread->call_stack.depth = 1;
+    *cursor = cursor_from_frame(call->frame);
+    walk_out_of(ROLE_BINDING, cursor, thread->stack);
+}

@@ -1,0 +1,29 @@
+/* The library's subjects. Each is a folder here that defines NAME_subject; see core/subject.h. What it runs
+ * in the signal handler lies in its folder sample/, and is listed in in_handler.c. The core does not include
+ * this.
+ */
+#pragma once
+
+#include "preload/subjects/counters/sample/node_counts.h"
+#include "preload/subjects/mpi/sample/open_call.h"
+#include "preload/subjects/openmp/sample/team.h"
+#include "preload/subjects/regions/sample/open_regions.h"
+
+/* Hooks are called in this order. The counters come last, since the others read them to the end. */
+#define SUBJECTS(X) X(mpi) X(openmp) X(regions) X(energy) X(counters)
+
+enum { LAST_CORE_ROLE = ROLE_LOADER, MPI_ROLES, OPENMP_ROLES, ROLE_COUNT };
+_Static_assert(ROLE_COUNT <= 1 << ROLE_BITS, "A cached unwind rule has no room for so many roles.");
+
+/* Each member is at a fixed distance from the thread, so a wrapper follows no pointer to reach it. */
+struct subject_states {
+    struct mpi_state mpi;
+    struct openmp_thread_state openmp;
+    struct region_state regions;
+    struct counter_state counters;
+};
+
+static inline struct subject_states *states_of(const struct sampled_thread *thread)
+{
+    return (struct subject_states *)thread - 1;
+}
