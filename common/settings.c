@@ -176,6 +176,22 @@ bool setting_parse(const struct setting *setting, const char *value, struct sett
     return false;
 }
 
+const char *stand_in_for(const char *event)
+{
+    static const char *const pairs[][2] = {{"PAPI_TOT_INS", "perf::INSTRUCTIONS"},
+                                           {"PAPI_TOT_CYC", "perf::CYCLES"},
+                                           {"PAPI_L1_DCM", "perf::L1-DCACHE-LOAD-MISSES"},
+                                           {"PAPI_L3_TCM", "perf::CACHE-MISSES"},
+                                           {"PAPI_BR_MSP", "perf::BRANCH-MISSES"},
+                                           {"PAPI_BR_INS", "perf::BRANCHES"},
+                                           {"PAPI_FP_OPS", "PAPI_DP_OPS"}};
+
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (strcmp(event, pairs[i][0]) == 0)
+            return pairs[i][1];
+    return NULL;
+}
+
 bool event_is_clock(const char *event)
 {
     return !event || strcasestr(event, "TASK-CLOCK") || strcasestr(event, "TASK_CLOCK") ||

@@ -63,6 +63,8 @@ bool settings_load(char *const *environment, struct settings *settings, struct t
 
 const char *environment_get(char *const *environment, const char *name);
 bool event_is_clock(const char *event);
+/* A generic event of the kernel's that may serve where PAPI lacks a preset, or NULL. */
+const char *stand_in_for(const char *event);
 
 /* Whether a list such as "0,4-7" holds the rank. */
 bool rank_list_holds(const char *list, uint64_t rank);

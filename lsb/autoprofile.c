@@ -12,6 +12,7 @@
 #include "lsb/parameters.h"
 #include "lsb/stacks.h"
 #include "lsb/words.h"
+#include "preload/sample/system.h"
 
 static struct {
     pid_t watched_thread; /* 0 while there is no watcher. */
@@ -52,7 +53,7 @@ static void record_epoch(void)
 
 static bool is_stopped_before(uint64_t deadline_ns)
 {
-    const struct timespec deadline = {(time_t)(deadline_ns / NS_PER_S), (long)(deadline_ns % NS_PER_S)};
+    const struct timespec deadline = timespec_from_ns(deadline_ns);
 
     while (sem_clockwait(&automatic.stop, CLOCK_MONOTONIC, &deadline) != 0)
         if (errno != EINTR)

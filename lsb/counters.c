@@ -6,20 +6,17 @@
 #include <sys/select.h>
 #include <unistd.h>
 
-#include "lsb/descriptor.h"
 #include "lsb/session.h"
 #include "lsb/words.h"
 #include "preload/private/papi_loader.h"
-
-/* A preset may take several. They are looked for among the free numbers that were next in turn. */
-enum { MAX_DESCRIPTORS = 16 };
+#include "preload/sample/descriptor.h"
 
 struct eventset {
     pid_t thread;
     int id;     /* PAPI_NULL if the thread has no counters. */
     int result; /* Of the last start or read. */
     long long values[MAX_COUNTERS];
-    struct descriptor descriptors[MAX_DESCRIPTORS];
+    struct descriptor descriptors[MAX_NATIVE_EVENTS];
     size_t descriptor_count;
 };
 
@@ -67,27 +64,28 @@ static bool start_papi(const char *components)
     return !*papi.failure;
 }
 
-/* Fails rather than go into the upper half of the program's allowance. */
-static bool list_free_descriptors(int numbers[MAX_DESCRIPTORS])
+/* A preset may take several descriptors, and they are looked for among the free numbers that were next in
+ * turn. Fails rather than go into the upper half of the program's allowance. */
+static bool list_free_descriptors(int numbers[MAX_NATIVE_EVENTS])
 {
     struct rlimit limit = {0};
 
     getrlimit(RLIMIT_NOFILE, &limit);
-    for (int number = 0, found = 0; found < MAX_DESCRIPTORS; number++) {
+    for (int number = 0, found = 0; found < MAX_NATIVE_EVENTS; number++) {
         if (!found && (rlim_t)number >= limit.rlim_cur / 2)
             return false;
         if (fcntl(number, F_GETFD) < 0)
             numbers[found++] = number;
     }
     /* With appio, disabled or not, PAPI puts each descriptor that it reads into an fd_set. */
-    return numbers[MAX_DESCRIPTORS - 1] < FD_SETSIZE || !papi_component(&papi, "appio");
+    return numbers[MAX_NATIVE_EVENTS - 1] < FD_SETSIZE || !papi_component(&papi, "appio");
 }
 
 /* For the calling thread. */
 static void start_counting(void *argument)
 {
     struct eventset *set = argument;
-    int numbers[MAX_DESCRIPTORS];
+    int numbers[MAX_NATIVE_EVENTS];
 
     papi_introduce_thread(&papi);
     int result = list_free_descriptors(numbers) ? papi.create_eventset(&set->id) : PAPI_ECOUNT;
@@ -96,7 +94,7 @@ static void start_counting(void *argument)
     if (result == PAPI_OK)
         result = papi.start(set->id);
     /* The profiler opens events too, as other threads start; but its own are closed on exec already. */
-    for (size_t i = 0; i < MAX_DESCRIPTORS && result == PAPI_OK; i++) {
+    for (size_t i = 0; i < MAX_NATIVE_EVENTS && result == PAPI_OK; i++) {
         struct descriptor event = event_descriptor(numbers[i]);
         if (event.identity && fcntl(event.number, F_GETFD) == 0 && event_is_ours(event) &&
             fcntl(event.number, F_SETFD, FD_CLOEXEC) == 0)

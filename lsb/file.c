@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/folder.h"
-#include "lsb/descriptor.h"
 #include "lsb/print.h"
+#include "preload/sample/descriptor.h"
 
 struct position {
     size_t row;

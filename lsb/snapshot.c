@@ -13,17 +13,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "lsb/descriptor.h"
+#include "preload/sample/descriptor.h"
 
 enum { CANCEL_SIGNAL = 32, NO_TIMER = -1 };
 enum state { IDLE, WANTED, TAKING, TAKEN };
-
-struct kernel_action {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    void *restorer;
-    uint64_t mask;
-};
 
 static struct {
     pid_t thread;
@@ -110,12 +103,10 @@ void snapshots_watch_this_thread(void)
 
 void snapshots_begin(void)
 {
-    enum { CLOCK_OF_THREAD = 4, CLOCK_OF_USER_TIME = 1 };
-    clockid_t clock = (clockid_t)(~(unsigned)watch.thread << 3 | CLOCK_OF_THREAD | CLOCK_OF_USER_TIME);
     struct sigevent event = {.sigev_signo = CANCEL_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
 
     event._sigev_un._tid = watch.thread;
-    if (!stand_in_for_libc() || syscall(SYS_timer_create, clock, &event, &watch.timer) != 0)
+    if (!stand_in_for_libc() || SYSTEM(timer_create, user_cpu_clock(watch.thread), &event, &watch.timer) != 0)
         watch.timer = NO_TIMER;
 }
 
@@ -133,7 +124,7 @@ static bool withdraw_request(void)
 void snapshots_end(void)
 {
     if (watch.timer != NO_TIMER)
-        syscall(SYS_timer_delete, watch.timer);
+        SYSTEM(timer_delete, watch.timer);
     withdraw_request();
     snapshots_disown();
 }
@@ -153,7 +144,7 @@ void snapshot_request(void)
 
     if (watch.timer != NO_TIMER &&
         __atomic_compare_exchange_n(&watch.state, &state, WANTED, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-        syscall(SYS_timer_settime, watch.timer, 0, &next_tick, NULL);
+        SYSTEM(timer_settime, watch.timer, 0, &next_tick, NULL);
 }
 
 /* The line is "running", or else ends with the stack pointer and the program counter. */

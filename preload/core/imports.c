@@ -102,6 +102,23 @@ void imports_rewrite(const struct link_map *object, import_rewriter *rewrite, co
     }
 }
 
+bool imports_search(const struct link_map *object, import_test *test, void *argument)
+{
+    const ElfW(Sym) *symbols = dynamic_pointer(object, DT_SYMTAB);
+    const char *names = dynamic_pointer(object, DT_STRTAB);
+
+    FOR_EACH_RELOCATION(at, object)
+    {
+        if (!RELOCATION_IS_IMPORT(ELF64_R_TYPE(at.next->r_info)))
+            continue;
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(at.next->r_info)];
+        if (symbol->st_shndx == SHN_UNDEF &&
+            test(object, names + symbol->st_name, *(void **)(object->l_addr + at.next->r_offset), argument))
+            return true;
+    }
+    return false;
+}
+
 void imports_redirect_tls(const struct link_map *object, void (*resolver)(void))
 {
     const ElfW(Sym) *symbols = dynamic_pointer(object, DT_SYMTAB);

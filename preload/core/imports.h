@@ -10,6 +10,10 @@ typedef void *import_rewriter(const char *name, bool is_weak, void *present, con
 
 void imports_rewrite(const struct link_map *object, import_rewriter *rewrite, const void *argument);
 
+/* Goes through the imports that the object does not define itself, until the test holds for one. */
+typedef bool import_test(const struct link_map *object, const char *name, void *present, void *argument);
+bool imports_search(const struct link_map *object, import_test *test, void *argument);
+
 struct redirect {
     const char *name; /* NULL ends a list. */
     void *replacement;

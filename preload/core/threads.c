@@ -139,7 +139,8 @@ static void adopt(struct sampled_thread *thread, bool counts_from_now)
     struct thread_record *record = thread->record;
 
     thread->tid = record->tid = SYSTEM(gettid, 0);
-    thread->trigger = (struct trigger){.source = SOURCE_NONE, .timer = NO_TIMER, .watchdog = NO_TIMER};
+    thread->trigger =
+        (struct trigger){.source = SOURCE_NONE, .max_periods = 1, .timer = NO_TIMER, .watchdog = NO_TIMER};
     thread->wait = (struct wait){0};
     thread->backlog = 0;
     thread->cpu_at_start = (struct cpu_times){0};
@@ -248,7 +249,7 @@ struct sampled_thread *thread_prepare(void *(*routine)(void *), void *argument, 
 
 static void count_as_started(void)
 {
-    if (!__atomic_sub_fetch(&threads.starting, 1, __ATOMIC_RELEASE) && sampler.record->source == SOURCE_PAPI)
+    if (!__atomic_sub_fetch(&threads.starting, 1, __ATOMIC_RELEASE) && source_borrows_descriptor())
         word_wake_all(&threads.starting);
 }
 
@@ -263,7 +264,7 @@ void thread_was_created(struct sampled_thread *thread, bool succeeded)
     }
     /* The new thread borrows a descriptor for a moment. Were the creator to open a file just then, it
      * would get another number than without us. */
-    if (sampler.record->source == SOURCE_PAPI)
+    if (source_borrows_descriptor())
         word_await_zero(&threads.starting, 2 * NS_PER_MS);
 }
 

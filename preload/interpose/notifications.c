@@ -34,7 +34,7 @@ static void notify(notify_function *function, union sigval value)
 
 SLOTS(DEFINE_STAND_IN)
 
-static notify_function *stand_in_for(notify_function *function)
+static notify_function *find_stand_in(notify_function *function)
 {
     static notify_function *const stand_ins[SLOT_COUNT] = {SLOTS(NAME_STAND_IN)};
 
@@ -53,7 +53,7 @@ static struct sigevent *profiled_event(const struct sigevent *event, struct sige
     if (!sampler.record || !event || event->sigev_notify != SIGEV_THREAD || !event->sigev_notify_function)
         return (struct sigevent *)event;
     *copy = *event;
-    copy->sigev_notify_function = stand_in_for(event->sigev_notify_function);
+    copy->sigev_notify_function = find_stand_in(event->sigev_notify_function);
     return copy;
 }
 

@@ -3,50 +3,22 @@
  * straight on. */
 #include "preload/interpose/waits.h"
 
-#include "preload/core/process.h"
-#include "preload/core/setup_lock.h"
 #include "preload/interpose/next.h"
-#include "preload/sample/trigger.h"
-#include "preload/sample/wait.h"
 #include "preload/source/source.h"
-
-static void reopen_event(void *thread)
-{
-    trigger_stop(thread);
-    source_resume(thread);
-}
-
-/* Where the host has closed the descriptor, a new event takes the old one's place. */
-static void switch_event(struct sampled_thread *thread, bool is_on)
-{
-    if (trigger_switch_event(thread, is_on) || !process_is_profiled())
-        return;
-    signal_mask mask = setup_enter_soon();
-    call_on_stack(reopen_event, thread, thread->work_stack_top);
-    trigger_switch_event(thread, is_on);
-    setup_leave(mask);
-}
 
 long timed_call(void *function, long a, long b, long c, long d, long e, long f, long g)
 {
     struct sampled_thread *thread = current_thread;
     const void *frame = CALLER_FRAME();
     /* The child of a vfork shares this memory, but not the trigger. */
-    bool is_own = SYSTEM(gettid, 0) == thread->tid && !sampler.is_finished;
+    const struct source *source =
+        SYSTEM(gettid, 0) == thread->tid && !sampler.is_finished ? source_of(thread) : NULL;
 
-    if (is_own && thread->trigger.event_fd) {
-        switch_event(thread, false);
-        thread->wait.frame = frame;
-    } else if (is_own) {
-        wait_begin(thread, frame, function);
-    }
+    if (source && source->rest)
+        source->rest(thread, frame, function);
     long result = ((long (*)(long, long, long, long, long, long, long))function)(a, b, c, d, e, f, g);
-    if (is_own && thread->trigger.event_fd) {
-        thread->wait.frame = NULL;
-        switch_event(thread, true);
-    } else if (is_own) {
-        wait_end(thread);
-    }
+    if (source && source->wake)
+        source->wake(thread);
     return result;
 }
 

@@ -5,8 +5,7 @@
 
 static inline bool waits_are_timed(void)
 {
-    return current_thread &&
-           (current_thread->trigger.source == SOURCE_WALL || current_thread->trigger.event_fd);
+    return current_thread && current_thread->trigger.rests_in_waits;
 }
 
 bool system_call_waits(long number);

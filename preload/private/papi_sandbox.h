@@ -11,7 +11,7 @@
 #include <linux/perf_event.h>
 
 #include "preload/private/papi_loader.h"
-#include "preload/subjects/counters/sample/counters.h"
+#include "preload/sample/descriptor.h"
 
 extern struct private_papi papi;
 

@@ -62,17 +62,6 @@ static bool count_sample(struct sampled_thread *thread, uint64_t periods, uint64
     return node.record;
 }
 
-/* A CPU timer is looked at once per kernel tick, and covers all periods since. More than a tick's
- * worth means that the signal was held up, and those periods belong to other code. */
-static uint64_t trustworthy_periods(const struct sampled_thread *thread, uint64_t periods)
-{
-    const uint64_t longest_tick_ns = 10 * NS_PER_MS;
-
-    return thread->trigger.source == SOURCE_TIMER
-               ? min_u64(periods, longest_tick_ns / sampler.record->period + 1)
-               : periods;
-}
-
 static void take_sample(void *argument)
 {
     enum { RUNAWAY_BACKLOG = 1000 };
@@ -86,7 +75,7 @@ static void take_sample(void *argument)
         return;
     }
     uint64_t periods = 1 + (is_timer ? (uint64_t)thread->signal->si_overrun : 0);
-    uint64_t counted = trustworthy_periods(thread, periods);
+    uint64_t counted = min_u64(periods, thread->trigger.max_periods);
     if ((!is_timer && is_backlog(thread, now_ns)) || !count_sample(thread, counted, now_ns)) {
         record->lost_samples++;
         counted = 0;

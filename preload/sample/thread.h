@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "preload/sample/descriptor.h"
 #include "preload/sample/tree.h"
 
 struct sampler {
@@ -20,10 +21,11 @@ struct sampler {
 /* What raises the thread's signal. */
 struct trigger {
     enum source_kind source;
-    void *event_page; /* The mapping that keeps a perf event alive. */
-    /* Kept only for an event that has to rest in blocking calls; 0 for none. The host may close it. */
-    int event_fd;
-    uint64_t event_id;
+    bool rests_in_waits;  /* Its signal could end a blocking call early. */
+    uint64_t max_periods; /* The most that one signal can be trusted to stand for. */
+    void *event_page;     /* The mapping that keeps a perf event alive. */
+    /* Kept only for an event that has to rest in blocking calls. */
+    struct descriptor event;
     int timer, watchdog; /* The kernel's ids, or NO_TIMER. */
     struct eventset *eventset;
 };
@@ -35,6 +37,7 @@ struct wait {
     const void *frame;
     struct tree_node node;
     uint64_t time_to_sample_ns;
+    bool is_counted; /* Periods pass in it. */
 };
 
 struct sampled_thread {

@@ -1,7 +1,5 @@
 #include "preload/sample/trigger.h"
 
-#include <linux/perf_event.h>
-
 #include "preload/sample/handler.h"
 
 static int create_timer(const struct sampled_thread *thread, clockid_t clock, enum timer_purpose purpose,
@@ -28,28 +26,46 @@ uint64_t trigger_set_timer(const struct sampled_thread *thread, uint64_t first_n
     return set_timer(thread->trigger.timer, first_ns, sampler.record->period);
 }
 
-void trigger_start_watchdog(struct sampled_thread *thread)
+void trigger_rest_in_waits(struct sampled_thread *thread)
 {
     const uint64_t period_ns = 10 * NS_PER_MS;
 
+    thread->trigger.rests_in_waits = true;
     if (create_timer(thread, user_cpu_clock(thread->tid), TIMER_WATCHES_WAIT, &thread->trigger.watchdog) == 0)
         set_timer(thread->trigger.watchdog, period_ns, period_ns);
 }
 
-int trigger_start_timer(struct sampled_thread *thread, enum source_kind source)
+static int start_timer(struct sampled_thread *thread, enum source_kind source, clockid_t clock,
+                       uint64_t max_periods)
 {
-    struct trigger *trigger = &thread->trigger;
-    /* A timer on user time expires only while the thread runs its own code, so it interrupts no call. */
-    int error = create_timer(thread, source == SOURCE_WALL ? CLOCK_MONOTONIC : user_cpu_clock(thread->tid),
-                             TIMER_SAMPLES, &trigger->timer);
+    int error = create_timer(thread, clock, TIMER_SAMPLES, &thread->trigger.timer);
 
     if (error)
         return error;
-    if (source == SOURCE_WALL)
-        trigger_start_watchdog(thread);
-    trigger->source = source;
+    thread->trigger.source = source;
+    thread->trigger.max_periods = max_periods;
     trigger_set_timer(thread, sampler.record->period);
     return 0;
+}
+
+/* A timer on user time expires only while the thread runs its own code, so it interrupts no call. It is
+ * looked at once per kernel tick, and covers all periods since. More than a tick's worth means that the
+ * signal was held up, and those periods belong to other code. */
+int trigger_start_cpu_timer(struct sampled_thread *thread)
+{
+    const uint64_t longest_tick_ns = 10 * NS_PER_MS;
+
+    return start_timer(thread, SOURCE_TIMER, user_cpu_clock(thread->tid),
+                       longest_tick_ns / sampler.record->period + 1);
+}
+
+int trigger_start_wall_timer(struct sampled_thread *thread)
+{
+    int error = start_timer(thread, SOURCE_WALL, CLOCK_MONOTONIC, UINT64_MAX);
+
+    if (!error)
+        trigger_rest_in_waits(thread);
+    return error;
 }
 
 static void delete_timer(int *timer)
@@ -59,26 +75,18 @@ static void delete_timer(int *timer)
     *timer = NO_TIMER;
 }
 
-static bool has_own_descriptor(const struct trigger *trigger)
-{
-    uint64_t id = 0;
-
-    return trigger->event_fd && SYSTEM(ioctl, trigger->event_fd, PERF_EVENT_IOC_ID, &id) == 0 &&
-           id == trigger->event_id;
-}
-
 bool trigger_switch_event(const struct sampled_thread *thread, bool is_on)
 {
-    return has_own_descriptor(&thread->trigger) &&
-           SYSTEM(ioctl, thread->trigger.event_fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE) ==
-               0;
+    return event_is_ours(thread->trigger.event) &&
+           SYSTEM(ioctl, thread->trigger.event.number,
+                  is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE) == 0;
 }
 
 void trigger_close_descriptor(struct sampled_thread *thread)
 {
-    if (has_own_descriptor(&thread->trigger))
-        SYSTEM(close, thread->trigger.event_fd);
-    thread->trigger.event_fd = 0;
+    if (event_is_ours(thread->trigger.event))
+        SYSTEM(close, thread->trigger.event.number);
+    thread->trigger.event = (struct descriptor){0};
 }
 
 void trigger_stop(struct sampled_thread *thread)
@@ -92,6 +100,7 @@ void trigger_stop(struct sampled_thread *thread)
     delete_timer(&thread->trigger.timer);
     delete_timer(&thread->trigger.watchdog);
     thread->trigger.source = SOURCE_NONE;
+    thread->trigger.rests_in_waits = false;
 }
 
 void trigger_give_up_event(struct sampled_thread *thread)
@@ -99,7 +108,7 @@ void trigger_give_up_event(struct sampled_thread *thread)
     if (!thread->trigger.event_page)
         return;
     trigger_stop(thread);
-    if (sampler.record->event_is_clock && trigger_start_timer(thread, SOURCE_TIMER) == 0)
+    if (sampler.record->event_is_clock && trigger_start_cpu_timer(thread) == 0)
         note_add(NOTE_WARNING,
                  "A thread had a long queue of samples, so a CPU timer sampled it from then on.");
     else

@@ -4,14 +4,15 @@
 
 #include "preload/sample/thread.h"
 
-/* `source` is SOURCE_TIMER or SOURCE_WALL. Returns 0 or an errno value. */
-int trigger_start_timer(struct sampled_thread *thread, enum source_kind source);
+/* These return 0 or an errno value. */
+int trigger_start_cpu_timer(struct sampled_thread *thread);
+int trigger_start_wall_timer(struct sampled_thread *thread);
 
 /* Sets the sampling timer's next expiry; 0 rests it. Returns the time that was left. */
 uint64_t trigger_set_timer(const struct sampled_thread *thread, uint64_t first_ns);
 
-/* A slow timer that finds a wait which the thread has left by longjmp. */
-void trigger_start_watchdog(struct sampled_thread *thread);
+/* Also starts a slow timer that finds a wait which the thread has left by longjmp. */
+void trigger_rest_in_waits(struct sampled_thread *thread);
 
 /* Fails if the host has closed the event's descriptor. */
 bool trigger_switch_event(const struct sampled_thread *thread, bool is_on);

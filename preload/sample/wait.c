@@ -28,6 +28,7 @@ void wait_begin(struct sampled_thread *thread, const void *frame, const void *fu
     thread->wait.time_to_sample_ns = trigger_set_timer(thread, 0);
     signal_mask mask = signals_block();
     thread->wait.frame = frame;
+    thread->wait.is_counted = true;
     call_on_stack(open_wait, (void *)function, thread->work_stack_top);
     signals_restore(mask);
     thread->record->own_ns += at_most_undisturbed(process_age_ns() - began_at_ns);
@@ -40,7 +41,7 @@ void wait_end(struct sampled_thread *thread)
 
     if (!__atomic_exchange_n(&wait->frame, NULL, __ATOMIC_RELAXED))
         return;
-    if (thread->trigger.source != SOURCE_WALL) {
+    if (!wait->is_counted || !thread->trigger.rests_in_waits) {
         trigger_switch_event(thread, true);
         return;
     }

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "common/subjects/counters/events.h"
 #include "preload/core/environment.h"
 #include "preload/core/process.h"
 #include "preload/private/heap.h"

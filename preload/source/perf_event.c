@@ -116,14 +116,12 @@ static bool may_signal_in_kernel(const struct perf_event_attr *request)
 /* Takes over the descriptor. */
 static bool keep_for_resting(struct sampled_thread *thread, long fd)
 {
-    struct trigger *trigger = &thread->trigger;
-
-    SYSTEM(ioctl, fd, PERF_EVENT_IOC_ID, &trigger->event_id);
     long kept = descriptor_move_high(fd);
+
     if (kept < 0)
         return false;
-    trigger->event_fd = (int)kept;
-    trigger_start_watchdog(thread);
+    thread->trigger.event = event_descriptor((int)kept);
+    trigger_rest_in_waits(thread);
     return true;
 }
 

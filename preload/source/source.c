@@ -2,55 +2,121 @@
 
 #include <string.h>
 
+#include "preload/core/process.h"
+#include "preload/core/setup_lock.h"
 #include "preload/sample/buckets.h"
 #include "preload/sample/trigger.h"
+#include "preload/sample/wait.h"
 #include "preload/source/papi.h"
 #include "preload/source/perf_event.h"
 
-static struct {
-    enum source_kind kind;
-    char fallback_note[512];
-    bool has_noted_thread;
-} source = {.kind = SOURCE_NONE};
-
-void source_inherit(void)
+static bool timer_has_started(int error, struct text *reason)
 {
-    source.has_noted_thread = false;
-    if (source.fallback_note[0])
-        note_add(NOTE_INFO, source.fallback_note);
-}
-
-static bool start_timer(struct sampled_thread *thread, enum source_kind kind, struct text *reason)
-{
-    int error = trigger_start_timer(thread, kind);
-
     if (error)
         TEXT_ADD(reason, reason->length ? ", and " : "", "no timer could be created (",
                  strerrordesc_np(error), "); check 'ulimit -i'");
     return !error;
 }
 
-static bool start_papi(struct sampled_thread *thread, struct text *reason)
+static bool start_cpu_timer(struct sampled_thread *thread, struct text *reason)
 {
-    if (eventset_start(thread, reason) && perf_event_start(thread, eventset_request(thread), reason))
+    return timer_has_started(trigger_start_cpu_timer(thread), reason);
+}
+
+static bool start_wall_timer(struct sampled_thread *thread, struct text *reason)
+{
+    return timer_has_started(trigger_start_wall_timer(thread), reason);
+}
+
+static bool open_event(struct sampled_thread *thread, struct text *reason)
+{
+    return perf_event_start(thread, eventset_request(thread), reason);
+}
+
+static bool start_eventset(struct sampled_thread *thread, struct text *reason)
+{
+    if (eventset_start(thread, reason) && open_event(thread, reason))
         return true;
     eventset_stop(thread);
     return false;
 }
 
-static enum source_kind choose(const struct settings *settings, struct sampled_thread *first,
-                               struct text *reason)
+static void reopen_event(void *thread)
 {
-    if (settings->source == SOURCE_TIMER || settings->source == SOURCE_WALL)
-        return start_timer(first, settings->source, reason) ? settings->source : SOURCE_NONE;
-    if (eventsets_prepare(sampler.record->event, reason) && start_papi(first, reason))
-        return SOURCE_PAPI;
-    if (settings->source == SOURCE_PAPI || settings->event || !start_timer(first, SOURCE_TIMER, reason))
-        return SOURCE_NONE;
-    struct text note = text_over(source.fallback_note, sizeof source.fallback_note);
+    trigger_stop(thread);
+    source_resume(thread);
+}
+
+/* Where the host has closed the descriptor, a new event takes the old one's place. */
+static void switch_event(struct sampled_thread *thread, bool is_on)
+{
+    if (!thread->trigger.event.number || trigger_switch_event(thread, is_on) || !process_is_profiled())
+        return;
+    signal_mask mask = setup_enter_soon();
+    call_on_stack(reopen_event, thread, thread->work_stack_top);
+    trigger_switch_event(thread, is_on);
+    setup_leave(mask);
+}
+
+static void rest_event(struct sampled_thread *thread, const void *frame, const void *function)
+{
+    (void)function;
+    switch_event(thread, false);
+    thread->wait.frame = frame;
+}
+
+static void wake_event(struct sampled_thread *thread)
+{
+    thread->wait.frame = NULL;
+    switch_event(thread, true);
+}
+
+static const struct source sources[] = {
+    [SOURCE_PAPI] = {SOURCE_PAPI, NULL, true, eventsets_prepare, start_eventset, open_event, rest_event,
+                     wake_event, &sources[SOURCE_TIMER]},
+    [SOURCE_TIMER] = {SOURCE_TIMER, "cpu-time", .start = start_cpu_timer, start_cpu_timer},
+    [SOURCE_WALL] = {SOURCE_WALL, "wall-clock", .start = start_wall_timer, start_wall_timer, wait_begin,
+                     wait_end},
+    [SOURCE_NONE] = {SOURCE_NONE},
+};
+
+static struct {
+    const struct source *source;
+    char fallback_note[512];
+    bool has_noted_thread;
+} chosen = {&sources[SOURCE_NONE]};
+
+const struct source *source_of(const struct sampled_thread *thread)
+{
+    return &sources[thread->trigger.source];
+}
+
+bool source_borrows_descriptor(void)
+{
+    return chosen.source->borrows_descriptor;
+}
+
+void source_inherit(void)
+{
+    chosen.has_noted_thread = false;
+    if (chosen.fallback_note[0])
+        note_add(NOTE_INFO, chosen.fallback_note);
+}
+
+static const struct source *choose(const struct settings *settings, struct sampled_thread *first,
+                                   struct text *reason)
+{
+    bool is_automatic = settings->source == SOURCE_AUTO;
+    const struct source *wanted = &sources[is_automatic ? SOURCE_PAPI : settings->source];
+
+    if ((!wanted->prepare || wanted->prepare(sampler.record->event, reason)) && wanted->start(first, reason))
+        return wanted;
+    if (!is_automatic || settings->event || !wanted->stand_in->start(first, reason))
+        return &sources[SOURCE_NONE];
+    struct text note = text_over(chosen.fallback_note, sizeof chosen.fallback_note);
     TEXT_ADD(&note, "Sampled by thread CPU timers, because PAPI cannot sample here: ", reason->chars, ".");
     source_inherit();
-    return SOURCE_TIMER;
+    return wanted->stand_in;
 }
 
 bool source_choose(const struct settings *settings, struct sampled_thread *first, struct text *reason)
@@ -58,48 +124,44 @@ bool source_choose(const struct settings *settings, struct sampled_thread *first
     struct text event = text_over(sampler.record->event, sizeof sampler.record->event);
 
     TEXT_ADD(&event, settings->event ? settings->event : DEFAULT_EVENT);
-    source.kind = choose(settings, first, reason);
-    sampler.record->source = first->record->source = source.kind;
-    if (source.kind == SOURCE_TIMER || source.kind == SOURCE_WALL) {
+    chosen.source = choose(settings, first, reason);
+    sampler.record->source = first->record->source = chosen.source->kind;
+    if (chosen.source->clock_name) {
         text_cut(&event, 0);
-        TEXT_ADD(&event, source.kind == SOURCE_WALL ? "wall-clock" : "cpu-time");
+        TEXT_ADD(&event, chosen.source->clock_name);
     }
-    return source.kind != SOURCE_NONE;
+    return chosen.source->kind != SOURCE_NONE;
 }
 
 static void fall_back(struct sampled_thread *thread, struct text *reason)
 {
+    const struct source *stand_in = chosen.source->stand_in;
     struct text note = TEXT(640);
 
-    if (source.kind == SOURCE_PAPI && sampler.record->event_is_clock &&
-        start_timer(thread, SOURCE_TIMER, reason))
+    if (stand_in && sampler.record->event_is_clock && stand_in->start(thread, reason))
         TEXT_ADD(&note, "Some threads were sampled by CPU timers in place of PAPI: ", reason->chars, ".");
     else
         TEXT_ADD(&note, "Some threads were not sampled: ", reason->chars, ".");
-    if (!source.has_noted_thread)
+    if (!chosen.has_noted_thread)
         note_add(thread->trigger.source == SOURCE_NONE ? NOTE_WARNING : NOTE_INFO, note.chars);
-    source.has_noted_thread = true;
+    chosen.has_noted_thread = true;
 }
 
 void source_start(struct sampled_thread *thread)
 {
     struct text reason = TEXT(512);
 
-    if (source.kind != SOURCE_NONE &&
-        !(source.kind == SOURCE_PAPI ? start_papi(thread, &reason)
-                                     : start_timer(thread, source.kind, &reason)))
+    if (chosen.source->start && !chosen.source->start(thread, &reason))
         fall_back(thread, &reason);
     thread->record->source = thread->trigger.source;
 }
 
 void source_resume(struct sampled_thread *thread)
 {
+    const struct source *source = &sources[thread->record->source];
     struct text reason = TEXT(512);
-    enum source_kind kind = thread->record->source;
 
-    if (kind != SOURCE_NONE &&
-        !(kind == SOURCE_PAPI ? perf_event_start(thread, eventset_request(thread), &reason)
-                              : start_timer(thread, kind, &reason)))
+    if (source->resume && !source->resume(thread, &reason))
         fall_back(thread, &reason);
 }
 

@@ -5,6 +5,25 @@
 #include "common/settings.h"
 #include "preload/sample/thread.h"
 
+struct source {
+    enum source_kind kind;
+    const char *clock_name;  /* The profile's event; NULL if the settings name it. */
+    bool borrows_descriptor; /* For a moment, as a thread starts. */
+    bool (*prepare)(const char *event, struct text *reason); /* Once per process; may be NULL. */
+    /* The second is for a thread whose trigger was stopped. */
+    bool (*start)(struct sampled_thread *thread, struct text *reason);
+    bool (*resume)(struct sampled_thread *thread, struct text *reason);
+    /* Around a blocking call, where the trigger rests in waits. `frame` is the wrapper's. These need no lock.
+     */
+    void (*rest)(struct sampled_thread *thread, const void *frame, const void *function);
+    void (*wake)(struct sampled_thread *thread);
+    const struct source *stand_in; /* It measures the same, if the event is a clock. */
+};
+
+/* A thread without a trigger has a source without functions. */
+const struct source *source_of(const struct sampled_thread *thread);
+bool source_borrows_descriptor(void);
+
 /* Chooses the process's source and starts it on the first thread. `auto` falls back to timers, and
  * notes why; what the user named either works or fails with a reason. */
 bool source_choose(const struct settings *settings, struct sampled_thread *first, struct text *reason);

@@ -27,6 +27,3 @@ const struct event_group *find_event_group(const char *name);
 
 /* Adds the list with its groups spelt out and each event once. Returns the number of events. */
 size_t expand_event_list(const char *list, struct text *events);
-
-/* A generic event of the kernel's that may count where PAPI lacks a group's preset, or NULL. */
-const char *stand_in_for(const char *event);

@@ -22,14 +22,15 @@ static bool open_groups(struct counters *counters)
     own_descriptor_begins();
     for (uint32_t i = 0, leader = 0; i < counter_plan.native_count && works; i++) {
         leader = counter_plan.leaders >> i & 1 ? i : leader;
-        long fd = descriptor_move_high(open_native_event(i, leader == i ? -1 : counters->fds[leader]));
-        works = fd >= 0 && SYSTEM(ioctl, fd, PERF_EVENT_IOC_ID, &counters->ids[i]) == 0;
-        if (works)
-            counters->fds[counters->open_count++] = (int)fd;
+        long fd =
+            descriptor_move_high(open_native_event(i, leader == i ? -1 : counters->events[leader].number));
+        counters->events[i] = event_descriptor((int)fd);
+        works = counters->events[i].identity;
+        counters->open_count += works;
     }
     for (uint32_t i = 0; i < counters->open_count && works; i++)
         works = !(counter_plan.leaders >> i & 1) ||
-                SYSTEM(ioctl, counters->fds[i], PERF_EVENT_IOC_ENABLE, 0) == 0;
+                SYSTEM(ioctl, counters->events[i].number, PERF_EVENT_IOC_ENABLE, 0) == 0;
     if (!works)
         counters_close(counters);
     own_descriptor_ends();

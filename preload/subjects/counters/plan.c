@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/subjects/counters/events.h"
+#include "common/settings.h"
 #include "preload/core/setup_lock.h"
 #include "preload/private/papi_sandbox.h"
 #include "preload/source/papi.h"

@@ -4,6 +4,8 @@
 #include <link.h>
 #include <string.h>
 
+#include "common/text.h"
+#include "preload/core/imports.h"
 #include "preload/core/loaded.h"
 #include "preload/sample/modules.h"
 
@@ -84,97 +86,58 @@ void runtime_forget_unloaded(void)
     }
 }
 
-/* A walk over the runtime's functions that the loader has resolved for one object. */
-struct imports {
-    const ElfW(Sym) * symbols;
-    const char *strings;
-    const ElfW(Rela) * tables[2];
-    size_t bytes[2];
-    uintptr_t base;
-    const struct link_map *importer;
-    const char *name;
-    const void *function;
-};
-
-static struct imports imports_of(const struct link_map *object)
+/* The runtime that the loader has bound this import to, or NULL. A lazy slot still points into its own
+ * object. */
+static const struct link_map *bound_runtime(const struct link_map *importer, const char *name,
+                                            const void *function)
 {
-    struct imports imports = {.base = object ? object->l_addr : 0, .importer = object};
-
-    for (const ElfW(Dyn) *entry = object ? object->l_ld : NULL; entry && entry->d_tag != DT_NULL; entry++) {
-        /* The loader has added the base, unless the section is read-only. */
-        uintptr_t value = entry->d_un.d_val, address = value < imports.base ? value + imports.base : value;
-        if (entry->d_tag == DT_SYMTAB)
-            imports.symbols = (const void *)address;
-        else if (entry->d_tag == DT_STRTAB)
-            imports.strings = (const void *)address;
-        else if (entry->d_tag == DT_JMPREL || entry->d_tag == DT_RELA)
-            imports.tables[entry->d_tag == DT_RELA] = (const void *)address;
-        else if (entry->d_tag == DT_PLTRELSZ || entry->d_tag == DT_RELASZ)
-            imports.bytes[entry->d_tag == DT_RELASZ] = value;
-    }
-    return imports;
+    if (!starts_with(name, "omp_") && !starts_with(name, "GOMP_") && !starts_with(name, "__kmpc_"))
+        return NULL;
+    const struct link_map *home = object_at(function);
+    return home != importer && home != object_at(&bindings) ? home : NULL;
 }
 
-static bool is_runtime_name(const char *name)
+static bool is_of_another(const struct link_map *importer, const char *name, void *present, void *function)
 {
-    return strncmp(name, "omp_", 4) == 0 || strncmp(name, "GOMP_", 5) == 0 ||
-           strncmp(name, "__kmpc_", 7) == 0;
-}
+    const struct link_map *home = bound_runtime(importer, name, present);
 
-static bool next_import(struct imports *imports)
-{
-    for (size_t i = 0; i < COUNT_OF(imports->tables); i++)
-        while (imports->tables[i] && imports->bytes[i] >= sizeof(ElfW(Rela))) {
-            const ElfW(Rela) *slot = imports->tables[i]++;
-            uint32_t type = ELF64_R_TYPE(slot->r_info);
-            imports->bytes[i] -= sizeof *slot;
-            if (!RELOCATION_IS_IMPORT(type))
-                continue;
-            const ElfW(Sym) *symbol = &imports->symbols[ELF64_R_SYM(slot->r_info)];
-            imports->name = imports->strings + symbol->st_name;
-            if (symbol->st_shndx != SHN_UNDEF || !is_runtime_name(imports->name))
-                continue;
-            imports->function = *(void *const *)(imports->base + slot->r_offset);
-            /* A lazy slot still points into its own object. */
-            const struct link_map *home = object_at(imports->function);
-            if (home && home != imports->importer && home != object_at(&bindings))
-                return true;
-        }
-    return false;
+    return home && home != object_at(function);
 }
 
 static int imports_from_another(struct dl_phdr_info *object, size_t bytes, void *function)
 {
-    struct imports imports = imports_of(object_at(object->dlpi_phdr));
+    const struct link_map *importer = object_at(object->dlpi_phdr);
 
     (void)bytes;
-    while (next_import(&imports))
-        if (object_at(imports.function) != object_at(function))
-            return true;
-    return false;
+    return importer && imports_search(importer, is_of_another, function);
 }
 
+struct wanted_entry {
+    const char *name;
+    void *function;
+};
+
 /* A library keeps the runtime that it was bound to, even if another joins the global scope later. */
-static void *find_in_earlier_binding(enum entry entry, const struct link_map *caller)
+static bool find_in_earlier_binding(const struct link_map *importer, const char *name, void *present,
+                                    void *argument)
 {
-    for (struct imports imports = imports_of(caller); next_import(&imports);) {
-        const struct link_map *home = object_at(imports.function);
-        if (home == object_at(dlsym(RTLD_DEFAULT, imports.name)))
-            continue;
-        void *function = find_in_library_at((uintptr_t)imports.function, names[entry]);
-        if (function)
-            return function;
-    }
-    return NULL;
+    const struct link_map *home = bound_runtime(importer, name, present);
+    struct wanted_entry *wanted = argument;
+
+    if (home && home != object_at(dlsym(RTLD_DEFAULT, name)))
+        wanted->function = find_in_library_at((uintptr_t)present, wanted->name);
+    return wanted->function;
 }
 
 static const struct gomp_runtime *ask_loader(enum entry entry, const struct object *caller)
 {
     void *global = dlsym(RTLD_NEXT, names[entry]);
     bool serves_all = global && !dl_iterate_phdr(imports_from_another, global);
-    void *function = serves_all ? NULL : find_in_earlier_binding(entry, caller->link_map);
+    struct wanted_entry earlier = {names[entry]};
 
-    function = function ? function : global;
+    if (!serves_all && caller->link_map)
+        imports_search(caller->link_map, find_in_earlier_binding, &earlier);
+    void *function = earlier.function ? earlier.function : global;
     function = function ? function : find_in_library_at(caller->start, names[entry]);
     function = function ? function : find_loaded_function(names[entry]);
     struct binding *binding = function ? bind_to(function, function == global ? RTLD_NEXT : NULL) : NULL;

@@ -4,13 +4,6 @@
 
 struct counter_plan counter_plan;
 
-static bool is_still_ours(const struct counters *counters, uint32_t index)
-{
-    uint64_t id = 0;
-
-    return SYSTEM(ioctl, counters->fds[index], PERF_EVENT_IOC_ID, &id) == 0 && id == counters->ids[index];
-}
-
 void counters_add_group(const struct group_reading *group, uint32_t leader, int64_t *values)
 {
     bool is_scaled = group->running_ns < group->enabled_ns;
@@ -33,8 +26,8 @@ static bool read_groups(const struct counters *counters, int64_t *values, bool *
     for (uint32_t event = 0; event < MAX_COUNTED_EVENTS; event++)
         values[event] = 0;
     for (uint32_t leader = 0; leader < counters->open_count; leader += group.count) {
-        if (!is_still_ours(counters, leader) ||
-            SYSTEM(read, counters->fds[leader], &group, sizeof group) <= 0 || !group.count ||
+        if (!event_is_ours(counters->events[leader]) ||
+            SYSTEM(read, counters->events[leader].number, &group, sizeof group) <= 0 || !group.count ||
             group.count > counters->open_count - leader)
             return false;
         *all_ran &= group.running_ns || !group.enabled_ns;
@@ -74,7 +67,7 @@ void counters_add_since(const struct counters *counters, const int64_t *before, 
 void counters_close(struct counters *counters)
 {
     for (uint32_t i = 0; i < counters->open_count; i++)
-        if (is_still_ours(counters, i))
-            SYSTEM(close, counters->fds[i]);
+        if (event_is_ours(counters->events[i]))
+            SYSTEM(close, counters->events[i].number);
     counters->open_count = 0;
 }

@@ -7,8 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "common/format.h"
-
-enum { MAX_NATIVE_EVENTS = 16 };
+#include "preload/sample/descriptor.h"
 
 /* What PAPI made of the events' names. A preset may be a weighted sum of native events. Those that do not
  * fit the hardware together are in several groups, which the kernel lets take turns. */
@@ -33,8 +32,7 @@ struct counters {
     struct counts_record *record;
     struct counts_record of_earlier_threads;
     uint32_t open_count; /* 0 unless the thread counts. */
-    int fds[MAX_NATIVE_EVENTS];
-    uint64_t ids[MAX_NATIVE_EVENTS];
+    struct descriptor events[MAX_NATIVE_EVENTS];
 };
 
 /* Adds to each event its part of a group's reading, scaled up if the group has not run all the time. */

@@ -19,7 +19,7 @@ void node_counts_start(struct sampled_thread *thread)
         uint32_t native = counter_plan.logged_native[event];
         /* Past 'ulimit -l' the faults are read like any other event. */
         long log = native ? SYSTEM(mmap, NULL, log_mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED,
-                                   counts->groups.fds[native - 1], 0)
+                                   counts->groups.events[native - 1].number, 0)
                           : -1;
         counts->running.logs[event] = log < 0 ? NULL : (void *)log;
     }
