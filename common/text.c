@@ -46,6 +46,15 @@ void text_add_number(struct text *text, uint64_t number)
     add_digits(text, number, 10);
 }
 
+void text_add_thousandths(struct text *text, uint64_t thousandths)
+{
+    const char fraction[] = {'.', (char)('0' + thousandths / 100 % 10), (char)('0' + thousandths / 10 % 10),
+                             (char)('0' + thousandths % 10)};
+
+    text_add_number(text, thousandths / 1000);
+    text_add_bytes(text, fraction, sizeof fraction);
+}
+
 void text_add_hex(struct text *text, uint64_t number)
 {
     add_digits(text, number, 16);
@@ -94,6 +103,26 @@ bool scan_number(const char **cursor, uint64_t *number)
             __builtin_add_overflow(*number, **cursor - '0', number))
             return false;
     return *cursor > start;
+}
+
+size_t decode_utf8(const char *string, uint32_t *code)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    unsigned char first = *string;
+    size_t length = first < 0x80   ? 1
+                    : first < 0xc0 ? 0
+                    : first < 0xe0 ? 2
+                    : first < 0xf0 ? 3
+                    : first < 0xf8 ? 4
+                                   : 0;
+
+    *code = length == 1 ? first : first & (0x7f >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((string[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (string[i] & 0x3f);
+    }
+    return *code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000) ? 0 : length;
 }
 
 const char *base_name(const char *path)

@@ -18,6 +18,8 @@ void text_cut(struct text *text, size_t length);
 void text_add_bytes(struct text *text, const char *bytes, size_t count);
 void text_add_all(struct text *text, const char *const *strings);
 void text_add_number(struct text *text, uint64_t number);
+/* As in 1.050. */
+void text_add_thousandths(struct text *text, uint64_t thousandths);
 void text_add_hex(struct text *text, uint64_t number);
 
 /* Adds a string as one word of a POSIX shell command. */
@@ -32,6 +34,9 @@ bool scan_number(const char **cursor, uint64_t *number);
 /* Moves the next item of a comma-separated list into `item`, without spaces around it. False at the end. */
 bool take_list_item(const char **list, struct text *item);
 bool list_holds(const char *list, const char *name);
+
+/* The length of the well-formed UTF-8 character that starts here, or 0. */
+size_t decode_utf8(const char *string, uint32_t *code);
 
 const char *base_name(const char *path);
 bool starts_with(const char *string, const char *prefix);

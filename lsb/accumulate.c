@@ -231,8 +231,8 @@ static const char *statistic_cell(const struct row *row, size_t column, struct t
     if (!measure->ranks)
         return UNKNOWN_CELL;
     if (column / STATISTICS < FIRST_COUNTER)
-        add_thousandths(number, is_mean ? (measure->ranks / 2 + (uint64_t)measure->sum) / measure->ranks
-                                        : (uint64_t)extreme);
+        text_add_thousandths(number, is_mean ? (measure->ranks / 2 + (uint64_t)measure->sum) / measure->ranks
+                                             : (uint64_t)extreme);
     else if (is_mean)
         add_real(number, measure->sum / measure->ranks);
     else

@@ -25,7 +25,7 @@ static struct output_file {
 } file;
 
 /* Large buffers are static, since the calling thread's stack may be the smallest there is. */
-static struct printer printer;
+static struct writer writer;
 
 /* Takes the first free name. Like the functions below, it returns 0 or an errno value. */
 static int claim_name(const char *folder)
@@ -58,27 +58,25 @@ static int claim_name(const char *folder)
 /* Writes the rows from there on and closes the descriptor. A failure leaves no part of them. */
 static int write_from(int fd, const struct table *table, struct position from, bool is_final)
 {
-    printer.fd = fd;
-    printer.error = 0;
-    printer.offset = from.offset;
+    writer_begin(&writer, fd, from.offset);
     if (from.offset == 0) {
-        print_header(&printer, table, file.widths);
-        file.settled = (struct position){0, printer.offset};
+        print_header(&writer, table, file.widths);
+        file.settled = (struct position){0, writer.offset};
     }
-    for (size_t row = from.row; row < table->row_count && !printer.error; row++) {
-        print_row(&printer, table, file.widths, row);
+    for (size_t row = from.row; row < table->row_count && !writer.error; row++) {
+        print_row(&writer, table, file.widths, row);
         if (file.settled.row == row && !is_final && !table->is_open(row))
-            file.settled = (struct position){row + 1, printer.offset};
+            file.settled = (struct position){row + 1, writer.offset};
     }
-    file.written = (struct position){table->row_count, printer.offset};
+    file.written = (struct position){table->row_count, writer.offset};
     if (is_final)
-        print_footer(&printer, table);
-    print_flush(&printer);
-    if (ftruncate(fd, (off_t)(printer.error ? from.offset : printer.offset)) != 0 && !printer.error)
-        printer.error = errno;
-    if (close(fd) != 0 && !printer.error)
-        printer.error = errno;
-    return printer.error;
+        print_footer(&writer, table);
+    writer_flush(&writer);
+    if (ftruncate(fd, (off_t)(writer.error ? from.offset : writer.offset)) != 0 && !writer.error)
+        writer.error = errno;
+    if (close(fd) != 0 && !writer.error)
+        writer.error = errno;
+    return writer.error;
 }
 
 /* What was flushed before stays until its replacement is whole. */

@@ -1,5 +1,5 @@
 # liblsb.so, for LibSciBench programs; the Makefile includes this.
-LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) $(COMMON_SOURCES) $(PAPI_LOADER_SOURCES))
+LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) preload/core/writer.c $(COMMON_SOURCES) $(PAPI_LOADER_SOURCES))
 
 all: $(BUILD)/lib/liblsb.so
 

@@ -7,53 +7,18 @@ struct mpi_library mpi;
 static bool is_disowned;
 static void (*at_finalize)(void);
 
-static handle find_constant(const char *name)
+static void *find_symbol(uintptr_t user, const char *name)
 {
-    return (handle)dlsym(RTLD_DEFAULT, name);
-}
+    void *address = dlsym(RTLD_DEFAULT, name);
 
-/* A library with MPI 5's standard ABI may also export its native one's symbols, so it is asked first. The
- * world is 0 for an ABI that we do not know. */
-static struct mpi_library find_constants(void)
-{
-    int (*get_version)(int *, int *) = dlsym(RTLD_DEFAULT, "MPI_Abi_get_version");
-    int major = -1, minor = -1;
-
-    if (get_version && get_version(&major, &minor) == 0 && major > 0)
-        return (struct mpi_library){.world = major == 1 ? 0x101 : 0,
-                                    .self = 0x102,
-                                    .byte = 0x247,
-                                    .real = 0x214,
-                                    .maximum = 0x23,
-                                    .handle_mask = UINTPTR_MAX};
-    if (find_constant("MPIR_Dup_fn"))
-        return (struct mpi_library){.world = 0x44000000,
-                                    .self = 0x44000001,
-                                    .byte = 0x4c00010d,
-                                    .real = 0x4c00080b,
-                                    .maximum = 0x58000001,
-                                    .handle_mask = UINT32_MAX,
-                                    .ignored_status = (void *)1};
-    return (struct mpi_library){.world = find_constant("ompi_mpi_comm_world"),
-                                .self = find_constant("ompi_mpi_comm_self"),
-                                .byte = find_constant("ompi_mpi_byte"),
-                                .real = find_constant("ompi_mpi_double"),
-                                .maximum = find_constant("ompi_mpi_op_max"),
-                                .handle_mask = UINTPTR_MAX};
+    (void)user;
+    dlerror();
+    return address;
 }
 
 bool mpi_is_loaded(void)
 {
-    if (mpi.world)
-        return true;
-    struct mpi_library found = find_constants();
-    bool found_all = found.world;
-#define FIND(name, parameters) found_all = found_all && (found.name = dlsym(RTLD_DEFAULT, "PMPI_" #name));
-    MPI_CALLS(FIND)
-    dlerror();
-    if (found_all)
-        mpi = found;
-    return found_all;
+    return mpi.world || mpi_identify(&mpi, FOR_MESSAGES, (struct mpi_finder){find_symbol, find_symbol});
 }
 
 bool mpi_is_running(void)

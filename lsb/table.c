@@ -19,7 +19,7 @@ static const char *record_cell(size_t row, size_t column, struct text *number)
     if (column == ID)
         text_add_number(number, record->id);
     else if (column == TIME || column == OVERHEAD)
-        add_thousandths(number, column == TIME ? record->time_ns : (uint64_t)record->overhead_ns);
+        text_add_thousandths(number, column == TIME ? record->time_ns : (uint64_t)record->overhead_ns);
     else if (column == FIRST_COUNTER + counter_count())
         return stack_cell(record);
     else if (record->counts.of[column - FIRST_COUNTER] == UNKNOWN_COUNT)

@@ -17,15 +17,6 @@ void add_integer(struct text *text, int64_t number)
     text_add_number(text, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
-void add_thousandths(struct text *text, uint64_t thousandths)
-{
-    const char fraction[] = {'.', (char)('0' + thousandths / 100 % 10), (char)('0' + thousandths / 10 % 10),
-                             (char)('0' + thousandths % 10)};
-
-    text_add_number(text, thousandths / 1000);
-    text_add_bytes(text, fraction, sizeof fraction);
-}
-
 void add_real(struct text *text, double number)
 {
     char digits[NUMBER_BYTES];
@@ -45,20 +36,12 @@ void add_real(struct text *text, double number)
 }
 
 /* The length of the printable UTF-8 character here, or 0. */
-static size_t printable_bytes(const unsigned char *bytes)
+static size_t printable_bytes(const char *string)
 {
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    uint32_t code;
+    size_t length = decode_utf8(string, &code);
 
-    if (*bytes < 0xc0 || *bytes >= 0xf8)
-        return *bytes >= ' ' && *bytes < 0x7f;
-    size_t length = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
-    uint32_t code = *bytes & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+    return code >= ' ' && (code < 0x7f || code >= 0xa0) ? length : 0;
 }
 
 static char *escape(const char *string, const char *quote)
@@ -72,7 +55,7 @@ static char *escape(const char *string, const char *quote)
     TEXT_ADD(&text, quote);
     while (string[done] && done < MAX_STRING_BYTES) {
         const unsigned char *here = (const unsigned char *)string + done;
-        size_t length = printable_bytes(here);
+        size_t length = printable_bytes(string + done);
         if (*quote && (*here == '"' || *here == '\\'))
             TEXT_ADD(&text, "\\");
         if (length) {

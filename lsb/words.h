@@ -8,7 +8,6 @@ enum { NUMBER_BYTES = 32, MAX_STRING_BYTES = 4096 };
 #define UNKNOWN_CELL "NA"
 
 void add_integer(struct text *text, int64_t number);
-void add_thousandths(struct text *text, uint64_t thousandths);
 
 /* With enough digits to be read back as the same number. */
 void add_real(struct text *text, double number);

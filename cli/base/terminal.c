@@ -48,26 +48,6 @@ void set_style(const struct terminal *terminal, enum style style)
         fprintf(terminal->stream, "\033[%sm", codes[style]);
 }
 
-static size_t decode_utf8(const char *string, uint32_t *code)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    unsigned char first = *string;
-    size_t length = first < 0x80   ? 1
-                    : first < 0xc0 ? 0
-                    : first < 0xe0 ? 2
-                    : first < 0xf0 ? 3
-                    : first < 0xf8 ? 4
-                                   : 0;
-
-    *code = length == 1 ? first : first & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((string[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (string[i] & 0x3f);
-    }
-    return *code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000) ? 0 : length;
-}
-
 size_t utf8_length(const char *string)
 {
     uint32_t code;

@@ -77,11 +77,11 @@ void histogram_write(void)
     text_add_number(&line, sampler.record->period);
     TEXT_ADD(&line, sampler.record->event_is_clock ? " ns of " : " of ", sampler.record->event,
              ". 'hotbin report' adds names, stacks, kernel time and losses.\n# module\toffset\tcount\n");
-    output_write(&output, line.chars, line.length);
+    writer_add(&output.writer, line.chars, line.length);
     for (size_t i = 0, count = sort_by_count(&places); i < count; i++) {
         text_cut(&line, 0);
         add_row(&line, &places.entries[i], &names);
-        output_write(&output, line.chars, line.length);
+        writer_add(&output.writer, line.chars, line.length);
     }
     output_close(&output, path.chars);
     index_free(&places);

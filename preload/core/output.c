@@ -1,9 +1,6 @@
 #include "preload/core/output.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/text.h"
@@ -31,52 +28,17 @@ void output_open(struct output *output, const char *path)
     struct text temporary = text_over(output->temporary_path, sizeof output->temporary_path);
 
     TEXT_ADD(&temporary, path, ".part");
-    output->fd = create_above_stdio(temporary.chars);
-    output->error = output->fd < 0 ? (int)-output->fd : 0;
-    output->allowed_bytes = resource_limit(RLIMIT_FSIZE);
-    output->buffered_bytes = 0;
-}
-
-static void flush(struct output *output)
-{
-    if (!output->error && output->buffered_bytes > output->allowed_bytes)
-        output->error = EFBIG;
-    for (size_t done = 0; !output->error && done < output->buffered_bytes;) {
-        long written = SYSTEM(write, output->fd, output->buffer + done, output->buffered_bytes - done);
-        output->error = written < 0 ? (int)-written : written == 0 ? EIO : 0;
-        done += written;
-    }
-    output->allowed_bytes -= output->buffered_bytes;
-    output->buffered_bytes = 0;
-}
-
-void output_write(struct output *output, const void *bytes, size_t count)
-{
-    for (size_t done = 0; done < count;) {
-        size_t part = min_u64(count - done, sizeof output->buffer - output->buffered_bytes);
-        memcpy(output->buffer + output->buffered_bytes, (const char *)bytes + done, part);
-        output->buffered_bytes += part;
-        done += part;
-        if (output->buffered_bytes == sizeof output->buffer)
-            flush(output);
-    }
-}
-
-void output_rewrite_start(struct output *output, const void *bytes, size_t count)
-{
-    flush(output);
-    if (!output->error && SYSTEM(pwrite64, output->fd, bytes, count, 0) != (long)count)
-        output->error = EIO;
+    writer_begin(&output->writer, create_above_stdio(temporary.chars), 0);
 }
 
 int output_close(struct output *output, const char *path)
 {
-    if (output->fd < 0)
-        return output->error;
-    flush(output);
+    if (output->writer.fd < 0)
+        return output->writer.error;
+    writer_flush(&output->writer);
     /* A network file system reports a full disk only here. */
-    int error = (int)-SYSTEM(close, output->fd);
-    error = output->error ? output->error : error;
+    int error = (int)-SYSTEM(close, output->writer.fd);
+    error = output->writer.error ? output->writer.error : error;
     if (!error)
         error = (int)-SYSTEM(renameat2, AT_FDCWD, output->temporary_path, AT_FDCWD, path, 0);
     if (error)

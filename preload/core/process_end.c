@@ -82,12 +82,9 @@ void process_finish(enum ending ending, int code)
 static void note_sandbox(const char *cause, const char *detail)
 {
     struct text note = TEXT(512);
-    uint64_t age_ms = process_age_ns() / NS_PER_MS;
 
     TEXT_ADD(&note, "Sampling stopped ");
-    text_add_number(&note, age_ms / 1000);
-    TEXT_ADD(&note, age_ms % 1000 < 10 ? ".00" : age_ms % 1000 < 100 ? ".0" : ".");
-    text_add_number(&note, age_ms % 1000);
+    text_add_thousandths(&note, process_age_ns() / NS_PER_MS);
     TEXT_ADD(&note, " s after the start of process ");
     text_add_number(&note, process.pid);
     TEXT_ADD(&note, ", because it ", cause, detail,

@@ -217,18 +217,20 @@ static int write_compacted(void)
 
     profile_file_can_be_created();
     output_open(&output, paths.final);
-    output_write(&output, &header, sizeof header);
+    writer_add(&output.writer, &header, sizeof header);
     for (const struct block_header *block = store_next_block(NULL); block; block = store_next_block(block)) {
         struct block_header copy = *block;
         if (!copy.used_bytes)
             continue;
         copy.capacity_bytes = round_up(copy.used_bytes, BLOCK_ALIGNMENT);
-        output_write(&output, &copy, sizeof copy);
-        output_write(&output, block + 1, copy.used_bytes);
-        output_write(&output, padding, copy.capacity_bytes - copy.used_bytes);
+        writer_add(&output.writer, &copy, sizeof copy);
+        writer_add(&output.writer, block + 1, copy.used_bytes);
+        writer_add(&output.writer, padding, copy.capacity_bytes - copy.used_bytes);
         header.used_bytes += sizeof copy + copy.capacity_bytes;
     }
-    output_rewrite_start(&output, &header, sizeof header);
+    writer_flush(&output.writer);
+    output.writer.offset = 0;
+    writer_add(&output.writer, &header, sizeof header);
     return output_close(&output, paths.final);
 }
 

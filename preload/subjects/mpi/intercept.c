@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "preload/core/fast_clock.h"
+#include "preload/core/loaded.h"
 #include "preload/core/pause.h"
 #include "preload/core/process.h"
 #include "preload/core/subject.h"
@@ -117,7 +118,8 @@ static __attribute__((noinline)) bool prepare_counting(struct sampled_thread *th
         return false;
     lock_acquire(&start_lock);
     if (!mpi.Comm_rank) {
-        mpi_identify((uintptr_t)target->library);
+        mpi_identify(&mpi, FOR_QUERIES,
+                     (struct mpi_finder){find_function_for, find_variable_for, (uintptr_t)target->library});
         /* Until MPI_Init says otherwise; a program that uses sessions never calls it. */
         mpi_process.is_concurrent = true;
     }

@@ -1,64 +1,10 @@
-/* The host's MPI: which ABI it has, its constants, and the local queries that hotbin makes of it.
- * None of them sends a message. */
+/* The host's MPI, and the local queries that hotbin makes of it. None of them sends a message. */
 #pragma once
 
+#include "common/subjects/mpi/abi.h"
 #include "preload/subjects/mpi/call.h"
 
-typedef uintptr_t handle;
-
-enum mpi_abi { ABI_UNKNOWN, ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD };
-
-union mpi_status {
-    struct {
-        int source, tag, error, is_cancelled;
-        size_t bytes;
-    } open_mpi;
-    struct {
-        unsigned bytes_low, bytes_high_and_cancelled;
-        int source, tag, error;
-    } mpich;
-    struct {
-        int source, tag, error, hidden[5];
-    } standard;
-};
-
-/* clang-format off */
-#define MPI_QUERIES(X) \
-    X(Initialized, (int *)) \
-    X(Query_thread, (int *)) \
-    X(Comm_rank, (handle, int *)) \
-    X(Comm_size, (handle, int *)) \
-    X(Comm_remote_size, (handle, int *)) \
-    X(Comm_test_inter, (handle, int *)) \
-    X(Comm_group, (handle, handle *)) \
-    X(Comm_remote_group, (handle, handle *)) \
-    X(Group_free, (handle *)) \
-    X(Group_translate_ranks, (handle, int, const int *, handle, int *)) \
-    X(Type_size_x, (handle, long long *)) \
-    X(Topo_test, (handle, int *)) \
-    X(Cartdim_get, (handle, int *)) \
-    X(Cart_shift, (handle, int, int, int *, int *)) \
-    X(Graph_neighbors_count, (handle, int, int *)) \
-    X(Dist_graph_neighbors_count, (handle, int *, int *, int *)) \
-    X(Get_elements_x, (const void *, handle, long long *)) \
-    X(Test_cancelled, (const void *, int *)) \
-    X(Request_get_status, (handle, int *, void *))
-/* clang-format on */
-
-#define MPI_QUERY_MEMBER(name, parameters) int(*name) parameters; /* NOLINT: a parameter list. */
-
-extern struct mpi_library {
-    enum mpi_abi abi;
-    const char *name;
-    handle world, no_operation, null_request, handle_mask;
-    long in_place, ignored_status;
-    int null_rank, root, cartesian, graph, error_in_status, thread_multiple;
-    size_t status_bytes, error_offset;
-    MPI_QUERIES(MPI_QUERY_MEMBER)
-} mpi;
-
-/* Fills in `mpi` for the library that holds this address, unless its ABI is unknown. */
-void mpi_identify(uintptr_t library);
+extern struct mpi_library mpi;
 
 static inline handle handle_argument(const struct invocation *invocation, unsigned position)
 {
