@@ -36,6 +36,7 @@ class Layers(TestCase):
                    "cli/subjects/planted/load.c": '"cli/subjects/mpi/load.h"',
                    "cli/unlisted/planted.c": '"common/basics.h"',
                    "common/planted.c": '"preload/sample/thread.h"',
+                   "preload/core/planted.c": '"preload/subjects/subjects.h"',
                    "lsb/planted.c": '"cli/base/memory.h"',
                    "preload/sample/planted.c": '"lsb/session.h"'}
         for file, header in planted.items():
