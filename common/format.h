@@ -35,12 +35,12 @@ enum block_kind {
     BLOCK_MPI_PEERS,         /* More mpi_peer_records of the owning thread. */
     BLOCK_OPENMP,            /* One openmp_process_record; see subjects/openmp/ for this and the next two. */
     BLOCK_OPENMP_CONSTRUCTS, /* More openmp_records of the owning thread. */
-    BLOCK_OPENMP_SPANS,      /* More openmp_span_records of the owning thread. */
+    BLOCK_OPENMP_SPANS,      /* More openmp_span_records of the owning thread; no longer written. */
     BLOCK_COUNTED_EVENTS,    /* The names given to --count, separated by commas. */
     BLOCK_COUNTS,            /* One counts_record of the owning thread. */
     BLOCK_NAME,              /* Merged files: a name_record of the module before it, and its strings. */
     BLOCK_PACKED,            /* Merged files: a packed_record, a file's name, and that file through zlib. */
-    BLOCK_TRACE,             /* More trace_records of the owning thread. */
+    BLOCK_TRACE,             /* More span_records of the owning thread. */
     BLOCK_REGION_THREAD,     /* One region_thread_record of the owning thread; see subjects/regions/. */
     BLOCK_REGIONS,           /* One region_record of the owning thread. */
     BLOCK_REGION_TIMES,      /* One region_times_record of the owning thread. */
@@ -179,18 +179,25 @@ struct node_record {
     uint64_t periods;
 };
 
-/* For each of samples, OpenMP spans and the rest, in one process. */
+/* In one process, for each of: samples, other spans, and spans with details. */
 #define TRACE_LIMIT_BYTES (64 * MIB)
 
-enum trace_kind { TRACE_SAMPLE, TRACE_MPI_CALL, TRACE_REGION, TRACE_KIND_COUNT };
+enum trace_kind { TRACE_SAMPLE, TRACE_MPI_CALL, TRACE_REGION, TRACE_CONSTRUCT };
 
-/* A sample stands for the periods that end where it does. */
-struct trace_record {
+/* A stretch of a thread's time. A sample stands for the periods that end where it does. A subject may keep
+ * details behind these fields, and its blocks then have longer records. */
+struct span_record {
     uint64_t end_at_ns;
-    uint64_t length; /* Nanoseconds; for a sample, periods. */
+    uint64_t length; /* Nanoseconds; for a sample, periods. See also span_is_open. */
     uint32_t kind;
-    uint32_t subject; /* A sample's node, or else the label with the name. */
+    uint32_t subject; /* A sample's node, or else the label with the name; 0 if the details name it. */
 };
+
+/* A span that is stored as it begins has, until it ends, the complement of its beginning as its length. */
+static inline bool span_is_open(const struct span_record *span)
+{
+    return (int64_t)span->length < 0;
+}
 
 enum { MAX_COUNTED_EVENTS = 8 };
 

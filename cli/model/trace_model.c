@@ -4,11 +4,12 @@
 
 const struct span_kind sample_spans = {"sample", "samples", "samples", TRACE_SAMPLE, .depth = UINT32_MAX};
 
-/* NULL for a number that this release does not know. */
+/* NULL for a number that this release does not know, and for spans with details, which their subject reads.
+ */
 static const struct span_kind *kind_numbered(uint32_t number)
 {
     FOR_EACH_SUBJECT (subject, spans)
-        if (subject->spans->number == number && number < TRACE_KIND_COUNT)
+        if (subject->spans->number == number && !subject->spans->list_details)
             return subject->spans;
     return number == TRACE_SAMPLE ? &sample_spans : NULL;
 }
@@ -18,7 +19,7 @@ static void add_spans(struct file_names *names, const struct block *block, const
     const struct placed_node *nodes = thread->placed;
     struct model *model = names->model;
     const struct process_record *process = &names->image->process;
-    struct trace_record record;
+    struct span_record record;
 
     for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
         block_read(block, i, &record, sizeof record);

@@ -18,5 +18,5 @@ static inline void record_time(struct sampled_thread *thread, struct tree_node n
                                uint64_t now_ns)
 {
     if (UNLIKELY(sampler.traces_samples) && node.record && periods)
-        trace_add(thread, (struct trace_record){now_ns, periods, TRACE_SAMPLE, node.number});
+        span_add(thread, (struct span_record){now_ns, periods, TRACE_SAMPLE, node.number});
 }

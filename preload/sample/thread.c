@@ -61,15 +61,21 @@ void process_read_clocks(void)
     sampler.record->is_full = store_is_full();
 }
 
-void trace_add(struct sampled_thread *thread, struct trace_record record)
+void *span_store(const struct sampled_thread *thread, struct record_list *list,
+                 const struct span_record *span, size_t bytes)
 {
-    /* A sample can come while a call is being added, so each has its own list. */
-    bool is_call = record.kind != TRACE_SAMPLE;
-    struct record_list *list = is_call ? &thread->traced_calls : &thread->traced_samples;
+    uint64_t *traced_bytes = &sampler.traced_bytes[(span->kind != TRACE_SAMPLE) + (bytes > sizeof *span)];
 
-    if (__atomic_add_fetch(&sampler.traced[is_call], 1, __ATOMIC_RELAXED) >
-            TRACE_LIMIT_BYTES / sizeof record ||
-        !record_list_add(list, BLOCK_TRACE, thread->tree.owner, &record, sizeof record))
+    return __atomic_add_fetch(traced_bytes, bytes, __ATOMIC_RELAXED) <= TRACE_LIMIT_BYTES
+               ? record_list_add(list, BLOCK_TRACE, thread->tree.owner, span, bytes)
+               : NULL;
+}
+
+void span_add(struct sampled_thread *thread, struct span_record span)
+{
+    struct record_list *list = span.kind == TRACE_SAMPLE ? &thread->traced_samples : &thread->traced_calls;
+
+    if (!span_store(thread, list, &span, sizeof span))
         __atomic_add_fetch(&sampler.record->dropped_trace_records, 1, __ATOMIC_RELAXED);
 }
 

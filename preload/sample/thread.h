@@ -12,7 +12,7 @@ struct sampler {
     uint64_t start_monotonic_ns;
     uint64_t cpu_read_at_ns;
     uint64_t inherited_peak_kib; /* getrusage remembers the peak of the image before exec. */
-    uint64_t traced[2];          /* Samples, and the rest. */
+    uint64_t traced_bytes[3];    /* See TRACE_LIMIT_BYTES. */
     bool traces_samples, traces_calls;
     uint32_t label_count;
     uint32_t is_paused, is_finished;
@@ -96,8 +96,13 @@ void process_read_clocks(void);
 struct thread_usage own_usage(void);
 void thread_save_usage(struct sampled_thread *thread, struct thread_usage usage);
 
-/* Keeps one event of the calling thread, if there is room. */
-void trace_add(struct sampled_thread *thread, struct trace_record record);
+/* Stores a span of the calling thread, which is `bytes` long with its details. Returns its home, or NULL past
+ * the limit. A list has spans of one size, and samples have their own, since one can come while a span is
+ * added. */
+void *span_store(const struct sampled_thread *thread, struct record_list *list,
+                 const struct span_record *span, size_t bytes);
+/* For a span without details. A loss is counted in the process's record. */
+void span_add(struct sampled_thread *thread, struct span_record span);
 
 void note_add(enum note_level level, const char *sentence);
 

@@ -266,6 +266,12 @@ class Trace(TestCase):
                 if row["parent_id"]:
                     self.assertLessEqual(float(spans[row["parent_id"]]["begin_s"]), float(row["begin_s"]) + 1e-6)
 
+    def test_a_construct_that_is_killed_stays_open_in_the_trace(self):
+        profile = self.profile(program("planted.c", "gcc"), "killed", options=["--trace"], env=QUIET_RUNTIME, status=-9)
+        team, = [row for row in profile.rows("trace") if row["kind"] == "parallel" and row["function"] == "killed"]
+        self.assertEqual(team["end_s"], "")
+        self.assertLess(float(team["begin_s"]), float(profile.summary()["wall_s"]) - 0.25)
+
     def test_past_its_limit_it_counts_what_it_drops(self):
         profile = self.profile(program("planted.c", "gcc"), "empty", 600000, options=["--trace"], env={"OMP_THREAD_LIMIT": 1})
         self.assertIn(f"lacks the last {2 * 600000 - (64 << 20) // 64} records", profile.notes())

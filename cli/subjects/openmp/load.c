@@ -305,13 +305,35 @@ static void add_efficiency(const struct process_constructs *local)
     sum->available_s += threads * fmax(run_s - mpi->mpi_s, 0);
 }
 
+/* Fails for a span of another subject's. */
+static bool read_execution(const struct block *block, size_t index, struct openmp_span_record *record)
+{
+    struct construct_span_record stored;
+
+    if (block->kind == BLOCK_OPENMP_SPANS) {
+        block_read(block, index, record, sizeof *record);
+        return true;
+    }
+    block_read(block, index, &stored, sizeof stored);
+    const struct span_record *span = &stored.span;
+    *record = (struct openmp_span_record){stored.id,
+                                          stored.parent,
+                                          span_is_open(span) ? ~span->length
+                                                             : excess_u64(span->end_at_ns, span->length),
+                                          span_is_open(span) ? 0 : span->end_at_ns,
+                                          stored.wait_ns,
+                                          stored.code,
+                                          stored.thread_number,
+                                          stored.team_actual};
+    return span->kind == TRACE_CONSTRUCT;
+}
+
 static void add_traced(struct process_constructs *local, const struct block *block, uint32_t tid)
 {
     struct model *model = local->model;
     struct openmp_execution execution = {.process = local->process - model->processes.items, .tid = tid};
 
-    for (size_t i = 0; block->record_bytes >= sizeof execution.record && i < block_count(block); i++) {
-        block_read(block, i, &execution.record, sizeof execution.record);
+    for (size_t i = 0; i < block_count(block) && read_execution(block, i, &execution.record); i++) {
         execution.construct = construct_of(local, execution.record.code);
         PUSH(openmp_of(model)->executions, execution);
     }
@@ -355,7 +377,7 @@ void openmp_model_add(struct file_process *file)
     }
     /* Last, so that reading the trace does not renumber this process's constructs. */
     FOR_EACH (block, file->image->blocks)
-        if (block->kind == BLOCK_OPENMP_SPANS && model->options.reads_trace)
+        if ((block->kind == BLOCK_TRACE || block->kind == BLOCK_OPENMP_SPANS) && model->options.reads_trace)
             add_traced(&local, block, map_find(&tids, block->owner, 0));
     FOR_EACH (team, local.teams)
         add_team(openmp_of(model), team);

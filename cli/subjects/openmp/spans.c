@@ -15,7 +15,7 @@ static size_t list_details(const struct model *model, const struct span *span, s
 const struct span_kind openmp_spans = {"openmp",
                                        "openmp",
                                        "OpenMP",
-                                       TRACE_KIND_COUNT,
+                                       TRACE_CONSTRUCT,
                                        .depth = 3,
                                        .has_own_view = true,
                                        .list_details = list_details};

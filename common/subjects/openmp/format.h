@@ -80,8 +80,17 @@ struct openmp_process_record {
 };
 
 /* One execution by one thread, with --trace. */
+struct construct_span_record {
+    struct span_record span; /* Of the kind TRACE_CONSTRUCT. */
+    uint32_t id, parent;     /* Unique in the process; 0 for none. */
+    uint64_t wait_ns;
+    struct openmp_code code;
+    uint32_t thread_number, team_actual;
+};
+
+/* The same in the files of the first release, which have it in a block of its own. */
 struct openmp_span_record {
-    uint64_t id, parent;             /* Unique in the process; 0 for none. */
+    uint64_t id, parent;
     uint64_t begin_at_ns, end_at_ns; /* The end is 0 if it never came. */
     uint64_t wait_ns;
     struct openmp_code code;

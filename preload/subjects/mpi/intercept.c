@@ -369,8 +369,8 @@ static ALWAYS_INLINE int time_call(struct mpi_thread *thread, struct site site, 
     site.record->min_ns = min_u64(site.record->min_ns, time_ns);
     site.record->max_ns = max_u64(site.record->max_ns, time_ns);
     if (UNLIKELY(sampler.traces_calls) && site.number)
-        trace_add(current_thread,
-                  (struct trace_record){entered_at_ns + time_ns, time_ns, TRACE_MPI_CALL, site.record->call});
+        span_add(current_thread,
+                 (struct span_record){entered_at_ns + time_ns, time_ns, TRACE_MPI_CALL, site.record->call});
     return result;
 }
 

@@ -89,12 +89,15 @@ static void count_execution(struct openmp_record *record, uint64_t time_ns, uint
 
 static void close_span(const struct openmp_thread *self, struct construct *construct)
 {
-    if (LIKELY(!construct->span) || construct->span->end_at_ns)
+    struct construct_span_record *record = construct->span;
+
+    if (LIKELY(!record) || !span_is_open(&record->span))
         return;
-    construct->span->end_at_ns = self->since_ns;
-    construct->span->wait_ns =
-        excess_u64(self->since_ns - construct->began_ns,
-                   self->spent_ns[STATE_WORK] - construct->spent_before_ns[STATE_WORK]);
+    uint64_t length_ns = excess_u64(self->since_ns, construct->began_ns);
+    record->wait_ns =
+        excess_u64(length_ns, self->spent_ns[STATE_WORK] - construct->spent_before_ns[STATE_WORK]);
+    record->span.end_at_ns = self->since_ns;
+    __atomic_store_n(&record->span.length, length_ns, __ATOMIC_RELEASE);
 }
 
 static void begin_counting(const struct openmp_thread *self, struct construct *construct)
@@ -267,7 +270,7 @@ struct construct *team_open(struct openmp_thread *self, enum openmp_kind kind, u
     team->origin.outer = states_of(thread)->openmp.link;
     __atomic_store_n(&team->origin.execution, ++self->executions, __ATOMIC_RELEASE);
     if (UNLIKELY(is_tracing))
-        opened->span = span_add(self, kind, code, span_id(opened->below));
+        opened->span = span_begin(self, kind, code, span_id(opened->below));
     team->span_id = span_id(opened);
     self->member = NULL;
     return opened;
@@ -317,7 +320,7 @@ struct construct *member_begin(struct openmp_thread *self, struct team *team, ui
             member->below->span->team_actual = size;
     }
     if (UNLIKELY(is_tracing))
-        member->span = span_add(self, OPENMP_IMPLICIT_TASK, team->code, team->span_id);
+        member->span = span_begin(self, OPENMP_IMPLICIT_TASK, team->code, team->span_id);
     begin_counting(self, member);
     set_state(self, STATE_WORK);
     return member;
@@ -354,7 +357,7 @@ struct construct *construct_begin(struct openmp_thread *self, enum openmp_kind k
         self->last_workshare = NULL;
     }
     if (UNLIKELY(is_tracing))
-        construct->span = span_add(self, kind, code, span_id(construct->below));
+        construct->span = span_begin(self, kind, code, span_id(construct->below));
     set_state(self, state);
     return construct;
 }

@@ -34,7 +34,7 @@ struct construct {
     enum openmp_kind kind; /* A team's member is an OPENMP_IMPLICIT_TASK. */
     uintptr_t code;
     struct openmp_record *record; /* NULL for a construct that only shapes the stack. */
-    struct openmp_span_record *span;
+    struct construct_span_record *span;
     uint64_t began_ns;
     uint64_t spent_before_ns[STATE_COUNT];
     bool is_counting;

@@ -149,26 +149,27 @@ struct openmp_record *record_add(struct openmp_thread *self, struct construct_ke
     return record;
 }
 
-struct openmp_span_record *span_add(struct openmp_thread *self, enum openmp_kind kind, uintptr_t code,
-                                    uint64_t parent)
+struct construct_span_record *span_begin(struct openmp_thread *self, enum openmp_kind kind, uintptr_t code,
+                                         uint64_t parent)
 {
     const struct construct *member = opens_team(kind) ? NULL : self->member;
-    struct openmp_span_record span = {.parent = parent,
-                                      .begin_at_ns = self->since_ns,
-                                      .thread_number = member ? member->thread_number : 0,
-                                      .team_actual = member ? member->team_size : 1},
-                              *kept = NULL;
+    struct construct_span_record span = {{0, ~self->since_ns, TRACE_CONSTRUCT},
+                                         .parent = parent,
+                                         .thread_number = member ? member->thread_number : 0,
+                                         .team_actual = member ? member->team_size : 1},
+                                 *kept = NULL;
 
     if (sampler.is_paused || !*self->owns_file)
         return NULL;
-    span.id = __atomic_add_fetch(&process.span_count, 1, __ATOMIC_RELAXED);
-    if (span.id <= TRACE_LIMIT_BYTES / sizeof span) {
+    uint64_t id = __atomic_add_fetch(&process.span_count, 1, __ATOMIC_RELAXED);
+    /* Past the limit, naming the code would be wasted. */
+    if (id <= TRACE_LIMIT_BYTES / sizeof span) {
+        span.id = id;
         span.code = self->top->record && self->top->record != &uncounted_construct
                         ? self->top->record->code
                         : describe_code(kind, code);
         span.code.kind = kind;
-        kept =
-            record_list_add(&self->spans, BLOCK_OPENMP_SPANS, self->thread->tree.owner, &span, sizeof span);
+        kept = span_store(self->thread, &self->spans, &span.span, sizeof span);
     }
     if (!kept)
         __atomic_add_fetch(&openmp_process()->dropped_spans, 1, __ATOMIC_RELAXED);

@@ -29,8 +29,8 @@ static inline struct openmp_record *record_find(struct openmp_thread *self, stru
 }
 
 /* Begins a span now. NULL past the trace's limit. */
-struct openmp_span_record *span_add(struct openmp_thread *self, enum openmp_kind kind, uintptr_t code,
-                                    uint64_t parent);
+struct construct_span_record *span_begin(struct openmp_thread *self, enum openmp_kind kind, uintptr_t code,
+                                         uint64_t parent);
 
 /* Now and then, adds this CPU's frequency to a construct's record. */
 void record_frequency(struct openmp_thread *self, struct openmp_record *record);

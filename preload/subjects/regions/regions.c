@@ -114,8 +114,8 @@ static ALWAYS_INLINE uint64_t close_region(struct sampled_thread *thread, uint64
         self->covered_until_ns = now_ns;
     }
     if (UNLIKELY(sampler.traces_calls) && duration_ns && record->label)
-        trace_add(thread, (struct trace_record){age_ns, excess_u64(age_ns, execution->began_at_ns),
-                                                TRACE_REGION, record->label});
+        span_add(thread, (struct span_record){age_ns, excess_u64(age_ns, execution->began_at_ns),
+                                              TRACE_REGION, record->label});
     regions_of(thread)->depth = depth;
     return duration_ns;
 }
@@ -296,8 +296,8 @@ static void add(const char *name, size_t length, double seconds)
         self->covered_until_ns = now_ns;
     }
     if (sampler.traces_calls)
-        trace_add(thread, (struct trace_record){age_ns, min_u64(duration_ns, age_ns), TRACE_REGION,
-                                                region->record->label});
+        span_add(thread, (struct span_record){age_ns, min_u64(duration_ns, age_ns), TRACE_REGION,
+                                              region->record->label});
 }
 
 static void set_paused(int is_paused)
