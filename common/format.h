@@ -36,7 +36,7 @@ enum block_kind {
     BLOCK_OPENMP,            /* One openmp_process_record; see subjects/openmp/ for this and the next two. */
     BLOCK_OPENMP_CONSTRUCTS, /* More openmp_records of the owning thread. */
     BLOCK_OPENMP_SPANS,      /* More openmp_span_records of the owning thread; no longer written. */
-    BLOCK_COUNTED_EVENTS,    /* The names given to --count, separated by commas. */
+    BLOCK_COUNTED_EVENTS,    /* The names given to --count, separated by commas; see subjects/counters/. */
     BLOCK_COUNTS,            /* One counts_record of the owning thread. */
     BLOCK_NAME,              /* Merged files: a name_record of the module before it, and its strings. */
     BLOCK_PACKED,            /* Merged files: a packed_record, a file's name, and that file through zlib. */
@@ -200,17 +200,6 @@ static inline bool span_is_open(const struct span_record *span)
 }
 
 enum { MAX_COUNTED_EVENTS = 8 };
-
-struct counts_record {
-    int64_t values[MAX_COUNTED_EVENTS];
-    uint64_t has_gaps; /* The counters could not be opened, or the host has closed them. */
-};
-
-/* One node's share of what was counted between the thread's samples. */
-struct node_counts_record {
-    uint64_t node;
-    int64_t values[MAX_COUNTED_EVENTS];
-};
 
 enum { MAX_BUILD_ID_BYTES = 40 };
 

@@ -5,6 +5,7 @@
 
 #include "cli/model/model.h"
 #include "cli/views/table.h"
+#include "common/subjects/counters/format.h"
 
 struct view_request {
     const struct model *model;

@@ -3,6 +3,7 @@
 
 #include "cli/model/model.h"
 #include "common/format.h"
+#include "common/subjects/counters/format.h"
 
 /* What a file says of one of its threads. */
 struct thread_counts {

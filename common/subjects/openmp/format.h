@@ -1,7 +1,7 @@
 /* The OpenMP blocks of the profile file. The rules of common/format.h hold here too. */
 #pragma once
 
-#include "common/format.h"
+#include "common/subjects/counters/format.h"
 
 enum openmp_kind {
     OPENMP_NONE,

@@ -2,7 +2,7 @@
  * clock of unpaused_ns. */
 #pragma once
 
-#include "common/format.h"
+#include "common/subjects/counters/format.h"
 
 enum { MAX_REGION_DEPTH = 256, MAX_REGION_NAME_BYTES = 255, MAX_REGIONS_OF_THREAD = 4096 };
 

@@ -6,7 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#include "common/format.h"
+#include "common/subjects/counters/format.h"
 #include "preload/sample/descriptor.h"
 
 /* What PAPI made of the events' names. A preset may be a weighted sum of native events. Those that do not
