@@ -13,7 +13,7 @@
 extern const ElfW(Ehdr) __ehdr_start; /* NOLINT: the linker's name for our own header. */
 
 struct lock lookup_lock;
-uint32_t code_generation = 1;
+uint32_t code_generation = 1, roles_seen;
 
 enum { RECENT_MODULES = 64 };
 
@@ -180,6 +180,7 @@ static bool describe_module(const struct object *object, struct loaded_module *m
         record->modified_unix_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
     }
     module->role = find_role(object->header, record->path);
+    roles_seen |= 1U << module->role;
     module->number = number_module(record);
     return module->number != 0;
 }

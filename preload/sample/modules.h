@@ -35,6 +35,9 @@ extern struct lock lookup_lock;
 /* Changes whenever code may have been unloaded, and is 0 while an unload is in progress. */
 extern uint32_t code_generation;
 
+/* A bit for each role that some module has had. */
+extern uint32_t roles_seen;
+
 /* Forgets every number, for a new store. */
 void modules_reset(void);
 

@@ -87,7 +87,7 @@ static void count_execution(struct openmp_record *record, uint64_t time_ns, uint
     record->latest_at_ns = now_ns;
 }
 
-static void close_span(const struct openmp_thread *self, struct construct *construct)
+static ALWAYS_INLINE void close_span(const struct openmp_thread *self, struct construct *construct)
 {
     struct construct_span_record *record = construct->span;
 

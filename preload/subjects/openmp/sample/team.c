@@ -87,6 +87,8 @@ void team_rewrite_stack(struct sampled_thread *thread)
     struct call_stack *stack = &thread->call_stack;
     uint32_t inner = 0;
 
+    if (!(roles_seen >> ROLE_OPENMP & 1))
+        return;
     while (inner < stack->depth && stack->frames[inner].role != ROLE_OPENMP)
         inner++;
     if (inner == stack->depth)
