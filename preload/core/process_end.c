@@ -87,7 +87,8 @@ static void note_sandbox(const char *cause, const char *detail)
     text_add_thousandths(&note, process_age_ns() / NS_PER_MS);
     TEXT_ADD(&note, " s after the start of process ");
     text_add_number(&note, process.pid);
-    TEXT_ADD(&note, ", because it ", cause, detail,
+    TEXT_ADD(&note, ", because it ", cause, detail);
+    TEXT_ADD(&note,
              ". hotbin cannot work there without harm, so the rest of its run and its later children are "
              "missing.");
     note_add(NOTE_WARNING, note.chars);
