@@ -8,6 +8,7 @@
 #include "cli/base/options.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/profile.h"
+#include "cli/model/load.h"
 #include "cli/model/notes.h"
 #include "cli/model/pack.h"
 #include "cli/read/folder.h"

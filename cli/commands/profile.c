@@ -9,6 +9,7 @@
 #include "cli/base/options.h"
 #include "cli/commands/choice.h"
 #include "cli/model/kept_names.h"
+#include "cli/model/load.h"
 #include "cli/model/selection.h"
 #include "cli/output/text/screen.h"
 #include "cli/read/folder.h"

@@ -9,13 +9,13 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
+#include "cli/model/load.h"
 #include "cli/model/names.h"
 #include "cli/model/pack.h"
 #include "cli/read/folder.h"
 #include "common/text.h"
 
 #define KEPT_NAMES_STEM "hotbin-run"
-#define KEPT_NAMES_SUFFIX ".names"
 
 static bool belongs_to_system(const char *path)
 {
@@ -27,23 +27,6 @@ static bool belongs_to_system(const char *path)
         if (starts_with(path, folders[i]))
             return true;
     return false;
-}
-
-struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file)
-{
-    SCOPED char *folder = sibling_path(profile_file, ".");
-    string_list paths = list_files(folder, KEPT_NAMES_SUFFIX);
-    struct binary *binary = NULL;
-
-    FOR_EACH (path, paths) {
-        struct image file;
-        image_read(*path, &file);
-        if (file.is_merged && !file.problem)
-            pack_find_names(model, &file, module, &binary);
-        image_free(&file);
-    }
-    string_list_free(&paths);
-    return binary;
 }
 
 /* Only a binary that is still there can add to what is kept. */

@@ -16,6 +16,3 @@ void keep_names_of_host(const char *folder);
 /* For a command that only reads, where no `hotbin run` saw the end. It says nothing, and touches only a
  * folder that is the user's own. */
 void keep_names_at_first_sight(struct model *model);
-
-/* What was kept of exactly this build beside a profile's file, or NULL. */
-struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file);

@@ -4,16 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/model/add_process.h"
-#include "cli/model/endings.h"
-#include "cli/model/names.h"
-#include "cli/model/notes.h"
-#include "cli/model/pack.h"
-#include "cli/model/selection.h"
-#include "cli/model/trace_model.h"
-#include "cli/model/tree.h"
-#include "cli/read/folder.h"
-#include "cli/symbols/perf_map.h"
 #include "common/text.h"
 
 void model_note(struct model *model, enum note_level level, const char *format, ...)
@@ -30,156 +20,18 @@ void model_note(struct model *model, enum note_level level, const char *format, 
         *slot = PUSH(model->notes, {level, kept});
 }
 
-static void adopt_metric(struct model *model)
+uint32_t add_file_module(struct model *model, const struct block *block)
 {
-    model->metric = model->options.metric ? *model->options.metric : sampled_metric(&model->method);
-}
+    struct module_record record;
 
-struct model *model_new(const char *folder, const struct load_options *options)
-{
-    struct model *model = allocate(1, sizeof *model);
-
-    model->options = *options;
-    model->subject_states = allocate(state_offset(NULL, false), 1);
-    model->folder = intern(&model->strings, folder);
-    model->method.source = SOURCE_NONE;
-    model->method.event_is_clock = true;
-    model->method.period = 1;
-    adopt_metric(model);
-    PUSH(model->nodes, {.function = NOT_FOUND});
-    names_init(model);
-    return model;
-}
-
-static bool can_be_added_up(const struct process_record *a, const struct process_record *b)
-{
-    return a->event_is_clock == b->event_is_clock &&
-           (a->source == SOURCE_WALL) == (b->source == SOURCE_WALL) &&
-           (a->event_is_clock || strcmp(a->event, b->event) == 0);
-}
-
-/* The first file says how the run was measured, unless PAPI worked only in a later one. */
-static bool adopt_method(struct model *model, const struct process_record *process)
-{
-    bool is_unknown = model->method.source == SOURCE_NONE;
-
-    if (!is_unknown && process->source != SOURCE_NONE && !can_be_added_up(&model->method, process))
-        return false;
-    if (is_unknown || (model->method.source == SOURCE_TIMER && process->source == SOURCE_PAPI))
-        model->method = *process;
-    adopt_metric(model);
-    return true;
-}
-
-void model_add_image(struct model *model, const char *path, const struct image *image)
-{
-    const struct process_record *process = &image->process;
-    const struct load_options *options = &model->options;
-
-    model->file_count++;
-    if (image->problem)
-        model_note(model, NOTE_WARNING, "%s %s.", base_name(path), image->problem);
-    if (!image->is_usable)
-        return;
-    FOR_EACH_SUBJECT (subject, claim_file)
-        if (subject->claim_file(model, image))
-            return;
-    endings_collect(model, image);
-    if (!selects_process(options, process))
-        return;
-    if (options->mixes_events || adopt_method(model, process)) {
-        add_process(model, path, image);
-        return;
-    }
-    model->has_other_events = true;
-    model_note(model, NOTE_WARNING,
-               "Files that measured %s are left out, since the others measured %s. Give each run its own "
-               "folder.",
-               process->event, model->method.event);
-}
-
-static void add_visited(const char *path, const struct image *image, void *model)
-{
-    model_add_image(model, path, image);
-}
-
-void model_add_file(const char *path, const struct image *file, void *argument)
-{
-    struct model *model = argument;
-
-    if (file->is_merged) {
-        pack_read_names(model, file);
-        shares_read(&model->shares, file);
-    }
-    visit_images(path, file, add_visited, model);
-}
-
-static void note_share_faults(struct model *model)
-{
-    string_list faults = shares_find_faults(&model->shares);
-
-    FOR_EACH (fault, faults)
-        model_note(model, NOTE_WARNING, "%s", *fault);
-    string_list_free(&faults);
-}
-
-static void finish_subjects(struct model *model, bool are_last)
-{
-    FOR_EACH_SUBJECT (subject, finish)
-        if (subject->finishes_last == are_last)
-            subject->finish(model);
-}
-
-void model_finish(struct model *model)
-{
-    names_finish(model);
-    endings_settle(model);
-    add_process_remainders(model);
-    tree_finish(model);
-    finish_subjects(model, false);
-    trace_model_finish(model);
-    model->overhead = overhead_of(model);
-    note_share_faults(model);
-    notes_add_all(model);
-    finish_subjects(model, true);
-}
-
-struct model *model_load(const char *path, const struct load_options *options)
-{
-    struct model *model = model_new(path, options);
-    string_list files = list_profile_files(path);
-
-    model->run = run_info_read(path);
-    read_images(files.items, files.count, "reading", model_add_file, model);
-    string_list_free(&files);
-    model_finish(model);
-    return model;
-}
-
-void model_free(struct model *model)
-{
-    void *arrays[] = {model->modules.items,    model->functions.items,      model->places.items,
-                      model->frames.items,     model->nodes.items,          model->processes.items,
-                      model->threads.items,    model->notes.items,          model->rank_shares.items,
-                      model->child_ends.items, model->run.command,          model->shortcuts,
-                      model->charges.items,    model->spans.items,          model->shares.items,
-                      model->subject_states,   model->offered_metrics.items};
-    struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
-                          &model->node_index, &model->note_index};
-
-    FOR_EACH_SUBJECT (subject, free)
-        subject->free(model);
-    FOR_EACH (process, model->processes)
-        free(process->subject_states);
-    FOR_EACH (module, model->modules) {
-        binary_close(module->binary);
-        perf_map_free(module->perf_map);
-        free(module->identity);
-    }
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        map_free(maps[i]);
-    string_pool_free(&model->strings);
-    free(model);
+    memcpy(&record, block->data, sizeof record);
+    record.build_id_bytes = min_u64(record.build_id_bytes, sizeof record.build_id);
+    const char *path = intern_and_free(
+        &model->strings, copy_bytes_as_string(block->data + sizeof record, block->bytes - sizeof record));
+    uint32_t *slot = map_slot(&model->module_index, (uintptr_t)path, hash_build(&record));
+    if (*slot == NOT_FOUND)
+        *slot =
+            PUSH(model->modules, {MODULE_IS_FILE, path, base_name(path),
+                                  .identity = memcpy(allocate(1, sizeof record), &record, sizeof record)});
+    return *slot;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/model/metric.h"
-#include "cli/model/overhead.h"
 #include "cli/model/span.h"
 #include "cli/model/subject.h"
+#include "cli/read/image.h"
 #include "cli/read/run_info.h"
 #include "cli/read/shares.h"
 #include "cli/symbols/binary.h"
@@ -143,6 +143,13 @@ struct child_end {
     uint64_t unix_ns;
 };
 
+struct overhead {
+    double pct; /* Of the time that the run would have taken without; NAN if unknown. */
+    bool is_calibrated;
+    double own_us_per_sample;
+    double cost_s;
+};
+
 struct model {
     struct load_options options;
     const char *folder;
@@ -184,17 +191,8 @@ struct model {
     uint32_t remainder_places[REMAINDER_COUNT];
 };
 
-struct image;
-
-/* Loads a folder, or one file. Whatever cannot be read becomes a note. */
-struct model *model_load(const char *path, const struct load_options *options);
-
-/* The steps of model_load. */
-struct model *model_new(const char *folder, const struct load_options *options);
-void model_add_file(const char *path, const struct image *file, void *model);
-void model_add_image(struct model *model, const char *path, const struct image *image);
-void model_finish(struct model *model);
-void model_free(struct model *model);
+/* The model's module for a block of that kind. */
+uint32_t add_file_module(struct model *model, const struct block *block);
 
 /* Adds a sentence to the report, once. */
 void model_note(struct model *model, enum note_level level, const char *format, ...)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/model/kept_names.h"
+#include "cli/model/pack.h"
 #include "cli/symbols/perf_map.h"
 #include "common/text.h"
 
@@ -103,22 +103,6 @@ void names_init(struct model *model)
         model->remainder_places[i] = named_place(model, remainders[i]);
         model->functions.items[outer_function(model, model->remainder_places[i])].is_remainder = true;
     }
-}
-
-uint32_t add_file_module(struct model *model, const struct block *block)
-{
-    struct module_record record;
-
-    memcpy(&record, block->data, sizeof record);
-    record.build_id_bytes = min_u64(record.build_id_bytes, sizeof record.build_id);
-    const char *path = intern_and_free(
-        &model->strings, copy_bytes_as_string(block->data + sizeof record, block->bytes - sizeof record));
-    uint32_t *slot = map_slot(&model->module_index, (uintptr_t)path, hash_build(&record));
-    if (*slot == NOT_FOUND)
-        *slot =
-            PUSH(model->modules, {MODULE_IS_FILE, path, base_name(path),
-                                  .identity = memcpy(allocate(1, sizeof record), &record, sizeof record)});
-    return *slot;
 }
 
 struct file_names file_names_read(struct model *model, const char *path, const struct image *image)

@@ -26,9 +26,6 @@ void names_finish(struct model *model);
 /* The name of that function of the model, or the bare one if there is none. */
 const char *shown_name(struct model *model, uint32_t module, const char *bare_name, const char *origin);
 
-/* The model's module for a block of that kind. */
-uint32_t add_file_module(struct model *model, const struct block *block);
-
 /* Opens the file that ran, once; failing that, the names kept beside the profile's file. May be NULL. */
 struct binary *module_binary(struct model *model, struct module *module, const char *profile_file);
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "cli/base/files.h"
-#include "cli/model/model.h"
 #include "common/text.h"
 
 #define COST(name) \

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "cli/base/keys.h"
-
-struct model;
+#include "cli/model/model.h"
 
 /* 0 where a cost is not known. */
 struct costs {
@@ -25,12 +24,5 @@ struct cost_tally {
 
 /* `measured_ns` is 0 where the cost was not calibrated. */
 void add_cost(struct cost_tally *tally, double count, uint64_t measured_ns, uint64_t usual_ns);
-
-struct overhead {
-    double pct; /* Of the time that the run would have taken without; NAN if unknown. */
-    bool is_calibrated;
-    double own_us_per_sample;
-    double cost_s;
-};
 
 struct overhead overhead_of(const struct model *model);

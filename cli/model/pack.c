@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "cli/model/names.h"
+#include "cli/read/folder.h"
 #include "common/text.h"
 
 /* No more than zlib can achieve, so that a small file cannot claim a huge one. */
@@ -106,8 +106,8 @@ static bool describes(const struct block *block, const struct module *module)
            memcmp(block->data + record_bytes, module->path, path_bytes) == 0;
 }
 
-void pack_find_names(struct model *model, const struct image *file, const struct module *module,
-                     struct binary **binary)
+static void find_names(struct model *model, const struct image *file, const struct module *module,
+                       struct binary **binary)
 {
     bool is_wanted = false;
 
@@ -119,6 +119,23 @@ void pack_find_names(struct model *model, const struct image *file, const struct
         *binary = *binary ? *binary : binary_new_saved();
         read_name(model, block, *binary);
     }
+}
+
+struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file)
+{
+    SCOPED char *folder = sibling_path(profile_file, ".");
+    string_list paths = list_files(folder, KEPT_NAMES_SUFFIX);
+    struct binary *binary = NULL;
+
+    FOR_EACH (path, paths) {
+        struct image file;
+        image_read(*path, &file);
+        if (file.is_merged && !file.problem)
+            find_names(model, &file, module, &binary);
+        image_free(&file);
+    }
+    string_list_free(&paths);
+    return binary;
 }
 
 static char *reserve(struct pack *pack, size_t bytes)

@@ -11,9 +11,10 @@ void visit_images(const char *path, const struct image *file, image_visitor *vis
 /* Gives the model the names in a merged file. */
 void pack_read_names(struct model *model, const struct image *file);
 
-/* Adds what the file says of that build to a saved binary, which it makes if that is NULL. */
-void pack_find_names(struct model *model, const struct image *file, const struct module *module,
-                     struct binary **binary);
+#define KEPT_NAMES_SUFFIX ".names"
+
+/* What was kept of exactly this build beside a profile's file, or NULL. See kept_names.h. */
+struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file);
 
 struct pack {
     char *bytes; /* Of the blocks so far. */

@@ -8,12 +8,14 @@
 struct cost_tally;
 struct file_process;
 struct findings;
+struct function;
 struct image;
 struct model;
 struct run;
 struct settings;
 struct table;
 struct terminal;
+struct thread;
 struct view_request;
 
 /* A line of `hotbin doctor`. */
@@ -55,6 +57,13 @@ struct subject {
     void (*describe_run)(struct run *run);
     /* The options of `hotbin run` that would measure it again, each behind a space. */
     void (*append_run_options)(const struct model *model, char **command);
+
+    /* Its columns in the views of functions and of threads, and whether they give a function a row. */
+    void (*add_columns)(const struct model *model, struct table *table);
+    void (*add_function_cells)(const struct model *model, const struct function *function,
+                               struct table *table);
+    void (*add_thread_cells)(const struct model *model, const struct thread *thread, struct table *table);
+    bool (*has_figures)(const struct model *model, const struct function *function);
 
     /* Its keys in the summary view: how the run went, and after the peak memory what else the run used. */
     void (*add_figures)(const struct model *model, struct table *table);

@@ -3,6 +3,7 @@
 
 #include "cli/base/memory.h"
 #include "cli/symbols/origin.h"
+#include "cli/symbols/source_line.h"
 #include "common/format.h"
 
 struct binary;
@@ -27,19 +28,8 @@ bool binary_find_function(struct binary *binary, uint64_t address, struct functi
 /* Of that function. Without `reads_debug_info`, that is read only if the symbols leave a doubt. */
 struct origin binary_find_origin(struct binary *binary, uint64_t address, bool reads_debug_info);
 
-enum { MAX_INLINE_DEPTH = 32 };
-
-struct inlined {
-    const char *name, *origin;
-};
-
 /* The functions inlined at an address, outermost first. Returns how many. */
 size_t binary_find_inlined(struct binary *binary, uint64_t address, struct inlined inlined[MAX_INLINE_DEPTH]);
-
-struct source_line {
-    const char *file; /* NULL without line tables. */
-    int line;
-};
 
 struct source_line binary_find_line(struct binary *binary, uint64_t address);
 

@@ -3,7 +3,8 @@
 
 #include <elfutils/libdw.h>
 
-#include "cli/symbols/binary.h"
+#include "cli/base/memory.h"
+#include "cli/symbols/source_line.h"
 
 /* `dwarf` may be NULL; then nothing is found. */
 struct debug_info *debug_info_new(Dwarf *dwarf, uint64_t bias, struct string_pool *strings);

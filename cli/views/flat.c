@@ -4,7 +4,6 @@
 
 #include "cli/base/statistics.h"
 #include "cli/model/names.h"
-#include "cli/subjects/counters/load.h"
 #include "cli/views/views.h"
 #include "common/text.h"
 
@@ -26,11 +25,12 @@ void functions_view(const struct view_request *request, struct table *table)
     ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"module", COLUMN_TEXT}, {"samples", COLUMN_COUNT},
                 {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT}, {"self_pct_low", COLUMN_PERCENT},
                 {"self_pct_high", COLUMN_PERCENT}, {"total", COLUMN_WEIGHT}, {"total_pct", COLUMN_PERCENT});
-    add_count_columns(model, table);
+    add_subject_columns(model, table);
     FOR_EACH (function, model->functions) {
-        if ((function->self <= 0 && !(function->total * if_known > 0) &&
-             !has_any_count(counts_of_function(model, function))) ||
-            !request_wants(request, function - model->functions.items))
+        bool has_row = function->self > 0 || function->total * if_known > 0;
+        FOR_EACH_SUBJECT (subject, has_figures)
+            has_row = has_row || subject->has_figures(model, function);
+        if (!has_row || !request_wants(request, function - model->functions.items))
             continue;
         struct interval self = self_interval(model, function);
         ADD_CELLS(table, text_cell(function->name), text_cell(module_name(model, function->module)),
@@ -38,7 +38,8 @@ void functions_view(const struct view_request *request, struct table *table)
                   share_cell(model, function->self), share_cell(model, self.low),
                   share_cell(model, self.high), real_cell(function->total * if_known),
                   share_cell(model, function->total * if_known));
-        add_function_counts(model, function, table);
+        FOR_EACH_SUBJECT (subject, add_function_cells)
+            subject->add_function_cells(model, function, table);
     }
     table_sort(table, "self", "total");
 }

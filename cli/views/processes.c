@@ -1,7 +1,6 @@
 /* The views of who ran: threads and processes. */
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
-#include "cli/subjects/counters/load.h"
 #include "cli/views/views.h"
 #include "common/settings.h"
 
@@ -29,7 +28,7 @@ void threads_view(const struct view_request *request, struct table *table)
                 {"source", COLUMN_TEXT, has_one_source, true},
                 {"threads", COLUMN_COUNT, model->thread_count == model->threads.count, true},
                 {"routine", COLUMN_NAME});
-    add_count_columns(model, table);
+    add_subject_columns(model, table);
     ADD_COLUMNS(table, {"user_s", COLUMN_SECONDS, .is_optional = true},
                 {"page_faults", COLUMN_COUNT, .is_optional = true},
                 {"context_switches", COLUMN_COUNT, .is_optional = true}, {"major_faults", COLUMN_COUNT, true},
@@ -44,8 +43,8 @@ void threads_view(const struct view_request *request, struct table *table)
                   real_cell(thread->wall_s), text_cell(has_source ? source_names[record->source] : "none"),
                   integer_cell(record->thread_count),
                   text_cell(thread->routine == NOT_FOUND ? NULL : function_name(model, thread->routine)));
-        add_count_cells(model, &counted_of(model)->threads.items[thread - model->threads.items],
-                        thread->cpu_s, table);
+        FOR_EACH_SUBJECT (subject, add_thread_cells)
+            subject->add_thread_cells(model, thread, table);
         add_usage_cells(thread, table);
     }
     table_sort(table, "cpu_s", "samples");

@@ -78,3 +78,9 @@ bool request_wants(const struct view_request *request, uint32_t function)
     return request->function ? strstr(wanted->name, request->function) != NULL
                              : selects_module(request->model, wanted->module);
 }
+
+void add_subject_columns(const struct model *model, struct table *table)
+{
+    FOR_EACH_SUBJECT (subject, add_columns)
+        subject->add_columns(model, table);
+}

@@ -49,13 +49,7 @@ static inline void add_key(struct table *table, const char *key, struct cell val
 
 bool request_wants(const struct view_request *request, uint32_t function);
 
-/* One column for each event of --count, and for each metric that they yield. `counts` is NULL where they
- * were not measured, and `time_s` is what a rate is per. */
-void add_count_columns(const struct model *model, struct table *table);
-void add_count_cells(const struct model *model, const struct counts_record *counts, double time_s,
-                     struct table *table);
-void add_function_counts(const struct model *model, const struct function *function, struct table *table);
-bool has_any_count(const struct counts_record *counts);
+void add_subject_columns(const struct model *model, struct table *table);
 
 static inline struct cell share_cell(const struct model *model, double weight)
 {

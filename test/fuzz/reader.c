@@ -1,6 +1,7 @@
-/* libFuzzer's entry: any bytes, as a profile file, through the merge, every view and every renderer. */
+/* libFuzzer's entry: any bytes, as a profile file, through the model, every view and every renderer. */
 #include <string.h>
 
+#include "cli/model/load.h"
 #include "cli/output/export/formats.h"
 #include "cli/output/html/html.h"
 #include "cli/output/text/render.h"

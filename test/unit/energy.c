@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/base/files.h"
+#include "cli/model/load.h"
 #include "cli/model/model.h"
 #include "cli/subjects/energy/energy.h"
 #include "cli/subjects/energy/poller/meter.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/base/terminal.h"
+#include "cli/model/load.h"
 #include "cli/model/tree.h"
 #include "cli/output/export/slices.h"
 #include "cli/output/export/wording.h"

@@ -7,6 +7,7 @@
 #include "cli/base/terminal.h"
 #include "cli/findings/next_command.h"
 #include "cli/model/account.h"
+#include "cli/model/load.h"
 #include "cli/subjects/counters/load.h"
 #include "cli/symbols/demangle.h"
 #include "cli/symbols/perf_map.h"

@@ -11,6 +11,7 @@
 #include "cli/commands/calibrate.h"
 #include "cli/commands/experiment/machine.h"
 #include "cli/model/endings.h"
+#include "cli/model/load.h"
 #include "cli/model/notes.h"
 #include "cli/read/folder.h"
 #include "cli/views/views.h"

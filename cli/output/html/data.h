@@ -46,7 +46,7 @@ struct page {
 /* A view that the page shows, cut to its first rows. */
 struct shown_view {
     const char *name, *section;
-    bool needs_counts;        /* Without --count, the page has all of it already. */
+    bool needs_added_columns; /* Without the columns of subjects, the page has all of it already. */
     bool is_drawn;            /* A chart shows every row, so it has more room. */
     const char *histogram_of; /* Another view, with the same first column. */
     /* For a table that is no view, and that keeps to that many rows by itself. */

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/output/html/data.h"
-#include "cli/subjects/counters/load.h"
 
 enum { DRAWN_ROOM_FACTOR = 4 };
 
@@ -16,7 +15,7 @@ static const char *const type_names[] = {
 };
 
 static const struct shown_view core_views[] = {
-    {"summary", "run"}, {"findings", "overview"}, {"functions", "functions", .needs_counts = true},
+    {"summary", "run"}, {"findings", "overview"}, {"functions", "functions", .needs_added_columns = true},
     {"threads", "run"}, {"processes", "run"},     {0},
 };
 
@@ -94,7 +93,9 @@ static struct table build_shown_view(struct page *page, const struct shown_view 
 static void write_views(struct page *page, const struct shown_view *shown)
 {
     for (; shown->name; shown++) {
-        if (shown->needs_counts && !counted_of(page->model)->count)
+        SCOPED_TABLE added = {0};
+        add_subject_columns(page->model, &added);
+        if (shown->needs_added_columns && !added.columns.count)
             continue;
         SCOPED_TABLE table = build_shown_view(page, shown);
         put_separator(page, shown != core_views);

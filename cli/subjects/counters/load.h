@@ -43,6 +43,15 @@ void counts_free(struct model *model);
 
 const struct counts_record *counts_of_function(const struct model *model, const struct function *function);
 
+/* One column for each event of --count, and for each ratio that they yield. `counts` is NULL where they
+ * were not measured, and `time_s` is what a rate is per. */
+void add_count_columns(const struct model *model, struct table *table);
+void add_count_cells(const struct model *model, const struct counts_record *counts, double time_s,
+                     struct table *table);
+void add_function_counts(const struct model *model, const struct function *function, struct table *table);
+void add_thread_counts(const struct model *model, const struct thread *thread, struct table *table);
+bool function_has_counts(const struct model *model, const struct function *function);
+
 extern const struct subject counters_subject;
 
 static inline struct counted_events *counted_of(const struct model *model)

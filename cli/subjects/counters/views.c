@@ -75,8 +75,16 @@ void add_count_cells(const struct model *model, const struct counts_record *coun
     add_cells(model, counts, time_s, false, table);
 }
 
-bool has_any_count(const struct counts_record *counts)
+void add_thread_counts(const struct model *model, const struct thread *thread, struct table *table)
 {
+    add_count_cells(model, &counted_of(model)->threads.items[thread - model->threads.items], thread->cpu_s,
+                    table);
+}
+
+bool function_has_counts(const struct model *model, const struct function *function)
+{
+    const struct counts_record *counts = counts_of_function(model, function);
+
     return !counts->has_gaps &&
            memcmp(counts->values, (int64_t[MAX_COUNTED_EVENTS]){0}, sizeof counts->values) != 0;
 }
@@ -84,7 +92,7 @@ bool has_any_count(const struct counts_record *counts)
 void add_function_counts(const struct model *model, const struct function *function, struct table *table)
 {
     /* Counts come with samples, and only [unsampled] has the rest. */
-    bool is_counted = function->samples || has_any_count(counts_of_function(model, function));
+    bool is_counted = function->samples || function_has_counts(model, function);
 
     add_cells(model, is_counted ? counts_of_function(model, function) : NULL,
               is_time(&model->metric) && !function->is_remainder ? function->self : NAN, true, table);
@@ -98,7 +106,7 @@ void counters_view(const struct view_request *request, struct table *table)
                 {"self_pct", COLUMN_PERCENT});
     add_count_columns(model, table);
     FOR_EACH (function, model->functions) {
-        if (!has_any_count(counts_of_function(model, function)) ||
+        if (!function_has_counts(model, function) ||
             !request_wants(request, function - model->functions.items))
             continue;
         ADD_CELLS(table, text_cell(function->name), text_cell(module_name(model, function->module)),

@@ -7,6 +7,7 @@
 #include "cli/base/numbers.h"
 #include "cli/model/file_process.h"
 #include "cli/model/notes.h"
+#include "cli/model/overhead.h"
 #include "common/text.h"
 
 struct thread_progress {
@@ -108,12 +109,12 @@ static void add_sites(struct model *model, struct file_names *names, const struc
         }
         if (!site.count)
             continue;
-        uint32_t merged = add_site(model, names, &site, index);
-        PUSH(mpi_of(model)->visits, {index, merged, (float)seconds(site.time_ns)});
+        uint32_t added = add_site(model, names, &site, index);
+        PUSH(mpi_of(model)->visits, {index, added, (float)seconds(site.time_ns)});
         *(site.is_outside_phase ? &mpi_of_process(process)->outside_phase_s : &thread->mpi_s) +=
             seconds(site.time_ns);
         if (is_open && seconds(open_ns) >= mpi_of_process(process)->open_s) {
-            mpi_of_process(process)->open_site = merged + 1;
+            mpi_of_process(process)->open_site = added + 1;
             mpi_of_process(process)->open_s = seconds(open_ns);
         }
     }

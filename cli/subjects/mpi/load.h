@@ -19,7 +19,7 @@ struct mpi_totals {
     double rank_min_s, rank_max_s;
     int32_t max_rank;
     uint32_t ranks;
-    double pending_s; /* Of the process that is being merged. */
+    double pending_s; /* Of the process that is being added. */
     uint32_t pending_process;
 };
 

@@ -1,5 +1,6 @@
 /* The views of OpenMP constructs. */
 #include "cli/model/selection.h"
+#include "cli/subjects/counters/load.h"
 #include "cli/subjects/openmp/subject.h"
 
 static void add_construct_columns(struct table *table)

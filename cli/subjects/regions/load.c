@@ -7,6 +7,7 @@
 
 #include "cli/base/numbers.h"
 #include "cli/model/file_process.h"
+#include "cli/model/overhead.h"
 #include "cli/model/tree.h"
 #include "cli/subjects/counters/load.h"
 #include "cli/subjects/mpi/load.h"

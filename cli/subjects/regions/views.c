@@ -1,6 +1,7 @@
 /* The views of the regions of hotbin.h. */
 #include <string.h>
 
+#include "cli/subjects/counters/load.h"
 #include "cli/subjects/regions/subject.h"
 
 static bool is_wanted(const struct model *model, const struct region *region)

@@ -1,0 +1,14 @@
+/* From a profile's files to its model. */
+#pragma once
+
+#include "cli/model/model.h"
+
+/* Loads a folder, or one file. Whatever cannot be read becomes a note. */
+struct model *model_load(const char *path, const struct load_options *options);
+
+/* The steps of model_load. */
+struct model *model_new(const char *folder, const struct load_options *options);
+void model_add_file(const char *path, const struct image *file, void *model);
+void model_add_image(struct model *model, const char *path, const struct image *image);
+void model_finish(struct model *model);
+void model_free(struct model *model);
