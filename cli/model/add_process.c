@@ -226,6 +226,7 @@ static void add_thread(struct file_process *file, struct file_thread *thread)
     struct thread_record *record = &thread->record;
 
     record->name[sizeof record->name - 1] = '\0';
+    record->source = known_source(record->source);
     count_open_wait(thread, process);
     double wall_s =
         seconds(record->ended_wall_ns) +
@@ -264,7 +265,7 @@ static void add_thread(struct file_process *file, struct file_thread *thread)
     model->lost_samples += buckets_are_thinned(&process->record) ? record->lost_samples
                                                                  : excess_u64(record->samples, tree_samples);
     model->thread_count += record->thread_count;
-    model->threads_by_source[min_u64(record->source, SOURCE_NONE)] += record->thread_count;
+    model->threads_by_source[record->source] += record->thread_count;
     for (int i = 0; i < WALK_END_COUNT; i++)
         model->walks[i] += record->walks[i];
 }
@@ -275,8 +276,7 @@ static void append_nodes(struct file_thread *thread, const struct block *block)
 
     RESERVE(thread->nodes, count);
     for (size_t i = 0; i < count; i++)
-        memcpy(&thread->nodes.items[thread->nodes.count++], block->data + i * block->record_bytes,
-               sizeof *thread->nodes.items);
+        block_read(block, i, &thread->nodes.items[thread->nodes.count++], sizeof *thread->nodes.items);
 }
 
 static void read_threads(struct file_process *file)
@@ -288,8 +288,7 @@ static void read_threads(struct file_process *file)
             if (thread.record.thread_count && selects_thread(&file->model->options, thread.record.tid))
                 *map_slot(&file->by_number, block->owner, 0) = PUSH(file->threads, thread);
         }
-        if (block->kind == BLOCK_NODES && block->record_bytes >= sizeof(struct node_record) &&
-            owner_of(file, block))
+        if (block->kind == BLOCK_NODES && owner_of(file, block))
             append_nodes(owner_of(file, block), block);
     }
 }

@@ -1,6 +1,7 @@
 #include "cli/model/description.h"
 
 #include "cli/model/endings.h"
+#include "common/settings.h"
 
 static const struct process *first_process(const struct model *model)
 {
@@ -29,4 +30,9 @@ char *describe_run_ending(const struct model *model)
     while (process + 1 < end && was_replaced_by(process, process + 1))
         process++;
     return describe_process_ending(process);
+}
+
+const char *source_name(uint32_t source)
+{
+    return source == SOURCE_NONE ? NULL : source == SOURCE_UNKNOWN ? "unknown" : source_names[source];
 }

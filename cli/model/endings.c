@@ -4,14 +4,13 @@
 
 void endings_collect(struct model *model, const struct image *image)
 {
-    FOR_EACH (block, image->blocks) {
-        for (size_t i = 0; block->kind == BLOCK_CHILD_ENDS && i < block_count(block); i++) {
-            struct child_end_record end;
-            block_read(block, i, &end, sizeof end);
-            PUSH(model->child_ends, {intern(&model->strings, image->process.host), end.pid, end.signal,
-                                     image->process.start_unix_ns + end.at_ns});
-        }
-    }
+    struct child_end_record end;
+
+    FOR_EACH (block, image->blocks)
+        if (block->kind == BLOCK_CHILD_ENDS)
+            FOR_EACH_RECORD (end, block)
+                PUSH(model->child_ends, {intern(&model->strings, image->process.host), end.pid, end.signal,
+                                         image->process.start_unix_ns + end.at_ns});
 }
 
 bool was_replaced_by(const struct process *earlier, const struct process *later)

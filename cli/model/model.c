@@ -24,7 +24,7 @@ uint32_t add_file_module(struct model *model, const struct block *block)
 {
     struct module_record record;
 
-    memcpy(&record, block->data, sizeof record);
+    block_read(block, 0, &record, sizeof record);
     record.build_id_bytes = min_u64(record.build_id_bytes, sizeof record.build_id);
     const char *path = intern_and_free(
         &model->strings, copy_bytes_as_string(block->data + sizeof record, block->bytes - sizeof record));

@@ -15,7 +15,7 @@ static bool unpack(const struct block *block, const char **name, struct file_con
 
     if (block->bytes <= sizeof record)
         return false;
-    memcpy(&record, block->data, sizeof record);
+    block_read(block, 0, &record, sizeof record);
     *name = block->data + sizeof record;
     size_t before = sizeof record + strnlen(*name, block->bytes - sizeof record) + 1;
     if (before >= block->bytes ||
@@ -65,7 +65,7 @@ static void read_name(struct model *model, const struct block *block, struct bin
     const char *cursor = block->data + sizeof(struct name_record), *end = block->data + block->bytes;
     struct name_record record;
 
-    memcpy(&record, block->data, sizeof record);
+    block_read(block, 0, &record, sizeof record);
     struct saved_name saved = {record.is_in_function,
                                {next_string(model, &cursor, end), record.function_start}};
     saved.line = (struct source_line){next_string(model, &cursor, end), record.line};

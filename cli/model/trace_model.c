@@ -21,8 +21,7 @@ static void add_spans(struct file_names *names, const struct block *block, const
     const struct process_record *process = &names->image->process;
     struct span_record record;
 
-    for (size_t i = 0; block->record_bytes >= sizeof record && i < block_count(block); i++) {
-        block_read(block, i, &record, sizeof record);
+    FOR_EACH_RECORD (record, block) {
         struct span span = {kind_numbered(record.kind), thread->index,
                             .end_unix_ns = process->start_unix_ns + record.end_at_ns, record.length};
         if (record.kind != TRACE_SAMPLE) {

@@ -30,8 +30,9 @@ static size_t split_blocks(struct image *image, size_t end)
         size_t present = min_u64(header.used_bytes, end - at - sizeof header);
         /* The whole records of a list that is cut short are still good; half a name is not. */
         if (present >= header.record_bytes && (present == header.used_bytes || header.record_bytes > 1))
-            PUSH(image->blocks, {header.kind, header.owner, header.record_bytes, present,
-                                 image->content.bytes + at + sizeof header});
+            PUSH(image->blocks,
+                 {header.kind, header.owner, header.record_bytes > 1 ? header.record_bytes : present, present,
+                  image->content.bytes + at + sizeof header});
         if (header.capacity_bytes > end - at - sizeof header)
             break;
     }
@@ -46,9 +47,12 @@ static bool read_process(struct image *image)
         return false;
     block_read(&image->blocks.items[0], 0, process, sizeof *process);
     process->host[sizeof process->host - 1] = process->event[sizeof process->event - 1] = '\0';
-    return process->period && process->source <= SOURCE_NONE && process->mode <= MODE_PROFIL &&
-           process->ending <= ENDING_EXEC && process->rank >= NO_RANK;
+    process->source = known_source(process->source);
+    process->ending = process->ending <= ENDING_EXEC ? process->ending : ENDING_UNKNOWN;
+    return process->period && process->rank >= NO_RANK;
 }
+
+#define NEWER_FORMAT "has a newer format than this hotbin reads: upgrade hotbin"
 
 static const char *check_header(const struct file_header *header, size_t bytes)
 {
@@ -58,7 +62,7 @@ static const char *check_header(const struct file_header *header, size_t bytes)
         !header->version)
         return "is not a hotbin profile";
     if (header->version > FILE_VERSION)
-        return "has a newer format than this hotbin reads: upgrade hotbin";
+        return NEWER_FORMAT;
     return NULL;
 }
 
@@ -76,7 +80,10 @@ void image_parse(struct image *image)
     size_t readable = split_blocks(image, min_u64(bytes, header->used_bytes));
     image->is_merged = header->form == FILE_IS_MERGED;
     image->is_usable = !image->is_merged && read_process(image);
-    if (!image->is_usable && !image->is_merged)
+    if (image->is_usable && image->process.mode > MODE_PROFIL) {
+        image->is_usable = false;
+        image->problem = copy_string(NEWER_FORMAT);
+    } else if (!image->is_usable && !image->is_merged)
         image->problem = copy_string("is damaged at its start, so none of it can be read");
     else if (readable != header->used_bytes)
         image->problem =

@@ -10,7 +10,7 @@
 
 struct block {
     uint32_t kind, owner;
-    uint32_t record_bytes, bytes;
+    uint32_t record_bytes, bytes; /* A block of plain bytes counts as one record. */
     const char *data;
 };
 
@@ -30,10 +30,25 @@ void image_read(const char *path, struct image *image);
 void image_parse(struct image *image);
 void image_free(struct image *image);
 
+/* No file says "auto", so that value stands for the sources of later releases. Their samples read as any. */
+#define SOURCE_UNKNOWN SOURCE_AUTO
+
+static inline uint32_t known_source(uint32_t source)
+{
+    return source <= SOURCE_NONE ? source : SOURCE_UNKNOWN;
+}
+
 static inline size_t block_count(const struct block *block)
 {
     return block->bytes / block->record_bytes;
 }
 
-/* Copies a record out. One from an older writer is shorter, and its missing fields become 0. */
+/* Copies a record out, and is the only way to read one. One from an older writer is shorter, and its missing
+ * fields become 0; one from a newer writer loses its tail. */
 void block_read(const struct block *block, size_t index, void *record, size_t bytes);
+
+/* Reads each record of a block into the variable in turn. */
+#define FOR_EACH_RECORD(record, block) \
+    for (size_t index_ = 0; \
+         index_ < block_count(block) && (block_read(block, index_, &(record), sizeof(record)), true); \
+         index_++)

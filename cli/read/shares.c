@@ -8,10 +8,10 @@
 void shares_read(share_list *shares, const struct image *file)
 {
     FOR_EACH (block, file->blocks) {
-        struct share_record share = {0};
+        struct share_record share;
         if (block->kind != BLOCK_SHARE)
             continue;
-        memcpy(&share, block->data, min_u64(block->bytes, sizeof share));
+        block_read(block, 0, &share, sizeof share);
         if (share.share < share.share_count)
             PUSH(*shares, share);
     }

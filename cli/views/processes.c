@@ -1,8 +1,8 @@
 /* The views of who ran: threads and processes. */
+#include "cli/model/description.h"
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
 #include "cli/views/views.h"
-#include "common/settings.h"
 
 static void add_usage_cells(const struct thread *thread, struct table *table)
 {
@@ -40,7 +40,7 @@ void threads_view(const struct view_request *request, struct table *table)
         ADD_CELLS(table, id_cell(process->rank), integer_cell(process->pid), integer_cell(record->tid),
                   text_cell(record->name), real_cell(thread->cpu_s),
                   has_source ? integer_cell(record->samples) : empty_cell, real_cell(thread->system_s),
-                  real_cell(thread->wall_s), text_cell(has_source ? source_names[record->source] : "none"),
+                  real_cell(thread->wall_s), text_cell(has_source ? source_name(record->source) : "none"),
                   integer_cell(record->thread_count),
                   text_cell(thread->routine == NOT_FOUND ? NULL : function_name(model, thread->routine)));
         FOR_EACH_SUBJECT (subject, add_thread_cells)

@@ -20,7 +20,7 @@ static void add_method(const struct model *model, struct table *table)
 {
     const struct process_record *method = &model->method;
 
-    add_key(table, "source", text_cell(method->source == SOURCE_NONE ? NULL : source_names[method->source]));
+    add_key(table, "source", text_cell(source_name(method->source)));
     add_key(table, "event", text_cell(method->event));
     add_key(table, "metric", text_cell(model->metric.name));
     add_key(table, "unit", text_cell(model->metric.unit->name));

@@ -105,8 +105,9 @@ static char *describe_method(const struct model *model)
     else if (method->source == SOURCE_PAPI)
         append_string(&line, "CPU time at %.4g Hz by PAPI (%s)", 1 / seconds(method->period), method->event);
     else
-        append_string(&line, "%s at %.4g Hz by thread timers", sampled_metric(method).quantity,
-                      1 / seconds(method->period));
+        append_string(&line, "%s at %.4g Hz by %s", sampled_metric(method).quantity,
+                      1 / seconds(method->period),
+                      method->source == SOURCE_UNKNOWN ? "a source of a later release" : "thread timers");
     if (method->mode == MODE_PROFIL)
         append_string(&line, "; %u-bit buckets of %u byte%s", method->bucket_bits, method->bucket_bytes,
                       plural(method->bucket_bytes, "s"));

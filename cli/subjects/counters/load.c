@@ -68,10 +68,9 @@ void counts_begin_process(struct file_process *file)
         struct node_counts_record record;
         if (thread && block->kind == BLOCK_COUNTS)
             block_read(block, 0, &thread->total, sizeof thread->total);
-        for (size_t i = 0; thread && block->kind == BLOCK_NODE_COUNTS && i < block_count(block); i++) {
-            block_read(block, i, &record, sizeof record);
-            PUSH(thread->nodes, record);
-        }
+        if (thread && block->kind == BLOCK_NODE_COUNTS)
+            FOR_EACH_RECORD (record, block)
+                PUSH(thread->nodes, record);
     }
 }
 

@@ -35,8 +35,6 @@ static bool read_series(struct energy_log *log, const struct block *block)
 {
     size_t bytes = energy_reading_bytes(log->domains.count);
 
-    if (block->record_bytes < bytes)
-        return false;
     log->readings = allocate(block_count(block), bytes);
     for (uint64_t last_ns = 0; log->count < block_count(block); last_ns = unix_ns_of(log, log->count++)) {
         block_read(block, log->count, log->readings + log->count * bytes, bytes);

@@ -97,10 +97,9 @@ static void add_sites(struct model *model, struct file_names *names, const struc
     struct process *process = &model->processes.items[index];
     struct mpi_site_record site;
 
-    for (size_t i = 0; block->record_bytes >= sizeof site && i < block_count(block); i++) {
+    FOR_EACH_RECORD (site, block) {
         bool is_open = ++thread->sites_read == thread->record.open_site;
         uint64_t open_ns = excess_u64(process->record.seen_at_ns, thread->record.entered_at_ns);
-        block_read(block, i, &site, sizeof site);
         if (is_open) {
             site.count++;
             site.time_ns += open_ns;
@@ -125,8 +124,7 @@ static void add_peers(struct mpi_model *mpi, const struct block *block, int32_t 
 {
     struct mpi_peer_record peer;
 
-    for (size_t i = 0; i < block_count(block); i++) {
-        block_read(block, i, &peer, sizeof peer);
+    FOR_EACH_RECORD (peer, block) {
         if (!peer.messages)
             continue;
         uint32_t *slot = map_slot(&mpi->pair_index, rank, peer.rank);

@@ -368,10 +368,9 @@ void openmp_model_add(struct file_process *file)
             block_read(block, 0, &thread, sizeof thread);
             *map_slot(&tids, block->owner, 0) = thread.tid;
         }
-        for (size_t i = 0; block->kind == BLOCK_OPENMP_CONSTRUCTS && block->record_bytes >= sizeof record &&
-                           i < block_count(block);
-             i++) {
-            block_read(block, i, &record, sizeof record);
+        if (block->kind != BLOCK_OPENMP_CONSTRUCTS)
+            continue;
+        FOR_EACH_RECORD (record, block) {
             add_record(&local, &record);
             add_opener(&local, &record, block->owner);
         }
