@@ -83,7 +83,8 @@ static struct tally tally_family(const struct run *run, enum family wanted)
         enum family family = families[node->function];
         double weight = family == ORDINARY ? node->self : node->total;
         bool is_idle = run->is_idle_routine[node->function];
-        if (family == wanted && weight > 0 && !is_idle && !is_pseudo_function(model, node->function)) {
+        if (family == wanted && weight > 0 && !is_idle &&
+            is_one_function(&model->functions.items[node->function])) {
             PUSH(tally.nodes, at);
             tally.sum += weight;
             uint32_t function = family == ORDINARY ? entry_of(model, at) : node->function;
@@ -117,7 +118,7 @@ static uint32_t append_caller(const struct model *model, const struct tally *tal
         double weight = only == NOT_FOUND ? nodes[*at].total : nodes[*at].self;
         uint32_t caller = nodes[*at].parent;
         while (caller && (model->functions.items[nodes[caller].function].is_system ||
-                          is_pseudo_function(model, nodes[caller].function)))
+                          !is_one_function(&model->functions.items[nodes[caller].function])))
             caller = nodes[caller].parent;
         all += weight;
         if (caller && (weights[nodes[caller].function] += weight) > weights[heaviest])

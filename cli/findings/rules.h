@@ -62,9 +62,6 @@ void run_free(struct run *run);
 double cpu_as_wall_s(const struct run *run, double cpu_s);
 double weight_as_wall_s(const struct run *run, double weight);
 
-/* Whether the function is a row such as [kernel], or stands for all that happens in an MPI call. */
-bool is_pseudo_function(const struct model *model, uint32_t function);
-
 bool has_source_lines(const struct model *model, uint32_t function);
 
 /* How long the thread was ready to run, and had no CPU; 0 where that was not measured. */

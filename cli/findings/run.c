@@ -131,12 +131,6 @@ double weight_as_wall_s(const struct run *run, double weight)
     return run->model->method.event_is_clock ? cpu_as_wall_s(run, weight) : NAN;
 }
 
-bool is_pseudo_function(const struct model *model, uint32_t function)
-{
-    return function_name(model, function)[0] == '[' ||
-           model->modules.items[model->functions.items[function].module].type == MODULE_IS_NONE;
-}
-
 char *brief_name(const char *name)
 {
     enum { NAME_WIDTH = 48 };

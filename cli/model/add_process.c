@@ -167,7 +167,7 @@ static uint64_t charge_nodes(struct file_process *file, const struct file_thread
         struct charge charge = {file->process, model->threads.count, placed->node,
                                 placed->place, weights[at].weight,   node->samples};
         if (weights[at].lacks_callers && placed->place != NOT_FOUND) {
-            charge.node = tree_descend(model, tree_descend(model, 0, named_place(model, NO_CALLERS_NAME)),
+            charge.node = tree_descend(model, tree_descend(model, 0, mark_place(model, MARK_NO_CALLERS)),
                                        placed->place);
             model->weight_without_callers += charge.weight;
         }

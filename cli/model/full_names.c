@@ -40,13 +40,10 @@ static bool is_twin(const struct model *model, uint32_t bare, uint32_t full, con
  * frame. */
 static struct map find_bare_inlined(const struct model *model)
 {
-    SCOPED bool *is_real = allocate(model->functions.count, sizeof *is_real);
     struct map bare = {0};
 
-    for (uint32_t i = 0; i < model->places.count; i++)
-        is_real[outer_function(model, i)] = true;
     for (uint32_t i = 0; i < model->functions.count; i++)
-        if (!is_real[i] && !strchr(bare_name(model, i), '('))
+        if (model->functions.items[i].kind == FRAME_INLINED && !strchr(bare_name(model, i), '('))
             *map_slot(&bare, home_of(&model->functions.items[i]), hash_string(0, bare_name(model, i))) = i;
     return bare;
 }

@@ -37,7 +37,7 @@ struct load_options {
     struct map under_keys;       /* The function_key of each function that `under` names. */
 };
 
-enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_NONE };
+enum module_type { MODULE_IS_FILE, MODULE_IS_GENERATED, MODULE_IS_SCRIPT, MODULE_IS_NONE };
 
 struct module {
     enum module_type type;
@@ -58,12 +58,29 @@ enum remainder {
     REMAINDER_COUNT
 };
 
+enum frame_kind {
+    FRAME_NATIVE,
+    FRAME_INLINED, /* Native code that is nowhere a frame of its own. */
+    FRAME_PYTHON,
+    FRAME_UNNAMED, /* A function of stripped code, named after its start. */
+    FRAME_UNKNOWN, /* All of a module's code that is in no known function. */
+    FRAME_STUBS,   /* The linker's jumps, or generated code that has no names. */
+    FRAME_CALL,    /* A call that the library timed, with all that is inside it. */
+    FRAME_RUNTIME, /* The same for a threading runtime's work or wait. */
+    FRAME_MARK,    /* Says something about the sample, as [paused] does. */
+    FRAME_REMAINDER,
+};
+
+/* Rows that are no code. The file's own marks come first. */
+enum { MARK_NO_CALLERS = MARK_COUNT, MARK_UNKNOWN };
+
+/* What a frame of a stack stands for. Its file and line are those of its place. */
 struct function {
+    enum frame_kind kind;
     const char *name; /* As it is shown: once the model is finished, with its origin if it has a namesake. */
     const char *bare_name; /* Without that. */
     struct origin origin;
     uint32_t module;
-    bool is_remainder, is_unnamed;
     bool is_system; /* Code that the user calls, and does not change. */
     double self, total;
     uint64_t samples;
@@ -72,7 +89,7 @@ struct function {
     double unsampled_as_routine; /* Not yet placed in the tree. */
 };
 
-/* An address, or a frame that is not code. */
+/* An address, a line of a script, or a frame that is not code. */
 struct place {
     uint32_t module;
     uint64_t offset;
@@ -223,6 +240,22 @@ static inline bool has_totals(const struct model *model)
 static inline bool measures_wall_time(const struct model *model)
 {
     return model->method.source == SOURCE_WALL;
+}
+
+static inline bool is_remainder(const struct function *function)
+{
+    return function->kind == FRAME_REMAINDER;
+}
+
+static inline bool is_unnamed(const struct function *function)
+{
+    return function->kind == FRAME_UNNAMED || function->kind == FRAME_UNKNOWN;
+}
+
+/* Whether it is one function of the program or of a library, which a person could go and change. */
+static inline bool is_one_function(const struct function *function)
+{
+    return function->kind <= FRAME_UNNAMED;
 }
 
 static inline double seconds(uint64_t ns)

@@ -10,6 +10,7 @@
 enum { NO_MODULE = 0 };
 
 #define GENERATED_NAME "[generated code]"
+#define UNKNOWN_NAME "[unknown]"
 
 static bool is_system_code(const char *module, const char *name)
 {
@@ -27,24 +28,25 @@ static uint64_t home_key(struct model *model, uint32_t module, const char *origi
     return (origin ? intern_index(&model->strings, origin) + 1ULL : 0) << 32 | module;
 }
 
-static uint32_t function_from(struct model *model, uint32_t module, const char *pooled_name,
-                              struct origin origin)
+static uint32_t function_of(struct model *model, enum frame_kind kind, uint32_t module,
+                            const char *pooled_name, struct origin origin)
 {
     uint32_t *slot =
         map_slot(&model->function_index, home_key(model, module, origin.file), (uintptr_t)pooled_name);
 
     if (*slot == NOT_FOUND)
         *slot =
-            PUSH(model->functions, {pooled_name, pooled_name, origin, module,
+            PUSH(model->functions, {kind, pooled_name, pooled_name, origin, module,
                                     .is_system = is_system_code(module_name(model, module), pooled_name)});
-    struct origin *known = &model->functions.items[*slot].origin;
-    known->parts = max_u64(known->parts, origin.parts);
+    struct function *known = &model->functions.items[*slot];
+    known->origin.parts = max_u64(known->origin.parts, origin.parts);
+    known->kind = known->kind == FRAME_INLINED ? kind : known->kind;
     return *slot;
 }
 
-static uint32_t function_named(struct model *model, uint32_t module, const char *pooled_name)
+static void add_frame(struct model *model, enum frame_kind kind, uint32_t module, const char *pooled_name)
 {
-    return function_from(model, module, pooled_name, (struct origin){0});
+    PUSH(model->frames, function_of(model, kind, module, pooled_name, (struct origin){0}));
 }
 
 const char *shown_name(struct model *model, uint32_t module, const char *bare_name, const char *origin)
@@ -80,17 +82,31 @@ void names_finish(struct model *model)
     map_free(&latest);
 }
 
-uint32_t named_place(struct model *model, const char *name)
+static uint32_t named_place(struct model *model, enum frame_kind kind, const char *name)
 {
     const char *pooled = intern(&model->strings, name);
     uint32_t *slot = map_slot(&model->place_index, NO_MODULE, (uintptr_t)pooled);
 
-    if (*slot == NOT_FOUND)
-        *slot =
-            PUSH(model->places, {.module = NO_MODULE, .first_frame = model->frames.count, .frame_count = 1});
-    if (model->places.items[*slot].first_frame == model->frames.count)
-        PUSH(model->frames, function_named(model, NO_MODULE, pooled));
-    return *slot;
+    if (*slot != NOT_FOUND)
+        return *slot;
+    add_frame(model, kind, NO_MODULE, pooled);
+    return *slot = PUSH(model->places, {NO_MODULE, .first_frame = model->frames.count - 1, .frame_count = 1});
+}
+
+uint32_t mark_place(struct model *model, uint32_t mark)
+{
+    static const char *const names[] = {PARTIAL_STACK_NAME,
+                                        "[hotbin]",
+                                        "[outside buckets]",
+                                        PAUSED_NAME,
+                                        "[OpenMP wait]",
+                                        "[OpenMP runtime]",
+                                        [MARK_NO_CALLERS] = NO_CALLERS_NAME,
+                                        UNKNOWN_NAME};
+
+    return named_place(model,
+                       mark == MARK_OPENMP_WAIT || mark == MARK_OPENMP_RUNTIME ? FRAME_RUNTIME : FRAME_MARK,
+                       names[mark]);
 }
 
 void names_init(struct model *model)
@@ -99,10 +115,8 @@ void names_init(struct model *model)
                                                             "[untracked]"};
 
     PUSH(model->modules, {.type = MODULE_IS_NONE});
-    for (int i = 0; i < REMAINDER_COUNT; i++) {
-        model->remainder_places[i] = named_place(model, remainders[i]);
-        model->functions.items[outer_function(model, model->remainder_places[i])].is_remainder = true;
-    }
+    for (int i = 0; i < REMAINDER_COUNT; i++)
+        model->remainder_places[i] = named_place(model, FRAME_REMAINDER, remainders[i]);
 }
 
 struct file_names file_names_read(struct model *model, const char *path, const struct image *image)
@@ -114,7 +128,7 @@ struct file_names file_names_read(struct model *model, const char *path, const s
             *map_slot(&names.modules, block->owner, 0) = add_file_module(model, block);
         } else if (block->kind == BLOCK_LABEL) {
             SCOPED char *label = copy_bytes_as_string(block->data, block->bytes);
-            *map_slot(&names.labels, block->owner, 0) = named_place(model, label);
+            *map_slot(&names.labels, block->owner, 0) = intern_index(&model->strings, label);
         }
     }
     return names;
@@ -163,14 +177,6 @@ struct binary *module_binary(struct model *model, struct module *module, const c
     return module->binary;
 }
 
-static void add_unnamed_frame(struct model *model, uint32_t module, char *name)
-{
-    uint32_t function = function_named(model, module, intern_and_free(&model->strings, name));
-
-    model->functions.items[function].is_unnamed = true;
-    PUSH(model->frames, function);
-}
-
 static void add_code_frames(const struct file_names *names, uint32_t module, uint64_t offset)
 {
     struct model *model = names->model;
@@ -191,19 +197,23 @@ static void add_code_frames(const struct file_names *names, uint32_t module, uin
     /* A bucket may start in the padding before its function. */
     if (!binary || !(binary_find_function(binary, offset, &range) ||
                      binary_find_function(binary, offset += span_bytes - 1, &range))) {
-        add_unnamed_frame(model, module, format_string("[unknown in %s]", module_name(model, module)));
+        add_frame(
+            model, FRAME_UNKNOWN, module,
+            intern_and_free(&model->strings, format_string("[unknown in %s]", module_name(model, module))));
         return;
     }
     if (range.name)
         PUSH(model->frames,
-             function_from(model, module, range.name, binary_find_origin(binary, offset, reads_debug_info)));
+             function_of(model, strcmp(range.name, PLT_NAME) == 0 ? FRAME_STUBS : FRAME_NATIVE, module,
+                         range.name, binary_find_origin(binary, offset, reads_debug_info)));
     else
-        add_unnamed_frame(model, module,
-                          format_string("%s+0x%" PRIx64, module_name(model, module), range.start));
+        add_frame(model, FRAME_UNNAMED, module,
+                  intern_and_free(&model->strings,
+                                  format_string("%s+0x%" PRIx64, module_name(model, module), range.start)));
     size_t count = reads_debug_info ? binary_find_inlined(binary, offset, inlined) : 0;
     for (size_t i = 0; i < count; i++)
         PUSH(model->frames,
-             function_from(model, module, inlined[i].name, (struct origin){inlined[i].origin}));
+             function_of(model, FRAME_INLINED, module, inlined[i].name, (struct origin){inlined[i].origin}));
 }
 
 /* Its functions are shared by all processes, though its addresses are not. */
@@ -215,25 +225,22 @@ static void add_generated_frame(struct model *model, uint32_t module, uint64_t a
 
     if (*first == NOT_FOUND)
         *first = module;
-    PUSH(model->frames,
-         function_named(model, *first, name ? intern(&model->strings, name) : generated->name));
+    add_frame(model, name ? FRAME_NATIVE : FRAME_STUBS, *first,
+              name ? intern(&model->strings, name) : generated->name);
 }
 
 uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offset)
 {
-    static const char *const marks[MARK_COUNT] = {PARTIAL_STACK_NAME, "[hotbin]",      "[outside buckets]",
-                                                  PAUSED_NAME,        "[OpenMP wait]", "[OpenMP runtime]"};
     struct model *model = names->model;
 
     if (file_module == MODULE_MARK && offset < MARK_COUNT)
-        return named_place(model, marks[offset]);
-    uint32_t label = file_module == MODULE_LABEL ? map_find(&names->labels, offset, 0) : NOT_FOUND;
-    if (label != NOT_FOUND)
-        return label;
+        return mark_place(model, offset);
+    if (file_module == MODULE_LABEL && map_find(&names->labels, offset, 0) != NOT_FOUND)
+        return named_place(model, FRAME_CALL, label_name(names, offset));
     uint32_t module =
         file_module == MODULE_GENERATED ? generated_module(names) : map_find(&names->modules, file_module, 0);
     if (module == NOT_FOUND)
-        return named_place(model, "[unknown]");
+        return mark_place(model, MARK_UNKNOWN);
     uint32_t *slot = map_slot(&model->place_index, module, offset), first_frame = model->frames.count;
     uint32_t span_bytes = names->image->process.bucket_bytes;
     if (*slot != NOT_FOUND) {
@@ -248,17 +255,41 @@ uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offse
                         {module, offset, first_frame, model->frames.count - first_frame, span_bytes});
 }
 
-const char *label_name(struct file_names *names, uint64_t label)
+const char *label_name(const struct file_names *names, uint64_t label)
 {
-    return function_name(names->model, outer_function(names->model, place_of(names, MODULE_LABEL, label)));
+    uint32_t string = map_find(&names->labels, label, 0);
+
+    return string == NOT_FOUND ? UNKNOWN_NAME : names->model->strings.strings.items[string];
+}
+
+/* A file has one label for both, as "FUNCTION FILE". */
+uint32_t script_place(struct file_names *names, uint64_t label, uint32_t line)
+{
+    struct model *model = names->model;
+    const char *text = label_name(names, label), *space = strchr(text, ' ');
+
+    if (!space)
+        return named_place(model, FRAME_MARK, text);
+    const char *path = intern(&model->strings, space + 1),
+               *name = intern_and_free(&model->strings, copy_bytes_as_string(text, space - text));
+    uint32_t *module = map_slot(&model->module_index, (uintptr_t)path, MODULE_LABEL);
+    if (*module == NOT_FOUND)
+        *module = PUSH(model->modules, {MODULE_IS_SCRIPT, path, base_name(path)});
+    uint32_t *slot = map_slot(&model->place_index, (uint64_t)line << 32 | *module, (uintptr_t)name);
+    if (*slot != NOT_FOUND)
+        return *slot;
+    add_frame(model, FRAME_PYTHON, *module, name);
+    return *slot = PUSH(model->places, {*module, line, model->frames.count - 1, 1});
 }
 
 struct source_line place_line(const struct model *model, uint32_t place)
 {
     const struct place *at = &model->places.items[place];
-    struct binary *binary = model->modules.items[at->module].binary;
+    const struct module *module = &model->modules.items[at->module];
 
-    return binary ? binary_find_line(binary, at->offset) : (struct source_line){0};
+    if (module->type == MODULE_IS_SCRIPT)
+        return (struct source_line){module->path, (int)at->offset};
+    return module->binary ? binary_find_line(module->binary, at->offset) : (struct source_line){0};
 }
 
 line_list sum_by_line(const struct model *model, const char *part_of_name)

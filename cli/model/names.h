@@ -35,10 +35,12 @@ void file_names_free(struct file_names *names);
 uint32_t place_of(struct file_names *names, uint32_t module, uint64_t offset);
 
 /* The pooled text of one of the file's labels. */
-const char *label_name(struct file_names *names, uint64_t label);
+const char *label_name(const struct file_names *names, uint64_t label);
 
-/* The place of a frame that is not code. */
-uint32_t named_place(struct model *model, const char *name);
+/* The place of a line in the function of a script that this label names. */
+uint32_t script_place(struct file_names *names, uint64_t label, uint32_t line);
+
+uint32_t mark_place(struct model *model, uint32_t mark);
 
 static inline uint32_t outer_function(const struct model *model, uint32_t place)
 {

@@ -156,7 +156,7 @@ static void note_buckets(struct model *model)
         model_note(model, NOTE_INFO,
                    "A bucket of %u bytes can span several functions, and counts for the first.",
                    method->bucket_bytes);
-    uint32_t outside = named_place(model, "[outside buckets]");
+    uint32_t outside = mark_place(model, MARK_OUTSIDE_BUCKETS);
     if (model->places.items[outside].samples)
         model_note(model, NOTE_WARNING,
                    "%" PRIu64 " samples fell outside every bucket range, as in generated code; they are the "
@@ -242,7 +242,7 @@ static void note_names(struct model *model)
     size_t worst = 0;
 
     FOR_EACH (function, model->functions)
-        if (function->is_unnamed && model->modules.items[function->module].binary)
+        if (is_unnamed(function) && model->modules.items[function->module].binary)
             unnamed[function->module] += function->self;
     for (size_t i = 0; i < model->modules.count; i++)
         worst = unnamed[i] > unnamed[worst] ? i : worst;

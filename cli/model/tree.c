@@ -50,8 +50,8 @@ void tree_charge(struct model *model, struct charge charge)
     function->self += charge.weight;
     function->samples += charge.samples;
     model->total += charge.weight;
-    model->sampled_total += function->is_remainder || !is_sampled(&model->metric) ? 0 : charge.weight;
-    model->counted_samples += function->is_remainder ? 0 : charge.samples;
+    model->sampled_total += is_remainder(function) || !is_sampled(&model->metric) ? 0 : charge.weight;
+    model->counted_samples += is_remainder(function) ? 0 : charge.samples;
     if (rank == NO_RANK)
         return;
     share_of_rank(model, rank, index)->self += charge.weight;

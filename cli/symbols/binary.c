@@ -342,7 +342,7 @@ static bool find_in_file(struct binary *binary, uint64_t address, struct functio
     }
     *function = (struct function_range){NULL, range_start, range_bytes};
     if (is_in_plt(binary, address, &range_start, &range_bytes))
-        *function = (struct function_range){intern(binary->strings, "[plt]"), range_start, range_bytes};
+        *function = (struct function_range){intern(binary->strings, PLT_NAME), range_start, range_bytes};
     return has_range || function->name;
 }
 

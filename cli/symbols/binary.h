@@ -16,6 +16,9 @@ struct binary *binary_open(const char *path, const struct module_record *identit
                            struct string_pool *strings, enum binary_problem *problem);
 void binary_close(struct binary *binary);
 
+/* All of the linker's stubs go by this name, also among saved ones. */
+#define PLT_NAME "[plt]"
+
 struct function_range {
     const char *name; /* NULL in stripped code. */
     uint64_t start;

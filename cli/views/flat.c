@@ -10,7 +10,7 @@
 /* Only the sampled part of the total is an estimate; the clocks' rows have no interval. */
 static struct interval self_interval(const struct model *model, const struct function *function)
 {
-    if (function->is_remainder || model->sampled_total <= 0)
+    if (is_remainder(function) || model->sampled_total <= 0)
         return (struct interval){NAN, NAN};
     struct interval share =
         share_interval(function->self / model->sampled_total, (double)model->counted_samples);

@@ -65,5 +65,5 @@ static inline struct cell measured_cell(uint64_t value)
 /* A row that comes from the clocks has no samples to count. */
 static inline struct cell samples_cell(const struct function *function, uint64_t samples)
 {
-    return function->is_remainder ? empty_cell : integer_cell(samples);
+    return is_remainder(function) ? empty_cell : integer_cell(samples);
 }

@@ -134,13 +134,22 @@ static void print_heading(const struct match *match, const struct terminal *term
     print_wrapped(terminal, STYLE_BOLD, "        ", wall_line);
 }
 
+static bool is_one_function_named(const struct match *match, const char *name)
+{
+    FOR_EACH (row, match->functions)
+        if (row->name == name)
+            return row->is_one_function;
+    return false;
+}
+
 static void print_next_step(const struct match *match, const struct table *table)
 {
     for (size_t i = 0; i < table_rows(table); i++) {
         const char *name = table_cell(table, i, "function").text,
                    *module = table_cell(table, i, "module").text;
-        if (name[0] == '[' || !module || table_cell(table, i, "change").real <= 0 ||
-            strcmp(cell_string(table_cell(table, i, "verdict")), "noise") == 0)
+        if (table_cell(table, i, "change").real <= 0 ||
+            strcmp(cell_string(table_cell(table, i, "verdict")), "noise") == 0 ||
+            !is_one_function_named(match, name))
             continue;
         SCOPED char *command = annotate_command(match->models[AFTER], name, module);
         struct terminal terminal = terminal_for(stdout);

@@ -12,9 +12,9 @@ void match_note(struct match *match, enum note_level level, char *sentence)
     PUSH(match->notes, {level, intern_and_free(&match->strings, sentence)});
 }
 
-static bool is_library(const char *name)
+static bool is_library(const struct module *module)
 {
-    return strstr(name, ".so") || name[0] == '[';
+    return strstr(module->name, ".so") || strcmp(module->path, VDSO_PATH) == 0;
 }
 
 /* libfoo.so.1 and libfoo.so.2 are one library. */
@@ -44,7 +44,7 @@ static uint32_t find_lone_family(const struct match *match, enum side side, bool
 
     FOR_EACH (family, match->families) {
         if (!family->modules[side] || family->modules[!side] || !family->modules[side]->identity ||
-            is_library(family->modules[side]->name) != wants_library)
+            is_library(family->modules[side]) != wants_library)
             continue;
         if (lone != NOT_FOUND)
             return NOT_FOUND;
@@ -126,7 +126,7 @@ static void weigh_families(struct match *match)
             struct family *family = family_of(match, side, function);
             if (family) {
                 family->self[side] += function->self;
-                family->unnamed[side] += function->is_unnamed ? function->self : 0;
+                family->unnamed[side] += is_unnamed(function) ? function->self : 0;
             }
         }
     }
@@ -155,21 +155,23 @@ static struct matched_function describe(struct match *match, enum side side, con
     const struct family *family = family_of(match, side, function);
     struct matched_function row = {.module = family ? family_name(family) : NULL,
                                    .family = match->family_of[side][function->module],
-                                   .is_remainder = function->is_remainder,
+                                   .is_remainder = is_remainder(function),
                                    .is_selected = selects_module(match->models[side], function->module)};
-    const char *offset = function->name[0] == '[' ? NULL : strrchr(function->name, '+');
+    const char *offset = function->kind == FRAME_UNNAMED ? strrchr(function->name, '+') : NULL;
     char *name;
 
     if (family && is_named_on_one_side(family))
         name = format_string("[all of %s]", row.module);
-    else if (family && function->is_unnamed && family->is_rebuilt)
+    else if (family && is_unnamed(function) && family->is_rebuilt)
         name = format_string("[unnamed in %s]", row.module);
-    else if (family && function->is_unnamed)
+    else if (family && is_unnamed(function))
         name =
             offset ? format_string("%s%s", row.module, offset) : format_string("[unknown in %s]", row.module);
     else
         name = spell(full_name, SPELLING_SOURCE);
-    row.is_made_up = !family || function->is_unnamed || name[0] == '[';
+    row.is_one_function = family && is_one_function(function) && !is_named_on_one_side(family) &&
+                          !(is_unnamed(function) && family->is_rebuilt);
+    row.is_made_up = !row.is_one_function || is_unnamed(function);
     row.name = intern_and_free(&match->strings, name);
     return row;
 }

@@ -13,7 +13,8 @@ struct matched_function {
     uint64_t samples[SIDES]; /* Of self. */
     bool is_remainder;
     bool is_selected; /* Not a mere caller from outside --module. */
-    bool is_made_up;  /* Its name is ours, and not a symbol's. */
+    bool is_one_function;
+    bool is_made_up; /* Its name is ours, and not a symbol's. */
 };
 
 /* A module as it is in each profile. */

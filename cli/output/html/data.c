@@ -161,6 +161,8 @@ static void write_places(struct page *page)
 
 static void write_functions(struct page *page)
 {
+    static const char *const kinds[] = {
+        [FRAME_CALL] = "call", [FRAME_RUNTIME] = "runtime", [FRAME_REMAINDER] = "remainder"};
     const struct model *model = page->model;
     struct numbering modules = {0};
 
@@ -169,7 +171,8 @@ static void write_functions(struct page *page)
         const struct function *function = &model->functions.items[page->functions.items.items[i]];
         SCOPED char *short_name = shorten_name(function->name, SHORT_NAME_WIDTH);
         put_separator(page, i);
-        fprintf(page->stream, "[%u,%d,", number_of(&modules, function->module), function->is_remainder);
+        fprintf(page->stream, "[%u,\"%s\",", number_of(&modules, function->module),
+                kinds[function->kind] ? kinds[function->kind] : "");
         put_text(page, function->name);
         if (strcmp(short_name, function->name) != 0) {
             fputc(',', page->stream);

@@ -73,7 +73,7 @@ static void add_charge(struct slicer *slicer, const struct charge *charge)
     const struct model *model = slicer->page->model;
     uint32_t function = inner_function(model, charge->place);
     const uint32_t items[WAY_COUNT] = {charge->node, function, charge->place};
-    bool has_samples = !model->functions.items[function].is_remainder;
+    bool has_samples = !is_remainder(&model->functions.items[function]);
 
     for (int way = 0; way < WAY_COUNT; way++) {
         struct sum *sum = sum_for(&slicer->tallies[way], items[way]);

@@ -95,7 +95,7 @@ void add_function_counts(const struct model *model, const struct function *funct
     bool is_counted = function->samples || function_has_counts(model, function);
 
     add_cells(model, is_counted ? counts_of_function(model, function) : NULL,
-              is_time(&model->metric) && !function->is_remainder ? function->self : NAN, true, table);
+              is_time(&model->metric) && !is_remainder(function) ? function->self : NAN, true, table);
 }
 
 void counters_view(const struct view_request *request, struct table *table)

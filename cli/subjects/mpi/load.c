@@ -50,8 +50,10 @@ static void add_to_totals(const struct model *model, struct mpi_totals *totals,
 static struct mpi_totals identify_site(struct model *model, struct file_names *names,
                                        const struct mpi_site_record *record)
 {
-    uint32_t place = place_of(names, record->module, record->offset);
-    struct mpi_totals site = {
+    uint32_t place = record->module == MODULE_LABEL ? script_place(names, record->offset, record->script_line)
+                                                    : place_of(names, record->module, record->offset);
+
+    return (struct mpi_totals){
         .call = label_name(names, record->call),
         .function = function_name(model, inner_function(model, place)),
         .source = place_line(model, place),
@@ -59,15 +61,6 @@ static struct mpi_totals identify_site(struct model *model, struct file_names *n
         .is_outside_phase = record->is_outside_phase,
         .pending_process = NOT_FOUND,
     };
-    const char *space = record->module == MODULE_LABEL ? strchr(site.function, ' ') : NULL;
-
-    if (space) {
-        site.source = (struct source_line){intern(&model->strings, space + 1), (int)record->script_line};
-        site.function =
-            intern_and_free(&model->strings, copy_bytes_as_string(site.function, space - site.function));
-        site.place = NOT_FOUND;
-    }
-    return site;
 }
 
 /* Returns the site's index. The compiler's copies of one source line are one site. */
@@ -315,8 +308,7 @@ void mpi_model_finish(struct model *model)
         close_all_ranks(model, call);
     FOR_EACH (site, mpi->sites) {
         close_all_ranks(model, site);
-        if (site->place != NOT_FOUND &&
-            model->functions.items[inner_function(model, site->place)].origin.parts)
+        if (model->functions.items[inner_function(model, site->place)].origin.parts)
             site->function = function_name(model, inner_function(model, site->place));
     }
     note_unfinished_ranks(model);

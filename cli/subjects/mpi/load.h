@@ -10,7 +10,7 @@
 struct mpi_totals {
     const char *call, *function;
     struct source_line source;
-    uint32_t place;        /* NOT_FOUND in the totals of a call, and for a script. */
+    uint32_t place;        /* NOT_FOUND in the totals of a call. */
     bool is_outside_phase; /* MPI_Init or MPI_Finalize. */
     uint64_t count, sent_bytes, received_bytes;
     uint64_t sizes[MPI_SIZE_CLASSES];

@@ -201,6 +201,6 @@ addSubject({
                 `${formatRatio(summary.communication_efficiency)}`,
         ),
     split: chosen => !chosen.route.thread && rankSplit(chosen),
-    frames: {prefix: "MPI_", group: mpiGroup},
+    frames: {kind: "call", group: mpiGroup},
     spans: {noun: "call", group: mpiGroup},
 });

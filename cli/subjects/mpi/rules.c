@@ -85,7 +85,7 @@ static surplus_list find_surpluses(const struct model *model, int32_t rank, doub
         double others = others_s[share->function];
         double chance_s = 2 * sqrt((share->owned + others) * seconds(model->method.period));
         if (share->rank == rank && share->owned - others > fmax(0.1 * late_s, chance_s) &&
-            (share->function == kernel || !is_pseudo_function(model, share->function)))
+            (share->function == kernel || is_one_function(&model->functions.items[share->function])))
             PUSH(surpluses, {share->function, share->owned, others, share->self < share->owned / 2});
     }
     SORT(surpluses, compare_surplus);

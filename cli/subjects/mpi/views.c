@@ -17,8 +17,10 @@ static void add_site_columns(const struct model *model, struct table *table)
 
 static void add_site_cells(const struct model *model, const struct mpi_totals *site, struct table *table)
 {
-    const struct place *place = site->place == NOT_FOUND ? NULL : &model->places.items[site->place];
-    const char *module = place ? module_name(model, place->module) : NULL;
+    const struct place *place = &model->places.items[site->place];
+    const char *module = model->modules.items[place->module].type != MODULE_IS_SCRIPT
+                             ? module_name(model, place->module)
+                             : NULL;
 
     ADD_CELLS(table, text_cell(site->function), text_cell(site->source.file),
               id_cell(site->source.file ? site->source.line : -1),

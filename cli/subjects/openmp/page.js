@@ -199,6 +199,6 @@ addSubject({
             `${formatShare(summary.serial_pct / 100)} of the run is serial`,
         ),
     split: chosen => !chosen.isFiltered && openmpSplit(),
-    frames: {prefix: "[OpenMP", group: runtimeGroup},
+    frames: {kind: "runtime", group: runtimeGroup},
     spans: {noun: "execution", group: constructGroup, look: constructLook},
 });

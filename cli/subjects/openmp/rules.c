@@ -23,7 +23,7 @@ static bool *find_construct_bodies(const struct model *model)
         is_body[i] = strstr(function_name(model, i), "._omp_") || strstr(function_name(model, i), ".omp_");
     FOR_EACH (construct, openmp_of(model)->constructs) {
         uint32_t function = outer_function(model, construct->place);
-        is_body[function] |= opens_team(construct->kind) && model->functions.items[function].is_unnamed;
+        is_body[function] |= opens_team(construct->kind) && is_unnamed(&model->functions.items[function]);
     }
     return is_body;
 }
@@ -43,7 +43,7 @@ static uint32_t find_serial_function(const struct run *run, double serial_s, dou
     for (uint32_t at = tree_next(&model->nodes, 0, false); at;) {
         const struct node *node = &model->nodes.items[at];
         bool is_skipped = is_body[node->function] || run->is_idle_routine[node->function];
-        if (!is_skipped && !is_pseudo_function(model, node->function)) {
+        if (!is_skipped && is_one_function(&model->functions.items[node->function])) {
             uint32_t blamed = tree_blamed_function(model, at);
             all_s += node->self;
             outside_s[blamed] += node->self;

@@ -148,16 +148,15 @@ static void compare_ranks(struct model *model)
 
 static double share_of_matching_functions(struct model *model, const char *pattern)
 {
+    uint32_t pause = mark_place(model, MARK_PAUSED);
     SCOPED bool *matches = allocate(model->functions.count, sizeof *matches);
     const struct node *nodes = model->nodes.items;
-    double inside = 0, paused = 0;
+    double inside = 0, paused = model->places.items[pause].self;
 
-    for (uint32_t i = 0; i < model->functions.count; i++) {
+    for (uint32_t i = 0; i < model->functions.count; i++)
         matches[i] = fnmatch(pattern, model->functions.items[i].bare_name, 0) == 0 ||
                      fnmatch(pattern, function_name(model, i), 0) == 0 ||
                      strcmp(pattern, function_name(model, i)) == 0;
-        paused += strcmp(function_name(model, i), PAUSED_NAME) == 0 ? model->functions.items[i].self : 0;
-    }
     for (uint32_t at = tree_next(&model->nodes, 0, false); at;
          at = tree_next(&model->nodes, at, matches[nodes[at].function]))
         inside += matches[nodes[at].function] ? nodes[at].total : 0;

@@ -132,7 +132,7 @@ function heaviestCard(chosen, sums) {
 function stackCard(chosen) {
     const mostFrames = 10;
     const leaves = hasStacks
-        ? sumFrames(chosen.slices).filter(({func, self}) => self && func.id >= 0 && !func.isFromClocks)
+        ? sumFrames(chosen.slices).filter(({func, self}) => self && func.id >= 0 && func.kind !== "remainder")
         : [];
     if (!leaves.length) return null;
     /** @type {Frame[]} */

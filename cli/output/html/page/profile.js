@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{name: string, colour: string, about?: string}} Group What a function's colour stands for.
- * @typedef {{id: number, name: string, shortName: string, module: string | null, isFromClocks: boolean,
+ * @typedef {{id: number, name: string, shortName: string, module: string | null, kind: string,
  *     group: Group}} Func
  * @typedef {{func: Func, offset: number, file: string | null, line: number}} Place
  * @typedef {{firstRank: number, lastRank: number, pid: number, tid: number, number: number,
@@ -76,14 +76,14 @@ function groupOf(name, module) {
 }
 
 /** @type {Func[]} */
-const funcs = data.functions.map(([moduleNumber, isFromClocks, name, shortName = name], id) => {
+const funcs = data.functions.map(([moduleNumber, kind, name, shortName = name], id) => {
     const module = data.modules[moduleNumber];
-    return {id, name, shortName, module, isFromClocks: Boolean(isFromClocks), group: groupOf(name, module)};
+    return {id, name, shortName, module, kind, group: groupOf(name, module)};
 });
 
 /** @param {string} name @param {Group} group @returns {Func} */
 function pseudoFunc(name, group) {
-    return {id: -1, name, shortName: name, module: null, isFromClocks: false, group};
+    return {id: -1, name, shortName: name, module: null, kind: "", group};
 }
 
 const rootFunc = pseudoFunc("all", groups.rest);

@@ -94,7 +94,7 @@ class Chosen {
      * @param {FuncSum} sum @returns {[number, number] | null}
      */
     interval(sum) {
-        if (sum.func.isFromClocks || !this.samples || !this.sampledTotal) return null;
+        if (sum.func.kind === "remainder" || !this.samples || !this.sampledTotal) return null;
         const z = 1.959963985,
             share = Math.min(sum.self / this.sampledTotal, 1),
             pull = (z * z) / this.samples;

@@ -11,7 +11,7 @@
  * @property {Section[]} sections
  * @property {() => Child} [tile] For the overview's first row.
  * @property {(chosen: Chosen) => Child} [split] For the overview's card on where the time went.
- * @property {{prefix: string, group: Group}} [frames] Its frames in call stacks, which are in no module.
+ * @property {{kind: string, group: Group}} [frames] Its frames in call stacks, which are in no module.
  * @property {SpanStyle} [spans]
  */
 
@@ -22,7 +22,7 @@ const subjects = [];
 function addSubject(subject) {
     subjects.push(subject);
     if (!subject.frames) return;
-    const {prefix, group} = subject.frames;
+    const {kind, group} = subject.frames;
     allGroups.splice(allGroups.indexOf(groups.kernel), 0, group);
-    for (const func of funcs) if (func.module === null && func.name.startsWith(prefix)) func.group = group;
+    for (const func of funcs) if (func.kind === kind) func.group = group;
 }

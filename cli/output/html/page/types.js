@@ -11,7 +11,7 @@
  * @property {LaneData[]} lanes
  * @property {number[]} nodes Flat: parent, function. The first is node 1, and parents come first.
  * @property {number[]} places Flat: function, offset, file, line.
- * @property {[module: number, isFromClocks: number, name: string, shortName?: string][]} functions
+ * @property {[module: number, kind: string, name: string, shortName?: string][]} functions
  * @property {(string | null)[]} modules
  * @property {(string | null)[]} files
  * @property {SourceData[]} sources
