@@ -6,7 +6,7 @@
 view_function counters_view;
 
 static const struct view views[] = {
-    {"counters", "each function's events and metrics, from a run with --count", counters_view, DETAIL_INLINED,
+    {"counters", "each function's events and ratios, from a run with --count", counters_view, DETAIL_INLINED,
      20, .filters_by_function = true,
      .if_empty = "This profile has no counts. Run with --count, as in '--count ipc,faults'."},
     {0},
