@@ -66,8 +66,10 @@ static void print_view(const struct view *view, table_renderer *render, const st
     bool is_text = render == render_text,
          ranks_functions = view->filters_by_function || view->build == modules_view;
 
-    if (!ranks_functions && view->build != summary_view &&
-        (view->build != findings_view || request->model->options.whole))
+    if (view->build == findings_view && request->model->options.whole)
+        warn_user(
+            "findings are about where the time went, so they do not follow --metric, --under or --module.");
+    if (!ranks_functions && view->build != summary_view && view->build != findings_view)
         warn_of_unfollowed_options(request->model, view, "view");
     if (is_text && view->build == functions_view) {
         render_screen(request, stdout);

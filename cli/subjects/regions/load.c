@@ -250,7 +250,12 @@ static void note_limits(struct model *model)
 void region_model_finish(struct model *model)
 {
     compare_ranks(model);
-    find_coverage(model);
+    if (model->options.whole) {
+        regions_of(model)->coverage_pct = regions_of(model->options.whole)->coverage_pct;
+        regions_of(model)->coverage_of = regions_of(model->options.whole)->coverage_of;
+    } else {
+        find_coverage(model);
+    }
     FOR_EACH (region, regions_of(model)->list) {
         durations_finish(&region->durations);
         note_mistakes(model, region);
