@@ -250,7 +250,7 @@ struct choice choose_function(struct model *model, const char *typed, enum choos
     fail_as_unknown(model, typed);
 }
 
-/* An OpenMP body counts for the function that holds it, as in the listing. */
+/* An outlined body counts for the function that holds it, as in the listing. */
 struct choice choose_hottest_function(struct model *model)
 {
     const char *module = model->options.module;

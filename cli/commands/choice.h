@@ -3,7 +3,7 @@
 
 #include "cli/model/model.h"
 
-/* One function of the source. In the model it may be several: copies, pieces and OpenMP bodies. */
+/* One function of the source. In the model it may be several: copies, pieces and outlined bodies. */
 struct choice {
     const char *name, *bare_name, *module;
     bool *is_chosen; /* By the model's function. */

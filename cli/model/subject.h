@@ -27,6 +27,7 @@ struct diagnosis {
 
 struct subject {
     const char *name;
+    const char *whole_run_title; /* Its name in a sentence, if its figures do not follow --region. */
     size_t state_bytes, process_state_bytes; /* Both start as zeros. */
 
     /* Returns true for a file that is the subject's own, and holds no process of the program. */

@@ -365,7 +365,7 @@ static struct debug_info *debug_info_of(struct binary *binary)
     return binary->debug_info;
 }
 
-/* clang's body of an OpenMP construct has the origin of the function that name_symbol names it after. */
+/* A body that clang outlined has the origin of the function that name_symbol names it after. */
 static struct origin origin_of_outlined(struct binary *binary, const struct symbol *symbol)
 {
     struct inlined inlined[MAX_INLINE_DEPTH];

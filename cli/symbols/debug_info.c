@@ -123,7 +123,7 @@ static const char *name_of(struct debug_info *info, Dwarf_Die *entry)
 
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *name = dwarf_formstring(dwarf_attr_integrate(entry, kinds[i], &attribute));
-        /* clang splits an outlined OpenMP body in two, and inlines one into the other. */
+        /* clang splits an outlined body in two, and inlines one into the other. */
         if (name && name[0] == '.')
             return NULL;
         if (name)

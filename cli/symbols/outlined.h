@@ -1,5 +1,5 @@
-/* clang names an outlined OpenMP body only ".omp_outlined.", in every file. Its owner is the function
- * whose code takes its address. */
+/* clang names the outlined body of a directive only ".omp_outlined.", in every file. Its owner is the
+ * function whose code takes its address. */
 #pragma once
 
 #include <gelf.h>

@@ -13,5 +13,5 @@ enum spelling {
 
 char *spell(const char *name, enum spelling spelling);
 
-/* For the body of an OpenMP construct, the function that holds it in the source; else the name itself. */
+/* For the outlined body of a directive, the function that holds it in the source; else the name itself. */
 char *without_outlining(const char *name);

@@ -86,7 +86,7 @@ static void thin_threads(struct timeline *timeline)
 static void stack_events(struct timeline *timeline)
 {
     uint64_t busy_until_ns[MAX_NESTING] = {0};
-    struct event track = {.thread = NOT_FOUND};
+    struct event track = {&sample_spans, .thread = NOT_FOUND};
     size_t kept = 0;
 
     SORT(timeline->events, compare_events);

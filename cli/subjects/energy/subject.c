@@ -25,6 +25,7 @@ static struct diagnosis diagnose(void)
 
 const struct subject energy_subject = {
     .name = "energy",
+    .whole_run_title = "energy",
     .state_bytes = sizeof(struct energy_model),
     .claim_file = energy_model_add,
     .finish = energy_model_finish,

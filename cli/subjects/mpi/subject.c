@@ -42,6 +42,7 @@ static struct diagnosis find_launchers(void)
 
 const struct subject mpi_subject = {
     .name = "mpi",
+    .whole_run_title = "MPI",
     .state_bytes = sizeof(struct mpi_model),
     .process_state_bytes = sizeof(struct mpi_process),
     .add_process = mpi_model_add,

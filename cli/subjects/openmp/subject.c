@@ -28,6 +28,7 @@ static void finish(struct model *model)
 
 const struct subject openmp_subject = {
     .name = "openmp",
+    .whole_run_title = "OpenMP",
     .state_bytes = sizeof(struct openmp_model),
     .add_process = openmp_model_add,
     .finish = finish,

@@ -239,12 +239,24 @@ static void note_limits(struct model *model)
                    "The program paused the profile for up to %.2f s; those samples are the row " PAUSED_NAME
                    ".",
                    paused_s);
-    if (model->options.region)
-        model_note(model, NOTE_INFO,
-                   "Only samples inside the region '%s' are counted. Kernel and unsampled time belong to no "
-                   "region and are left out; the figures on threads, MPI, OpenMP and energy, and the totals "
-                   "of --count, are those of the whole run.",
-                   model->options.region);
+}
+
+static void note_selection(struct model *model)
+{
+    SCOPED char *titles = NULL;
+    const char *last = "threads";
+
+    FOR_EACH_SUBJECT (subject, whole_run_title) {
+        append_item(&titles, ", ", last);
+        last = subject->whole_run_title;
+    }
+    append_item(&titles, " and ", last);
+    model_note(
+        model, NOTE_INFO,
+        "Only samples inside the region '%s' are counted. Kernel and unsampled time belong to no "
+        "region and are left out; the figures on %s, and the totals of --count, are those of the whole "
+        "run.",
+        model->options.region, titles);
 }
 
 void region_model_finish(struct model *model)
@@ -261,6 +273,8 @@ void region_model_finish(struct model *model)
         note_mistakes(model, region);
     }
     note_limits(model);
+    if (model->options.region)
+        note_selection(model);
 }
 
 void region_add_overhead(const struct model *model, struct cost_tally *tally)
