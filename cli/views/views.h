@@ -5,7 +5,6 @@
 
 #include "cli/model/model.h"
 #include "cli/views/table.h"
-#include "common/subjects/counters/format.h"
 
 struct view_request {
     const struct model *model;

@@ -30,6 +30,9 @@ class Layers(TestCase):
 
     def test_each_forbidden_include_is_named(self):
         planted = {"cli/model/planted.c": '"cli/subjects/mpi/load.h"',
+                   "cli/views/planted.c": '"common/subjects/mpi/format.h"',
+                   "preload/core/planted.c": '"preload/subjects/subjects.h"',
+                   "preload/subjects/planted/planted.c": '"preload/subjects/mpi/library.h"',
                    "cli/base/planted.h": "<cli/model/model.h>",
                    "cli/read/planted.c": '"cli/base/../model/model.h"',
                    "cli/symbols/planted.c": '"binary.h"',
