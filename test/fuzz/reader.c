@@ -34,7 +34,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
     }
     if (model->processes.count)
         render_screen(&request, sink);
-    render_graphml(model, sink);
+    FOR_EACH_SUBJECT (subject, exporters)
+        for (const struct exporter *exporter = subject->exporters; exporter->name; exporter++)
+            if (exporter->render)
+                exporter->render(model, sink);
     if (model->processes.count) {
         render_folded(model, sink);
         render_pprof(model, sink);
