@@ -201,8 +201,8 @@ void counts_finish(struct model *model)
             "the whole time. For exact counts, give --count fewer events.");
     if (counted->unselectable)
         model_note(model, NOTE_WARNING,
-                   "Page faults are counted without stacks, so they cannot follow --under, and functions "
-                   "have none.");
+                   "Page faults are counted without stacks, so they cannot follow --under, and are left "
+                   "empty for functions.");
     if (uncounted)
         model_note(model, NOTE_WARNING,
                    "The counts of %" PRIu64 " thread%s are left empty: there were too few descriptors, the "
