@@ -43,7 +43,7 @@ static struct target *find_free_entry(struct target **list)
             return *list;
     if (!targets.unused_count && (targets.unused = pages_map(PAGE_BYTES)))
         targets.unused_count = PAGE_BYTES / sizeof *targets.unused;
-    if (!targets.unused_count)
+    if (!targets.unused)
         return NULL;
     struct target *entry = &targets.unused[--targets.unused_count];
     entry->next_of_all = targets.all;
