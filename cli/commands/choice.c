@@ -173,7 +173,8 @@ static _Noreturn void fail_as_ambiguous(const struct model *model, const char *t
     enum { MAX_LISTED = 15 };
 
     SORT(candidates, compare_candidates);
-    warn_user("'%s' fits %zu functions. Give one of these names, and --module where two have the same:",
+    warn_user("'%s' fits %zu functions. Give one of these names, and --module where two have the same "
+              "(shares are of their own code):",
               typed, candidates.count);
     for (size_t i = 0; i < min_u64(candidates.count, MAX_LISTED); i++) {
         const struct candidate *candidate = &candidates.items[i];
@@ -189,11 +190,21 @@ static _Noreturn void fail_as_ambiguous(const struct model *model, const char *t
     exit(failure_status);
 }
 
-static _Noreturn void fail_as_unknown(const struct model *model, const char *typed)
+_Noreturn void fail_for_unknown_function(const struct model *model, const char *typed)
 {
-    const char *module = model->options.module;
     struct suggestion suggestion = {.typed = typed};
-    SCOPED char *folder = typed_path(model->folder);
+    SCOPED char *folder = typed_path(model->folder), *filters = describe_filters(&model->options);
+    SCOPED char *metric = model->options.metric ? quote_word(model->metric.name) : NULL;
+
+    if (metric)
+        append_string(&filters, " --metric %s", metric);
+    if (model->options.whole) {
+        FOR_EACH (function, model->options.whole->functions)
+            if (is_eligible(model->options.whole, function) && is_part(function->name, typed))
+                fail(
+                    "'%s' has samples, but nothing is left of it with%s. 'hotbin report %s%s' lists what is.",
+                    function->name, filters, folder, filters);
+    }
 
     FOR_EACH (function, model->functions) {
         for (enum spelling spelling = SPELLING_SOURCE;
@@ -203,8 +214,8 @@ static _Noreturn void fail_as_unknown(const struct model *model, const char *typ
             suggestion_consider(&suggestion, ends_with(typed, "]") ? name : spelt);
         }
     }
-    fail("no function with samples%s%s is named '%s'.%s 'hotbin report %s' lists the functions.",
-         module ? " in " : "", module ? module : "", typed, suggestion_sentence(&suggestion, ""), folder);
+    fail("no function with samples is named '%s'.%s 'hotbin report %s%s' lists the functions.", typed,
+         suggestion_sentence(&suggestion, ""), folder, filters);
 }
 
 /* Without `picked`, it is all of them. */
@@ -247,7 +258,9 @@ struct choice choose_function(struct model *model, const char *typed, enum choos
         free(request.origin);
         return choice;
     }
-    fail_as_unknown(model, typed);
+    free(request.name);
+    free(request.origin);
+    return (struct choice){0};
 }
 
 /* An outlined body counts for the function that holds it, as in the listing. */

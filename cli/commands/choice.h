@@ -14,8 +14,11 @@ enum choosing {
     ALL_OF_THE_NAME, /* In every module and file. The name may lack its arguments and scope, but no more. */
 };
 
-/* Fails with the candidates if there are several, and with a suggestion if none. */
+/* Fails with the candidates if there are several. If there is none, `is_chosen` is NULL. */
 struct choice choose_function(struct model *model, const char *typed, enum choosing how);
+
+/* With a suggestion, or with the options that leave it out. */
+_Noreturn void fail_for_unknown_function(const struct model *model, const char *typed);
 
 /* The one with most time in its own code and the system code that it calls. */
 struct choice choose_hottest_function(struct model *model);

@@ -109,14 +109,24 @@ static const struct metric *find_metric(const struct model *model, const char *n
          model->folder, name, suggestion_sentence(&suggestion, ""), names);
 }
 
-static void check_module_filter(const struct model *model, const char *name)
+static bool has_module(const struct model *model, const char *name)
+{
+    FOR_EACH (function, model->functions)
+        if (module_has_name(&model->modules.items[function->module], name))
+            return true;
+    return false;
+}
+
+static _Noreturn void fail_for_unknown_module(const struct model *model, const char *name)
 {
     struct suggestion suggestion = {.typed = name};
 
     FOR_EACH (function, model->functions) {
         const struct module *module = &model->modules.items[function->module];
-        if (module_has_name(module, name))
-            return;
+        if (strcmp(function->name, name) == 0)
+            fail("%s is no executable or library. For the stacks that pass through it, give its name to "
+                 "--under.",
+                 name);
         /* Few people know a library's version. */
         if (module->name && starts_with(module->name, name))
             suggestion = (struct suggestion){name, copy_string(module->name), 0};
@@ -132,7 +142,7 @@ static struct map find_under_keys(struct model *model, const char *name)
     SCOPED bool *is_chosen = choose_function(model, name, ALL_OF_THE_NAME).is_chosen;
     struct map keys = {0};
 
-    for (uint32_t i = 0; i < model->functions.count; i++)
+    for (uint32_t i = 0; is_chosen && i < model->functions.count; i++)
         if (is_chosen[i])
             *map_slot(&keys, function_key(model, i), 0) = i;
     return keys;
@@ -147,15 +157,12 @@ void require_stacks(const struct model *model, const char *option)
              option, model->folder, model->metric.quantity, model->metric.name);
 }
 
-/* A name can be looked up only once all files are in. So a profile is read again if one of them narrows it.
- */
-struct model *load_profile(const char *operand, const struct load_options *load_options)
+static struct model *load_whole(const char *operand, struct load_options options)
 {
     SCOPED char *path = choose_profile(operand);
-    struct load_options first = *load_options, second = *load_options;
 
-    first.module = first.under = NULL;
-    struct model *model = load(path, &first);
+    options.module = options.under = NULL;
+    struct model *model = load(path, &options);
     if (!model->processes.count) {
         explain_emptiness(model);
         exit(1);
@@ -163,19 +170,49 @@ struct model *load_profile(const char *operand, const struct load_options *load_
     FOR_EACH_SUBJECT (subject, check_selection)
         subject->check_selection(model);
     keep_names_at_first_sight(model);
-    second.metric = find_metric(model, second.metric_name);
-    if (!second.metric && !second.module && !second.under)
-        return model;
-    if (second.module)
-        check_module_filter(model, second.module);
-    if (second.under) {
-        require_stacks(model, "--under");
-        second.under_keys = find_under_keys(model, second.under);
+    return model;
+}
+
+/* A name can be looked up only once all files are in, so the profile is read again if one narrows it. */
+static struct model *narrow(struct model *whole, struct load_options options)
+{
+    options.metric = find_metric(whole, options.metric_name);
+    if (!options.metric && !options.module && !options.under)
+        return whole;
+    if (options.under) {
+        require_stacks(whole, "--under");
+        options.under_keys = find_under_keys(whole, options.under);
     }
-    second.whole = model;
-    model = load(path, &second);
-    if (second.under)
+    options.whole = whole;
+    struct model *model = load(whole->folder, &options);
+    if (options.under)
         require_stacks(model, "--under");
+    return model;
+}
+
+void load_profiles(const char *const *operands, size_t count, const struct load_options *options,
+                   struct model **models)
+{
+    bool knows_module = !options->module, knows_function = !options->under;
+    struct model *whole = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        whole = load_whole(operands[i], *options);
+        models[i] = narrow(whole, *options);
+        knows_module = knows_module || has_module(whole, options->module);
+        knows_function = knows_function || models[i]->options.under_keys.count;
+    }
+    if (whole && !knows_module)
+        fail_for_unknown_module(whole, options->module);
+    if (whole && !knows_function)
+        fail_for_unknown_function(whole, options->under);
+}
+
+struct model *load_profile(const char *operand, const struct load_options *options)
+{
+    struct model *model;
+
+    load_profiles(&operand, 1, options, &model);
     return model;
 }
 

@@ -27,6 +27,10 @@ char *choose_profile(const char *operand);
 /* Loads the chosen profile. Fails if nothing in it can be read, or passes the filters. */
 struct model *load_profile(const char *operand, const struct load_options *options);
 
+/* For a comparison: it is enough if one of them has what --under or --module names. */
+void load_profiles(const char *const *operands, size_t count, const struct load_options *options,
+                   struct model **models);
+
 /* Fails unless the model's weights have callers. */
 void require_stacks(const struct model *model, const char *option);
 

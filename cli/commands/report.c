@@ -47,13 +47,24 @@ static bool names_a_caller(const struct view_request *request)
     return false;
 }
 
+static bool ranks_functions(const struct view *view)
+{
+    return view->filters_by_function || view->build == modules_view;
+}
+
 static void explain_no_rows(const struct view *view, const struct view_request *request)
 {
-    if (view->if_empty && (!request->function || names_a_caller(request)))
+    const struct model *model = request->model;
+
+    if (model->options.whole && model->total <= 0 && ranks_functions(view))
+        puts("Nothing is left of this profile with those options.");
+    else if (view->if_empty && (!request->function || names_a_caller(request)))
         puts(view->if_empty);
     else if (!request->function)
-        puts(request->model->options.whole ? "Nothing is left of this profile with those options."
-                                           : "This profile has no samples.");
+        puts(model->options.whole ? "Nothing is left of this profile with those options."
+                                  : "This profile has no samples.");
+    else if (!has_totals(model) && model->options.metric)
+        printf("No function with that in its name has any of %s in its own code.\n", model->metric.quantity);
     else if (names_a_caller(request))
         puts("No sample fell in the own code of a function with that in its name: all are in what it calls.\n"
              "For those, give the function's name to --under in place of --function.");
@@ -63,13 +74,12 @@ static void explain_no_rows(const struct view *view, const struct view_request *
 
 static void print_view(const struct view *view, table_renderer *render, const struct view_request *request)
 {
-    bool is_text = render == render_text,
-         ranks_functions = view->filters_by_function || view->build == modules_view;
+    bool is_text = render == render_text;
 
     if (view->build == findings_view && request->model->options.whole)
         warn_user(
             "findings are about where the time went, so they do not follow --metric, --under or --module.");
-    if (!ranks_functions && view->build != summary_view && view->build != findings_view)
+    if (!ranks_functions(view) && view->build != summary_view && view->build != findings_view)
         warn_of_unfollowed_options(request->model, view, "view");
     if (is_text && view->build == functions_view) {
         render_screen(request, stdout);
@@ -88,7 +98,7 @@ static void print_view(const struct view *view, table_renderer *render, const st
         puts(table.footnote);
     fflush(stdout);
     for (size_t i = 0; i < request->compared_count && view->build != summary_view; i++)
-        (ranks_functions ? render_ranking_warnings : render_warnings)(request->compared[i]);
+        (ranks_functions(view) ? render_ranking_warnings : render_warnings)(request->compared[i]);
 }
 
 int report_main(char **words)

@@ -303,15 +303,20 @@ static void note_metric(struct model *model)
 
 static void note_selection(struct model *model)
 {
-    SCOPED char *filters = describe_stack_filters(&model->options);
+    const struct load_options *options = &model->options;
+    SCOPED char *filters = describe_stack_filters(options);
 
-    if (model->options.under || model->options.module)
-        model_note(model, NOTE_INFO,
-                   "Only the stacks that pass%s count, and shares are of those. Kernel time has no stack, "
-                   "and is left out. "
-                   "Findings, and the figures that do not come from samples, are not narrowed by --under or "
-                   "--module.",
-                   filters);
+    if (!options->under && !options->module)
+        return;
+    model_note(
+        model, NOTE_INFO,
+        "With%s, only %s count, and shares are of those. %s "
+        "Findings, and the figures that do not come from samples, are not narrowed by --under or --module.",
+        filters,
+        options->module ? "samples in the module's own code" : "stacks that pass through the function",
+        options->module
+            ? "What has a row of its own, like kernel time or a timed call into a library, is left out."
+            : "Time that was not sampled has no stack, so it is under no function.");
 }
 
 void notes_add_all(struct model *model)

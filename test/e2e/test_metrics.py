@@ -96,6 +96,18 @@ class Metrics(Case):
         for limit, status in (50, 2), (70, 0):
             self.assertEqual(self.execute(HOTBIN, "diff", *folders, "--metric", FAULTS, "--fail-above", limit).returncode, status)
 
+    def test_a_part_of_a_counted_event_has_no_range_to_judge_by(self):
+        command = "diff", counted().folder, counted(factor=3).folder, "--metric", CLOCK
+        for part in ("--under", "left"), ("--function", "leaf"):
+            self.assertIn(f"--event {CLOCK}", self.refusal(*command, *part, "--fail-above", 1))
+        self.assertNotIn("The sum is counted", self.execute(HOTBIN, *command, "--under", "left").stdout)
+
+    def test_a_metric_without_stacks_claims_nothing_of_callees(self):
+        for command in ("report", counted().folder, "--view", "lines", "--function", "left"), ("annotate", counted().folder, "left"):
+            result = self.execute(HOTBIN, *command, "--metric", FAULTS)
+            self.assertRegex(result.stdout + result.stderr, "own code|nothing is left of it")
+            self.assertNotRegex(result.stdout + result.stderr, r"what\s+it\s+calls|--under")
+
     def test_findings_stay_about_time(self):
         self.assertEqual(counted().rows("findings", "--metric", FAULTS), counted().rows("findings"))
 
@@ -136,3 +148,19 @@ class Selection(Case):
 
     def test_a_function_whose_samples_are_all_in_callees_is_not_denied(self):
         self.assertRegex(timed().report("--view", "lines", "--function", "left"), r"(?s)all are in what it calls.*--under")
+
+    def test_a_function_that_only_one_run_has_counts_as_zero_in_the_other(self):
+        folders = timed().folder, recorded("--rate", 1000, factor=2).folder
+        for pair, absent, present, status in (folders, "before", "after", 2), (folders[::-1], "after", "before", 0):
+            command = "diff", *pair, "--under", "only_when_larger"
+            self.assertEqual(total(self.table(*command), absent), 0)
+            self.statistical.assertAlmostEqual(total(self.table(*command), present), 0.1, delta=0.03)
+            result = self.execute(HOTBIN, *command, "--fail-above", 5)
+            self.assertEqual(result.returncode, status)
+            self.assertRegex(result.stdout, r"counts\s+as\s+0")
+        self.assertIn("Did you mean 'only_when_larger'", self.refusal("diff", *folders, "--under", "only_when_large"))
+
+    def test_what_a_selection_leaves_out_is_not_denied(self):
+        self.assertIn("'leaf' has samples, but nothing is left of it with --under 'sort'", " ".join(self.refusal("annotate", timed().folder, "leaf", "--under", "sort").split()))
+        self.assertIn("Nothing is left", timed().report("--view", "imbalance", "--module", "libc.so.6", "--under", "compare"))
+        self.assertIn("--under", self.refusal("report", timed().folder, "--module", "leaf"))

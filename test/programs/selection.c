@@ -65,10 +65,18 @@ HOT void right(size_t factor)
     calls++;
 }
 
+HOT void only_when_larger(void)
+{
+    leaf(0.1);
+    calls += 0;
+}
+
 int main(int count, char **words)
 {
     left();
     right(count > 1 ? strtoul(words[1], NULL, 10) : 1);
     touch_alone();
+    if (count > 1 && words[1][0] != '1')
+        only_when_larger();
     return calls != 2;
 }

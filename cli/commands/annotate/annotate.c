@@ -70,10 +70,15 @@ static void print_notes(const struct model *model, size_t first_own, FILE *strea
 
 static void point_to_callees(const struct listing *listing, FILE *stream)
 {
+    if (!has_totals(listing->model)) {
+        fprintf(stream, "Its own code has none of %s.\n", listing->model->metric.quantity);
+        return;
+    }
     SCOPED char *name = spell(listing->choice.bare_name, SPELLING_NO_ARGUMENTS);
     SCOPED char *command = report_command(listing->model, "tree", name);
 
-    fputs("All its time is in what it calls.\n", stream);
+    fprintf(stream, "All its %s in what it calls.\n",
+            is_time(&listing->model->metric) ? "time is" : "events are");
     struct terminal terminal = terminal_for(stream);
     print_next_command(command, &terminal);
 }
@@ -101,6 +106,8 @@ int annotate_main(char **words)
     size_t first_own_note = model->notes.count;
     struct choice choice =
         typed ? choose_function(model, typed, ONE_BY_ANY_PART) : choose_hottest_function(model);
+    if (!choice.is_chosen)
+        fail_for_unknown_function(model, typed);
     if (!choice.module)
         fail("%s stands for time, not for code, so it has no lines. '--view callers' of 'hotbin report' "
              "shows where it comes from.",

@@ -6,6 +6,7 @@
 #include "cli/base/fail.h"
 #include "cli/model/description.h"
 #include "cli/model/notes.h"
+#include "cli/model/selection.h"
 
 void refuse_unlike(const struct model *before, const struct model *after)
 {
@@ -47,12 +48,26 @@ static void note_endings(struct match *match)
                           before, after));
 }
 
+static void note_empty_selection(struct match *match, const struct model *model)
+{
+    SCOPED char *filters = describe_stack_filters(&model->options);
+
+    if (*filters && model->total <= 0)
+        match_note(
+            match, NOTE_WARNING,
+            format_string(
+                "Nothing is left of %s with%s, so it counts as 0. The code may be there by another name.",
+                model->folder, filters));
+}
+
 void note_caveats(struct match *match)
 {
     const struct process_record *a = &match->models[BEFORE]->method, *b = &match->models[AFTER]->method;
 
     note_counts(match);
     note_endings(match);
+    note_empty_selection(match, match->models[BEFORE]);
+    note_empty_selection(match, match->models[AFTER]);
     if (a->mode != b->mode || a->bucket_bytes != b->bucket_bytes)
         match_note(
             match, NOTE_INFO,

@@ -197,9 +197,10 @@ static struct match load_both(const struct arguments *arguments)
 {
     const char **values = arguments->values;
     const struct load_options load_options = read_filters(values + FILTERS, DETAIL_INLINED);
-    const struct model *before = load_profile(arguments->operands.items[BEFORE], &load_options);
-    const struct model *after = load_profile(arguments->operands.items[AFTER], &load_options);
+    struct model *models[SIDES];
 
+    load_profiles((const char *const *)arguments->operands.items, SIDES, &load_options, models);
+    const struct model *before = models[BEFORE], *after = models[AFTER];
     refuse_unlike(before, after);
     if (values[TOTAL]) {
         require_stacks(before, "--total");
@@ -210,6 +211,26 @@ static struct match load_both(const struct arguments *arguments)
         match_fold_inlined(&match);
     note_caveats(&match);
     return match;
+}
+
+static bool has_ranges(const struct match *match)
+{
+    return is_sampled(&match->models[BEFORE]->metric) && is_sampled(&match->models[AFTER]->metric);
+}
+
+static const char *describe_noise(const struct match *match, const struct section *section)
+{
+    if (section != sections)
+        return "These times are measured, not sampled. Noise between runs remains: to see how much, compare "
+               "two runs of one build.";
+    if (has_ranges(match))
+        return "Sampling alone gives a change up to 'noise' 19 times in 20. Noise between runs comes on top: "
+               "to see how much, compare two runs of one build.";
+    if (selects_stacks(&match->models[AFTER]->options))
+        return "Only whole threads are counted, so the sum and its parts are estimates without a known "
+               "range. To see the noise, compare two runs of one build.";
+    return "The sum is counted, and each function's part of it is an estimate without a known range. To see "
+           "the noise, compare two runs of one build.";
 }
 
 static void print_text(const struct diff_request *request, const struct section *chosen, bool shows_all,
@@ -223,18 +244,7 @@ static void print_text(const struct diff_request *request, const struct section 
             print_text_section(request, section, section == chosen, top);
     putchar('\n');
     print_note_list(request->match->notes.items, request->match->notes.count, NOTE_INFO, &terminal);
-    print_wrapped(
-        &terminal, STYLE_DIM, "note: ",
-        chosen == sections && !(is_sampled(&request->match->models[BEFORE]->metric) &&
-                                is_sampled(&request->match->models[AFTER]->metric))
-            ? "The sum is counted, and each function's part of it is an estimate without a known range. To "
-              "see "
-              "the noise, compare two runs of one build."
-        : chosen == sections
-            ? "Sampling alone gives a change up to 'noise' 19 times in 20. Noise between runs comes on "
-              "top: to see how much, compare two runs of one build."
-            : "These times are measured, not sampled. Noise between runs remains: to see how much, "
-              "compare two runs of one build.");
+    print_wrapped(&terminal, STYLE_DIM, "note: ", describe_noise(request->match, chosen));
 }
 
 int diff_main(char **words)
@@ -263,6 +273,11 @@ int diff_main(char **words)
         fail("--fail-above has nothing to compare. %s",
              table_rows(&table) ? "No region ran the 6 times on both sides that a median's range needs."
                                 : section->if_empty);
+    if (values[FAIL_ABOVE] && section == sections && !has_ranges(&match) &&
+        (values[FUNCTION] || selects_stacks(&match.models[AFTER]->options)))
+        fail("--fail-above cannot tell growth from noise here: %s was counted for whole threads, and a part "
+             "of it has no known range. Compare the whole, or record both runs with '--event %s'.",
+             match.models[AFTER]->metric.name, match.models[AFTER]->metric.name);
     if (render == render_text) {
         print_text(&request, section,
                    !values[VIEW] && !values[FUNCTION] && !match.models[AFTER]->options.region &&
