@@ -46,7 +46,7 @@ static _Noreturn void watch(int socket, const struct witness_orders *orders)
     sigfillset(&all);
     struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {signalfd(-1, &all, SFD_NONBLOCK), POLLIN}};
     for (pid_t parent = getppid();;) {
-        if (poll(sources, COUNT_OF(sources), orders->on_tick ? TICK_MS : -1) == 0)
+        if (poll(sources, COUNT_OF(sources), orders->on_tick ? TICK_MS : -1) == 0 && orders->on_tick)
             orders->on_tick(orders->argument);
         while (read(sources[1].fd, &signal, sizeof signal) > 0)
             if ((pid_t)signal.ssi_pid != parent)
