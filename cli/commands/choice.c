@@ -244,6 +244,7 @@ struct choice choose_function(struct model *model, const char *typed, enum choos
     SCOPED uint32_t *candidate_of = allocate(model->functions.count, sizeof *candidate_of);
     SCOPED const char **names = find_full_names(model, &model->strings);
     struct request request = read_request(typed);
+    struct choice choice = {0};
 
     for (size_t i = 0; i < COUNT_OF(rules) && (how == ONE_BY_ANY_PART || rules[i].accepts != is_part); i++) {
         candidate_list candidates = apply_rule(model, names, &rules[i], &request, candidate_of);
@@ -252,15 +253,13 @@ struct choice choose_function(struct model *model, const char *typed, enum choos
         const struct candidate *picked = pick_candidate(&candidates);
         if (!picked && (how == ONE_BY_ANY_PART || !have_one_name(&candidates)))
             fail_as_ambiguous(model, typed, candidates);
-        struct choice choice = make_choice(model, &candidates, picked, candidate_of);
+        choice = make_choice(model, &candidates, picked, candidate_of);
         free(candidates.items);
-        free(request.name);
-        free(request.origin);
-        return choice;
+        break;
     }
     free(request.name);
     free(request.origin);
-    return (struct choice){0};
+    return choice;
 }
 
 /* An outlined body counts for the function that holds it, as in the listing. */

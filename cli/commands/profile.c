@@ -89,18 +89,14 @@ static void explain_emptiness(const struct model *model)
 static const struct metric *find_metric(const struct model *model, const char *name)
 {
     struct suggestion suggestion = {.typed = name};
-    char *names = copy_string(model->metric.name);
+    SCOPED char *names = copy_string(model->metric.name);
 
-    if (!name || metric_has_name(&model->metric, name)) {
-        free(names);
+    if (!name || metric_has_name(&model->metric, name))
         return NULL;
-    }
     suggestion_consider(&suggestion, model->metric.name);
     FOR_EACH (metric, model->offered_metrics) {
-        if (metric_has_name(metric, name)) {
-            free(names);
+        if (metric_has_name(metric, name))
             return metric;
-        }
         suggestion_consider(&suggestion, metric->name);
         append_item(&names, ", ", metric->name);
     }

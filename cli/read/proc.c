@@ -9,12 +9,19 @@
 #include "common/text.h"
 
 /* Fields of /proc/PID/stat count from 1; the name, which may hold anything, is the second. */
-static bool read_status_field(const char *status, int number, uint64_t *value)
+static const char *find_status_field(const char *status, int number)
 {
     const char *field = status ? strrchr(status, ')') : NULL;
 
     for (int at = 2; field && at < number; at++)
         field = (field = strchr(field, ' ')) ? field + 1 : NULL;
+    return field;
+}
+
+static bool read_status_field(const char *status, int number, uint64_t *value)
+{
+    const char *field = find_status_field(status, number);
+
     return field && scan_number(&field, value);
 }
 
@@ -36,10 +43,11 @@ uint32_t parent_pid_of(uint32_t pid)
 
 char process_state_of(uint32_t pid)
 {
+    enum { STATE = 3 };
     SCOPED char *status = read_status(pid);
-    const char *name_end = status ? strrchr(status, ')') : NULL;
+    const char *state = find_status_field(status, STATE);
 
-    return (char)(name_end && name_end[1] ? name_end[2] : 0);
+    return (char)(state ? *state : 0);
 }
 
 bool process_exists(const struct process_record *process)

@@ -121,7 +121,7 @@ bool usage_signal_is_held(const struct sampled_thread *thread, int signal)
         held |= line ? strtoull(line + strlen(keys[i]), NULL, 16) : 0;
     }
     setup_leave(mask);
-    return held >> (signal - 1) & 1;
+    return held & SIGNAL_BIT(signal);
 }
 
 void usage_read_process(void)

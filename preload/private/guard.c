@@ -6,7 +6,6 @@
 #include "preload/private/leftovers.h"
 #include "preload/sample/system.h"
 
-#define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
 #define STACK_BYTES (64 * KIB)
 
 /* Ticks are counted, and not seconds, so that a stop or a stalled file system is not taken for a hang. */

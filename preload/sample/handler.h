@@ -8,7 +8,7 @@
 #include "preload/sample/thread.h"
 
 enum { SAMPLE_SIGNAL = 33 };
-#define SAMPLE_SIGNAL_BIT ((signal_mask)1 << (SAMPLE_SIGNAL - 1))
+#define SAMPLE_SIGNAL_BIT SIGNAL_BIT(SAMPLE_SIGNAL)
 
 /* The value of a timer's signal. */
 enum timer_purpose { TIMER_SAMPLES, TIMER_WATCHES_WAIT };

@@ -23,7 +23,7 @@ void system_close(void)
 }
 
 /* No real mask has SIGKILL, so that bit says that nothing was blocked. */
-#define NOT_BLOCKED ((signal_mask)1 << (SIGKILL - 1))
+#define NOT_BLOCKED SIGNAL_BIT(SIGKILL)
 
 signal_mask signals_block(void)
 {

@@ -53,6 +53,7 @@ static inline bool system_is_closed(void)
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 typedef uint64_t signal_mask;
+#define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
 
 enum { SA_RESTORER_FLAG = 0x04000000 };
 

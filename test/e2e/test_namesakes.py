@@ -7,7 +7,7 @@ import shutil
 from harness import HOTBIN, TEST, Profile, TestCase, needs
 
 UNIT = """#include "../burn.h"
-#include "../shared.h"
+#include "../in_both.h"
 {definition}
 void {entry}(void) {{ work({seconds}); shared(0.02); __asm__ volatile(""); }}
 """
@@ -25,7 +25,7 @@ class Namesakes(TestCase):
         root = self.new_output()
         root.mkdir()
         shutil.copy(TEST / "programs/burn.h", root)
-        (root / "shared.h").write_text("static NOT_MERGED void shared(double seconds) { BURN(seconds); }\n")
+        (root / "in_both.h").write_text("static NOT_MERGED void shared(double seconds) { BURN(seconds); }\n")
         (root / "main.c").write_text("void one(void), two(void);\nint main(void) { one(); two(); return 0; }\n")
         for file, entry, definition, time in zip(files, ("one", "two"), definitions, seconds):
             (root / file).parent.mkdir()

@@ -213,11 +213,6 @@ static struct match load_both(const struct arguments *arguments)
     return match;
 }
 
-static bool has_ranges(const struct match *match)
-{
-    return is_sampled(&match->models[BEFORE]->metric) && is_sampled(&match->models[AFTER]->metric);
-}
-
 static const char *describe_noise(const struct match *match, const struct section *section)
 {
     if (section != sections)

@@ -34,6 +34,12 @@ struct match {
     VECTOR(struct note) notes;
 };
 
+/* Nothing says how far a metric that was not sampled is off in one function. */
+static inline bool has_ranges(const struct match *match)
+{
+    return is_sampled(&match->models[BEFORE]->metric) && is_sampled(&match->models[AFTER]->metric);
+}
+
 /* Each side's self times add up to its model's total. */
 struct match match_profiles(const struct model *before, const struct model *after);
 void match_free(struct match *match);

@@ -20,8 +20,7 @@ static struct estimate estimate_of(const struct model *model, double value)
 static struct growth sampled_growth(const struct match *match, const char *subject,
                                     const double values[SIDES])
 {
-    /* Nothing says how far a metric that was not sampled is off in one function. */
-    if (!is_sampled(&match->models[BEFORE]->metric) || !is_sampled(&match->models[AFTER]->metric))
+    if (!has_ranges(match))
         return (struct growth){subject, values[BEFORE], values[AFTER], NAN};
     return (struct growth){subject, values[BEFORE], values[AFTER],
                            noise_between(estimate_of(match->models[BEFORE], values[BEFORE]),

@@ -42,21 +42,23 @@ static void join_named_folder(const char *folder, const struct job *job)
         refuse_taken(folder);
 }
 
-bool is_unnumbered_rank(const struct settings *settings, const struct job *job)
+bool runs_as_rank(const struct settings *settings, const struct job *job)
 {
+    if (job->rank != NO_RANK)
+        return true;
+    if (!settings->output || job_from_environment(environ).rank != NO_RANK)
+        return false;
     SCOPED char *path = format_string("/proc/%d/comm", getppid()), *parent = read_text_file(path, KIB);
-
-    if (!settings->output || job->rank != NO_RANK || !parent || job_from_environment(environ).rank != NO_RANK)
+    if (!parent)
         return false;
     parent[strcspn(parent, "\n")] = '\0';
     return find_launcher(parent, NULL);
 }
 
 uint64_t prepare_folders(const struct settings *settings, const char *program, const struct job *job,
-                         struct text *folder)
+                         bool is_rank, struct text *folder)
 {
     const char *outer_run = getenv(RUN_ID_VARIABLE);
-    bool is_rank = job->rank != NO_RANK || is_unnumbered_rank(settings, job);
 
     if (settings->scratch) {
         struct text scratch = TEXT(PATH_MAX);

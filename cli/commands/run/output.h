@@ -7,10 +7,10 @@
 
 /* Makes the folders, and puts them into the environment. Returns the run's id, which ranks agree on. */
 uint64_t prepare_folders(const struct settings *settings, const char *program, const struct job *job,
-                         struct text *folder);
+                         bool is_rank, struct text *folder);
 
 /* For a run that is no rank. Fails if another has been there. */
 void claim_folder(const char *folder, const struct run_info *run);
 
-/* In a folder that was named, for a process that a launcher has started without saying which rank it is. */
-bool is_unnumbered_rank(const struct settings *settings, const struct job *job);
+/* In a folder that was named, also true of a process that a launcher has started without numbering it. */
+bool runs_as_rank(const struct settings *settings, const struct job *job);

@@ -205,11 +205,12 @@ int run_main(char **words)
     if (launcher)
         job = (struct job){.rank = NO_RANK};
     check_events(&settings);
+    bool is_rank = runs_as_rank(&settings, &job);
     uint64_t run_id =
-        prepare_folders(&settings, launcher ? launched_program(command) : *command, &job, &folder);
+        prepare_folders(&settings, launcher ? launched_program(command) : *command, &job, is_rank, &folder);
     FOR_EACH_SUBJECT (subject, prepare_run)
         subject->prepare_run(&settings);
-    if (job.rank != NO_RANK || is_unnumbered_rank(&settings, &job))
+    if (is_rank)
         run_as_rank(path.chars, command, folder.chars, &job, run_id, settings.quiet);
     struct run_info run = {quote_command(command), run_id, .is_launcher = launcher != NULL};
     claim_folder(folder.chars, &run);

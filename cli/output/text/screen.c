@@ -243,9 +243,11 @@ void print_short_view(const struct view_request *request, const char *name, FILE
 
 static const char *next_view(const struct model *model)
 {
-    FOR_EACH_SUBJECT_BACKWARDS (subject, next_view)
-        if (!model->options.whole && subject->next_view(model))
-            return subject->next_view(model);
+    FOR_EACH_SUBJECT_BACKWARDS (subject, next_view) {
+        const char *view = model->options.whole ? NULL : subject->next_view(model);
+        if (view)
+            return view;
+    }
     return has_totals(model) ? "tree" : "addresses";
 }
 
