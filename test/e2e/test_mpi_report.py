@@ -17,7 +17,9 @@ def screen(result):
 class Report:
     def test_the_slow_function_is_named_with_its_rank(self):
         output = self.new_output()
-        result = self.execute(HOTBIN, "run", "--output", output, "--", *self.mpirun(4, *self.scenario("imbalance")))
+        # A rank that yields while it waits would get no sample there on a busy machine.
+        result = self.execute(HOTBIN, "run", "--output", output, "--", *self.mpirun(4, *self.scenario("imbalance")),
+                              env={"OMPI_MCA_mpi_yield_when_idle": 0})
         profile = Profile(output)
         line = line_of("scenarios.c", "waits here")
         self.assertRegex(screen(result), rf"Rank 2 arrives [\d.]+ s late at MPI_Barrier in synchronise "

@@ -9,6 +9,18 @@ from harness import HOTBIN, TEST, Profile, TestCase, build
 
 HEADER_BYTES = 24
 PID_OFFSET = 16 + 56  # In the first block.
+BLOCK_NODES = 8
+
+
+def end_of_nodes(content):
+    """Other blocks may follow, as when a late sample is the first in its module."""
+    at = HEADER_BYTES
+    while at < len(content):
+        kind, _, _, capacity, used = struct.unpack_from("<HHIII", content, at)
+        if kind == BLOCK_NODES:
+            end = at + 16 + used
+        at += 16 + capacity
+    return end
 
 
 class Reader(TestCase):
@@ -32,7 +44,7 @@ class Reader(TestCase):
 
     def test_a_truncated_file_keeps_its_total_and_shows_the_loss(self):
         cpu_s = float(self.good.summary()["cpu_s"])
-        self.file.write_bytes(self.content[:-40])
+        self.file.write_bytes(self.content[:end_of_nodes(self.content) - 40])
         self.assertIn("cut short", self.good.notes())
         self.assertAlmostEqual(sum(self.good.functions("self").values()), cpu_s, delta=1e-6)
         self.assertGreater(int(self.good.summary()["lost_samples"]), 0)
