@@ -14,9 +14,9 @@ static void print_message(const char *format, va_list arguments)
     char message[8 * KIB];
 
     vsnprintf(message, sizeof message, format, arguments);
-    fputs("hotbin: ", stderr);
-    print_safely(stderr, message);
-    fputc('\n', stderr);
+    make_safe(message);
+    /* In one write, since many ranks may say the same at once. */
+    fprintf(stderr, "hotbin: %s\n", message);
 }
 
 void warn_user(const char *format, ...)

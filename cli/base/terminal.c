@@ -81,6 +81,19 @@ void print_safely(FILE *stream, const char *string)
     }
 }
 
+void make_safe(char *string)
+{
+    char *end = string;
+
+    for (struct glyph glyph; *string; string += glyph.bytes) {
+        glyph = next_glyph(string);
+        size_t bytes = glyph.is_safe ? glyph.bytes : 1;
+        memmove(end, glyph.is_safe ? string : "?", bytes);
+        end += bytes;
+    }
+    *end = '\0';
+}
+
 bool prints_as_it_is(const char *string)
 {
     while (*string && next_glyph(string).is_safe)

@@ -25,6 +25,8 @@ size_t utf8_length(const char *string);
 
 /* Control characters and stray bytes are shown as '?'. */
 void print_safely(FILE *stream, const char *string);
+/* Changes the string to what that would print. */
+void make_safe(char *string);
 bool prints_as_it_is(const char *string);
 int display_width(const char *string);
 

@@ -3,6 +3,7 @@ import fcntl
 import os
 import pty
 import shutil
+import socket
 import termios
 
 from harness import HOTBIN, LIBRARY, Profile, needs
@@ -67,6 +68,12 @@ class Launchers(HostTest):
     def test_a_rank_keeps_its_number_in_an_empty_environment(self):
         self.succeed(HOTBIN, "run", *self.launcher("srun", LAUNCHERS["srun"]), "env", "-i", host("steps"))
         self.assertEqual(self.take_folders(), [["0", "1"]])
+
+    def test_a_message_is_one_write_so_that_those_of_ranks_do_not_mix(self):
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with ours, theirs:
+            self.execute(HOTBIN, "report", "no\x1bfolder", stderr=theirs)
+            self.assertRegex(ours.recv(4096).decode(), r"\Ahotbin: cannot read no\?folder: .*wrote\.\n\Z")
 
     def test_ranks_that_run_twice_get_two_folders_or_a_refusal(self):
         launcher = self.launcher("prterun", LAUNCHERS["prterun"])
