@@ -126,7 +126,7 @@ class Selection(Case):
                 self.assertAlmostEqual(total(timed().rows(view, *option), "self_pct"), 100, places=2)
             self.assertTrue(all(f";{caller}" in stack for stack in self.stacks(timed(), *option)))
             self.assertAlmostEqual(total(self.table("diff", timed().folder, timed().folder, *option), "after"), whole, places=4)
-            self.assertAlmostEqual(total(self.table("annotate", timed().folder, "leaf", *option)), timed().functions("self", *option)["leaf"], places=4)
+            self.assertAlmostEqual(total(self.table("annotate", timed().folder, "leaf", *option)), timed().functions("self", "--no-inline", *option)["leaf"], places=4)
 
     def test_module_keeps_its_functions_and_combines(self):
         libc = next(row for row in timed().rows("modules", "--under", "sort") if row["module"].startswith("libc."))
