@@ -5,6 +5,7 @@
 #include "cli/findings/findings.h"
 #include "cli/output/html/data.h"
 #include "cli/subjects/mpi/load.h"
+#include "cli/subjects/mpi/sites.h"
 
 extern const struct view mpi_views[];
 extern const struct rule mpi_rules[];

@@ -1,0 +1,75 @@
+/* The MPI part of the model: calls, sites and pairs summed over ranks, and each rank's split of time. */
+#pragma once
+
+#include "cli/base/memory.h"
+#include "cli/model/model.h"
+#include "cli/symbols/binary.h"
+#include "common/subjects/mpi/format.h"
+
+/* Of one call, or of one call at one site. */
+struct mpi_totals {
+    const char *call, *function;
+    struct source_line source;
+    uint32_t place;        /* NOT_FOUND in the totals of a call. */
+    bool is_outside_phase; /* MPI_Init or MPI_Finalize. */
+    uint64_t count, sent_bytes, received_bytes;
+    uint64_t sizes[MPI_SIZE_CLASSES];
+    double time_s, shortest_s, longest_s;
+    /* Its time per rank; a rank that never made the call counts with 0. */
+    double rank_min_s, rank_max_s;
+    int32_t max_rank;
+    uint32_t ranks;
+    double pending_s; /* Of the process that is being added. */
+    uint32_t pending_process;
+};
+
+/* One thread's time at one site. */
+struct mpi_visit {
+    uint32_t process, site;
+    float time_s;
+};
+
+struct mpi_pair {
+    int32_t from, to;
+    uint64_t messages, bytes;
+};
+
+struct mpi_process {
+    bool is_initialised, is_finalised, is_paused;
+    double phase_s;         /* From MPI_Init to MPI_Finalize, less the pauses. */
+    double mpi_s;           /* In calls within that phase, on the thread that spent most there. */
+    double outside_phase_s; /* In MPI_Init and MPI_Finalize. */
+    uint32_t open_site;     /* Counting from 1, the call that it was in at its end. */
+    double open_s;
+};
+
+/* The POP metrics, over the ranks that reached MPI_Init. */
+struct mpi_efficiency {
+    uint32_t ranks, finalised_ranks;
+    double phase_s, mean_useful_s, max_useful_s, mean_mpi_s;
+    double load_balance, communication, parallel;
+    int32_t slowest_rank;
+};
+
+struct mpi_model {
+    const char *library;
+    VECTOR(struct mpi_totals) calls, sites;
+    VECTOR(struct mpi_visit) visits;
+    VECTOR(struct mpi_pair) pairs;
+    struct map call_index, site_index, pair_index;
+    struct mpi_efficiency efficiency;
+    uint64_t unseen_transfers, lost_calls;
+    double paused_s;
+};
+
+extern const struct subject mpi_subject;
+
+static inline struct mpi_model *mpi_of(const struct model *model)
+{
+    return subject_state(model, &mpi_subject);
+}
+
+static inline struct mpi_process *mpi_of_process(const struct process *process)
+{
+    return subject_process_state(process, &mpi_subject);
+}
