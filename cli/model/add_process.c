@@ -178,6 +178,31 @@ static uint64_t charge_nodes(struct file_process *file, const struct file_thread
     return samples;
 }
 
+/* Returns how many were added. */
+static uint32_t keep_thread_shares(struct model *model, const struct file_thread *thread,
+                                   const struct node_weight *weights)
+{
+    size_t first = model->thread_shares.count, end = first, kept = first;
+    double total = 0;
+
+    RESERVE(model->thread_shares, thread->nodes.count);
+    struct thread_share *shares = model->thread_shares.items;
+    for (size_t at = 1; at <= thread->nodes.count; at++) {
+        if (weights[at].weight <= 0 || !thread->placed[at].is_selected)
+            continue;
+        uint32_t node = thread->placed[at].node, *share = &model->nodes.items[node].last_share;
+        if (*share < first || *share >= end || shares[*share].node != node)
+            shares[ *share = end++] = (struct thread_share){node};
+        shares[*share].weight += (float)weights[at].weight;
+        total += weights[at].weight;
+    }
+    for (size_t at = first; at < end; at++)
+        if (shares[at].weight >= total / 1000)
+            shares[kept++] = shares[at];
+    model->thread_shares.count = kept;
+    return kept - first;
+}
+
 /* A call counts whole, though it may lead out of --module. */
 static void total_calls(struct model *model, const struct file_thread *thread,
                         const struct node_weight *weights)
@@ -252,8 +277,10 @@ static void add_thread(struct file_process *file, struct file_thread *thread)
             ? NOT_FOUND
             : outer_function(model, place_of(&file->names, record->routine_module, record->routine_offset));
     charge_unsampled(model, routine, thread_charge(file, account.unsampled));
-    thread->index =
-        PUSH(model->threads, {*record, file->process, routine, account.cpu_s, account.system_s, wall_s});
+    uint32_t first_share = model->thread_shares.count;
+    uint32_t share_count = keep_thread_shares(model, thread, weights);
+    thread->index = PUSH(model->threads, {*record, file->process, routine, account.cpu_s, account.system_s,
+                                          wall_s, first_share, share_count});
     if (record->tid == process->record.pid) {
         process->start_run_queue_ns = record->start_run_queue_ns;
         process->run_queue_ns = record->start_run_queue_ns + record->usage.run_queue_ns;

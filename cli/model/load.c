@@ -143,12 +143,12 @@ struct model *model_load(const char *path, const struct load_options *options)
 
 void model_free(struct model *model)
 {
-    void *arrays[] = {model->modules.items,    model->functions.items,      model->places.items,
-                      model->frames.items,     model->nodes.items,          model->processes.items,
-                      model->threads.items,    model->notes.items,          model->rank_shares.items,
-                      model->child_ends.items, model->run.command,          model->shortcuts,
-                      model->charges.items,    model->spans.items,          model->shares.items,
-                      model->subject_states,   model->offered_metrics.items};
+    void *arrays[] = {model->modules.items,    model->functions.items,       model->places.items,
+                      model->frames.items,     model->nodes.items,           model->processes.items,
+                      model->threads.items,    model->notes.items,           model->rank_shares.items,
+                      model->child_ends.items, model->run.command,           model->shortcuts,
+                      model->charges.items,    model->spans.items,           model->shares.items,
+                      model->subject_states,   model->offered_metrics.items, model->thread_shares.items};
     struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
                           &model->node_index, &model->note_index};
 

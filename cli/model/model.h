@@ -106,6 +106,7 @@ struct node {
     uint32_t depth;
     uint32_t owner;                     /* For system code, the function that called into it; else its own. */
     uint32_t first_child, next_sibling; /* By falling importance; 0 ends the list. */
+    uint32_t last_share;                /* Where it last stood in thread_shares. */
     double self, total;
     double importance; /* Its total, unless a view has a better measure. */
 };
@@ -131,6 +132,13 @@ struct thread {
     uint32_t process;
     uint32_t routine; /* A function, or NOT_FOUND. */
     double cpu_s, system_s, wall_s;
+    uint32_t first_share, share_count; /* In thread_shares. */
+};
+
+/* A node that has a thousandth or more of one thread's weight. */
+struct thread_share {
+    uint32_t node;
+    float weight;
 };
 
 struct note {
@@ -189,6 +197,7 @@ struct model {
     VECTOR(struct thread) threads;
     VECTOR(struct note) notes;
     VECTOR(struct rank_share) rank_shares;
+    VECTOR(struct thread_share) thread_shares;
     VECTOR(struct child_end) child_ends;
     VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
     VECTOR(struct span) spans;     /* Thread by thread, and each thread's by rising end. */
