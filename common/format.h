@@ -49,6 +49,7 @@ enum block_kind {
     BLOCK_ENERGY_DOMAINS,    /* energy_domain_records. */
     BLOCK_ENERGY_SERIES,     /* More readings of the domains. */
     BLOCK_SHARE,             /* Merged files: one share_record. */
+    BLOCK_MPI_DURATIONS,     /* More mpi_duration_records of the owning thread. */
 };
 
 struct block_header {

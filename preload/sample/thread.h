@@ -40,6 +40,12 @@ struct wait {
     bool is_counted; /* Periods pass in it. */
 };
 
+/* Calls that only give the CPU away: sleeps and yields. A subject can ask for their time. */
+struct naps {
+    bool are_timed, is_in_one;
+    uint64_t total_ns;
+};
+
 struct sampled_thread {
     struct thread_record *record;
     uint32_t tid;
@@ -47,6 +53,7 @@ struct sampled_thread {
     void *work_stack_top; /* Our code runs here, so that it needs no room on the host's stacks. */
     struct trigger trigger;
     struct wait wait;
+    struct naps naps;
 
     const siginfo_t *signal;
     const ucontext_t *context;

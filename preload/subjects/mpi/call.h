@@ -16,6 +16,8 @@ enum call_rule {
     RULE_RECEIVE_INIT,
     RULE_START,
     RULE_COMPLETE,
+    RULE_TEST, /* A poll that may complete requests. */
+    RULE_POLL, /* Any other call that only asks whether something has happened. */
     RULE_FREE_REQUEST,
     RULE_FREE_COMMUNICATOR,
     RULE_FREE_DATATYPE, /* Watched, but not counted. */

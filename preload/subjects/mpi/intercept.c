@@ -381,7 +381,7 @@ static ALWAYS_INLINE int count_call(struct mpi_thread *thread, const struct invo
     struct completion completion = {NULL, 0};
     union mpi_status status;
 
-    if (call->rule == RULE_COMPLETE) {
+    if (call->rule == RULE_COMPLETE || call->rule == RULE_TEST) {
         completion = completion_begin(thread, invocation);
     } else if (call->at.status && invocation->arguments[call->at.status] == mpi.ignored_status) {
         status = (union mpi_status){0};
