@@ -1,54 +1,15 @@
 /* The rules that read the samples: which code is hot, and whether there are enough to tell. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "cli/base/shell.h"
 #include "cli/base/statistics.h"
-#include "cli/findings/rules.h"
+#include "cli/findings/stake.h"
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
 #include "cli/model/tree.h"
 #include "common/text.h"
 
-enum family { ORDINARY, ALLOCATOR, LOCKS };
-
-/* A name counts with any of the prefixes of glibc, jemalloc, tcmalloc and mimalloc. */
-static const char *const prefixes[] = {"__GI_", "___", "__libc_", "__", "je_", "tc_", "mi_"};
-
-static const struct member {
-    const char *name;
-    enum family family;
-    bool is_prefix;
-} members[] = {
-    {"malloc", ALLOCATOR},
-    {"calloc", ALLOCATOR},
-    {"realloc", ALLOCATOR},
-    {"free", ALLOCATOR},
-    {"cfree", ALLOCATOR},
-    {"memalign", ALLOCATOR},
-    {"posix_memalign", ALLOCATOR},
-    {"aligned_alloc", ALLOCATOR},
-    {"malloc_consolidate", ALLOCATOR},
-    {"_int_malloc", ALLOCATOR},
-    {"_int_realloc", ALLOCATOR},
-    {"_int_free", ALLOCATOR, true},
-    {"operator new", ALLOCATOR, true},
-    {"operator delete", ALLOCATOR, true},
-    {"pthread_mutex_", LOCKS, true},
-    {"pthread_rwlock_", LOCKS, true},
-    {"pthread_spin_", LOCKS, true},
-    {"lll_lock_", LOCKS, true},
-};
-
-static enum family family_of(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        name += starts_with(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
-    for (const struct member *member = members; member < members + COUNT_OF(members); member++)
-        if (member->is_prefix ? starts_with(name, member->name) : strcmp(name, member->name) == 0)
-            return member->family;
-    return ORDINARY;
-}
+#define HOT_SHARE 0.15
 
 /* The weight of each function of one family. The others count with all that they call, and an ordinary
  * function without. */
@@ -74,13 +35,11 @@ static struct tally tally_family(const struct run *run, enum family wanted)
 {
     const struct model *model = run->model;
     struct tally tally = {allocate(model->functions.count, sizeof *tally.weights)};
-    SCOPED enum family *families = allocate(model->functions.count, sizeof *families);
 
-    for (uint32_t i = 0; i < model->functions.count; i++)
-        families[i] = family_of(model->functions.items[i].bare_name);
     for (uint32_t at = tree_next(&model->nodes, 0, false); at;) {
         const struct node *node = &model->nodes.items[at];
-        enum family family = families[node->function];
+        enum family family =
+            run->families[node->function] == WAITS ? ORDINARY : run->families[node->function];
         double weight = family == ORDINARY ? node->self : node->total;
         bool is_idle = run->is_idle_routine[node->function];
         if (family == wanted && weight > 0 && !is_idle &&
@@ -144,24 +103,47 @@ static char *describe_share(const struct run *run, double weight)
                                                       : "wall time");
 }
 
-/* Whether the weight is at least that share, even at the low end of its 95% range. */
-static bool stands_out(const struct run *run, double weight, double share)
+/* The low end of the weight's 95% range. */
+static double least_weight(const struct model *model, double weight)
 {
-    const struct model *model = run->model;
-    struct interval range =
-        share_interval(fmin(weight / model->sampled_total, 1), (double)model->counted_samples);
-
-    return weight > 0 && range.low * model->sampled_total >= share * run->weight;
+    return share_interval(fmin(weight / model->sampled_total, 1), (double)model->counted_samples).low *
+           model->sampled_total;
 }
 
-static char *describe_weight(const struct run *run, double weight)
+/* Whether the weight is at least that share of all, or saves that share of the run, even at its least. */
+static bool stands_out(const struct run *run, double weight, double at_stake_s, double share)
 {
-    if (run->model->method.event_is_clock)
-        return format_string("That is %.2f of %.2f s%s", weight, run->weight,
-                             run->weight > 1.1 * run->wall_s                 ? " over all threads"
-                             : weight_as_wall_s(run, weight) > 1.05 * weight ? ", without the waits for a CPU"
-                                                                             : "");
-    return format_string("That is %.0f of %.0f", weight, run->weight);
+    double least = weight > 0 ? least_weight(run->model, weight) : 0;
+
+    return least > 0 && (least >= share * run->weight ||
+                         (run->weight > run->wall_s && least / weight * at_stake_s >= share * run->wall_s));
+}
+
+static char *describe_weight(const struct run *run, double weight, double at_stake_s)
+{
+    if (!run->model->method.event_is_clock)
+        return format_string("That is %.0f of %.0f", weight, run->weight);
+    return format_string("That is %.2f of %.2f s%s%s", weight, run->weight,
+                         run->weight > 1.1 * run->wall_s ? " over all threads"
+                         : at_stake_s > 1.05 * weight    ? ", without the waits for a CPU"
+                                                         : "",
+                         run->weight > 1.1 * run->wall_s &&
+                                 at_stake_s > 1.25 * weight / run->weight * run->wall_s
+                             ? ", and others wait for it"
+                             : "");
+}
+
+/* The time that the run would save without one ordinary function of the tally, or else without all of it. */
+static double tally_at_stake_s(const struct run *run, const struct tally *tally, uint32_t only)
+{
+    const struct model *model = run->model;
+    SCOPED bool *is_removed = allocate(model->nodes.count, sizeof *is_removed);
+
+    FOR_EACH (at, tally->nodes)
+        is_removed[*at] = only == NOT_FOUND || entry_of(model, *at) == only;
+    for (size_t at = 1; only == NOT_FOUND && at < model->nodes.count; at++)
+        is_removed[at] |= is_removed[model->nodes.items[at].parent];
+    return saved_without_nodes_s(run, is_removed, only == NOT_FOUND ? tally->sum : tally->weights[only]);
 }
 
 /* Appends the function's heaviest source line, if one has a good part of its weight. */
@@ -186,12 +168,13 @@ static void find_family(const struct run *run, enum family family, const char *s
 {
     const struct model *model = run->model;
     struct tally tally = tally_family(run, family);
+    double at_stake_s = tally_at_stake_s(run, &tally, NOT_FOUND);
 
-    if (stands_out(run, tally.sum, 0.1)) {
+    if (stands_out(run, tally.sum, at_stake_s, 0.1)) {
         SCOPED char *share = describe_share(run, tally.sum);
-        finding->at_stake_s = weight_as_wall_s(run, tally.sum);
+        finding->at_stake_s = at_stake_s;
         finding->sentence = format_string("%s takes %s.", subject, share);
-        finding->evidence = describe_weight(run, tally.sum);
+        finding->evidence = describe_weight(run, tally.sum, at_stake_s);
         append_caller(model, &tally, NOT_FOUND, &finding->evidence);
         append_string(&finding->evidence, ".");
         finding->command = model->method.mode == MODE_STACKS
@@ -231,17 +214,62 @@ static void locate_hot_spot(const struct model *model, const struct tally *tally
     }
 }
 
+/* For each function, the most that one thread has of it. */
+static double *find_peaks(const struct model *model, const struct tally *tally)
+{
+    double *peaks = allocate(model->functions.count, sizeof *peaks);
+    SCOPED double *sums = allocate(model->functions.count, sizeof *sums);
+    SCOPED uint32_t *entries = allocate(model->nodes.count, sizeof *entries); /* Counting from 1. */
+
+    FOR_EACH (at, tally->nodes)
+        entries[*at] = 1 + entry_of(model, *at);
+    FOR_EACH (thread, model->threads) {
+        FOR_EACH_SHARE (share, model, thread)
+            if (entries[share->node])
+                sums[entries[share->node] - 1] += share->weight;
+        FOR_EACH_SHARE (share, model, thread)
+            if (entries[share->node]) {
+                uint32_t function = entries[share->node] - 1;
+                peaks[function] = fmax(peaks[function], sums[function]);
+                sums[function] = 0;
+            }
+    }
+    return peaks;
+}
+
+/* A function that one thread runs while many wait can save more than the heaviest, and then takes its place.
+ * Returns the time at stake. */
+static double choose_hot_spot(const struct run *run, struct tally *tally)
+{
+    enum { CANDIDATES = 6 };
+    double most_s = tally_at_stake_s(run, tally, tally->heaviest);
+    SCOPED double *peaks = find_peaks(run->model, tally);
+
+    for (int i = 0; i < CANDIDATES && !isnan(most_s); i++) {
+        uint32_t highest = 0;
+        for (uint32_t function = 0; function < run->model->functions.count; function++)
+            highest = peaks[function] > peaks[highest] ? function : highest;
+        double at_stake_s = peaks[highest] > 0 ? tally_at_stake_s(run, tally, highest) : 0;
+        peaks[highest] = 0;
+        if (at_stake_s > 1.1 * most_s && stands_out(run, tally->weights[highest], at_stake_s, HOT_SHARE)) {
+            most_s = at_stake_s;
+            tally->heaviest = highest;
+        }
+    }
+    return most_s;
+}
+
 void find_hot_spot(const struct run *run, struct finding *finding)
 {
     struct tally tally = tally_family(run, ORDINARY);
-    double weight = tally.weights[tally.heaviest];
+    double at_stake_s = choose_hot_spot(run, &tally), weight = tally.weights[tally.heaviest];
 
-    if (stands_out(run, weight, 0.15)) {
+    if (stands_out(run, weight, at_stake_s, HOT_SHARE)) {
         SCOPED char *name = brief_name(function_name(run->model, tally.heaviest)),
                     *share = describe_share(run, weight);
-        finding->at_stake_s = weight_as_wall_s(run, weight);
+        finding->at_stake_s = at_stake_s;
         finding->sentence = format_string("%s takes %s.", name, share);
-        finding->evidence = describe_weight(run, weight);
+        finding->evidence = describe_weight(run, weight, at_stake_s);
         locate_hot_spot(run->model, &tally, finding);
         append_string(&finding->evidence, ".");
     }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "cli/findings/families.h"
 #include "cli/findings/next_command.h"
 
 struct finding {
@@ -26,11 +27,14 @@ struct run {
     double weight;         /* The model's total, less the idle helper threads of a wall profile. */
     bool is_cut_short;     /* A process ran on in a sandbox, where nothing was measured. */
     bool *is_idle_routine; /* For each function: it starts only such threads. */
+    enum family *families; /* For each function. */
 
     /* The subjects fill in the rest. */
     uint32_t ranks;        /* Those that met each other. */
     uint32_t team_threads; /* The most that a runtime had working together. */
     double *meeting_s;     /* For each process: how long it took to meet the other ranks and to leave. */
+    double *calls_s;       /* For each process: in calls to the other ranks, between those two. */
+    double turns_s;        /* How long even the busiest rank waits for others. */
     double explained_s;    /* In calls that a subject's own rules judge. */
     double region_s;       /* How long the region of --region lasted; NAN without one. */
     VECTOR(struct timed_calls) timed;
@@ -58,9 +62,11 @@ rule_function find_oversubscription, find_cpu_contention, find_uneven_threads, f
 struct run run_of(const struct model *model);
 void run_free(struct run *run);
 
-/* A part of the CPU time, or of the samples' weight, as wall time. The second is NAN for events. */
+/* A part of all threads' CPU time, as wall time. */
 double cpu_as_wall_s(const struct run *run, double cpu_s);
-double weight_as_wall_s(const struct run *run, double weight);
+
+/* The time in which any of these threads ran or wanted a CPU, at most. */
+double longest_busy_s(const struct model *model, const struct thread *first, const struct thread *end);
 
 bool has_source_lines(const struct model *model, uint32_t function);
 

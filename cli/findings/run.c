@@ -1,4 +1,4 @@
-/* The run as the rules see it: how long it took, its samples as wall time, and short names for its code. */
+/* The run as the rules see it: how long it took, and short names for its code. */
 #include "cli/base/terminal.h"
 #include "cli/findings/rules.h"
 #include "cli/model/names.h"
@@ -56,14 +56,12 @@ double likely_queue_s(const struct thread *thread)
 }
 
 /* Threads that were nearly always ready are known to overlap. The rest may have taken turns. */
-static double longest_busy_s(const struct model *model)
+double longest_busy_s(const struct model *model, const struct thread *first, const struct thread *end)
 {
     lifetime_list lifetimes = {0};
     double rest_s = 0;
 
-    FOR_EACH (process, model->processes)
-        rest_s += ready_outside_threads_s(process);
-    FOR_EACH (thread, model->threads) {
+    for (const struct thread *thread = first; thread < end; thread++) {
         const struct thread_record *record = &thread->record;
         const struct process_record *process = &model->processes.items[thread->process].record;
         uint64_t length_ns = record->is_running ? excess_u64(process->seen_at_ns, record->started_at_ns)
@@ -100,13 +98,20 @@ struct run run_of(const struct model *model)
 {
     struct run run = {model, lived_s(model), .weight = model->total, .region_s = NAN};
 
-    run.busy_s = fmin(longest_busy_s(model), run.wall_s);
-    FOR_EACH (process, model->processes)
+    run.busy_s = longest_busy_s(model, model->threads.items, model->threads.items + model->threads.count);
+    FOR_EACH (process, model->processes) {
+        run.busy_s += ready_outside_threads_s(process);
         run.is_cut_short |= process->record.left_for_sandbox != 0;
+    }
+    run.busy_s = fmin(run.busy_s, run.wall_s);
+    run.families = allocate(model->functions.count, sizeof *run.families);
+    for (size_t i = 0; i < model->functions.count; i++)
+        run.families[i] = family_of(model->functions.items[i].bare_name);
     run.is_idle_routine = allocate(model->functions.count, sizeof *run.is_idle_routine);
     if (measures_wall_time(model) && model->options.tid == ANY)
         leave_out_idle_threads(&run);
     run.meeting_s = allocate(model->processes.count, sizeof *run.meeting_s);
+    run.calls_s = allocate(model->processes.count, sizeof *run.calls_s);
     FOR_EACH_SUBJECT (subject, describe_run)
         subject->describe_run(&run);
     return run;
@@ -115,20 +120,15 @@ struct run run_of(const struct model *model)
 void run_free(struct run *run)
 {
     free(run->is_idle_routine);
+    free(run->families);
     free(run->meeting_s);
+    free(run->calls_s);
     free(run->timed.items);
 }
 
 double cpu_as_wall_s(const struct run *run, double cpu_s)
 {
     return run->model->cpu_s > 0 ? cpu_s / run->model->cpu_s * run->busy_s : 0;
-}
-
-double weight_as_wall_s(const struct run *run, double weight)
-{
-    if (measures_wall_time(run->model))
-        return weight / fmax(run->weight / run->wall_s, 1);
-    return run->model->method.event_is_clock ? cpu_as_wall_s(run, weight) : NAN;
 }
 
 char *brief_name(const char *name)

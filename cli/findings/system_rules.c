@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/base/numbers.h"
-#include "cli/findings/rules.h"
+#include "cli/findings/stake.h"
 #include "cli/model/notes.h"
 #include "cli/model/selection.h"
 
@@ -111,7 +111,7 @@ void find_oversubscription(const struct run *run, struct finding *finding)
     struct crowd crowd = find_crowd(model, most_queued_thread(model));
     if (!crowd.host)
         return;
-    finding->at_stake_s = queued_share(&queueing) * run->busy_s;
+    finding->at_stake_s = saved_without_queueing_s(run);
     finding->sentence = format_string("Threads outnumber cores: %.0f busy threads share %.0f CPU%s",
                                       crowd.threads, crowd.cpus, crowd.cpus > 1 ? "s" : "");
     append_string(&finding->sentence, "%s%s.", model->rank_count ? " on " : "",
@@ -131,7 +131,7 @@ void find_cpu_contention(const struct run *run, struct finding *finding)
 
     if (!queueing.is_measured)
         return;
-    finding->at_stake_s = queued_share(&queueing) * run->busy_s;
+    finding->at_stake_s = saved_without_queueing_s(run);
     bool has_peers = run->ranks > 1 || run->team_threads > 1;
     finding->sentence = format_string("The program gets only %.0f%% of the CPU time that it asks for%s.",
                                       100 * (1 - queued_share(&queueing)),
@@ -200,7 +200,7 @@ void find_kernel_time(const struct run *run, struct finding *finding)
     /* A library's own system calls, such as yielding while it waits, are left to its subject. */
     if (system_s - run->explained_s < 0.25 * model->cpu_s || model->cpu_s <= 0)
         return;
-    finding->at_stake_s = cpu_as_wall_s(run, system_s - run->explained_s);
+    finding->at_stake_s = saved_without_kernel_s(run, 1 - run->explained_s / system_s);
     finding->sentence =
         format_string("%s of the CPU time is in the kernel.", system_s > model->cpu_s / 2 ? "Most" : "Much");
     finding->evidence = format_string("System time is %.2f of %.2f s", system_s, model->cpu_s);

@@ -211,7 +211,7 @@ class FindingsInOpenmp(FindingsCase):
 
     def test_a_critical_section(self):
         row = self.expect(self.fault("queue_up"), "openmp-locks", "critical section in queue_up")
-        self.assert_stake(row, 0.1)
+        self.assert_stake(row, 0.2)
         self.assertIn("critical", self.paste(row))
 
     def test_regions_that_are_too_short(self):

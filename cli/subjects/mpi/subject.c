@@ -13,6 +13,7 @@ static void describe_run(struct run *run)
     FOR_EACH (process, model->processes) {
         const struct mpi_process *mpi = mpi_of_process(process);
         run->meeting_s[process - model->processes.items] = mpi->outside_phase_s;
+        run->calls_s[process - model->processes.items] = mpi->mpi_s;
         run->explained_s += mpi->mpi_s + mpi->outside_phase_s;
     }
     FOR_EACH (call, mpi_of(model)->calls)

@@ -22,7 +22,8 @@ struct local_team {
     uint32_t construct, size;
     uint32_t nesting;
     uint64_t count;
-    double time_s, sum_work_s, max_work_s, sum_wait_s, sum_lock_s;
+    double time_s, sum_work_s, max_work_s, sum_wait_s,
+        max_locked_s; /* The last is work and waiting for locks. */
 };
 
 struct local_member {
@@ -219,7 +220,7 @@ static void add_member(struct process_constructs *local, struct local_member *me
     }
     team->sum_work_s += spent_s[STATE_WORK];
     team->sum_wait_s += waiting_s(&member->times);
-    team->sum_lock_s += spent_s[STATE_LOCK];
+    team->max_locked_s = fmax(team->max_locked_s, spent_s[STATE_WORK] + spent_s[STATE_LOCK]);
     team->max_work_s = fmax(team->max_work_s, spent_s[STATE_WORK]);
     if (is_counted_outside(team->nesting, member->number))
         memset(spent_s, 0, sizeof member->times.spent_s);
@@ -265,12 +266,14 @@ static uint32_t count_openers(const struct process_constructs *local, double par
 
 static void add_losses(struct openmp_losses *losses, const struct local_team *team)
 {
+    double lock_s = team->max_locked_s - team->max_work_s;
+
     losses->count += team->count;
     losses->time_s += team->time_s;
     losses->mean_work_s += team->sum_work_s / team->size;
     losses->max_work_s += team->max_work_s;
-    losses->lock_s += team->sum_lock_s / team->size;
-    losses->barrier_s += (team->sum_wait_s - team->sum_lock_s) / team->size;
+    losses->lock_s += lock_s;
+    losses->barrier_s += fmax(team->sum_wait_s / team->size - lock_s, 0);
 }
 
 static void add_efficiency(const struct process_constructs *local)

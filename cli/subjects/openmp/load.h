@@ -16,7 +16,8 @@ struct openmp_times {
 struct openmp_losses {
     uint64_t count;
     double time_s, mean_work_s, max_work_s;
-    double lock_s, barrier_s; /* A mean thread's waiting: for locks, and all the rest. */
+    double lock_s;    /* By which the waits for locks delay the last thread. */
+    double barrier_s; /* The rest of a mean thread's waiting. */
 };
 
 struct openmp_construct {

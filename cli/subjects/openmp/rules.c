@@ -195,7 +195,7 @@ static void find_openmp_locks(const struct run *run, struct finding *finding)
     } else {
         finding->sentence = copy_string("Threads queue for OpenMP locks, critical or ordered sections.");
     }
-    finding->evidence = format_string("Such waits take %.0f%% of the parallel region in %s", pct, where);
+    finding->evidence = format_string("Such waits make up %.0f%% of the parallel region in %s", pct, where);
     end_evidence(run, locks_s(&construct->losses), finding);
 }
 

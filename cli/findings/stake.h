@@ -1,0 +1,18 @@
+/* The wall time that a run would save without some cause. docs/findings.md has the method. */
+#pragma once
+
+#include "cli/findings/rules.h"
+
+#define FOR_EACH_SHARE(share, model, thread) \
+    for (const struct thread_share *share = (model)->thread_shares.items + (thread)->first_share, \
+                                   *end_ = share + (thread)->share_count; \
+         share < end_; share++)
+
+/* Without the self time of these nodes, which is `weight` in all. NAN for an event that is no clock. */
+double saved_without_nodes_s(const struct run *run, const bool *is_removed, double weight);
+
+/* Without up to that share of each thread's system time. */
+double saved_without_kernel_s(const struct run *run, double share);
+
+/* With a CPU for every thread that wants one. */
+double saved_without_queueing_s(const struct run *run);
