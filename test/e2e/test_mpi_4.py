@@ -33,7 +33,7 @@ class NewCallsMpich(NewCalls, MpiCase):
         self.check_new_calls("-DLARGE_COUNTS")
 
     def test_their_rows_agree_with_mpi_h(self):
-        roles_4 = {**ROLES, "q": ROLES["r"], "x": "int partitions", "P": "int (source|dest)"}
+        roles_4 = {**ROLES, "q": ROLES["r"], "x": "int partitions", "e": r"MPI_Session \*session", "P": "int (source|dest)"}
         (self.folder / "header.c").write_text("#include <mpi.h>\n")
         header = " ".join(execute(["mpicc.mpich", "-E", "-P", "header.c"], cwd=self.folder).stdout.split())
         prototypes = dict(re.findall(r"\bint MPI_(\w+) ?\(([^()]*)\)", header))

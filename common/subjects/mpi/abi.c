@@ -101,8 +101,10 @@ bool mpi_identify(struct mpi_library *library, enum mpi_use use, struct mpi_find
     bool is_whole = found.abi != ABI_UNKNOWN;
 
 #define FIND(name, uses, parameters) \
-    is_whole = is_whole && (!(use & (uses)) || (found.name = find.function(find.user, "PMPI_" #name)));
+    if (is_whole && (use & (uses))) \
+        is_whole = (found.name = find.function(find.user, "PMPI_" #name)) || ((uses)&IF_PRESENT);
     MPI_FUNCTIONS(FIND)
+    found.is_open_mpi = is_whole && find.variable(find.user, "ompi_mpi_comm_world");
     if (is_whole)
         *library = found;
     return is_whole;

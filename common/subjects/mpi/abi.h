@@ -23,11 +23,12 @@ union mpi_status {
 };
 
 /* The profiler makes only local queries; liblsb also sends messages of its own. */
-enum mpi_use { FOR_QUERIES = 1, FOR_MESSAGES = 2 };
+enum mpi_use { FOR_QUERIES = 1, FOR_MESSAGES = 2, IF_PRESENT = 4 };
 
 /* clang-format off */
 #define MPI_FUNCTIONS(X) \
     X(Initialized, FOR_QUERIES | FOR_MESSAGES, (int *)) \
+    X(Finalized, FOR_QUERIES | FOR_MESSAGES, (int *)) \
     X(Comm_rank, FOR_QUERIES | FOR_MESSAGES, (handle, int *)) \
     X(Comm_size, FOR_QUERIES | FOR_MESSAGES, (handle, int *)) \
     X(Query_thread, FOR_QUERIES, (int *)) \
@@ -35,6 +36,9 @@ enum mpi_use { FOR_QUERIES = 1, FOR_MESSAGES = 2 };
     X(Comm_test_inter, FOR_QUERIES, (handle, int *)) \
     X(Comm_group, FOR_QUERIES, (handle, handle *)) \
     X(Comm_remote_group, FOR_QUERIES, (handle, handle *)) \
+    X(Group_from_session_pset, FOR_QUERIES | IF_PRESENT, (handle, const char *, handle *)) \
+    X(Group_rank, FOR_QUERIES, (handle, int *)) \
+    X(Group_size, FOR_QUERIES, (handle, int *)) \
     X(Group_free, FOR_QUERIES, (handle *)) \
     X(Group_translate_ranks, FOR_QUERIES, (handle, int, const int *, handle, int *)) \
     X(Type_size_x, FOR_QUERIES, (handle, long long *)) \
@@ -46,7 +50,6 @@ enum mpi_use { FOR_QUERIES = 1, FOR_MESSAGES = 2 };
     X(Get_elements_x, FOR_QUERIES, (const void *, handle, long long *)) \
     X(Test_cancelled, FOR_QUERIES, (const void *, int *)) \
     X(Request_get_status, FOR_QUERIES, (handle, int *, void *)) \
-    X(Finalized, FOR_MESSAGES, (int *)) \
     X(Comm_dup, FOR_MESSAGES, (handle, handle *)) \
     X(Comm_free, FOR_MESSAGES, (handle *)) \
     X(Comm_create_keyval, FOR_MESSAGES, (void *, void *, int *, void *)) \
@@ -62,6 +65,7 @@ enum mpi_use { FOR_QUERIES = 1, FOR_MESSAGES = 2 };
 struct mpi_library {
     enum mpi_abi abi;
     const char *name;
+    bool is_open_mpi; /* Under its own ABI or the standard one. */
     handle world, self, byte, real, maximum, no_operation, null_request, handle_mask;
     long in_place, ignored_status;
     int null_rank, root, cartesian, graph, error_in_status, thread_multiple;

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "preload/subjects/mpi/world.h"
+
 struct mpi_process mpi_process;
 struct mpi_site_record uncounted_site;
 
@@ -57,7 +59,7 @@ struct mpi_peer_record *peer_find_slowly(struct mpi_thread *thread, handle commu
     struct index_entry *stale = index_find(&thread->route_index, communicator, rank);
 
     route.record =
-        peer_of_world_rank(thread, communicator == mpi.world ? rank : mpi_translate_rank(communicator, rank));
+        peer_of_world_rank(thread, communicator == mpi.world ? rank : world_rank_of(communicator, rank));
     if (route.record && stale)
         *stale = route;
     else if (route.record && index_reserve(&thread->route_index))

@@ -3,12 +3,12 @@
 
 #include "common/text.h"
 #include "preload/core/fast_clock.h"
-#include "preload/core/loaded.h"
 #include "preload/core/pause.h"
 #include "preload/core/process.h"
 #include "preload/core/subject.h"
 #include "preload/subjects/mpi/collectives.h"
 #include "preload/subjects/mpi/frees.h"
+#include "preload/subjects/mpi/phase.h"
 #include "preload/subjects/mpi/requests.h"
 #include "preload/subjects/mpi/sites.h"
 #include "preload/subjects/mpi/targets.h"
@@ -96,19 +96,6 @@ static void start_recording(void)
     mpi_process.record = record;
 }
 
-static void leave_uncounted(struct target *target)
-{
-    static bool has_noted;
-
-    target->is_uncounted = true;
-    if (!has_noted)
-        note_add(NOTE_WARNING,
-                 "An MPI library's calls were passed on untouched and not counted. Its ABI is not "
-                 "Open MPI's, MPICH's or version 1 of the standard one, or it is the process's second "
-                 "MPI. The samples are complete.");
-    has_noted = true;
-}
-
 /* Says whether the call counts. The first library with a known ABI is counted, for as long as it is loaded.
  */
 static __attribute__((noinline)) bool prepare_counting(struct sampled_thread *thread, struct target *target)
@@ -118,14 +105,13 @@ static __attribute__((noinline)) bool prepare_counting(struct sampled_thread *th
         return false;
     lock_acquire(&start_lock);
     if (!mpi.Comm_rank) {
-        mpi_identify(&mpi, FOR_QUERIES,
-                     (struct mpi_finder){find_function_for, find_variable_for, (uintptr_t)target->library});
+        target_identify(target);
         /* Until MPI_Init says otherwise; a program that uses sessions never calls it. */
         mpi_process.is_concurrent = true;
     }
     bool is_counted = target->library == mpi.Comm_rank;
     if (!is_counted)
-        leave_uncounted(target);
+        target_leave_uncounted(target);
     else if (!mpi_process.record && !mpi_process.is_off)
         start_recording();
     lock_release(&start_lock);
@@ -142,33 +128,6 @@ static inline int pass_on(void *next, const long *a)
 
     return ((function *)next)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12],
                               a[13]);
-}
-
-static void note_pause(bool is_paused)
-{
-    struct mpi_record *record = mpi_process.record;
-
-    if (!record || !record->initialised_at_ns || record->finalising_at_ns)
-        return;
-    if (!is_paused && record->paused_at_ns)
-        record->paused_ns += excess_u64(fast_age_ns(), record->paused_at_ns);
-    record->paused_at_ns = is_paused ? fast_age_ns() : 0;
-}
-
-static void begin_phase(void)
-{
-    int rank = 0, size = 0, thread_level = 0;
-
-    mpi.Comm_rank(mpi.world, &rank);
-    mpi.Comm_size(mpi.world, &size);
-    mpi.Query_thread(&thread_level);
-    mpi_process.is_concurrent = thread_level == mpi.thread_multiple;
-    process_set_rank(rank, size);
-    /* A library that was unloaded can be loaded and initialised again, and the phase then goes on. */
-    if (!mpi_process.record->initialised_at_ns)
-        mpi_process.record->initialised_at_ns = fast_age_ns();
-    mpi_process.record->finalising_at_ns = 0;
-    note_pause(sampler.is_paused);
 }
 
 static bool has_peer(const struct invocation *invocation, enum side side)
@@ -217,9 +176,11 @@ static ALWAYS_INLINE void count_receive(const struct invocation *invocation, str
         struct arrival arrival = read_status((const void *)invocation->arguments[at->status], !is_file);
         if (arrival.is_message)
             count_message(site, RECEIVING, arrival.bytes);
-    } else if (UNLIKELY(invocation->call->rule == RULE_EXCHANGE) && mpi.abi != ABI_OPEN_MPI) {
-        /* MPICH completes MPI_Isendrecv with the status of some earlier request. */
-        add_count(&mpi_process.record->unseen_transfers, site != &uncounted_site);
+    } else if (UNLIKELY(invocation->call->rule == RULE_EXCHANGE) && !tells_what_is_exchanged(invocation)) {
+        if (at->count[RECEIVING] && !buffer_bytes(invocation, RECEIVING))
+            count_message(site, RECEIVING, 0);
+        else
+            add_count(&mpi_process.record->unseen_transfers, site != &uncounted_site);
     } else {
         request_add(new_request(invocation), is_file ? REQUEST_READ : REQUEST_RECEIVE, site, NO_TRAFFIC, 0);
     }
@@ -298,7 +259,8 @@ static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct 
             count_collective(invocation, site);
         break;
     case RULE_INIT:
-        begin_phase();
+    case RULE_FINALIZE:
+        phase_after_call(invocation);
         break;
     default:
         if (invocation->call->rule >= RULE_BROADCAST)
@@ -339,8 +301,9 @@ static __attribute__((noinline)) void before_rare_call(const struct invocation *
     case RULE_FREE_DATATYPE:
         frees_note(invocation);
         break;
+    case RULE_INIT:
     case RULE_FINALIZE:
-        mpi_process.record->finalising_at_ns = fast_age_ns();
+        phase_before_call(invocation);
         break;
     case RULE_ABORT:
         process_expect_ending(ENDING_EXIT, int_argument(invocation, 2));
@@ -449,7 +412,7 @@ static void answer_probe(const char *question, struct text *answer)
 const struct subject mpi_subject = {
     .answer_probe = answer_probe,
     .code_unloaded = forget_unloaded,
-    .pause_changed = note_pause,
+    .pause_changed = phase_note_pause,
     .thread_reuse = forget_open_call,
     .after_fork = forget_parent,
     .thread_renew = mpi_thread_free,

@@ -15,21 +15,3 @@ struct arrival read_standard_status(const void *status, bool has_source)
     mpi.Get_elements_x(status, mpi.byte, &bytes);
     return (struct arrival){bytes > 0 ? bytes : 0, true};
 }
-
-int mpi_translate_rank(handle communicator, int rank)
-{
-    handle group = 0, world_group = 0;
-    int has_world = 0, is_inter = 0, world_rank = -1;
-
-    /* With sessions alone there is no world, and asking about it is a fatal error. */
-    mpi.Initialized(&has_world);
-    if (!has_world)
-        return world_rank;
-    mpi.Comm_test_inter(communicator, &is_inter);
-    (is_inter ? mpi.Comm_remote_group : mpi.Comm_group)(communicator, &group);
-    mpi.Comm_group(mpi.world, &world_group);
-    mpi.Group_translate_ranks(group, 1, &rank, world_group, &world_rank);
-    mpi.Group_free(&group);
-    mpi.Group_free(&world_group);
-    return world_rank;
-}

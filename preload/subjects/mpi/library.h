@@ -68,5 +68,9 @@ static inline int error_in(const void *status)
     return *(const int *)((const char *)status + mpi.error_offset);
 }
 
-/* Negative for a process outside MPI_COMM_WORLD. */
-int mpi_translate_rank(handle communicator, int rank);
+/* MPICH and its offspring complete MPI_Isendrecv with the status of some earlier request, unless it has
+ * nobody to send to. */
+static inline bool tells_what_is_exchanged(const struct invocation *invocation)
+{
+    return mpi.is_open_mpi || int_argument(invocation, invocation->call->at.peer[SENDING]) == mpi.null_rank;
+}

@@ -1,7 +1,8 @@
 #include "preload/subjects/mpi/targets.h"
 
 #include "preload/core/loaded.h"
-#include "preload/sample/modules.h"
+#include "preload/sample/thread.h"
+#include "preload/subjects/mpi/library.h"
 
 /* The lists only grow, so that they are read without the lock. Nobody asks the loader while holding it. */
 static struct {
@@ -71,6 +72,25 @@ struct target *target_add(struct call *call, const struct call_row *row, enum sp
     lock_release(&targets.lock);
     signals_restore(mask);
     return entry ? entry : spare;
+}
+
+void target_identify(const struct target *target)
+{
+    mpi_identify(&mpi, FOR_QUERIES,
+                 (struct mpi_finder){find_function_for, find_variable_for, (uintptr_t)target->library});
+}
+
+void target_leave_uncounted(struct target *target)
+{
+    static bool has_noted;
+
+    target->is_uncounted = true;
+    if (!has_noted)
+        note_add(NOTE_WARNING,
+                 "An MPI library's calls were passed on untouched and not counted. Its ABI is not "
+                 "Open MPI's, MPICH's or version 1 of the standard one, or it is the process's second "
+                 "MPI. The samples are complete.");
+    has_noted = true;
 }
 
 void targets_forget_unloaded(void)

@@ -28,5 +28,11 @@ static inline struct target *target_find(const struct call *call, enum spelling 
     return target;
 }
 
+/* Fills in `mpi`, if the target's library has a known ABI. */
+void target_identify(const struct target *target);
+
+/* The report says so, once. */
+void target_leave_uncounted(struct target *target);
+
 void targets_forget_unloaded(void);
 void targets_after_fork(void);
