@@ -106,8 +106,7 @@ static void write_power(struct page *page)
 }
 
 EMBED(energy_script, EMBEDDED("cli/subjects/energy/page.js"));
-EMBED(energy_style, EMBEDDED("cli/subjects/energy/page.css"));
 
 static const struct shown_view views[] = {{"energy", "energy"}, {0}};
 
-const struct page_part energy_page = {energy_script, views, write_power, energy_style};
+const struct page_part energy_page = {energy_script, views, write_power};

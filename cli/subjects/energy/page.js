@@ -57,6 +57,7 @@ function paintCurve(pen, view, points, yOf) {
 function powerFigure() {
     const height = 280,
         points = powerCurves.flatMap(curve => curve.points),
+        mostWatts = mostOf(points, point => point[4]),
         endS = mostOf(points, point => point[1]) || 1;
     return zoomPlot({
         label: "Power over time",
@@ -66,13 +67,7 @@ function powerFigure() {
         leastSpan: endS / 500,
         axis: timeAxis,
         paint(pen, view) {
-            const yOf = paintScale(
-                pen,
-                view,
-                mostOf(points, point => point[4]),
-                height,
-                watts => `${watts} W`,
-            );
+            const yOf = paintScale(pen, view, mostWatts, height, watts => `${watts} W`);
             pen.rect(view.left, 0, view.width, height + 1);
             pen.clip();
             powerCurves.forEach((curve, at) => {
@@ -96,22 +91,16 @@ function powerFigure() {
                 ]
             );
         },
-    }).figure;
+    });
 }
 
 function curveLegend() {
-    return element(
-        "ul",
-        {class: "legend"},
+    return legend(
         powerCurves.map((curve, at) => {
             const {colour, dashes} = curveStyles[at],
-                style = !dashes.length ? "solid" : dashes[0] > 2 ? "dashed" : "dotted";
-            return element(
-                "li",
-                {},
-                element("i", {class: "stroke", style: `border-top: 2px ${style} var(--${colour})`}),
-                curveName(curve),
-            );
+                line = !dashes.length ? "solid" : dashes[0] > 2 ? "dashed" : "dotted";
+            const mark = element("i", {style: `width: 22px; border-top: 2px ${line} var(--${colour})`});
+            return {name: curveName(curve), colour, mark};
         }),
     );
 }
@@ -121,21 +110,14 @@ const energySection = {
     id: "energy",
     title: "Energy",
     hasData: rowsOf("energy").length > 0,
-    render: chosen => [
-        powerCurves.length > 0 &&
-            card(
-                chosen,
-                {
-                    id: "power",
-                    title: "Power",
-                    scope: "none",
-                    about: "Of the whole domain, including whatever else ran there. A gap was not measured.",
-                    tools: [curveLegend()],
-                },
-                powerFigure(),
-            ),
-        viewCard(chosen, "energy", {title: "Energy by domain"}),
-    ],
+    render(chosen) {
+        const about = "Of the whole domain, including whatever else ran there. A gap was not measured.";
+        const heading = {id: "power", title: "Power", about, tools: [curveLegend()]};
+        return [
+            powerCurves.length > 0 && card(chosen, heading, powerFigure()),
+            viewCard(chosen, "energy", {title: "Energy by domain"}),
+        ];
+    },
 };
 
 function energyTile() {

@@ -86,31 +86,16 @@ function matrixCard(chosen) {
         }),
     ];
     show();
-    return (
-        wholeMatrix.cells.length > 0 &&
-        card(
-            chosen,
-            {
-                id: "matrix",
-                title: "Communication matrix",
-                scope: "ranks",
-                tools,
-                about: "Point-to-point only. Rows send, columns receive.",
-            },
-            holder,
-        )
-    );
+    if (!wholeMatrix.cells.length) return null;
+    const about = "Point-to-point only. Rows send, columns receive.";
+    return card(chosen, {id: "matrix", title: "Communication matrix", scope: "ranks", tools, about}, holder);
 }
 
 /** @param {Chosen} chosen */
 function sizesCard(chosen) {
     const rows = rowsOf("mpi-sizes"),
-        high =
-            4 *
-            Math.max(
-                512,
-                mostOf(rows, row => row.min_bytes),
-            );
+        largest = mostOf(rows, row => row.min_bytes),
+        high = 4 * Math.max(512, largest);
     /** @type {[number, string][]} */
     const ticks = [];
     for (let bytes = 1; bytes < high / 2; bytes *= high > 2 ** 24 ? 1024 : 32)
@@ -131,30 +116,14 @@ function sizesCard(chosen) {
             ],
         }));
         return element(
-            "div",
-            {class: "multiple"},
-            element(
-                "div",
-                {},
-                element("b", {}, call),
-                element("p", {class: "about"}, counted(messages, "message")),
-            ),
+            "div.multiple",
+            element("div", element("b", call), element("p.about", counted(messages, "message"))),
             logHistogram({bins, range: [0.5, high], ticks, colour: mpiGroup.colour}),
         );
     });
-    return (
-        rows.length > 0 &&
-        card(
-            chosen,
-            {
-                id: "sizes",
-                title: "Message sizes",
-                scope: "none",
-                about: "In powers of two. Each call has its own vertical scale.",
-            },
-            element("div", {class: "multiples"}, figures),
-        )
-    );
+    if (!rows.length) return null;
+    const about = "In powers of two. Each call has its own vertical scale.";
+    return card(chosen, {id: "sizes", title: "Message sizes", about}, element("div.multiples", figures));
 }
 
 /** @param {Chosen} chosen @param {"mpi" | "mpi-sites"} view @param {string} title */

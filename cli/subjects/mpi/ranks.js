@@ -34,12 +34,8 @@ function rankSplit(chosen) {
  * @param {Chosen} chosen
  */
 function heatMapData(chosen) {
-    const ranks = [
-        ...groupBy(
-            chosen.lanes.filter(lane => lane.firstRank >= 0),
-            lane => lane.firstRank,
-        ).values(),
-    ].map(lanes => {
+    const ranked = chosen.lanes.filter(lane => lane.firstRank >= 0);
+    const ranks = [...groupBy(ranked, lane => lane.firstRank).values()].map(lanes => {
         const slices = lanes.map(lane => lane.slice),
             {firstRank: first, lastRank: last} = lanes[0];
         return {
@@ -109,8 +105,7 @@ function heatMap({ranks, rows}) {
             pick: (_row, column) => goTo({ranks: formatRange(ranks[column].first, ranks[column].last)}),
         }),
         element(
-            "div",
-            {class: "plot-foot"},
+            "div.plot-foot",
             keyHelp(
                 "Ranks run from left to right. Click or Enter filters to one." +
                     (values.length < rows.length * ranks.length ? " Blank cells are zero or pruned." : ""),
@@ -143,56 +138,43 @@ function heatMapCard(chosen) {
 
 /** @param {Chosen} chosen @param {Row[]} rows */
 function rankTimeCard(chosen, rows) {
-    const most = mostOf(rows, row => row.mpi_phase_s),
-        colours = [outsideMpi, mpiGroup].map(group => themeColour(group.colour));
-    /** @type {GridCell[]} */
-    const cells = rows.flatMap(({compute_s: outside, mpi_s: inside}, column) => [
-        {
-            row: 0,
-            column,
-            strength: 0,
-            colour: colours[1],
-            span: [outside / most, (outside + inside) / most],
-            text: formatSeconds(inside),
-        },
-        {
-            row: 0,
-            column,
-            strength: outside / most,
-            colour: colours[0],
-            span: [0, outside / most],
-            text: formatSeconds(outside),
-        },
+    const most = mostOf(rows, row => row.mpi_phase_s);
+    if (!(most > 0)) return null;
+    const colours = [outsideMpi, mpiGroup].map(group => themeColour(group.colour));
+    /** @type {(column: number, group: Group, from: number, seconds: number) => GridCell} */
+    const bar = (column, group, from, seconds) => ({
+        row: 0,
+        column,
+        strength: group === outsideMpi ? seconds / most : 0,
+        colour: colours[Number(group === mpiGroup)],
+        span: [from / most, (from + seconds) / most],
+        text: formatSeconds(seconds),
+    });
+    const cells = rows.flatMap((row, column) => [
+        bar(column, mpiGroup, row.compute_s, row.mpi_s),
+        bar(column, outsideMpi, 0, row.compute_s),
     ]);
     const about =
         `Wall time between MPI_Init and MPI_Finalize, up to ${formatSeconds(most)}. ` +
         `A rank with little MPI time may be keeping the others waiting.`;
-    return (
-        most > 0 &&
-        card(
-            chosen,
-            {
-                id: "rank-time",
-                title: "Time in MPI by rank",
-                scope: "ranks",
-                about,
-                tools: [legend([outsideMpi, {...mpiGroup, name: "in MPI"}])],
-            },
-            gridPlot({
-                label: "Wall time in and outside MPI by rank",
-                cells,
-                rowHeight: 120,
-                rows: [""],
-                columns: rows.map(row => String(row.rank)),
-                describe: (_row, column) => [
-                    `rank ${rows[column].rank} on ${rows[column].host}`,
-                    `outside MPI ${formatSeconds(rows[column].compute_s)}`,
-                    `in MPI ${formatSeconds(rows[column].mpi_s)} ` +
-                        `(${formatShare(rows[column].mpi_pct / 100)})`,
-                ],
-                pick: (_row, column) => goTo({ranks: String(rows[column].rank)}),
-            }),
-        )
+    const tools = [legend([outsideMpi, {...mpiGroup, name: "in MPI"}])];
+    const figure = gridPlot({
+        label: "Wall time in and outside MPI by rank",
+        cells,
+        rowHeight: 120,
+        rows: [""],
+        columns: rows.map(row => String(row.rank)),
+        describe: (_row, column) => [
+            `rank ${rows[column].rank} on ${rows[column].host}`,
+            `outside MPI ${formatSeconds(rows[column].compute_s)}`,
+            `in MPI ${formatSeconds(rows[column].mpi_s)} ` + `(${formatShare(rows[column].mpi_pct / 100)})`,
+        ],
+        pick: (_row, column) => goTo({ranks: String(rows[column].rank)}),
+    });
+    return card(
+        chosen,
+        {id: "rank-time", title: "Time in MPI by rank", scope: "ranks", about, tools},
+        figure,
     );
 }
 

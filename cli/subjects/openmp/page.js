@@ -40,11 +40,10 @@ function teamFigure(construct, members) {
     const bars = () =>
         members.map(member =>
             element(
-                "div",
-                {class: "member"},
-                element("span", {}, `thread ${member.thread}`),
+                "div.member",
+                element("span", `thread ${member.thread}`),
                 stackedBar(stateParts([member]), most, formatSeconds),
-                element("span", {}, `${formatShare(member.work_s / threadSeconds(member))} work`),
+                element("span", `${formatShare(member.work_s / threadSeconds(member))} work`),
             ),
         );
     const columns = () =>
@@ -55,19 +54,10 @@ function teamFigure(construct, members) {
             columns: members.map(member => String(member.thread)),
             cells: members.flatMap((member, column) => {
                 let top = 0;
-                return stateParts([member]).flatMap(({amount}, state) =>
-                    amount > 0
-                        ? [
-                              {
-                                  row: 0,
-                                  column,
-                                  strength: 0,
-                                  colour: colours[state],
-                                  span: [top, (top += amount / most)],
-                              },
-                          ]
-                        : [],
-                );
+                return stateParts([member]).flatMap(({amount}, state) => {
+                    const cell = {row: 0, column, strength: 0, colour: colours[state]};
+                    return amount > 0 ? [{...cell, span: [top, (top += amount / most)]}] : [];
+                });
             }),
             describe: (_row, column) => [
                 `thread ${members[column].thread}`,
@@ -76,17 +66,9 @@ function teamFigure(construct, members) {
                     .map(part => `${part.name} ${formatSeconds(part.amount)}`),
             ],
         });
-    return element(
-        "div",
-        {class: "team"},
-        element(
-            "h3",
-            {},
-            `${construct.kind} in ${construct.function}`,
-            element("small", {}, formatLine(construct.file, construct.line)),
-        ),
-        members.length > 8 ? columns() : bars(),
-    );
+    const source = element("small", formatLine(construct.file, construct.line));
+    const title = element("h3", `${construct.kind} in ${construct.function}`, source);
+    return element("div.team", title, members.length > 8 ? columns() : bars());
 }
 
 /** @param {Chosen} chosen @param {Row[]} constructs */
@@ -98,7 +80,7 @@ function teamsCard(chosen, constructs) {
     const known = constructs.filter(
         construct => construct.work_s !== null && (members.get(construct.id)?.length ?? 0) > 1,
     );
-    const holder = element("div", {class: "multiples wide"}),
+    const holder = element("div.multiples.wide"),
         step = 6;
     const more = button("Show more", () => show(holder.childElementCount + 4 * step));
     /** @param {number} count */
@@ -113,21 +95,8 @@ function teamsCard(chosen, constructs) {
     const about =
         `By OpenMP's thread number${hasRanks ? ", summed over ranks" : ""}. ` +
         `Each region has its own scale.`;
-    return (
-        known.length > 0 &&
-        card(
-            chosen,
-            {
-                id: "members",
-                title: "Threads of each region",
-                scope: "none",
-                about,
-                tools: [stateLegend(known)],
-            },
-            holder,
-            element("div", {class: "more"}, more),
-        )
-    );
+    const heading = {id: "members", title: "Threads of each region", about, tools: [stateLegend(known)]};
+    return known.length > 0 && card(chosen, heading, holder, element("div.more", more));
 }
 
 /** @param {Chosen} chosen */

@@ -11,11 +11,10 @@ function timeTicks(low, high) {
     const ticks = [];
     for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power += Math.ceil(decades / 6))
         for (const seconds of (decades < 2 ? [1, 2, 5] : [1]).map(factor => factor * 10 ** power))
-            if (seconds >= low && seconds <= high)
-                ticks.push([
-                    seconds,
-                    `${Math.round(seconds / timeUnit(seconds)[0])} ${timeUnit(seconds)[1]}`,
-                ]);
+            if (seconds >= low && seconds <= high) {
+                const [scale, unit] = timeUnit(seconds);
+                ticks.push([seconds, `${Math.round(seconds / scale)} ${unit}`]);
+            }
     return ticks;
 }
 
@@ -44,26 +43,21 @@ function distributionFigure(region, rows) {
     const marks = [
         {from: region.median_low_s, to: region.median_high_s, kind: "band"},
         {from: region.median_s, to: region.median_s, kind: "median"},
-    ];
-    return element(
+    ].filter(mark => mark.from !== null);
+    const label = element(
         "div",
-        {class: "multiple"},
-        element(
-            "div",
-            {},
-            element("b", {title: region.name}, region.name),
-            element("p", {class: "about"}, counted(region.count, "execution")),
-            region.median_s !== null &&
-                element("p", {class: "about"}, `median ${formatSeconds(region.median_s)}`),
-        ),
-        logHistogram({
-            bins,
-            range: [low, high],
-            ticks: timeTicks(low, high),
-            colour: "mint",
-            marks: marks.filter(mark => mark.from !== null),
-        }),
+        element("b", {title: region.name}, region.name),
+        element("p.about", counted(region.count, "execution")),
+        region.median_s !== null && element("p.about", `median ${formatSeconds(region.median_s)}`),
     );
+    const histogram = logHistogram({
+        bins,
+        range: [low, high],
+        ticks: timeTicks(low, high),
+        colour: "mint",
+        marks,
+    });
+    return element("div.multiple", label, histogram);
 }
 
 /** @type {Section} */
@@ -95,8 +89,8 @@ const regionsSection = {
             figures.length > 0 &&
                 card(
                     chosen,
-                    {id: "distributions", title: "Distributions", scope: "none", about},
-                    element("div", {class: "multiples wide"}, figures),
+                    {id: "distributions", title: "Distributions", about},
+                    element("div.multiples.wide", figures),
                 ),
         ];
     },

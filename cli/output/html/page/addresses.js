@@ -10,42 +10,16 @@ const addressAxis = {step: least => 2 ** Math.ceil(Math.log2(Math.max(least, 1))
 function addressTable(id, places, total, rows) {
     const most = mostOf(places, place => place.self) / total,
         isOneFunction = id !== "addresses";
-    return sortableTable(
-        id,
-        [
-            {
-                title: "offset",
-                kind: "text code",
-                value: place => place.offset,
-                cell: place => formatOffset(place.offset),
-            },
-            {
-                title: "function",
-                kind: "name",
-                value: place => (isOneFunction ? null : place.func.name),
-                cell: place => funcLink(place.func),
-            },
-            {
-                title: "source",
-                kind: "text quiet minor",
-                value: place => formatLine(place.file, place.line) || null,
-            },
-            {
-                title: "self",
-                kind: "bar",
-                value: place => place.self,
-                cell: place => shareBar(place.self / total, most, place.func.group.colour),
-            },
-            {
-                title: "samples",
-                kind: "number",
-                value: place => place.samples,
-                cell: place => formatCount(place.samples),
-            },
-        ],
-        [...places].sort((a, b) => b.self - a.self),
-        {rows},
-    );
+    /** @type {Column<PlaceSum>[]} */
+    const columns = [
+        {title: "offset", kind: "text code", value: at => at.offset, cell: at => formatOffset(at.offset)},
+        {...funcColumn("function"), value: at => (isOneFunction ? null : at.func.name)},
+        {title: "source", kind: "text quiet minor", value: at => formatLine(at.file, at.line) || null},
+        shareColumn("self", "self", total, most),
+        {title: "samples", kind: "number", value: at => at.samples, cell: at => formatCount(at.samples)},
+    ];
+    const heaviestFirst = [...places].sort((a, b) => b.self - a.self);
+    return sortableTable(id, columns, heaviestFirst, {rows});
 }
 
 /**
@@ -107,17 +81,11 @@ function addressFigure(chosen, places) {
     /** @type {ReturnType<typeof binAddresses>} */
     let bins = [];
     /** @param {number} from @param {number} to */
-    const list = (from, to) =>
-        fill(
-            holder,
-            addressTable(
-                "addresses",
-                places.filter(place => place.offset >= from && place.offset <= to),
-                chosen.total,
-                15,
-            ),
-        );
-    const {figure} = zoomPlot({
+    const list = (from, to) => {
+        const inView = places.filter(place => place.offset >= from && place.offset <= to);
+        fill(holder, addressTable("addresses", inView, chosen.total, 15));
+    };
+    const figure = zoomPlot({
         label: "Samples by address",
         height,
         left: 52,
@@ -127,33 +95,22 @@ function addressFigure(chosen, places) {
         onZoom: list,
         paint(pen, view) {
             bins = binAddresses(places, view);
-            const yOf = paintScale(
-                pen,
-                view,
-                Math.max(
-                    5,
-                    mostOf(bins, bin => bin.samples),
-                ),
-                height,
-                formatCount,
-            );
+            const most = mostOf(bins, bin => bin.samples),
+                yOf = paintScale(pen, view, Math.max(5, most), height, formatCount);
             pen.fillStyle = themeColour("accent");
             for (const {from, bytes, samples} of bins) {
                 const x = Math.max(view.xOf(from), view.left),
                     y = Math.min(yOf(samples), height - 1);
                 pen.fillRect(x, y, Math.max(view.xOf(from + bytes) - x - 1, 1), height - y);
             }
-            labelPeaks(
-                pen,
-                view,
-                bins
-                    .map(bin => ({
-                        x: view.xOf(bin.from + bin.bytes),
-                        y: yOf(bin.samples),
-                        func: bin.top.func,
-                    }))
-                    .filter(peak => peak.y < height - 4),
-            );
+            const peaks = bins
+                .map(({from, bytes, samples, top}) => ({
+                    x: view.xOf(from + bytes),
+                    y: yOf(samples),
+                    func: top.func,
+                }))
+                .filter(peak => peak.y < height - 4);
+            labelPeaks(pen, view, peaks);
         },
         describe(x, _y, view) {
             const bin = bins
@@ -173,33 +130,28 @@ function addressFigure(chosen, places) {
     return [figure, holder];
 }
 
+/** @param {PlaceSum} place */
+const isInModule = place => place.func.module && place.samples;
+
 /** @type {Section} */
 const addressesSection = {
     id: "addresses",
     title: "Addresses",
-    hasData: sumPlaces([data.whole]).some(place => place.func.module && place.samples),
+    hasData: sumPlaces([data.whole]).some(isInModule),
     render(chosen) {
         const all = sumPlaces(chosen.slices),
             holder = element("div");
-        const modules = [
-            ...groupBy(
-                all.filter(place => place.func.module && place.samples),
-                place => place.func.module,
-            ),
-        ]
-            .map(([name, places]) => ({name, places, self: sumOf(places, place => place.self)}))
+        const modules = [...groupBy(all.filter(isInModule), place => place.func.module)]
+            .map(([name, places]) => ({name, places, self: selfOf(places)}))
             .sort((a, b) => b.self - a.self);
-        const menu = element(
-            "select",
-            {"aria-label": "Module"},
-            modules.map(({name, self}) =>
-                element(
-                    "option",
-                    {selected: name === addressModule},
-                    `${name} (${formatShare(self / chosen.total)})`,
-                ),
+        const options = modules.map(({name, self}) =>
+            element(
+                "option",
+                {selected: name === addressModule},
+                `${name} (${formatShare(self / chosen.total)})`,
             ),
         );
+        const menu = element("select", {"aria-label": "Module"}, options);
         const show = () =>
             fill(
                 holder,
@@ -213,19 +165,9 @@ const addressesSection = {
         });
         show();
         const about = "Samples by offset in the module. The table lists the addresses in view.";
-        return [
-            card(
-                chosen,
-                {
-                    id: "addresses",
-                    title: "Address histogram",
-                    scope: "both",
-                    about,
-                    tools: [modules.length > 0 && menu],
-                },
-                sliceNotice(chosen, all, "address"),
-                holder,
-            ),
-        ];
+        const tools = [modules.length > 0 && menu];
+        /** @type {Heading} */
+        const heading = {id: "addresses", title: "Address histogram", scope: "both", about, tools};
+        return [card(chosen, heading, sliceNotice(chosen, all, "address"), holder)];
     },
 };

@@ -3,6 +3,7 @@
 /**
  * Which filters a card obeys.
  * @typedef {"both" | "ranks" | "none"} Scope
+ * @typedef {{id: string, title: string, scope?: Scope, about?: string, tools?: Child[]}} Heading
  */
 
 /** @param {Chosen} chosen @param {Scope} scope */
@@ -17,28 +18,15 @@ function scopeBadge(chosen, scope) {
     return element("span", {class: obeys ? "badge filtered" : "badge"}, text);
 }
 
-/**
- * @param {Chosen} chosen
- * @param {{id: string, title: string, scope: Scope, about?: string, tools?: Child[]}} heading
- * @param {...(Child | Child[])} body
- */
-function card(chosen, {id, title, scope, about, tools}, ...body) {
-    return element(
-        "section",
-        {class: "card", id: `${id}-card`, tabindex: -1, "aria-label": title},
-        element(
-            "div",
-            {class: "card-head"},
-            element(
-                "div",
-                {},
-                element("h2", {}, title, scopeBadge(chosen, scope)),
-                about && element("p", {class: "about"}, about),
-            ),
-            tools && element("div", {class: "tools"}, tools),
-        ),
-        ...body,
+/** @param {Chosen} chosen @param {Heading} heading @param {...(Child | Child[])} body */
+function card(chosen, {id, title, scope = "none", about, tools}, ...body) {
+    const heading = element("h2", title, scopeBadge(chosen, scope));
+    const head = element(
+        "div.card-head",
+        element("div", heading, about && element("p.about", about)),
+        tools && element("div.tools", tools),
     );
+    return element("section.card", {id: `${id}-card`, tabindex: -1, "aria-label": title}, head, ...body);
 }
 
 /**
@@ -52,7 +40,7 @@ function cardRow(kind, ...cards) {
 
 /** @param {"warning" | "note" | "pruned"} level @param {string} sentence */
 function notice(level, sentence) {
-    return element("p", {class: `notice ${level}`}, element("b", {}, level), element("span", {}, sentence));
+    return element("p", {class: `notice ${level}`}, element("b", level), element("span", sentence));
 }
 
 /** @param {string} section */
@@ -65,12 +53,10 @@ function pruningNotices(section) {
  * @param {Chosen} chosen @param {{self: number}[]} sums @param {"function" | "address"} noun
  */
 function sliceNotice(chosen, sums, noun) {
-    const [lacks, plural, view, countAt] =
-        noun === "function"
-            ? [lacksFunctions, "functions", "functions", 3]
-            : [lacksPlaces, "addresses", "addresses", 4];
+    const [lacks, plural, countAt] =
+        noun === "function" ? [lacksFunctions, "functions", 3] : [lacksPlaces, "addresses", 4];
     if (!chosen.slices.some(lacks)) return null;
-    const rest = formatWeightAndShare(Math.max(0, chosen.total - sumOf(sums, sum => sum.self)), chosen.total);
+    const rest = formatWeightAndShare(Math.max(0, chosen.total - selfOf(sums)), chosen.total);
     const what =
         chosen.slices.length > 1
             ? `Each thread or rank keeps only its heaviest ${plural}, so these sums can be too low.`
@@ -78,34 +64,26 @@ function sliceNotice(chosen, sums, noun) {
               `${formatCount(Number(chosen.slices[0][countAt]))} ${plural}.`;
     return notice(
         "pruned",
-        `${what} The self weight left out is ${rest}. 'hotbin report --view ${view}' has all.`,
+        `${what} The self weight left out is ${rest}. 'hotbin report --view ${plural}' has all.`,
     );
 }
 
 /** @param {string} sentence */
 function emptyNote(sentence) {
-    return element("p", {class: "empty"}, sentence);
+    return element("p.empty", sentence);
 }
 
 /** @param {string} keys */
 function keyHelp(keys) {
-    return element("p", {class: "help"}, keys);
+    return element("p.help", keys);
 }
 
-/** @param {string} colour */
-function swatch(colour) {
-    return element("i", {class: `swatch ${colour}`});
-}
-
-/** @param {(Group & {value?: string})[]} entries */
+/** @param {(Group & {value?: string, mark?: Node})[]} entries A mark replaces the colour's swatch. */
 function legend(entries) {
-    return element(
-        "ul",
-        {class: "legend"},
-        entries.map(({name, colour, value}) =>
-            element("li", {}, swatch(colour), element("span", {}, name), value && element("b", {}, value)),
-        ),
+    const items = entries.map(({name, colour, value, mark = element(`i.swatch.${colour}`)}) =>
+        element("li", mark, element("span", name), value && element("b", value)),
     );
+    return element("ul.legend", items);
 }
 
 /** @param {Iterable<Func>} shown */
@@ -128,10 +106,7 @@ function stackedBar(parts, whole, format) {
         ]),
     );
     const label = [...tips.values()].map(lines => lines.join(" ")).join(", ");
-    return makeExplorable(
-        element("div", {class: "stacked", role: "img", "aria-label": label}, [...tips.keys()]),
-        tips,
-    );
+    return makeExplorable(element("div.stacked", {role: "img", "aria-label": label}, [...tips.keys()]), tips);
 }
 
 /**
@@ -142,43 +117,20 @@ function stackedBar(parts, whole, format) {
  * @param {[number, number] | null} range
  */
 function shareBar(share, most, colour, range = null) {
-    return element(
-        "span",
-        {class: "share"},
-        element("b", {}, formatShare(share)),
-        element(
-            "span",
-            {class: "track"},
-            element("i", {class: colour, style: `width: ${cssPercent(share / most)}`}),
-            range &&
-                element("u", {
-                    style:
-                        `left: ${cssPercent(range[0] / most)}; ` +
-                        `width: ${cssPercent((range[1] - range[0]) / most)}`,
-                }),
-        ),
-    );
+    const bar = element("i", {class: colour, style: `width: ${cssPercent(share / most)}`}),
+        whiskers = range && element("u", {style: cssSpan(range[0] / most, range[1] / most)});
+    return element("span.share", element("b", formatShare(share)), element("span.track", bar, whiskers));
 }
 
 /** @param {Func} func @param {number} room Its share of a wide window. */
 function funcLink(func, room = 1 / 3) {
     const letters = (innerWidth * (innerWidth > 1000 ? room : 1 / 3)) / 7;
-    return func.id < 0
-        ? element("span", {}, func.name)
-        : element(
-              "a",
-              {href: linkTo({section: "functions", func: String(func.id)}), title: func.name},
-              fitName(func.shortName, letters),
-          );
+    if (func.id < 0) return element("span", func.name);
+    const href = linkTo({section: "functions", func: String(func.id)});
+    return element("a", {href, title: func.name}, fitName(func.shortName, letters));
 }
 
 /** @param {string} label @param {string} value @param {string} detail */
 function tile(label, value, detail = "") {
-    return element(
-        "div",
-        {class: "tile"},
-        element("dt", {}, label),
-        element("dd", {}, value),
-        element("dd", {class: "detail"}, detail),
-    );
+    return element("div.tile", element("dt", label), element("dd", value), element("dd.detail", detail));
 }

@@ -2,18 +2,24 @@
 
 /** @typedef {Node | string | null | undefined | false} Child */
 
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
+
 /**
+ * The tag may have classes, as in "div.card.wide", and attributes may come before the children.
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Record<string, string | number | boolean | null | undefined>} attributes
- * @param {...(Child | Child[])} children
+ * @param {Tag | `${Tag}.${string}`} selector
+ * @param {...(Attributes | Child | Child[])} contents
  */
-function element(tag, attributes = {}, ...children) {
-    const made = document.createElement(tag);
-    for (const [name, value] of Object.entries(attributes))
+function element(selector, ...contents) {
+    const [tag, ...classes] = selector.split("."),
+        made = document.createElement(/** @type {Tag} */ (tag));
+    if (classes.length) made.className = classes.join(" ");
+    for (const [name, value] of Object.entries(
+        (contents[0]?.constructor === Object && contents.shift()) || {},
+    ))
         if (value !== null && value !== undefined && value !== false)
             made.setAttribute(name, value === true ? "" : String(value));
-    fill(made, ...children);
+    fill(made, .../** @type {Child[]} */ (contents));
     return made;
 }
 
@@ -50,7 +56,7 @@ function switcher(label, options, first, action) {
             {"aria-pressed": String(index === first)},
         ),
     );
-    return element("span", {class: "switcher", role: "group", "aria-label": label}, buttons);
+    return element("span.switcher", {role: "group", "aria-label": label}, buttons);
 }
 
 /** @param {string} label @param {string} text @param {(text: string) => void} action */
@@ -68,6 +74,11 @@ function searchBox(label, text, action) {
 /** @param {number} share */
 function cssPercent(share) {
     return `${(100 * (share || 0)).toFixed(4)}%`;
+}
+
+/** @param {number} from @param {number} to Both are shares of the parent's width. */
+function cssSpan(from, to) {
+    return `left: ${cssPercent(from)}; width: ${cssPercent(to - from)}`;
 }
 
 /**
@@ -88,11 +99,8 @@ function showTip([heading, ...lines], x, y) {
     const tip = byId("tip"),
         gap = 14,
         screen = document.documentElement;
-    fill(
-        tip,
-        element("strong", {}, heading),
-        lines.filter(Boolean).map(line => element("div", {}, line)),
-    );
+    const rest = lines.filter(Boolean).map(line => element("div", line));
+    fill(tip, element("strong", heading), rest);
     tip.hidden = false;
     tip.style.left = "0";
     const isLow = y + gap + tip.offsetHeight > screen.clientHeight;
@@ -164,6 +172,11 @@ function clamp(value, low, high) {
 /** @template T @param {T[]} items @param {(item: T) => number} valueOf */
 function sumOf(items, valueOf) {
     return items.reduce((sum, item) => sum + valueOf(item), 0);
+}
+
+/** @param {{self: number}[]} items */
+function selfOf(items) {
+    return items.reduce((sum, item) => sum + item.self, 0);
 }
 
 /** @template T @param {T[]} items @param {(item: T) => number} valueOf */

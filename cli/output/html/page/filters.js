@@ -70,7 +70,7 @@ function threadMenu(chosen) {
             ),
         );
     menu.addEventListener("change", () => goTo({thread: menu.value}));
-    return menu.length > 1 && element("label", {}, "Threads", menu);
+    return menu.length > 1 && element("label", "Threads", menu);
 }
 
 /** @param {Chosen} chosen */
@@ -85,15 +85,15 @@ function rankBox(chosen) {
         "aria-invalid": String(!parseRanks(chosen.route.ranks)),
     });
     box.addEventListener("change", () => goTo({ranks: box.value.trim()}));
-    return element("label", {}, "Ranks", box);
+    return element("label", "Ranks", box);
 }
 
 /** @param {Chosen} chosen */
 function describeChoice(chosen) {
     if (!parseRanks(chosen.route.ranks))
         return element(
-            "span",
-            {class: "problem", role: "alert"},
+            "span.problem",
+            {role: "alert"},
             "That is no list of ranks, so all are shown. Write it as 0,4-7.",
         );
     const widened = [

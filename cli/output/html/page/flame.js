@@ -23,12 +23,14 @@ const flameState = {isBottomUp: false, search: "", zoomPath: /** @type {Func[]} 
 
 /** @param {Box} parent @param {{frame: Frame, weight: number}[]} tails @returns {Box[]} */
 function boxesOfTails(parent, tails) {
-    return [
-        ...groupBy(
-            tails.filter(tail => tail.frame.parent),
-            tail => tail.frame.func,
-        ),
-    ].map(([func, own]) => ({func, parent, total: sumOf(own, tail => tail.weight), tails: own}));
+    const callers = tails.filter(tail => tail.frame.parent),
+        byFunc = groupBy(callers, tail => tail.frame.func);
+    return [...byFunc].map(([func, own]) => ({
+        func,
+        parent,
+        total: sumOf(own, tail => tail.weight),
+        tails: own,
+    }));
 }
 
 /** @param {Box[]} boxes */
@@ -51,19 +53,10 @@ function childrenOf(box) {
 /** @param {Frame[]} frames @param {boolean} isBottomUp */
 function rootBox(frames, isBottomUp) {
     /** @type {Box} */
-    const root = {
-        func: rootFunc,
-        parent: null,
-        total: frames[0].total,
-        frame: isBottomUp ? undefined : frames[0],
-    };
-    if (isBottomUp)
-        root.children = heaviestFirst(
-            boxesOfTails(
-                root,
-                frames.filter(frame => frame.self).map(frame => ({frame, weight: frame.self})),
-            ),
-        );
+    const root = {func: rootFunc, parent: null, total: frames[0].total};
+    if (!isBottomUp) return {...root, frame: frames[0]};
+    const leaves = frames.filter(frame => frame.self).map(frame => ({frame, weight: frame.self}));
+    root.children = heaviestFirst(boxesOfTails(root, leaves));
     return root;
 }
 
@@ -85,17 +78,9 @@ function visibleChildren(box, least) {
     const wide = childrenOf(box).filter(child => child.total >= least),
         narrow = childrenOf(box).slice(wide.length);
     const total = sumOf(narrow, child => child.total);
-    return !total || total < least
-        ? wide
-        : [
-              ...wide,
-              {
-                  func: pseudoFunc(`${formatCount(narrow.length)} narrow boxes`, groups.narrow),
-                  parent: box,
-                  total,
-                  children: narrow,
-              },
-          ];
+    if (!total || total < least) return wide;
+    const func = pseudoFunc(`${formatCount(narrow.length)} narrow boxes`, groups.narrow);
+    return [...wide, {func, parent: box, total, children: narrow}];
 }
 
 /** @typedef {{box: Box, row: number, left: number, width: number}} Spot */
@@ -155,14 +140,9 @@ class FlameGraph {
         this.shown = new Map();
         /** @type {WeakMap<EventTarget, Box>} */
         this.boxes = new WeakMap();
-        this.figure = element("div", {
-            class: "flame",
-            tabindex: 0,
-            role: "application",
-            "aria-label": "Flame graph",
-        });
-        this.status = element("p", {class: "status", "aria-live": "polite"});
-        this.matches = element("span", {class: "matches", "aria-live": "polite"});
+        this.figure = element("div.flame", {tabindex: 0, role: "application", "aria-label": "Flame graph"});
+        this.status = element("p.status", {"aria-live": "polite"});
+        this.matches = element("span.matches", {"aria-live": "polite"});
         this.cutNote = emptyNote("Deeper frames are not drawn. Zoom into a box of the last row to go on.");
         this.listen();
         this.zoomTo(
@@ -227,14 +207,11 @@ class FlameGraph {
         this.cursor = box;
         this.shown.get(box)?.classList.add("cursor");
         if (this.figure.matches(":focus-visible")) this.shown.get(box)?.scrollIntoView({block: "nearest"});
-        fill(
-            this.status,
-            element("b", {}, funcLink(box.func)),
-            this.describe(box)
-                .slice(1)
-                .filter(Boolean)
-                .map(text => element("span", {}, text)),
-        );
+        const details = this.describe(box)
+            .slice(1)
+            .filter(Boolean)
+            .map(text => element("span", text));
+        fill(this.status, element("b", funcLink(box.func)), details);
     }
 
     /** @param {boolean} isBottomUp */
@@ -259,14 +236,10 @@ class FlameGraph {
                         ? `all, and ${counted(skipped, "frame")} not shown`
                         : fitName(box.func.shortName, width * letters - 1);
                 const shade = row < topRow ? "above" : `shade-${Math.max(box.func.id, 0) % 3}`;
+                const style = `top: ${row * FLAME_ROW_HEIGHT}px; ${cssSpan(left, left + width)}`;
                 const made = element(
-                    "div",
-                    {
-                        class: `${box.func.group.colour} ${shade}`,
-                        style:
-                            `top: ${row * FLAME_ROW_HEIGHT}px; left: ${cssPercent(left)}; ` +
-                            `width: ${cssPercent(width)}`,
-                    },
+                    `div.${box.func.group.colour}.${shade}`,
+                    {style},
                     width * letters > 3.5 && label,
                 );
                 this.boxes.set(made, box);
@@ -289,23 +262,17 @@ class FlameGraph {
         for (const [box, made] of this.shown)
             made.classList.toggle("match", text !== "" && box.func.id >= 0 && isMatch(box.func));
         this.figure.classList.toggle("searching", text !== "");
-        this.matches.textContent = !text
-            ? ""
-            : !found.length
-              ? "no match"
-              : `${formatWeightAndShare(
-                    sumOf(found, frame => frame.total),
-                    this.chosen.total,
-                )} in or below matches`;
+        const weight = sumOf(found, frame => frame.total);
+        const outcome = found.length
+            ? `${formatWeightAndShare(weight, this.chosen.total)} in or below matches`
+            : "no match";
+        this.matches.textContent = text && outcome;
     }
 }
 
 /** @param {Chosen} chosen @param {Frame[]} frames */
 function prunedPathsNotice(chosen, frames) {
-    const pruned = sumOf(
-        frames.filter(frame => frame.func === prunedFunc),
-        frame => frame.self,
-    );
+    const pruned = selfOf(frames.filter(frame => frame.func === prunedFunc));
     return (
         pruned > 0 &&
         notice(
@@ -331,16 +298,11 @@ const flameSection = {
             ),
             button("Reset zoom", () => graph.zoomTo(graph.root)),
         ];
+        const about = `Width is ${measure}; left to right is by weight, not by time.`;
         return [
             card(
                 chosen,
-                {
-                    id: "flame",
-                    title: "Flame graph",
-                    scope: "both",
-                    tools,
-                    about: `Width is ${measure}; left to right is by weight, not by time.`,
-                },
+                {id: "flame", title: "Flame graph", scope: "both", tools, about},
                 groupLegend(graph.frames.map(frame => frame.func)),
                 prunedPathsNotice(chosen, graph.frames),
                 graph.status,

@@ -56,7 +56,9 @@ function formatShare(share) {
 
 /** @param {number} weight As the slices hold it. */
 function formatWeight(weight) {
-    return isClock ? formatSeconds(weight * data.weightUnit) : counted(weight, summary.unit.replace(/s$/, ""));
+    return isClock
+        ? formatSeconds(weight * data.weightUnit)
+        : counted(weight, summary.unit.replace(/s$/, ""));
 }
 
 /** @param {number} weight @param {number} total */

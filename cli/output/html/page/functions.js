@@ -9,13 +9,8 @@ function funcColumns(chosen, sums, nameRoom) {
     const rangeOf = sum => (sum.self ? chosen.interval(sum) : null);
     return [
         {
-            title: "function",
-            kind: "name",
-            value: sum => sum.func.name,
-            cell: sum => [
-                funcLink(sum.func, nameRoom),
-                element("small", {}, explanations.get(sum.func.name)),
-            ],
+            ...funcColumn("function"),
+            cell: sum => [funcLink(sum.func, nameRoom), element("small", explanations.get(sum.func.name))],
         },
         {
             title: "self",
@@ -62,10 +57,7 @@ function sourceListing(file, places, self) {
     const context = 3,
         source = data.sources.find(other => other.file === file);
     const weights = new Map(
-        [...groupBy(places, place => place.line)].map(([line, own]) => [
-            line,
-            sumOf(own, place => place.self),
-        ]),
+        [...groupBy(places, place => place.line)].map(([line, own]) => [line, selfOf(own)]),
     );
     const most = mostOf([...weights.values()], weight => weight),
         numbers = new Set(weights.keys());
@@ -82,20 +74,16 @@ function sourceListing(file, places, self) {
                     class: [weight && "hot", !numbers.has(line - 1) && "after-gap"].filter(Boolean).join(" "),
                     style: weight && `--strength: ${(weight / most).toFixed(2)}`,
                 },
-                element("td", {class: "number"}, weight ? formatShare(weight / self) : ""),
-                element("td", {class: "number quiet"}, weight ? formatWeight(weight) : ""),
-                element("td", {class: "number quiet line"}, line ? String(line) : "?"),
-                element("td", {class: "code"}, source?.lines[line] ?? ""),
+                element("td.number", weight ? formatShare(weight / self) : ""),
+                element("td.number.quiet", weight ? formatWeight(weight) : ""),
+                element("td.number.quiet.line", line ? String(line) : "?"),
+                element("td.code", source?.lines[line] ?? ""),
             );
         });
     return [
-        element("p", {class: "file"}, file),
+        element("p.file", file),
         source?.problem ? notice("warning", source.problem) : null,
-        element(
-            "div",
-            {class: "scroller source", tabindex: 0},
-            element("table", {}, element("tbody", {}, rows)),
-        ),
+        element("div.scroller.source", {tabindex: 0}, element("table", element("tbody", rows))),
     ];
 }
 
@@ -106,29 +94,17 @@ function sourceListing(file, places, self) {
  */
 function linesOfFunction(chosen, {func, self}) {
     const places = sumPlaces(chosen.slices).filter(place => place.func === func);
-    const files = [...groupBy(places, place => place.file)].sort(
-        (a, b) => sumOf(b[1], place => place.self) - sumOf(a[1], place => place.self),
-    );
-    const missing = self - sumOf(places, place => place.self);
+    const files = [...groupBy(places, place => place.file)].sort((a, b) => selfOf(b[1]) - selfOf(a[1]));
+    const missing = self - selfOf(places);
     if (!func.module || !self) return [];
+    const title = files.some(([file]) => file) ? "Source lines" : "Addresses",
+        advice = "These addresses have no line table. Build with -g to see source lines.";
     return [
-        element(
-            "h3",
-            {},
-            files.some(([file]) => file) ? "Source lines" : "Addresses",
-            element("small", {}, "as shares of its self weight"),
-        ),
+        element("h3", title, element("small", "as shares of its self weight")),
         ...files.flatMap(([file, own]) =>
             file
                 ? sourceListing(file, own, self)
-                : [
-                      element(
-                          "p",
-                          {class: "about"},
-                          "These addresses have no line table. Build with -g to see source lines.",
-                      ),
-                      addressTable("function-addresses", own, self, 8),
-                  ],
+                : [element("p.about", advice), addressTable("function-addresses", own, self, 8)],
         ),
         chosen.slices.some(lacksPlaces) &&
             missing > places.length + 1 &&
@@ -140,29 +116,15 @@ function linesOfFunction(chosen, {func, self}) {
     ];
 }
 
-/** @param {string} title @param {[Func, number][]} calls @param {number} total */
+/** @param {string} title @param {{func: Func, total: number}[]} calls @param {number} total */
 function neighbourTable(title, calls, total) {
-    const rows = [...groupBy(calls, ([func]) => func)].map(([func, own]) => ({
+    const rows = [...groupBy(calls, call => call.func)].map(([func, own]) => ({
         func,
-        weight: sumOf(own, call => call[1]),
+        weight: sumOf(own, call => call.total),
     }));
-    return (
-        rows.length > 0 &&
-        sortableTable(
-            title,
-            [
-                {title, kind: "name", value: row => row.func.name, cell: row => funcLink(row.func)},
-                {
-                    title: "of its total",
-                    kind: "bar",
-                    value: row => row.weight,
-                    cell: row => shareBar(row.weight / total, 1, row.func.group.colour),
-                },
-            ],
-            rows.sort((a, b) => b.weight - a.weight),
-            {rows: 8},
-        )
-    );
+    const columns = [funcColumn(title), shareColumn("of its total", "weight", total)];
+    rows.sort((a, b) => b.weight - a.weight);
+    return rows.length > 0 && sortableTable(title, columns, rows, {rows: 8});
 }
 
 /**
@@ -184,21 +146,16 @@ function callersAndCallees(chosen, func) {
             (recursive.get(frame.parent) ?? 0) +
                 (frame.func === func ? frame.total : (recursive.get(frame) ?? 0)),
         );
-    /** @type {[Func, number][]} */
+    const callers = outermost.flatMap(({parent, total}) =>
+        parent?.parent ? [{func: parent.func, total}] : [],
+    );
     const callees = frames
         .filter(frame => frame.parent?.func === func && frame.func !== func)
-        .map(frame => [frame.func, frame.total - (recursive.get(frame) ?? 0)]);
+        .map(frame => ({func: frame.func, total: frame.total - (recursive.get(frame) ?? 0)}))
+        .filter(call => call.total > 0);
     return [
-        neighbourTable(
-            "callers",
-            outermost.flatMap(({parent, total: weight}) => (parent?.parent ? [[parent.func, weight]] : [])),
-            total,
-        ),
-        neighbourTable(
-            "callees",
-            callees.filter(([, weight]) => weight > 0),
-            total,
-        ),
+        neighbourTable("callers", callers, total),
+        neighbourTable("callees", callees, total),
         prunedPathsNotice(chosen, frames),
     ];
 }
@@ -218,26 +175,33 @@ function functionCard(chosen, sums, func) {
         flameSection.hasData && button("Show in flame graph", showInFlame),
         button("Close", () => goTo({func: ""})),
     ];
+    /** @type {Heading} */
+    const heading = {
+        id: "function",
+        title: func.name,
+        scope: "both",
+        about: func.module ?? explain(func),
+        tools,
+    };
+    if (!sum)
+        return card(
+            chosen,
+            heading,
+            emptyNote("This page has no figures for it in the chosen ranks and threads."),
+        );
+    const {hasTotals} = data.metric,
+        detail = range ? `95% range ${range.map(formatShare).join(" to ")}` : "";
+    const tiles = element(
+        "dl.tiles",
+        tile("Self", formatWeightAndShare(sum.self, chosen.total), detail),
+        hasTotals && tile("Total", formatWeightAndShare(sum.total, chosen.total), "with its callees"),
+    );
     return card(
         chosen,
-        {id: "function", title: func.name, scope: "both", about: func.module ?? explain(func), tools},
-        !sum
-            ? emptyNote("This page has no figures for it in the chosen ranks and threads.")
-            : [
-                  element(
-                      "dl",
-                      {class: "tiles"},
-                      tile(
-                          "Self",
-                          formatWeightAndShare(sum.self, chosen.total),
-                          range ? `95% range ${range.map(formatShare).join(" to ")}` : "",
-                      ),
-                      data.metric.hasTotals &&
-                          tile("Total", formatWeightAndShare(sum.total, chosen.total), "with its callees"),
-                  ),
-                  ...linesOfFunction(chosen, sum),
-                  ...(data.metric.hasTotals ? callersAndCallees(chosen, func) : []),
-              ],
+        heading,
+        tiles,
+        linesOfFunction(chosen, sum),
+        hasTotals && callersAndCallees(chosen, func),
     );
 }
 
@@ -245,18 +209,12 @@ function functionCard(chosen, sums, func) {
 function countsCard(chosen) {
     const added = countedNames("functions", "total_pct"),
         rows = rowsOf("functions").filter(row => added.some(name => row[name]));
-    return (
-        added.length > 0 &&
-        card(
-            chosen,
-            {
-                id: "counts",
-                title: "Counted events",
-                scope: "none",
-                about: "The events of --count, by function.",
-            },
-            sortableTable("counts", viewColumns("functions", ["function", "self_pct", ...added]), rows),
-        )
+    if (!added.length) return null;
+    const table = sortableTable("counts", viewColumns("functions", ["function", "self_pct", ...added]), rows);
+    return card(
+        chosen,
+        {id: "counts", title: "Counted events", about: "The events of --count, by function."},
+        table,
     );
 }
 
@@ -273,34 +231,25 @@ const functionsSection = {
         /** @param {string} text */
         const search = text => {
             functionSearch = text;
-            const isMatch = nameMatcher(text);
+            const isMatch = nameMatcher(text),
+                found = sums.filter(sum => isMatch(sum.func));
             fill(
                 holder,
-                sortableTable(
-                    "functions",
-                    columns,
-                    sums.filter(sum => isMatch(sum.func)),
-                    {rows: 50, isCurrent: sum => sum.func === current},
-                ),
+                sortableTable("functions", columns, found, {
+                    rows: 50,
+                    isCurrent: sum => sum.func === current,
+                }),
             );
         };
         search(functionSearch);
         const about = `Shares of ${measure}. Choose a function for its source lines, callers and callees.`;
+        const tools = [searchBox("Search functions", functionSearch, search)];
+        /** @type {Heading} */
+        const heading = {id: "functions", title: "Functions", scope: "both", about, tools};
         return [
             cardRow(
                 current ? "with-detail" : "",
-                card(
-                    chosen,
-                    {
-                        id: "functions",
-                        title: "Functions",
-                        scope: "both",
-                        about,
-                        tools: [searchBox("Search functions", functionSearch, search)],
-                    },
-                    sliceNotice(chosen, sums, "function"),
-                    holder,
-                ),
+                card(chosen, heading, sliceNotice(chosen, sums, "function"), holder),
                 current && functionCard(chosen, sums, current),
             ),
             countsCard(chosen),

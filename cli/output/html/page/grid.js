@@ -43,14 +43,7 @@ function colourRamp(name) {
 
 /** @param {string} low @param {string} high @param {boolean} hasTwoSides */
 function rampLegend(low, high, hasTwoSides = false) {
-    return element(
-        "p",
-        {class: "ramp"},
-        low,
-        hasTwoSides && element("i", {class: "cool"}),
-        element("i", {class: "heat"}),
-        high,
-    );
+    return element("p.ramp", low, hasTwoSides && element("i.cool"), element("i.heat"), high);
 }
 
 /** @param {Pen} pen @param {number} width @param {GridOptions} grid */
@@ -92,7 +85,7 @@ function gridPlot(grid) {
     const {canvas} = makeCanvas(label, rows.length * rowHeight + AXIS_HEIGHT, (pen, width) =>
         paintGrid(pen, width, grid),
     );
-    const marker = element("div", {class: "marker cell", hidden: true}),
+    const marker = element("div.marker.cell", {hidden: true}),
         cursor = {row: 0, column: 0};
     /** @param {number} row @param {number} column */
     const moveTo = (row, column) => {
@@ -148,21 +141,13 @@ function gridPlot(grid) {
     const labelStep = roundStep(Math.max(1, 18 / rowHeight));
     const labels = rows
         .filter((_, row) => row % labelStep === 0)
-        .map((text, at) =>
-            element(
+        .map((text, at) => {
+            const height = Math.min(labelStep, rows.length - at * labelStep) * rowHeight;
+            return element(
                 "div",
-                {
-                    style:
-                        `height: ${Math.min(labelStep, rows.length - at * labelStep) * rowHeight}px; ` +
-                        `line-height: ${Math.max(rowHeight, 12)}px`,
-                },
+                {style: `height: ${height}px; line-height: ${Math.max(rowHeight, 12)}px`},
                 text,
-            ),
-        );
-    return element(
-        "div",
-        {class: "grid"},
-        element("div", {class: "grid-labels"}, labels),
-        element("div", {class: "plot"}, canvas, marker),
-    );
+            );
+        });
+    return element("div.grid", element("div.grid-labels", labels), element("div.plot", canvas, marker));
 }

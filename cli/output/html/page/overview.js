@@ -10,8 +10,8 @@ function overviewTiles() {
         ? `${sampled} at ${formatNumber(summary.rate_hz)} Hz`
         : `one per ${formatCount(summary.period)} ${sampled}`;
     return element(
-        "dl",
-        {class: "tiles", "aria-label": "The whole run"},
+        "dl.tiles",
+        {"aria-label": "The whole run"},
         tile("Wall time", formatSeconds(summary.wall_s), summary.ending),
         tile("CPU time", formatSeconds(summary.cpu_s), workers.join(", ")),
         tile(
@@ -29,36 +29,20 @@ function overviewTiles() {
 
 /** @param {Chosen} chosen */
 function findingsCard(chosen) {
-    const findings = rowsOf("findings");
-    return (
-        findings.length > 0 &&
-        card(
-            chosen,
-            {id: "findings", title: "Findings", scope: "none", about: "Ranked by the wall time at stake."},
+    const items = rowsOf("findings").map(row =>
+        element(
+            "li",
+            element("b.stake", row.at_stake_s === null ? "" : formatSeconds(row.at_stake_s)),
             element(
-                "ol",
-                {class: "findings"},
-                findings.map(row =>
-                    element(
-                        "li",
-                        {},
-                        element(
-                            "b",
-                            {class: "stake"},
-                            row.at_stake_s === null ? "" : formatSeconds(row.at_stake_s),
-                        ),
-                        element(
-                            "div",
-                            {},
-                            element("p", {class: "finding"}, row.finding),
-                            element("p", {class: "about"}, row.evidence),
-                            row.command && element("code", {}, row.command),
-                        ),
-                    ),
-                ),
+                "div",
+                element("p.finding", row.finding),
+                element("p.about", row.evidence),
+                row.command && element("code", row.command),
             ),
-        )
+        ),
     );
+    const heading = {id: "findings", title: "Findings", about: "Ranked by the wall time at stake."};
+    return items.length > 0 && card(chosen, heading, element("ol.findings", items));
 }
 
 /**
@@ -68,26 +52,18 @@ function findingsCard(chosen) {
  */
 function splitFigure(parts, format, caption) {
     const whole = sumOf(parts, part => part.amount);
-    return (
-        whole > 0 &&
-        element(
-            "div",
-            {class: "split"},
-            element("p", {class: "caption"}, caption, element("b", {}, format(whole))),
-            stackedBar(parts, whole, format),
-            legend(
-                parts
-                    .filter(part => part.amount > 0)
-                    .map(part => ({...part, value: formatShare(part.amount / whole)})),
-            ),
-        )
-    );
+    if (!(whole > 0)) return null;
+    const shares = parts
+        .filter(part => part.amount > 0)
+        .map(part => ({...part, value: formatShare(part.amount / whole)}));
+    const title = element("p.caption", caption, element("b", format(whole)));
+    return element("div.split", title, stackedBar(parts, whole, format), legend(shares));
 }
 
 /** @param {Chosen} chosen @param {FuncSum[]} sums */
 function splitCard(chosen, sums) {
     const byGroup = groupBy(sums, sum => sum.func.group);
-    const pruned = chosen.slices.some(lacksFunctions) ? chosen.total - sumOf(sums, sum => sum.self) : 0;
+    const pruned = chosen.slices.some(lacksFunctions) ? chosen.total - selfOf(sums) : 0;
     const parts = allGroups.map(group => ({
         ...group,
         amount: group === groups.pruned ? pruned : sumOf(byGroup.get(group) ?? [], sum => sum.self),
@@ -104,25 +80,20 @@ function splitCard(chosen, sums) {
 /** @param {Chosen} chosen @param {FuncSum[]} sums */
 function heaviestCard(chosen, sums) {
     const shown = sums.filter(sum => sum.self > 0).slice(0, 10),
-        rest = chosen.total - sumOf(shown, sum => sum.self);
+        rest = chosen.total - selfOf(shown);
     const columns = funcColumns(chosen, shown, 0.23).filter(
         column => !["samples", "module"].includes(column.title),
     );
     const tools = [element("a", {href: linkTo({section: "functions", func: ""})}, "All functions")];
+    const about = `Share of ${measure} in the function's own code.`;
     return (
         shown.length > 0 &&
         card(
             chosen,
-            {
-                id: "heaviest",
-                title: "Heaviest functions",
-                scope: "both",
-                about: `Share of ${measure} in the function's own code.`,
-                tools,
-            },
+            {id: "heaviest", title: "Heaviest functions", scope: "both", about, tools},
             sortableTable("heaviest", columns, shown),
             rest / chosen.total >= 0.0005 &&
-                element("p", {class: "help"}, `${formatShare(rest / chosen.total)} is in other functions.`),
+                element("p.help", `${formatShare(rest / chosen.total)} is in other functions.`),
             chosen.slices.length > 1 && sliceNotice(chosen, sums, "function"),
         )
     );
@@ -144,21 +115,7 @@ function stackCard(chosen) {
             ? `Its innermost ${mostFrames} frames of ${formatCount(stack.length)}.`
             : "From the outermost frame in.";
     const tools = [element("a", {href: linkTo({section: "flame"})}, "Flame graph")];
-    /** @type {Column<Frame>[]} */
-    const columns = [
-        {
-            title: "frame",
-            kind: "name",
-            value: frame => frame.func.name,
-            cell: frame => funcLink(frame.func, 0.18),
-        },
-        {
-            title: "total by this path",
-            kind: "bar",
-            value: frame => frame.total,
-            cell: frame => shareBar(frame.total / chosen.total, 1, frame.func.group.colour),
-        },
-    ];
+    const columns = [funcColumn("frame", 0.18), shareColumn("total by this path", "total", chosen.total)];
     return card(
         chosen,
         {id: "stack", title: "Heaviest call stack", scope: "both", about, tools},
@@ -172,10 +129,7 @@ function remarksCard(chosen) {
         ...remarks("warning").map(text => notice("warning", text)),
         ...remarks("note").map(text => notice("note", text)),
     ];
-    return (
-        notices.length > 0 &&
-        card(chosen, {id: "remarks", title: "Warnings and notes", scope: "none"}, notices)
-    );
+    return notices.length > 0 && card(chosen, {id: "remarks", title: "Warnings and notes"}, notices);
 }
 
 /** @type {Section} */
@@ -190,12 +144,12 @@ const overviewSection = {
         const isShort = remarks("warning").length + remarks("note").length <= 3;
         const side = [findings, isShort && notes, stackCard(chosen)].filter(Boolean);
         return [
-            chosen.isFiltered && element("p", {class: "tiles-scope"}, scopeBadge(chosen, "none")),
+            chosen.isFiltered && element("p.tiles-scope", scopeBadge(chosen, "none")),
             overviewTiles(),
             cardRow(
                 "uneven",
-                element("div", {class: "pile"}, splitCard(chosen, sums), heaviestCard(chosen, sums)),
-                side.length > 0 && element("div", {class: "pile"}, side),
+                element("div.pile", splitCard(chosen, sums), heaviestCard(chosen, sums)),
+                side.length > 0 && element("div.pile", side),
             ),
             !isShort && notes,
         ];

@@ -112,7 +112,7 @@ function paintScale(pen, view, most, bottom, format) {
  */
 
 /** @param {PlotOptions} options */
-function zoomPlot({label, height, left, range, leastSpan, axis, paint, describe, onZoom, rowHeight}) {
+function zoomPlot({label, height, left, range, leastSpan, axis, paint, describe, onZoom, rowHeight = 0}) {
     /** @type {Viewport} */
     const view = {
         from: range[0],
@@ -126,8 +126,8 @@ function zoomPlot({label, height, left, range, leastSpan, axis, paint, describe,
         paintAxis(pen, view, axis, height);
         paint(pen, view);
     });
-    const marker = element("div", {class: "marker", hidden: true}),
-        cursor = {share: 0.5, y: (rowHeight ?? 0) / 2};
+    const marker = element("div.marker", {hidden: true}),
+        cursor = {share: 0.5, y: rowHeight / 2};
     /** @param {number} x */
     const valueAt = x => view.from + (view.to - view.from) * clamp((x - left) / view.width, 0, 1);
     /** @param {number} from @param {number} to */
@@ -156,11 +156,7 @@ function zoomPlot({label, height, left, range, leastSpan, axis, paint, describe,
      */
     const moveCursor = (pixels, rows = 0) => {
         cursor.share += pixels / view.width;
-        cursor.y = clamp(
-            cursor.y + rows * (rowHeight ?? 0),
-            (rowHeight ?? 0) / 2,
-            height - (rowHeight ?? 0) / 2,
-        );
+        cursor.y = clamp(cursor.y + rows * rowHeight, rowHeight / 2, height - rowHeight / 2);
         if (cursor.share < 0 || cursor.share > 1) {
             pan(Math.sign(pixels) / 4);
             cursor.share = clamp(cursor.share, 0, 1);
@@ -205,30 +201,18 @@ function zoomPlot({label, height, left, range, leastSpan, axis, paint, describe,
         ArrowDown: () => moveCursor(0, 1),
     });
     const controls = element(
-        "span",
-        {class: "switcher", role: "group", "aria-label": "Zoom"},
+        "span.switcher",
+        {role: "group", "aria-label": "Zoom"},
         button("←", () => pan(-0.5), {"aria-label": "Move left"}),
         button("→", () => pan(0.5), {"aria-label": "Move right"}),
         button("+", () => zoom(2), {"aria-label": "Zoom in"}),
         button("−", () => zoom(0.5), {"aria-label": "Zoom out"}),
         button("Reset", () => show(...range)),
     );
-    return {
-        show,
-        figure: element(
-            "div",
-            {},
-            element("div", {class: "plot"}, canvas, marker),
-            element(
-                "div",
-                {class: "plot-foot"},
-                keyHelp(
-                    "Click, drag or Ctrl+wheel to zoom. Keys: arrows read values, + and − zoom, Esc resets.",
-                ),
-                controls,
-            ),
-        ),
-    };
+    const help = keyHelp(
+        "Click, drag or Ctrl+wheel to zoom. Keys: arrows read values, + and − zoom, Esc resets.",
+    );
+    return element("div", element("div.plot", canvas, marker), element("div.plot-foot", help, controls));
 }
 
 /**
@@ -273,12 +257,12 @@ function logHistogram({bins, range: [low, high], ticks, colour, marks = []}) {
     /** @param {number} value */
     const at = value => Math.log(clamp(value, low, high) / low) / Math.log(high / low);
     /** @param {{from: number, to: number}} span */
-    const place = ({from, to}) => `left: ${cssPercent(at(from))}; width: ${cssPercent(at(to) - at(from))}`;
+    const place = ({from, to}) => cssSpan(at(from), at(to));
     const tips = new Map(
         bins.map(bin => [
             element(
-                "span",
-                {class: "bin", style: place(bin)},
+                "span.bin",
+                {style: place(bin)},
                 element("i", {class: colour, style: `height: ${cssPercent(density(bin) / most)}`}),
             ),
             bin.tip,
@@ -287,12 +271,12 @@ function logHistogram({bins, range: [low, high], ticks, colour, marks = []}) {
     const label = bins.map(bin => bin.tip.join(": ")).join("; ");
     return makeExplorable(
         element(
-            "div",
-            {class: "histogram", role: "img", "aria-label": label},
+            "div.histogram",
+            {role: "img", "aria-label": label},
             [...tips.keys()],
             marks.map(mark => element("span", {class: mark.kind, style: place(mark)})),
             ticks.map(([value, text]) =>
-                element("span", {class: "tick", style: `left: ${cssPercent(at(value))}`}, text),
+                element("span.tick", {style: `left: ${cssPercent(at(value))}`}, text),
             ),
         ),
         tips,

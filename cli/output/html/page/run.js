@@ -23,16 +23,18 @@ function pruningCard(chosen) {
             ),
         ...data.prunings.map(([, sentence]) => notice("pruned", sentence)),
     ].filter(Boolean);
+    const about = `hotbin ${data.version} wrote it, and prunes a page to stay under 5 MB.`;
     return card(
         chosen,
-        {
-            id: "prunings",
-            title: "What this page leaves out",
-            scope: "none",
-            about: `hotbin ${data.version} wrote it, and prunes a page to stay under 5 MB.`,
-        },
-        notices.length ? notices : element("p", {}, "Nothing was pruned."),
+        {id: "prunings", title: "What this page leaves out", about},
+        notices.length ? notices : element("p", "Nothing was pruned."),
     );
+}
+
+/** @param {string | number} value */
+function formatFact(value) {
+    if (typeof value !== "number") return value;
+    return Number.isInteger(value) ? formatCount(value) : String(Number(value.toPrecision(5)));
 }
 
 /** @type {Section} */
@@ -41,41 +43,14 @@ const runSection = {
     title: "Run",
     hasData: true,
     render(chosen) {
-        const facts = Object.entries(summary).filter(
-            ([key, value]) => value !== null && !/^(warning|note)_/.test(key),
-        );
+        const facts = Object.entries(summary)
+            .filter(([key, value]) => value !== null && !/^(warning|note)_/.test(key))
+            .map(([key, value]) => element("div", element("dt", key), element("dd", formatFact(value))));
+        const about = "As 'hotbin report --view summary' has it.";
         return [
             remarksCard(chosen),
             pruningCard(chosen),
-            card(
-                chosen,
-                {
-                    id: "summary",
-                    title: "Summary",
-                    scope: "none",
-                    about: "As 'hotbin report --view summary' has it.",
-                },
-                element(
-                    "dl",
-                    {class: "facts"},
-                    facts.map(([key, value]) =>
-                        element(
-                            "div",
-                            {},
-                            element("dt", {}, key),
-                            element(
-                                "dd",
-                                {},
-                                typeof value !== "number"
-                                    ? value
-                                    : Number.isInteger(value)
-                                      ? formatCount(value)
-                                      : String(Number(value.toPrecision(5))),
-                            ),
-                        ),
-                    ),
-                ),
-            ),
+            card(chosen, {id: "summary", title: "Summary", about}, element("dl.facts", facts)),
             viewCard(chosen, "processes", {title: "Processes"}, {rows: 10}),
             viewCard(chosen, "threads", {title: "Threads"}, {rows: 10}),
         ];

@@ -157,16 +157,11 @@ function lacksPlaces(slice) {
  * @param {SliceData[]} slices
  */
 function sumFrames(slices) {
-    /** @type {Frame[]} */
-    const frames = [{func: rootFunc, parent: null, children: [], self: 0, total: 0}];
+    /** @type {(func: Func, parent: Frame | null) => Frame} */
+    const newFrame = (func, parent) => ({func, parent, children: [], self: 0, total: 0});
+    const frames = [newFrame(rootFunc, null)];
     for (let at = 0; at < data.nodes.length; at += 2)
-        frames.push({
-            func: funcs[data.nodes[at + 1]],
-            parent: frames[data.nodes[at]],
-            children: [],
-            self: 0,
-            total: 0,
-        });
+        frames.push(newFrame(funcs[data.nodes[at + 1]], frames[data.nodes[at]]));
     /** @type {Map<Frame, Frame>} */
     const stumps = new Map();
     for (const {5: list} of slices) {
@@ -174,13 +169,7 @@ function sumFrames(slices) {
             const parent = frames[list[at]];
             parent.self += list[at + 1];
             if (list[at + 2])
-                entryOf(stumps, parent, () => ({
-                    func: prunedFunc,
-                    parent,
-                    children: [],
-                    self: 0,
-                    total: 0,
-                })).self += list[at + 2];
+                entryOf(stumps, parent, () => newFrame(prunedFunc, parent)).self += list[at + 2];
         }
     }
     const all = frames.concat([...stumps.values()]);

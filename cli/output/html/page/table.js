@@ -51,7 +51,7 @@ function tableCell(column, item) {
  */
 function sortableTable(id, allColumns, items, {rows = 25, isCurrent} = {}) {
     const body = element("tbody"),
-        more = element("div", {class: "more"}),
+        more = element("div.more"),
         step = 200;
     const columns = allColumns.filter(column => items.some(item => column.value(item) !== null));
     const heads = columns.map(column =>
@@ -72,27 +72,21 @@ function sortableTable(id, allColumns, items, {rows = 25, isCurrent} = {}) {
         update();
     });
     const count = element("span");
+    /** @param {Item} item */
+    const tableRow = item =>
+        element(
+            "tr",
+            {class: isCurrent?.(item) && "current"},
+            columns.map(column => tableCell(column, item)),
+        );
 
     function update() {
         const order = tableOrders.get(id),
             by = order && allColumns[order.column];
         const sorted = order && by ? sortedBy(items, by, order.isRising) : items;
-        heads.forEach((head, at) =>
-            head.setAttribute(
-                "aria-sort",
-                columns[at] !== by ? "none" : order?.isRising ? "ascending" : "descending",
-            ),
-        );
-        fill(
-            body,
-            sorted.slice(0, rows).map(item =>
-                element(
-                    "tr",
-                    {class: isCurrent?.(item) && "current"},
-                    columns.map(column => tableCell(column, item)),
-                ),
-            ),
-        );
+        const direction = order?.isRising ? "ascending" : "descending";
+        heads.forEach((head, at) => head.setAttribute("aria-sort", columns[at] === by ? direction : "none"));
+        fill(body, sorted.slice(0, rows).map(tableRow));
         count.textContent = `${formatCount(rows)} of ${formatCount(items.length)} rows`;
         more.hidden = items.length <= rows;
     }
@@ -101,16 +95,8 @@ function sortableTable(id, allColumns, items, {rows = 25, isCurrent} = {}) {
     if (!items.length) return emptyNote("Nothing matches.");
     fill(more, count, moreButton);
     update();
-    return element(
-        "div",
-        {},
-        element(
-            "div",
-            {class: "scroller"},
-            element("table", {id: `${id}-table`}, element("thead", {}, element("tr", {}, heads)), body),
-        ),
-        more,
-    );
+    const table = element("table", {id: `${id}-table`}, element("thead", element("tr", heads)), body);
+    return element("div", element("div.scroller", table), more);
 }
 
 /**
@@ -141,6 +127,26 @@ function viewColumns(view, names) {
         });
 }
 
+/** @param {string} title @param {number} [room] @returns {Column<{func: Func}>} */
+function funcColumn(title, room) {
+    return {title, kind: "name", value: row => row.func.name, cell: row => funcLink(row.func, room)};
+}
+
+/**
+ * Each row's weight as a share of the total, in its function's colour. `most` fills the bar.
+ * @template {string} Key
+ * @param {string} title @param {Key} key @param {number} total
+ * @returns {Column<{func: Func} & Record<Key, number>>}
+ */
+function shareColumn(title, key, total, most = 1) {
+    return {
+        title,
+        kind: "bar",
+        value: row => row[key],
+        cell: row => shareBar(row[key] / total, most, row.func.group.colour),
+    };
+}
+
 /**
  * For a view with `file` and `line`.
  * @type {Column<Row>}
@@ -169,8 +175,8 @@ function countedNames(view, lastOwn) {
  * @param {{columns?: (string | Column<Row>)[], items?: Row[], rows?: number}} contents
  */
 function viewCard(chosen, view, heading, {columns, items = rowsOf(view), rows} = {}) {
-    const {id = view, scope = "none"} = heading;
+    const {id = view} = heading;
     const shown = columns?.flatMap(one => (typeof one === "string" ? viewColumns(view, [one]) : [one]));
     const table = sortableTable(id, shown ?? viewColumns(view), items, {rows});
-    return card(chosen, {...heading, id, scope}, table);
+    return card(chosen, {...heading, id}, table);
 }

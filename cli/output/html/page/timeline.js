@@ -115,7 +115,7 @@ function timelineFigure(tracks) {
         Math.min(6.6 * mostOf(rows, row => row.owner.length) + (isRoomy ? 76 : 12), innerWidth * 0.4),
     );
     const used = new Set(rows.flatMap(row => [...new Set(row.blocks.map(block => block.colour))]));
-    const {figure} = zoomPlot({
+    const figure = zoomPlot({
         label: "Timeline",
         height: rows.length * rowHeight,
         left,
