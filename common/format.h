@@ -98,6 +98,9 @@ struct process_record {
     uint32_t allowed_cpus, host_cpus;
     uint32_t uncounted_events;  /* A bit for each event of --count that cannot be counted here. */
     uint32_t counts_are_scaled; /* Some counters had only a share of the time on the hardware. */
+    uint64_t launch_id;         /* Shared by all that one launch started, on every host; 0 if unknown. */
+    uint32_t was_spawned;       /* By MPI_Comm_spawn. Its launch_id may then be that of its parents. */
+    uint32_t reserved;
 };
 
 /* The process's age without its pauses. The state is one word, so that any thread reads it whole: the

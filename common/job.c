@@ -142,6 +142,11 @@ struct job job_from_environment(char *const *environment)
     return (struct job){.rank = NO_RANK};
 }
 
+bool job_was_spawned(char *const *environment)
+{
+    return read_number(environment, "PMI_SPAWNED") > 0 || environment_get(environment, "OMPI_PARENT_PORT");
+}
+
 void job_list_outer(char *const *environment, struct text *list)
 {
     for (const struct rank_variables *row = rank_table; row < rank_table + COUNT_OF(rank_table); row++)

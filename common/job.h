@@ -12,6 +12,9 @@
 #define OWN_RANK_VARIABLE "HOTBIN_OWN_RANK"
 #define OWN_SIZE_VARIABLE "HOTBIN_OWN_SIZE"
 
+/* A launcher makes up a name for its job, since Hydra gives none. A rank passes on the one that it took. */
+#define LAUNCH_ID_VARIABLE "HOTBIN_LAUNCH_ID"
+
 struct job {
     int32_t rank;  /* NO_RANK outside a job. */
     uint32_t size; /* 0 if the launcher does not say. */
@@ -21,6 +24,9 @@ struct job {
 };
 
 struct job job_from_environment(char *const *environment);
+
+/* Whether MPI_Comm_spawn started this rank. */
+bool job_was_spawned(char *const *environment);
 
 /* For the first process of a run: NO_RANK too where it is clear that no other rank runs the same command. */
 struct job job_to_join(char *const *environment);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/numbers.h"
 #include "cli/base/options.h"
 #include "cli/commands/choice.h"
 #include "cli/model/kept_names.h"
@@ -15,7 +16,7 @@
 #include "cli/read/folder.h"
 #include "common/text.h"
 
-enum { RANK, PID, THREAD, REGION, UNDER, MODULE, METRIC, NO_INLINE, SYMBOLS };
+enum { STEP, RANK, PID, THREAD, REGION, UNDER, MODULE, METRIC, NO_INLINE, SYMBOLS };
 
 static long read_id(const char *const *values, int option)
 {
@@ -34,6 +35,8 @@ struct load_options read_filters(const char *const *values, enum detail detail)
                                  read_id(values, THREAD),
                                  min_u64(detail, values[NO_INLINE] ? DETAIL_FUNCTIONS : DETAIL_INLINED),
                                  values[SYMBOLS],
+                                 .step = values[STEP] ? parse_whole_number("step", values[STEP], 1, INT32_MAX)
+                                                      : NO_STEP,
                                  .region = values[REGION],
                                  .metric_name = values[METRIC],
                                  .module = values[MODULE],
@@ -68,10 +71,17 @@ static struct model *load(const char *path, const struct load_options *load_opti
 
 static void explain_emptiness(const struct model *model)
 {
+    uint32_t steps = census_step_count(model->options.census);
+
     render_warnings(model);
-    if (model->file_count && is_filtered(model))
-        warn_user("nothing in %s matches --rank, --pid or --thread. '--view threads' lists what there is.",
-                  model->folder);
+    if (model->options.step > steps && !steps)
+        warn_user("%s has no steps, since no MPI job ran. Leave --step out.", model->folder);
+    else if (model->options.step > steps)
+        warn_user("%s has only %u step%s, so there is no step %u. '--view steps' lists what there is.",
+                  model->folder, steps, plural(steps, "s"), model->options.step);
+    else if (model->options.step || (model->file_count && is_filtered(model)))
+        warn_user("nothing in %s matches --rank, --pid or --thread%s. '--view threads' lists what there is.",
+                  model->folder, model->options.step ? " in that step" : "");
     else if (model->file_count)
         warn_user("no file of %s could be read.", model->folder);
     else if (model->run.is_launcher && (model->run.ending != ENDING_EXIT || model->run.ending_code))
@@ -180,6 +190,7 @@ static struct model *narrow(struct model *whole, struct load_options options)
         options.under_keys = find_under_keys(whole, options.under);
     }
     options.whole = whole;
+    options.census = whole->options.census;
     struct model *model = load(whole->folder, &options);
     if (options.under)
         require_stacks(model, "--under");

@@ -7,7 +7,8 @@
 
 /* The options that narrow a profile. They go last in a command's table of options. */
 #define FILTER_OPTIONS \
-    {"rank", "N", "only this MPI rank"}, {"pid", "PID", "only this process"}, \
+    {"step", "N", "only this MPI job of a script, counted from 1 in order of start"}, \
+        {"rank", "N", "only this MPI rank"}, {"pid", "PID", "only this process"}, \
         {"thread", "TID", "only this thread"}, \
         {"region", "NAME", "only the samples inside this region of hotbin.h"}, \
         {"under", "FUNCTION", "only stacks that pass through this function"}, \

@@ -25,11 +25,12 @@ static const struct rule core_rules[] = {
 static unsigned needs_met(const struct model *model)
 {
     return (model->samples && !has_too_few_samples(model) ? NEEDS_SAMPLES : 0) |
-           (model->options.tid == ANY && count_runs(model) == 1 && !repeats_a_rank(model) ? NEEDS_PROCESSES
-                                                                                          : 0);
+           (model->options.tid == ANY && model->options.step != OUTSIDE_STEPS && count_runs(model) == 1
+                ? NEEDS_PROCESSES
+                : 0);
 }
 
-static void finding_free(struct finding *finding)
+void finding_free(struct finding *finding)
 {
     free(finding->sentence);
     free(finding->evidence);
@@ -79,9 +80,8 @@ static void apply_rules(const struct run *run, const struct rule *rules, finding
     }
 }
 
-struct findings findings_of(const struct model *model)
+struct findings findings_of_one_step(const struct model *model)
 {
-    model = whole_model(model);
     struct run run = run_of(model);
     finding_list found = {0};
     struct findings findings = {0};
@@ -99,6 +99,21 @@ struct findings findings_of(const struct model *model)
     }
     free(found.items);
     run_free(&run);
+    return findings;
+}
+
+struct findings doubt_about_samples(const struct model *model)
+{
+    struct findings findings = {0};
+
+    for (const struct rule *rule = core_rules; rule->name && has_too_few_samples(model); rule++) {
+        if (rule->find != find_few_samples)
+            continue;
+        struct run run = run_of(model);
+        findings = (struct findings){{{rule, NAN}}, 1};
+        rule->find(&run, findings.items);
+        run_free(&run);
+    }
     return findings;
 }
 

@@ -9,8 +9,19 @@ enum { MAX_FINDINGS = 5 };
 struct findings {
     struct finding items[MAX_FINDINGS];
     size_t count;
+    uint32_t judged_steps;   /* Of several, the longest are judged. */
+    bool has_unjudged_steps; /* Some were left out that are long enough to matter. */
 };
 
+/* With several steps, these are the findings that matter most, and each names its step. */
 struct findings findings_of(const struct model *model);
+
+/* What the rules find in a model that has at most one step. */
+struct findings findings_of_one_step(const struct model *model);
+
+/* Only the finding that the samples are too few, if they are. */
+struct findings doubt_about_samples(const struct model *model);
+
+void finding_free(struct finding *finding);
 bool has_finding(const struct findings *findings, const char *rule);
 void findings_free(struct findings *findings);

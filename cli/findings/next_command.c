@@ -39,6 +39,15 @@ char *report_command(const struct model *model, const char *view, const char *fu
     return command;
 }
 
+char *step_command(const struct model *model, uint32_t step)
+{
+    SCOPED char *folder = typed_path(model->folder);
+    char *command = format_string("hotbin report %s --step %u", folder, step);
+
+    append_filters(&command, &model->options);
+    return command;
+}
+
 static bool has_namesake(const struct model *model, const char *name)
 {
     size_t count = 0;
@@ -82,7 +91,7 @@ static bool is_only_words(const char *command)
 char *rerun_command(const struct model *model, const char *options, const char *fallback_view)
 {
     enum { MAX_COMMAND_BYTES = 200 };
-    const char *program = run_command(model);
+    const char *program = model->run.command ? model->run.command : run_command(model);
     /* A rank's own command lacks its launcher, and a filter may have left out the first process. */
     bool is_whole = model->job_size > 1 ? model->run.is_launcher : model->run.command || !is_filtered(model);
 

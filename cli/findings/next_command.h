@@ -12,3 +12,6 @@ char *annotate_function(const struct model *model, uint32_t function);
 
 /* Profiles the program again with these options; where its command is not known whole, shows the view. */
 char *rerun_command(const struct model *model, const char *options, const char *fallback_view);
+
+/* The first screen of one of the model's several steps. */
+char *step_command(const struct model *model, uint32_t step);

@@ -11,6 +11,7 @@ struct finding {
     double at_stake_s; /* The wall time that could be saved; NAN where that is not known. */
     char *sentence, *evidence;
     char *command; /* As a shell reads it. */
+    uint32_t step; /* Where a profile has several. No rule sets this. */
 };
 
 /* What a subject timed, at a cost. Its name is also that of a view, and a word for --skip. */

@@ -372,6 +372,8 @@ void add_process(struct model *model, const char *path, const struct image *imag
                               .is_running =
                                   image->process.ending == ENDING_UNKNOWN && process_exists(&image->process)};
 
+    process.step = model->options.census ? census_step_of(model->options.census, &image->process)
+                                         : process.record.rank != NO_RANK;
     extend_to_known_end(model, &process);
     process.wall_s = seconds(process.record.seen_at_ns);
     process.paused_s = seconds(excess_u64(
@@ -403,7 +405,6 @@ static const struct process *earlier_image(const struct model *model, const stru
 void add_process_remainders(struct model *model)
 {
     uint64_t first_ns = UINT64_MAX, last_ns = 0;
-    struct map ranks = {0};
 
     FOR_EACH (process, model->processes) {
         const struct process_record *record = &process->record;
@@ -427,12 +428,7 @@ void add_process_remainders(struct model *model)
         model->cpu_s += process->cpu_s;
         first_ns = min_u64(first_ns, record->start_unix_ns);
         last_ns = max_u64(last_ns, record->start_unix_ns + record->seen_at_ns);
-        if (record->rank != NO_RANK)
-            *map_slot(&ranks, record->rank, 0) = 0;
-        model->job_size = max_u64(model->job_size, record->job_size);
     }
     model->start_unix_ns = first_ns;
     model->wall_s = seconds(excess_u64(last_ns, first_ns));
-    model->rank_count = ranks.count;
-    map_free(&ranks);
 }

@@ -1,6 +1,7 @@
 #include "cli/model/description.h"
 
 #include "cli/model/endings.h"
+#include "cli/model/steps.h"
 #include "common/settings.h"
 
 static const struct process *first_process(const struct model *model)
@@ -17,6 +18,8 @@ const char *run_command(const struct model *model)
 {
     const struct process *process = first_process(model);
 
+    if (chosen_step(model))
+        return chosen_step(model)->speaker->command;
     return model->run.command ? model->run.command : process ? process->command : "";
 }
 
@@ -25,6 +28,8 @@ char *describe_run_ending(const struct model *model)
     const struct process *process = first_process(model),
                          *end = model->processes.items + model->processes.count;
 
+    if (chosen_step(model))
+        return describe_process_ending(chosen_step(model)->worst);
     if (model->run.ending || !process)
         return describe_ending(model->run.ending, model->run.ending_code);
     while (process + 1 < end && was_replaced_by(process, process + 1))

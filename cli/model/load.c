@@ -9,6 +9,7 @@
 #include "cli/model/overhead.h"
 #include "cli/model/pack.h"
 #include "cli/model/selection.h"
+#include "cli/model/steps.h"
 #include "cli/model/trace_model.h"
 #include "cli/model/tree.h"
 #include "cli/read/folder.h"
@@ -25,6 +26,7 @@ struct model *model_new(const char *folder, const struct load_options *options)
     struct model *model = allocate(1, sizeof *model);
 
     model->options = *options;
+    model->own_census = options->census ? NULL : census_new();
     model->subject_states = allocate(state_offset(NULL, false), 1);
     model->folder = intern(&model->strings, folder);
     model->method.source = SOURCE_NONE;
@@ -56,6 +58,23 @@ static bool adopt_method(struct model *model, const struct process_record *proce
     return true;
 }
 
+static void count_process(struct census *census, const char *path, const struct image *image)
+{
+    uint64_t joined_unix_ns = 0;
+
+    FOR_EACH_SUBJECT (subject, joined_unix_ns)
+        joined_unix_ns = max_u64(joined_unix_ns, subject->joined_unix_ns(image));
+    census_add_process(census, path, image, joined_unix_ns);
+}
+
+static bool is_claimed(struct model *model, const struct image *image)
+{
+    FOR_EACH_SUBJECT (subject, claim_file)
+        if (subject->claim_file(model, image))
+            return true;
+    return false;
+}
+
 void model_add_image(struct model *model, const char *path, const struct image *image)
 {
     const struct process_record *process = &image->process;
@@ -64,11 +83,15 @@ void model_add_image(struct model *model, const char *path, const struct image *
     model->file_count++;
     if (image->problem)
         model_note(model, NOTE_WARNING, "%s %s.", base_name(path), image->problem);
-    if (!image->is_usable)
+    if (!image->is_usable || is_claimed(model, image)) {
+        if (!options->census)
+            census_add_common(model->own_census, path);
         return;
-    FOR_EACH_SUBJECT (subject, claim_file)
-        if (subject->claim_file(model, image))
-            return;
+    }
+    if (!options->census)
+        count_process(model->own_census, path, image);
+    if (model->is_only_for_census)
+        return;
     endings_collect(model, image);
     if (!selects_process(options, process))
         return;
@@ -88,6 +111,13 @@ static void add_visited(const char *path, const struct image *image, void *model
     model_add_image(model, path, image);
 }
 
+static bool is_of_wanted_step(const char *name, void *argument)
+{
+    const struct load_options *options = &((const struct model *)argument)->options;
+
+    return !options->census || census_wants_image(options->census, wanted_step(options), name);
+}
+
 void model_add_file(const char *path, const struct image *file, void *argument)
 {
     struct model *model = argument;
@@ -96,7 +126,7 @@ void model_add_file(const char *path, const struct image *file, void *argument)
         pack_read_names(model, file);
         shares_read(&model->shares, file);
     }
-    visit_images(path, file, add_visited, model);
+    visit_some_images(path, file, is_of_wanted_step, add_visited, model);
 }
 
 static void note_share_faults(struct model *model)
@@ -115,11 +145,21 @@ static void finish_subjects(struct model *model, bool are_last)
             subject->finish(model);
 }
 
+static void close_census(struct model *model)
+{
+    if (model->options.census)
+        return;
+    census_close(model->own_census);
+    model->options.census = model->own_census;
+}
+
 void model_finish(struct model *model)
 {
+    close_census(model);
     names_finish(model);
     endings_settle(model);
     add_process_remainders(model);
+    steps_finish(model);
     tree_finish(model);
     finish_subjects(model, false);
     trace_model_finish(model);
@@ -129,16 +169,62 @@ void model_finish(struct model *model)
     finish_subjects(model, true);
 }
 
-struct model *model_load(const char *path, const struct load_options *options)
+static void add_file_to_census(const char *path, const struct image *file, void *argument)
+{
+    struct model *model = argument;
+
+    census_begin_file(model->own_census, path);
+    model->is_only_for_census |= census_suspects_steps(model->own_census);
+    model_add_file(path, file, model);
+}
+
+/* Frees the list. */
+static void read_files(struct model *model, string_list files, image_visitor *visit)
+{
+    model->run = run_info_read(model->folder);
+    read_images(files.items, files.count, "reading", visit, model);
+    string_list_free(&files);
+}
+
+static struct model *load_with_census(const char *path, const struct load_options *options)
 {
     struct model *model = model_new(path, options);
-    string_list files = list_profile_files(path);
 
-    model->run = run_info_read(path);
-    read_images(files.items, files.count, "reading", model_add_file, model);
-    string_list_free(&files);
+    read_files(model, census_list_files(options->census, wanted_step(options)), model_add_file);
     model_finish(model);
     return model;
+}
+
+/* A process's step is known only once all files are in. Most profiles have one step, and are read once. */
+struct model *model_load(const char *path, const struct load_options *options)
+{
+    if (options->census)
+        return load_with_census(path, options);
+    struct model *first = model_new(path, options);
+
+    first->is_only_for_census = options->step;
+    read_files(first, list_profile_files(path), add_file_to_census);
+    close_census(first);
+    if (!first->is_only_for_census && census_step_count(first->own_census) <= 1) {
+        model_finish(first);
+        return first;
+    }
+    struct load_options again = first->options;
+    struct census *census = first->own_census;
+    first->own_census = NULL;
+    model_free(first);
+    struct model *model = load_with_census(path, &again);
+    model->own_census = census;
+    return model;
+}
+
+struct model *model_load_step(const struct model *model, uint32_t step)
+{
+    struct load_options options = model->options;
+
+    options.step = step;
+    options.reads_trace = options.keeps_charges = options.totals_calls = false;
+    return load_with_census(model->folder, &options);
 }
 
 void model_free(struct model *model)
@@ -156,6 +242,10 @@ void model_free(struct model *model)
         subject->free(model);
     FOR_EACH (process, model->processes)
         free(process->subject_states);
+    FOR_EACH (step, model->steps)
+        free(step->processes.items);
+    free(model->steps.items);
+    census_free(model->own_census);
     FOR_EACH (module, model->modules) {
         binary_close(module->binary);
         perf_map_free(module->perf_map);

@@ -1,6 +1,7 @@
 /* A run's files, summed: what every view is made from. Its weights are in the unit of its metric. */
 #pragma once
 
+#include "cli/model/census.h"
 #include "cli/model/metric.h"
 #include "cli/model/span.h"
 #include "cli/model/subject.h"
@@ -17,6 +18,9 @@ enum detail {
 
 #define ANY (-1L)
 
+/* As a choice of step: the processes that are in none. */
+#define OUTSIDE_STEPS UINT32_MAX
+
 struct load_options {
     long rank, pid, tid;
     enum detail detail;
@@ -28,6 +32,9 @@ struct load_options {
     const char *region;           /* Only the samples inside it. */
     const char *coverage_pattern; /* Coverage is that of the functions that match it. */
     bool mixes_events;            /* For those who want every address, and no figure. */
+
+    uint32_t step;               /* NO_STEP for all. */
+    const struct census *census; /* NULL until some model of this profile has read every file. */
 
     const char *metric_name, *module, *under; /* As they were typed. */
 
@@ -116,6 +123,8 @@ typedef VECTOR(struct node) node_list;
 struct process {
     struct process_record record;
     const char *path, *command;
+    uint32_t
+        step; /* A first reading takes every rank for one of step 1, and is repeated if that was wrong. */
     bool is_running;
     bool has_joined_job; /* It met the other ranks, as a rank's shell or helper does not. */
     double wall_s, cpu_s, paused_s;
@@ -125,6 +134,15 @@ struct process {
         run_queue_ns; /* The kernel's sum for its main thread, then and at the end. */
     uint64_t samples, threads;
     char *subject_states;
+};
+
+struct step {
+    uint32_t number;
+    VECTOR(struct process *) processes;
+    const struct process *speaker, *worst; /* Whose command, and whose ending, stand for the step's. */
+    uint32_t rank_count, job_size;
+    uint64_t start_unix_ns, end_unix_ns;
+    double cpu_s;
 };
 
 struct thread {
@@ -147,6 +165,7 @@ struct note {
 };
 
 struct rank_share {
+    uint32_t step;
     int32_t rank;
     uint32_t function;
     double self;
@@ -185,6 +204,8 @@ struct model {
     size_t file_count;
     bool has_other_events; /* Their files are left out. */
     share_list shares;
+    struct census *own_census; /* NULL if it uses that of another model. */
+    bool is_only_for_census;   /* It will be loaded again, once the steps are known. */
     char *subject_states;
 
     struct string_pool strings;
@@ -194,6 +215,7 @@ struct model {
     VECTOR(uint32_t) frames;
     node_list nodes;
     VECTOR(struct process) processes;
+    VECTOR(struct step) steps; /* By rising number. */
     VECTOR(struct thread) threads;
     VECTOR(struct note) notes;
     VECTOR(struct rank_share) rank_shares;
@@ -213,7 +235,7 @@ struct model {
     uint64_t start_unix_ns; /* Of the first process. */
     double cpu_s, wall_s;
     struct overhead overhead;
-    uint32_t rank_count, job_size;
+    uint32_t rank_count, job_size; /* The most of any step. */
     uint32_t remainder_places[REMAINDER_COUNT];
 };
 

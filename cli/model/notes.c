@@ -10,6 +10,7 @@
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
 #include "cli/model/selection.h"
+#include "cli/model/steps.h"
 
 static double share_of(const struct model *model, double weight)
 {
@@ -164,34 +165,52 @@ static void note_buckets(struct model *model)
                    model->places.items[outside].samples);
 }
 
-static size_t count_joined(const struct model *model)
+bool may_note_step(struct model *model, size_t *told, enum note_level level, const char *what)
 {
-    size_t count = 0;
+    enum { MAX_STEPS = 3 };
 
-    FOR_EACH (process, model->processes)
-        count += process->has_joined_job;
-    return count;
+    if (++*told == MAX_STEPS + 1)
+        model_note(model, level, "More steps have %s; see --view steps, and --step N for one of them.", what);
+    return *told <= MAX_STEPS;
+}
+
+static void note_missing_ranks(struct model *model, const struct step *step, size_t *told)
+{
+    bool was_chosen = false;
+
+    if (step->rank_count >= step->job_size || step->job_size > MAX_LISTED_JOB_SIZE ||
+        (model->run.was_alone && !step->speaker->has_joined_job))
+        return;
+    FOR_EACH_PROCESS_OF (process, step)
+        was_chosen |= process->record.ranks_are_chosen != 0;
+    enum note_level level = was_chosen ? NOTE_INFO : NOTE_WARNING;
+    if (!may_note_step(model, told, level, "missing ranks"))
+        return;
+    SCOPED bool *is_missing = memset(allocate(step->job_size, sizeof *is_missing), true, step->job_size);
+    FOR_EACH_PROCESS_OF (process, step)
+        if ((uint32_t)process->record.rank < step->job_size)
+            is_missing[process->record.rank] = false;
+    SCOPED char *list = list_ranks(is_missing, step->job_size), *prefix = step_prefix(model, step->number);
+    model_note(model, level, "%sOnly %u of %u ranks are in this profile. Missing ranks: %s. %s", prefix,
+               step->rank_count, step->job_size, list,
+               was_chosen
+                   ? "--ranks limited who writes."
+                   : "They did not start, or their host does not share the output folder or the library.");
 }
 
 static void note_ranks(struct model *model)
 {
-    if (is_filtered(model) || model->rank_count >= model->job_size || model->job_size > MAX_LISTED_JOB_SIZE ||
-        (model->run.was_alone && !count_joined(model)))
+    size_t told = 0;
+
+    if (has_several_steps(model) && model->options.rank != ANY)
+        model_note(
+            model, NOTE_INFO,
+            "This is rank %ld of each of %zu steps, and their functions are added up. --step N picks one.",
+            model->options.rank, model->steps.count);
+    if (narrows_steps(&model->options))
         return;
-    SCOPED bool *is_missing = memset(allocate(model->job_size, sizeof *is_missing), true, model->job_size);
-    bool was_chosen = false;
-    FOR_EACH (process, model->processes) {
-        was_chosen |= process->record.ranks_are_chosen != 0;
-        if ((uint32_t)process->record.rank < model->job_size)
-            is_missing[process->record.rank] = false;
-    }
-    SCOPED char *list = list_ranks(is_missing, model->job_size);
-    model_note(model, was_chosen ? NOTE_INFO : NOTE_WARNING,
-               "Only %u of %u ranks are in this profile. Missing ranks: %s. %s", model->rank_count,
-               model->job_size, list,
-               was_chosen
-                   ? "--ranks limited who writes."
-                   : "They did not start, or their host does not share the output folder or the library.");
+    FOR_EACH (step, model->steps)
+        note_missing_ranks(model, step, &told);
 }
 
 size_t count_runs(const struct model *model)
@@ -205,18 +224,6 @@ size_t count_runs(const struct model *model)
     return count;
 }
 
-bool repeats_a_rank(const struct model *model)
-{
-    struct map ranks = {0};
-
-    FOR_EACH (process, model->processes)
-        if (process->has_joined_job)
-            *map_slot(&ranks, process->record.rank, 0) = 0;
-    bool repeats = ranks.count < count_joined(model);
-    map_free(&ranks);
-    return repeats;
-}
-
 static void note_mixed_runs(struct model *model)
 {
     size_t runs = count_runs(model);
@@ -226,14 +233,12 @@ static void note_mixed_runs(struct model *model)
                    "This folder holds %zu runs, and the report adds them up. Give each run its own folder, "
                    "or pick one with --pid.",
                    runs);
-    else if (repeats_a_rank(model))
+    else if (has_several_steps(model) && census_has_lone_ranks(model->options.census, model->run.is_launcher))
         model_note(
             model, NOTE_WARNING,
-            model->run.is_launcher
-                ? "The launcher started several MPI jobs, and the report adds up ranks of the same number. "
-                  "Unless the program spawns them, is the launcher that of its own MPI? HOTBIN_LAUNCHER "
-                  "picks one."
-                : "This folder holds several MPI jobs, and the report adds up ranks of the same number.");
+            "The launcher started several MPI jobs of one rank each. Is it the launcher of the program's "
+            "own MPI?%s",
+            model->run.is_launcher ? " HOTBIN_LAUNCHER picks one." : "");
 }
 
 static void note_names(struct model *model)

@@ -14,6 +14,8 @@ double complete_stacks_pct(const struct model *model);
 /* Whether the run was sampled, but too thinly to rank its functions. */
 bool has_too_few_samples(const struct model *model);
 
-/* A folder should hold one run, and in it one process of each rank that calls MPI_Init. */
+/* A folder should hold one run. */
 size_t count_runs(const struct model *model);
-bool repeats_a_rank(const struct model *model);
+
+/* For notes that each step may have. It is true for the first few, and then says once that there are more. */
+bool may_note_step(struct model *model, size_t *told, enum note_level level, const char *what);

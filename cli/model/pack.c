@@ -9,15 +9,21 @@
 /* No more than zlib can achieve, so that a small file cannot claim a huge one. */
 enum { MAX_COMPRESSION = 1100 };
 
-static bool unpack(const struct block *block, const char **name, struct file_content *content)
+/* NULL if the block is damaged. */
+static const char *packed_name(const struct block *block)
+{
+    const size_t start = sizeof(struct packed_record);
+
+    return block->bytes > start && memchr(block->data + start, 0, block->bytes - start) ? block->data + start
+                                                                                        : NULL;
+}
+
+static bool unpack(const struct block *block, const char *name, struct file_content *content)
 {
     struct packed_record record;
 
-    if (block->bytes <= sizeof record)
-        return false;
     block_read(block, 0, &record, sizeof record);
-    *name = block->data + sizeof record;
-    size_t before = sizeof record + strnlen(*name, block->bytes - sizeof record) + 1;
+    size_t before = sizeof record + strlen(name) + 1;
     if (before >= block->bytes ||
         record.bytes > min_u64((uint64_t)block->bytes * MAX_COMPRESSION, MAX_FILE_BYTES))
         return false;
@@ -31,14 +37,22 @@ static bool unpack(const struct block *block, const char **name, struct file_con
 
 void visit_images(const char *path, const struct image *file, image_visitor *visit, void *argument)
 {
+    visit_some_images(path, file, NULL, visit, argument);
+}
+
+void visit_some_images(const char *path, const struct image *file, image_filter *wants, image_visitor *visit,
+                       void *argument)
+{
     if (!file->is_merged || file->problem)
         visit(path, file, argument);
     FOR_EACH (block, file->blocks) {
         struct image image = {0};
-        const char *name = "";
         if (!file->is_merged || block->kind != BLOCK_PACKED)
             continue;
-        bool is_whole = unpack(block, &name, &image.content);
+        const char *name = packed_name(block);
+        if (name && wants && !wants(name, argument))
+            continue;
+        bool is_whole = name && unpack(block, name, &image.content);
         if (is_whole)
             image_parse(&image);
         else

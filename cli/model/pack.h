@@ -8,6 +8,11 @@
 /* Visits the image itself, or each one that it holds. */
 void visit_images(const char *path, const struct image *file, image_visitor *visit, void *argument);
 
+/* The same, but it unpacks only those for whose name `wants` is true. */
+typedef bool image_filter(const char *name, void *argument);
+void visit_some_images(const char *path, const struct image *file, image_filter *wants, image_visitor *visit,
+                       void *argument);
+
 /* Gives the model the names in a merged file. */
 void pack_read_names(struct model *model, const struct image *file);
 

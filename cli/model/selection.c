@@ -4,6 +4,15 @@
 
 #include "cli/base/shell.h"
 
+bool selects_process(const struct load_options *options, const struct process_record *process)
+{
+    uint32_t step = options->census ? census_step_of(options->census, process) : NO_STEP;
+
+    return step != NOT_FOUND && (!options->step || step == wanted_step(options)) &&
+           (options->rank == ANY || options->rank == process->rank) &&
+           (options->pid == ANY || options->pid == process->pid);
+}
+
 bool module_has_name(const struct module *module, const char *name)
 {
     return module->name && (strcmp(module->name, name) == 0 || strcmp(module->path, name) == 0);
@@ -63,6 +72,8 @@ char *describe_filters(const struct load_options *options)
     SCOPED char *of_stacks = describe_stack_filters(options);
     char *words = NULL;
 
+    if (options->step && options->step != OUTSIDE_STEPS)
+        append_string(&words, " --step %u", options->step);
     if (options->rank != ANY)
         append_string(&words, " --rank %ld", options->rank);
     if (options->pid != ANY)

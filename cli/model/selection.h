@@ -3,10 +3,12 @@
 
 #include "cli/model/model.h"
 
-static inline bool selects_process(const struct load_options *options, const struct process_record *process)
+bool selects_process(const struct load_options *options, const struct process_record *process);
+
+/* As the census names it: NO_STEP for what is outside all, and NOT_FOUND for no choice. */
+static inline uint32_t wanted_step(const struct load_options *options)
 {
-    return (options->rank == ANY || options->rank == process->rank) &&
-           (options->pid == ANY || options->pid == process->pid);
+    return !options->step ? NOT_FOUND : options->step == OUTSIDE_STEPS ? NO_STEP : options->step;
 }
 
 static inline bool selects_thread(const struct load_options *options, uint32_t tid)
@@ -20,11 +22,14 @@ static inline bool selects_stacks(const struct load_options *options)
     return options->region || options->under || options->module;
 }
 
+static inline bool narrows_steps(const struct load_options *options)
+{
+    return options->rank != ANY || options->pid != ANY || options->tid != ANY || selects_stacks(options);
+}
+
 static inline bool is_filtered(const struct model *model)
 {
-    const struct load_options *options = &model->options;
-
-    return options->rank != ANY || options->pid != ANY || options->tid != ANY || selects_stacks(options);
+    return model->options.step || narrows_steps(&model->options);
 }
 
 /* A module goes by its name or its path. */

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct cost_tally;
 struct file_process;
@@ -32,6 +33,8 @@ struct subject {
 
     /* Returns true for a file that is the subject's own, and holds no process of the program. */
     bool (*claim_file)(struct model *model, const struct image *image);
+    /* When the process met the other ranks, as a Unix time; 0 if it never did. */
+    uint64_t (*joined_unix_ns)(const struct image *image);
     /* These two come before and after the model takes in the process's threads. */
     void (*begin_process)(struct file_process *file);
     void (*add_process)(struct file_process *file);
@@ -70,6 +73,9 @@ struct subject {
     void (*add_figures)(const struct model *model, struct table *table);
     void (*add_usage)(const struct model *model, struct table *table);
 
+    /* What the first screen needs to say before the findings can be understood. */
+    void (*print_outline)(const struct model *model, const struct findings *findings,
+                          const struct terminal *terminal);
     /* Its lines on the first screen, above and below the functions, and the view to try next or NULL. */
     void (*print_figures)(const struct model *model, const struct findings *findings,
                           const struct terminal *terminal);

@@ -26,12 +26,14 @@ uint32_t tree_descend(struct model *model, uint32_t parent, uint32_t place)
     return parent;
 }
 
-static struct rank_share *share_of_rank(struct model *model, int32_t rank, uint32_t index)
+static struct rank_share *share_of_rank(struct model *model, const struct process *process, uint32_t index)
 {
     struct function *function = &model->functions.items[index];
+    const struct rank_share *last =
+        function->last_share ? &model->rank_shares.items[function->last_share - 1] : NULL;
 
-    if (!function->last_share || model->rank_shares.items[function->last_share - 1].rank != rank)
-        function->last_share = 1 + PUSH(model->rank_shares, {rank, index});
+    if (!last || last->rank != process->record.rank || last->step != process->step)
+        function->last_share = 1 + PUSH(model->rank_shares, {process->step, process->record.rank, index});
     return &model->rank_shares.items[function->last_share - 1];
 }
 
@@ -39,7 +41,7 @@ void tree_charge(struct model *model, struct charge charge)
 {
     uint32_t index = inner_function(model, charge.place);
     struct function *function = &model->functions.items[index];
-    int32_t rank = model->processes.items[charge.process].record.rank;
+    const struct process *process = &model->processes.items[charge.process];
 
     if (model->options.keeps_charges)
         PUSH(model->charges, charge);
@@ -52,17 +54,19 @@ void tree_charge(struct model *model, struct charge charge)
     model->total += charge.weight;
     model->sampled_total += is_remainder(function) || !is_sampled(&model->metric) ? 0 : charge.weight;
     model->counted_samples += is_remainder(function) ? 0 : charge.samples;
-    if (rank == NO_RANK)
+    if (process->record.rank == NO_RANK)
         return;
-    share_of_rank(model, rank, index)->self += charge.weight;
-    share_of_rank(model, rank, function->is_system ? model->nodes.items[charge.node].owner : index)->owned +=
-        charge.weight;
+    share_of_rank(model, process, index)->self += charge.weight;
+    share_of_rank(model, process, function->is_system ? model->nodes.items[charge.node].owner : index)
+        ->owned += charge.weight;
 }
 
 static int compare_shares(const void *left, const void *right)
 {
     const struct rank_share *a = left, *b = right;
 
+    if (a->step != b->step)
+        return COMPARE(a->step, b->step);
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->function, b->function);
 }
 

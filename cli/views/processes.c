@@ -22,6 +22,7 @@ void threads_view(const struct view_request *request, struct table *table)
     const struct model *model = request->model;
     bool has_one_source = model->threads_by_source[model->method.source] == model->thread_count;
 
+    add_step_column(model, table);
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"pid", COLUMN_ID}, {"tid", COLUMN_ID}, {"name", COLUMN_TEXT},
                 {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT},
                 {"system_s", COLUMN_SECONDS, .is_optional = true}, {"wall_s", COLUMN_SECONDS},
@@ -37,6 +38,7 @@ void threads_view(const struct view_request *request, struct table *table)
         const struct thread_record *record = &thread->record;
         const struct process_record *process = &model->processes.items[thread->process].record;
         bool has_source = record->source < SOURCE_NONE;
+        add_step_cell(model, model->processes.items[thread->process].step, table);
         ADD_CELLS(table, id_cell(process->rank), integer_cell(process->pid), integer_cell(record->tid),
                   text_cell(record->name), real_cell(thread->cpu_s),
                   has_source ? integer_cell(record->samples) : empty_cell, real_cell(thread->system_s),
@@ -52,16 +54,19 @@ void threads_view(const struct view_request *request, struct table *table)
 
 void processes_view(const struct view_request *request, struct table *table)
 {
+    add_step_column(request->model, table);
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"host", COLUMN_TEXT}, {"pid", COLUMN_ID},
                 {"parent_pid", COLUMN_ID, .is_optional = true}, {"wall_s", COLUMN_SECONDS},
                 {"cpu_s", COLUMN_SECONDS}, {"samples", COLUMN_COUNT},
                 {"threads", COLUMN_COUNT, .is_optional = true}, {"ending", COLUMN_TEXT},
                 {"command", COLUMN_NAME}, {"peak_memory_bytes", COLUMN_BYTES, .is_optional = true});
-    FOR_EACH (process, request->model->processes)
+    FOR_EACH (process, request->model->processes) {
+        add_step_cell(request->model, process->step, table);
         ADD_CELLS(table, id_cell(process->record.rank), text_cell(process->record.host),
                   integer_cell(process->record.pid), integer_cell(process->record.parent_pid),
                   real_cell(process->wall_s), real_cell(process->cpu_s), integer_cell(process->samples),
                   integer_cell(process->threads), owned_cell(table, describe_process_ending(process)),
                   text_cell(process->command), measured_cell(process->record.peak_memory_bytes));
+    }
     table_sort(table, "cpu_s", "samples");
 }

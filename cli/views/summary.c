@@ -58,7 +58,11 @@ void summary_view(const struct view_request *request, struct table *table)
     add_key(table, "wall_s", real_cell(model->wall_s));
     add_key(table, "processes", integer_cell(model->processes.count));
     add_key(table, "threads", integer_cell(model->thread_count));
-    add_key(table, "ranks", model->rank_count ? integer_cell(model->rank_count) : empty_cell);
+    add_key(table, "ranks", measured_cell(has_several_steps(model) ? 0 : model->rank_count));
+    if (has_several_steps(model))
+        add_key(table, "steps", integer_cell(model->steps.count));
+    if (model->options.step)
+        add_key(table, "step", integer_cell(model->options.step));
     add_key(table, "complete_stacks_pct", real_cell(complete_stacks_pct(model)));
     add_key(table, "overhead_pct", real_cell(model->overhead.pct));
     add_key(table, "overhead_basis", text_cell(model->overhead.is_calibrated ? "calibrated" : "estimate"));

@@ -84,3 +84,22 @@ void add_subject_columns(const struct model *model, struct table *table)
     FOR_EACH_SUBJECT (subject, add_columns)
         subject->add_columns(model, table);
 }
+
+void add_step_column(const struct model *model, struct table *table)
+{
+    if (has_several_steps(model))
+        ADD_COLUMNS(table, {"step", COLUMN_ID});
+}
+
+void add_step_cell(const struct model *model, uint32_t step, struct table *table)
+{
+    if (has_several_steps(model))
+        ADD_CELLS(table, measured_cell(step));
+}
+
+const char *footnote_on_steps(const struct model *model)
+{
+    return has_several_steps(model)
+               ? "These are sums over all steps. With --step N, its ranks are compared too."
+               : NULL;
+}

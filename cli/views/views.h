@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "cli/model/model.h"
+#include "cli/model/steps.h"
 #include "cli/views/table.h"
 
 struct view_request {
@@ -49,6 +49,13 @@ static inline void add_key(struct table *table, const char *key, struct cell val
 bool request_wants(const struct view_request *request, uint32_t function);
 
 void add_subject_columns(const struct model *model, struct table *table);
+
+/* A table that names ranks starts with their step, if the model has several. */
+void add_step_column(const struct model *model, struct table *table);
+void add_step_cell(const struct model *model, uint32_t step, struct table *table);
+
+/* The footnote of a table that then leaves its figures per rank empty; else NULL. */
+const char *footnote_on_steps(const struct model *model);
 
 static inline struct cell share_cell(const struct model *model, double weight)
 {

@@ -23,10 +23,8 @@ static uint64_t identify_parent(void)
     return hash_string(status.st_ctim.tv_sec, parent.chars);
 }
 
-static struct job find_job(bool is_first)
+static struct job complete_job(struct job job, bool is_first)
 {
-    struct job job = is_first ? job_to_join(environ) : job_from_environment(environ);
-
     if (job.rank == NO_RANK && !is_first)
         return job_from_environment(environment_own());
     if (job.rank != NO_RANK && !job.id && !environment_get(environment_own(), "HOTBIN_OUTPUT"))
@@ -42,20 +40,33 @@ static bool starts_a_daemon(const char *command, size_t bytes)
     return false;
 }
 
+static uint64_t read_own_number(const char *name)
+{
+    const char *digits = environment_get(environment_own(), name);
+    uint64_t number;
+
+    return digits && scan_number(&digits, &number) ? number : 0;
+}
+
 /* Whatever else a launcher starts is profiled, since it may be a rank whose variables we do not know. */
 struct place_in_run find_place_in_run(const char *program, const char *command, size_t command_bytes)
 {
     const char *above = environment_get(environment_own(), LAUNCHED_VARIABLE);
     bool is_first = !environment_get(environment_own(), RUN_ID_VARIABLE);
     size_t name_bytes = strlen(command) + 1;
-    struct job job = find_job(is_first);
+    const struct launcher *launcher =
+        find_launcher(program, name_bytes < command_bytes ? command + name_bytes : NULL);
+    struct job job = is_first ? job_to_join(environ) : job_from_environment(environ);
+    uint64_t launch_id = job.id ? job.id : read_own_number(LAUNCH_ID_VARIABLE);
 
-    if (find_launcher(program, name_bytes < command_bytes ? command + name_bytes : NULL))
-        return (struct place_in_run){{NO_RANK}, is_first, true, BELOW_LAUNCHER};
+    job = complete_job(job, is_first);
+    if (launcher)
+        return (struct place_in_run){
+            {NO_RANK}, is_first, true, BELOW_LAUNCHER, launcher->is_daemon ? 0 : new_run_id()};
     if (job.rank == NO_RANK && above &&
         (strcmp(above, BELOW_REMOTE_SHELL) == 0 || starts_a_daemon(command, command_bytes)))
         return (struct place_in_run){job, is_first, true, BELOW_REMOTE_SHELL};
-    return (struct place_in_run){job, is_first};
+    return (struct place_in_run){job, is_first, .launch_id = launch_id};
 }
 
 static void set_number(const char *name, uint64_t number)
@@ -68,11 +79,8 @@ static void set_number(const char *name, uint64_t number)
 
 static uint64_t find_run_id(const struct place_in_run *place, const struct settings *settings)
 {
-    const char *inherited = environment_get(environment_own(), RUN_ID_VARIABLE);
-    uint64_t id = 0;
-
-    if (inherited)
-        return scan_number(&inherited, &id) ? id : 0;
+    if (!place->is_first)
+        return read_own_number(RUN_ID_VARIABLE);
     if (place->job.rank == NO_RANK)
         return new_run_id();
     /* A default folder has been signed for already. */
@@ -94,10 +102,13 @@ uint64_t pass_run_on(const struct place_in_run *place, const struct settings *se
         job_list_outer(environ, &outer_jobs);
     environment_set(OUTER_JOBS_VARIABLE, outer_jobs.length ? outer_jobs.chars : NULL);
     environment_set(LAUNCHED_VARIABLE, place->lies_above);
+    if (place->is_launchers_own && place->launch_id)
+        set_number(LAUNCH_ID_VARIABLE, place->launch_id);
     environment_publish();
     if (place->job.rank != NO_RANK) {
         set_number(OWN_RANK_VARIABLE, place->job.rank);
         set_number(OWN_SIZE_VARIABLE, place->job.size);
+        set_number(LAUNCH_ID_VARIABLE, place->launch_id);
     }
     return run_id;
 }

@@ -10,6 +10,7 @@ struct place_in_run {
     bool is_first;
     bool is_launchers_own;  /* A launcher, its daemon, or a remote shell that starts one. */
     const char *lies_above; /* What its children get as LAUNCHED_VARIABLE; NULL for no change. */
+    uint64_t launch_id;     /* As in the process's record. */
 };
 
 /* `command` holds the arguments, each ended by a zero byte. */

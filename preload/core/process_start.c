@@ -44,15 +44,17 @@ static void find_fast_clock(void)
     fast_clock_gettime = vdso ? dlsym(vdso, VDSO_CLOCK_FUNCTION) : NULL;
 }
 
-static void fill_template(const struct job *job)
+static void fill_template(const struct place_in_run *place)
 {
     const struct settings *settings = &process.settings;
     struct utsname system = {0};
 
     process.template = (struct process_record){
         .period = settings->period,
-        .rank = job->rank,
-        .job_size = job->size,
+        .rank = place->job.rank,
+        .job_size = place->job.size,
+        .launch_id = place->launch_id,
+        .was_spawned = place->job.rank != NO_RANK && job_was_spawned(environ),
         .ranks_are_chosen = settings->ranks != NULL,
         .source = SOURCE_NONE,
         .mode = settings->mode,
@@ -158,7 +160,7 @@ static void start(void)
     process.speaks = place.is_first && job.rank <= 0;
     bool is_valid = settings_load(environment_own(), &process.settings, &reason);
     process.has_reporter = environment_get(environment_own(), REPORTER_VARIABLE);
-    fill_template(&job);
+    fill_template(&place);
     if (is_valid && environment_get(environment_own(), PROBE_VARIABLE))
         answer_probe(environment_get(environment_own(), PROBE_VARIABLE));
     is_valid = is_valid && profile_file_choose_folders(&process.settings, program, &job, &reason);

@@ -12,7 +12,7 @@
 #include "cli/commands/experiment/machine.h"
 #include "cli/model/endings.h"
 #include "cli/model/load.h"
-#include "cli/model/notes.h"
+#include "cli/model/steps.h"
 #include "cli/read/folder.h"
 #include "cli/views/views.h"
 #include "common/clock.h"
@@ -179,7 +179,7 @@ char *record_run(const struct database *results, const struct run *run, const ch
     for (size_t i = 0; is_measured && model->processes.count && i < COUNT_OF(copied_views); i++)
         copy_view(results, id, &copied_views[i], model);
     if (is_measured && test->ranks > 0 && model->processes.count &&
-        (repeats_a_rank(model) || (int64_t)max_u64(model->job_size, model->rank_count) != test->ranks))
+        (has_several_steps(model) || (int64_t)max_u64(model->job_size, model->rank_count) != test->ranks))
         EXECUTE(results, "INSERT INTO summaries VALUES (?, 'not_one_job', 1)", id_cell(id));
     if (is_good)
         record_inputs(results, test, &run->named, model);

@@ -5,6 +5,7 @@
 
 #include "cli/base/terminal.h"
 #include "cli/model/description.h"
+#include "cli/model/steps.h"
 #include "cli/output/export/formats.h"
 #include "cli/output/export/slices.h"
 #include "cli/output/export/wording.h"
@@ -123,13 +124,14 @@ static void print_thread(struct writer *writer, const struct thread *thread, con
     }
 }
 
-static char *process_title(const struct process *process)
+static char *process_title(const struct model *model, const struct process *process)
 {
     enum { MAX_COMMAND_BYTES = 60 };
     const struct process_record *record = &process->record;
+    SCOPED char *rank = describe_rank(model, process);
 
     if (record->rank != NO_RANK)
-        return format_string("rank %d (pid %u on %s)", record->rank, record->pid, record->host);
+        return format_string("%s (pid %u on %s)", rank, record->pid, record->host);
     SCOPED char *command = clip_text(process->command, MAX_COMMAND_BYTES, "...");
     return format_string("%s (pid %u)", command, record->pid);
 }
@@ -141,13 +143,19 @@ static int compare_depths(const void *left, const void *right)
     return COMPARE((*a)->depth, (*b)->depth);
 }
 
-/* By rank, and then as in the model, which keeps a process's threads together. */
+/* What is in no step, or is no rank, comes last. */
+static uint64_t order_of(const struct process *process)
+{
+    return (uint64_t)(process->step - 1) << 32 | (uint32_t)process->record.rank;
+}
+
+/* By step and rank, and then as in the model, which keeps a process's threads together. */
 static int compare_threads(const void *left, const void *right, void *context)
 {
     const struct model *model = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    uint32_t rank_a = model->processes.items[model->threads.items[a].process].record.rank;
-    uint32_t rank_b = model->processes.items[model->threads.items[b].process].record.rank;
+    uint64_t rank_a = order_of(&model->processes.items[model->threads.items[a].process]);
+    uint64_t rank_b = order_of(&model->processes.items[model->threads.items[b].process]);
 
     return rank_a != rank_b ? COMPARE(rank_a, rank_b) : COMPARE(a, b);
 }
@@ -175,7 +183,8 @@ static void print_events(struct writer *writer)
         if (!trace->count)
             continue;
         if (thread->process != process) {
-            SCOPED char *title = process_title(&model->processes.items[process = thread->process]);
+            SCOPED char *title =
+                process_title(writer->model, &model->processes.items[process = thread->process]);
             writer->pid++;
             print_title(writer, 0, title);
         }

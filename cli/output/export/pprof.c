@@ -6,6 +6,7 @@
 #include "cli/base/fail.h"
 #include "cli/model/description.h"
 #include "cli/model/names.h"
+#include "cli/model/steps.h"
 #include "cli/model/tree.h"
 #include "cli/output/export/call_graph.h"
 #include "cli/output/export/formats.h"
@@ -232,7 +233,10 @@ static void put_number_label(struct writer *writer, message *sample, const char 
 static void put_labels(struct writer *writer, message *sample, const struct charge *charge)
 {
     const struct process_record *process = &writer->model->processes.items[charge->process].record;
+    uint32_t step = writer->model->processes.items[charge->process].step;
 
+    if (has_several_steps(writer->model) && step != NO_STEP)
+        put_number_label(writer, sample, "step", step);
     if (process->rank != NO_RANK)
         put_number_label(writer, sample, "rank", process->rank);
     put_text_label(writer, sample, "host", process->host);

@@ -62,6 +62,13 @@ static void print_findings(const struct findings *findings, size_t count, const 
     }
 }
 
+static void print_unjudged(const struct findings *findings, FILE *stream)
+{
+    if (findings->has_unjudged_steps)
+        fprintf(stream, "(Only the %u longest steps were judged; --step N judges any.)\n",
+                findings->judged_steps);
+}
+
 void render_findings(const struct view_request *request, FILE *stream)
 {
     struct terminal terminal = terminal_for(stream), errors = terminal_for(stderr);
@@ -72,6 +79,7 @@ void render_findings(const struct view_request *request, FILE *stream)
                        &terminal);
     else
         fputs("Nothing stands out. '--view tree' shows how the time divides.\n", stream);
+    print_unjudged(&findings, stream);
     fflush(stream);
     print_notes(request->model, NOTE_WARNING, &errors);
     findings_free(&findings);
@@ -82,12 +90,17 @@ static char *describe_run(const struct model *model)
     char *line = describe_run_ending(model);
 
     append_string(&line, "; %.2f s wall, %.2f s CPU; ", model->wall_s, model->cpu_s);
-    if (model->rank_count)
+    if (has_several_steps(model))
+        append_string(&line, "%zu steps, ", model->steps.count);
+    else if (model->rank_count)
         append_string(&line, "%u rank%s, ", model->rank_count, plural(model->rank_count, "s"));
-    if (model->processes.count != max_u64(model->rank_count, 1))
+    if (has_several_steps(model) || model->processes.count != max_u64(model->rank_count, 1))
         append_string(&line, "%zu process%s, ", model->processes.count, plural(model->processes.count, "es"));
     append_string(&line, "%" PRIu64 " thread%s", model->thread_count, plural(model->thread_count, "s"));
-    if (is_filtered(model))
+    if (model->options.step)
+        append_string(&line, " (step %u of %u)", model->options.step,
+                      census_step_count(model->options.census));
+    if (narrows_steps(&model->options))
         append_string(&line, " (filtered)");
     return line;
 }
@@ -251,10 +264,20 @@ static const char *next_view(const struct model *model)
     return has_totals(model) ? "tree" : "addresses";
 }
 
-static void print_next_step(const struct model *model, const struct findings *findings,
-                            const struct terminal *terminal)
+static uint32_t longest_step(const struct model *model)
 {
-    SCOPED char *command = report_command(model, next_view(model), NULL);
+    const struct step *longest = model->steps.items;
+
+    FOR_EACH (step, model->steps)
+        longest = step_wall_s(step) > step_wall_s(longest) ? step : longest;
+    return longest->number;
+}
+
+static void print_what_to_try(const struct model *model, const struct findings *findings,
+                              const struct terminal *terminal)
+{
+    SCOPED char *command = has_several_steps(model) ? step_command(model, longest_step(model))
+                                                    : report_command(model, next_view(model), NULL);
 
     for (size_t i = 0; i < findings->count; i++)
         if (strcmp(findings->items[i].command, command) == 0)
@@ -276,10 +299,13 @@ static void print_screen(const struct view_request *request, const struct findin
     print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", command);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", run);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", method);
+    FOR_EACH_SUBJECT (subject, print_outline)
+        subject->print_outline(model, findings, &terminal);
     if (findings->count) {
         fputc('\n', stream);
         print_findings(findings, findings->count, &terminal);
     }
+    print_unjudged(findings, stream);
     FOR_EACH_SUBJECT (subject, print_figures)
         subject->print_figures(model, findings, &terminal);
     fputc('\n', stream);
@@ -293,7 +319,7 @@ static void print_screen(const struct view_request *request, const struct findin
     FOR_EACH_SUBJECT_BACKWARDS (subject, print_table)
         subject->print_table(request, &terminal);
     print_notes(model, NOTE_INFO, &terminal);
-    print_next_step(model, findings, &terminal);
+    print_what_to_try(model, findings, &terminal);
 }
 
 void render_screen(const struct view_request *request, FILE *stream)

@@ -7,19 +7,35 @@
 #include "cli/base/numbers.h"
 #include "cli/model/file_process.h"
 #include "cli/model/notes.h"
+#include "cli/model/steps.h"
 #include "cli/subjects/mpi/sites.h"
 #include "common/text.h"
 
-static void add_peers(struct mpi_model *mpi, const struct block *block, int32_t rank)
+uint64_t mpi_joined_unix_ns(const struct image *image)
 {
+    struct mpi_record record = {0};
+
+    FOR_EACH (block, image->blocks) {
+        if (block->kind == BLOCK_MPI) {
+            block_read(block, 0, &record, sizeof record);
+            break;
+        }
+    }
+    return record.initialised_at_ns ? image->process.start_unix_ns + record.initialised_at_ns : 0;
+}
+
+static void add_peers(struct mpi_model *mpi, const struct block *block, const struct process *process)
+{
+    int32_t rank = process->record.rank;
     struct mpi_peer_record peer;
 
     FOR_EACH_RECORD (peer, block) {
         if (!peer.messages)
             continue;
-        uint32_t *slot = map_slot(&mpi->pair_index, rank, peer.rank);
+        uint32_t *slot =
+            map_slot(&mpi->pair_index, (uint64_t)process->step << 32 | (uint32_t)rank, peer.rank);
         if (*slot == NOT_FOUND)
-            *slot = PUSH(mpi->pairs, {rank, (int32_t)peer.rank, 0, 0});
+            *slot = PUSH(mpi->pairs, {rank, (int32_t)peer.rank, .step = process->step});
         mpi->pairs.items[*slot].messages += peer.messages;
         mpi->pairs.items[*slot].bytes += peer.bytes;
     }
@@ -58,7 +74,7 @@ void mpi_model_add(struct file_process *file)
             has_record = true;
         } else if (block->kind == BLOCK_MPI_PEERS && has_record &&
                    map_find(&file->by_number, block->owner, 0) != NOT_FOUND) {
-            add_peers(mpi_of(file->model), block, process->record.rank);
+            add_peers(mpi_of(file->model), block, process);
         }
     }
     if (!has_record)
@@ -80,24 +96,24 @@ static uint64_t last_seen_unix_ns(const struct process *process)
 
 /* A rank that sleeps takes no samples, so in a killed job it would seem to have done least while
  * the others were waiting for it. It was outside MPI for as long as they were seen. */
-static void extend_silent_ranks(struct model *model)
+static void extend_silent_ranks(const struct step *step)
 {
     uint64_t end_unix_ns = 0;
 
-    FOR_EACH (process, model->processes)
+    FOR_EACH_PROCESS_OF (process, step)
         if (was_cut_off(process))
             end_unix_ns = max_u64(end_unix_ns, last_seen_unix_ns(process));
-    FOR_EACH (process, model->processes)
+    FOR_EACH_PROCESS_OF (process, step)
         if (was_cut_off(process) && !mpi_of_process(process)->open_site &&
             !mpi_of_process(process)->is_paused)
             mpi_of_process(process)->phase_s += seconds(end_unix_ns - last_seen_unix_ns(process));
 }
 
-static struct mpi_efficiency measure_efficiency(const struct model *model)
+struct mpi_efficiency measure_efficiency(const struct step *step)
 {
     struct mpi_efficiency pop = {.slowest_rank = NO_RANK};
 
-    FOR_EACH (process, model->processes) {
+    FOR_EACH_PROCESS_OF (process, step) {
         double useful_s = mpi_of_process(process)->phase_s - mpi_of_process(process)->mpi_s;
         if (!mpi_of_process(process)->is_initialised)
             continue;
@@ -122,14 +138,15 @@ static bool is_unfinished(const struct process *process)
            mpi_of_process(process)->open_site;
 }
 
-static void note_ranks_at(struct model *model, uint32_t site, bool is_running, bool *is_told)
+static void note_ranks_at(struct model *model, const struct step *step, uint32_t site, bool is_running,
+                          bool *is_told)
 {
-    size_t size = min_u64(model->job_size, MAX_LISTED_JOB_SIZE), count = 0;
+    size_t size = min_u64(step->job_size, MAX_LISTED_JOB_SIZE), count = 0;
     SCOPED bool *is_here = allocate(size, sizeof *is_here);
     double longest_s = 0;
     bool is_paused = false;
 
-    FOR_EACH (process, model->processes) {
+    FOR_EACH_PROCESS_OF (process, step) {
         if (!is_unfinished(process) || mpi_of_process(process)->open_site != site ||
             process->is_running != is_running)
             continue;
@@ -140,7 +157,7 @@ static void note_ranks_at(struct model *model, uint32_t site, bool is_running, b
         is_paused |= mpi_of_process(process)->is_paused;
         count++;
     }
-    SCOPED char *ranks = list_ranks(is_here, size), *where = NULL;
+    SCOPED char *ranks = list_ranks(is_here, size), *prefix = step_prefix(model, step->number), *where = NULL;
     if (site) {
         SCOPED char *caller = describe_site(&mpi_of(model)->sites.items[site - 1]);
         where = format_string("in %s, called from %s", mpi_of(model)->sites.items[site - 1].call, caller);
@@ -148,37 +165,49 @@ static void note_ranks_at(struct model *model, uint32_t site, bool is_running, b
             append_string(&where, ", for %s%.2f s", count > 1 ? "up to " : "", longest_s);
     }
     const char *verb = is_running ? (count > 1 ? "are" : "is") : "did not finish: last seen";
-    model_note(model, is_running ? NOTE_INFO : NOTE_WARNING, "Rank%s %s %s %s.", plural(count, "s"), ranks,
-               verb,
+    model_note(model, is_running ? NOTE_INFO : NOTE_WARNING, "%sRank%s %s %s %s.", prefix, plural(count, "s"),
+               ranks, verb,
                where       ? where
                : is_paused ? "outside MPI, or paused by MPI_Pcontrol"
                            : "outside MPI");
 }
 
-static void note_unfinished_ranks(struct model *model)
+static void note_unfinished_ranks_of(struct model *model, const struct step *step, bool *is_told,
+                                     size_t *told_steps)
 {
     enum { MAX_PLACES = 6 };
-    SCOPED bool *is_told = allocate(model->processes.count, sizeof *is_told);
     size_t places = 0;
 
-    for (size_t i = 0; i < model->processes.count; i++) {
-        if (is_told[i] || !is_unfinished(&model->processes.items[i]))
+    FOR_EACH_PROCESS_OF (process, step) {
+        if (is_told[process - model->processes.items] || !is_unfinished(process))
             continue;
+        if (!places && !may_note_step(model, told_steps, process->is_running ? NOTE_INFO : NOTE_WARNING,
+                                      "unfinished ranks"))
+            return;
         if (++places > MAX_PLACES) {
             model_note(model, NOTE_WARNING, "More ranks are in other calls; see --view ranks.");
             return;
         }
-        note_ranks_at(model, mpi_of_process(&model->processes.items[i])->open_site,
-                      model->processes.items[i].is_running, is_told);
+        note_ranks_at(model, step, mpi_of_process(process)->open_site, process->is_running, is_told);
     }
+}
+
+static void note_unfinished_ranks(struct model *model)
+{
+    SCOPED bool *is_told = allocate(model->processes.count, sizeof *is_told);
+    size_t told_steps = 0;
+
+    FOR_EACH (step, model->steps)
+        note_unfinished_ranks_of(model, step, is_told, &told_steps);
 }
 
 void mpi_model_finish(struct model *model)
 {
     struct mpi_model *mpi = mpi_of(model);
 
-    extend_silent_ranks(model);
-    mpi->efficiency = measure_efficiency(model);
+    FOR_EACH (step, model->steps)
+        extend_silent_ranks(step);
+    mpi->efficiency = measure_efficiency(model->steps.count == 1 ? model->steps.items : &(struct step){0});
     finish_mpi_sites(model);
     note_unfinished_ranks(model);
     if (mpi->paused_s > 0)

@@ -32,6 +32,7 @@ struct mpi_visit {
 struct mpi_pair {
     int32_t from, to;
     uint64_t messages, bytes;
+    uint32_t step;
 };
 
 struct mpi_process {
@@ -57,7 +58,7 @@ struct mpi_model {
     VECTOR(struct mpi_visit) visits;
     VECTOR(struct mpi_pair) pairs;
     struct map call_index, site_index, pair_index;
-    struct mpi_efficiency efficiency;
+    struct mpi_efficiency efficiency; /* It has no ranks if the model has several steps. */
     uint64_t unseen_transfers, lost_calls;
     double paused_s;
 };

@@ -11,8 +11,9 @@ extern const struct view mpi_views[];
 extern const struct rule mpi_rules[];
 extern const struct page_part mpi_page;
 
-view_function ranks_view, imbalance_view;
+view_function steps_view, ranks_view, imbalance_view;
 
 void add_mpi_figures(const struct model *model, struct table *table);
+void print_steps(const struct model *model, const struct findings *findings, const struct terminal *terminal);
 void print_mpi_figures(const struct model *model, const struct findings *findings,
                        const struct terminal *terminal);

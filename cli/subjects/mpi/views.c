@@ -47,10 +47,14 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
                   integer_cell(row->sent_bytes), integer_cell(row->received_bytes));
         if (are_sites)
             add_site_cells(model, row, table);
-        ADD_CELLS(table, real_cell(row->rank_min_s), real_cell(row->time_s / fmax(ranks, row->ranks)),
-                  real_cell(row->rank_max_s), id_cell(row->max_rank), real_cell(row->shortest_s),
-                  real_cell(row->longest_s));
+        if (has_several_steps(model))
+            ADD_CELLS(table, empty_cell, empty_cell, empty_cell, empty_cell);
+        else
+            ADD_CELLS(table, real_cell(row->rank_min_s), real_cell(row->time_s / fmax(ranks, row->ranks)),
+                      real_cell(row->rank_max_s), id_cell(row->max_rank));
+        ADD_CELLS(table, real_cell(row->shortest_s), real_cell(row->longest_s));
     }
+    table->footnote = footnote_on_steps(model);
     table_sort(table, "time_s", "count");
 }
 
@@ -114,11 +118,14 @@ static void mpi_site_sizes_view(const struct view_request *request, struct table
 
 static void mpi_pairs_view(const struct view_request *request, struct table *table)
 {
+    add_step_column(request->model, table);
     ADD_COLUMNS(table, {"from", COLUMN_ID}, {"to", COLUMN_ID}, {"messages", COLUMN_COUNT},
                 {"bytes", COLUMN_BYTES});
-    FOR_EACH (pair, mpi_of(request->model)->pairs)
+    FOR_EACH (pair, mpi_of(request->model)->pairs) {
+        add_step_cell(request->model, pair->step, table);
         ADD_CELLS(table, id_cell(pair->from), id_cell(pair->to), integer_cell(pair->messages),
                   integer_cell(pair->bytes));
+    }
     table_sort(table, "bytes", "messages");
 }
 
@@ -126,6 +133,8 @@ static void mpi_pairs_view(const struct view_request *request, struct table *tab
 #define NO_RANKS "This profile has no MPI ranks."
 
 const struct view mpi_views[] = {
+    {"steps", "each MPI job of a script: when it ran, and how efficiently", steps_view, DETAIL_NO_NAMES, 50,
+     .is_of_whole_processes = true, .if_empty = NO_RANKS},
     {"ranks", "each MPI rank's wall, CPU and MPI time", ranks_view, DETAIL_INLINED, 64, .if_empty = NO_RANKS},
     {"imbalance", "the functions whose time differs most between ranks", imbalance_view, DETAIL_INLINED, 20,
      .filters_by_function = true, .if_empty = NO_RANKS},

@@ -210,6 +210,7 @@ static void add_member(struct process_constructs *local, struct local_member *me
     struct local_team *team = &local->teams.items[member->team];
     double *spent_s = member->times.spent_s;
     int32_t rank = local->process->record.rank;
+    uint32_t step = local->process->step;
 
     if (opens_team(openmp->constructs.items[team->construct].kind)) {
         spent_s[STATE_IMPLICIT_BARRIER] = 0;
@@ -225,9 +226,10 @@ static void add_member(struct process_constructs *local, struct local_member *me
     if (is_counted_outside(team->nesting, member->number))
         memset(spent_s, 0, sizeof member->times.spent_s);
     add_times(&openmp->constructs.items[team->construct].times, &member->times);
-    uint32_t *slot = map_slot(&openmp->member_index, team->construct, (uint64_t)rank << 32 | member->number);
+    uint32_t *slot = map_slot(&openmp->member_index, (uint64_t)step << 32 | team->construct,
+                              (uint64_t)rank << 32 | member->number);
     if (*slot == NOT_FOUND)
-        *slot = PUSH(openmp->members, {team->construct, rank, member->number});
+        *slot = PUSH(openmp->members, {team->construct, step, rank, member->number});
     add_times(&openmp->members.items[*slot].times, &member->times);
 }
 

@@ -47,7 +47,7 @@ struct openmp_team {
 
 /* One thread number's share of a construct. */
 struct openmp_member {
-    uint32_t construct;
+    uint32_t construct, step;
     int32_t rank;
     uint32_t number;
     struct openmp_times times;

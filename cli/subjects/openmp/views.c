@@ -85,6 +85,8 @@ static int compare_members(const void *left, const void *right, void *all)
         return constructs[a->construct].time_s != constructs[b->construct].time_s
                    ? COMPARE(constructs[b->construct].time_s, constructs[a->construct].time_s)
                    : COMPARE(a->construct, b->construct);
+    if (a->step != b->step)
+        return COMPARE(a->step, b->step);
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->number, b->number);
 }
 
@@ -97,6 +99,7 @@ static void openmp_threads_view(const struct view_request *request, struct table
         members[i] = openmp->members.items[i];
     qsort_r(members, openmp->members.count, sizeof *members, compare_members, openmp->constructs.items);
     add_construct_columns(table);
+    add_step_column(request->model, table);
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"thread", COLUMN_ID}, {"work_s", COLUMN_SECONDS},
                 {"wait_s", COLUMN_SECONDS});
     add_wait_columns(table, false);
@@ -105,6 +108,7 @@ static void openmp_threads_view(const struct view_request *request, struct table
         if (isnan(if_timed(construct)))
             continue;
         add_construct_cells(table, construct);
+        add_step_cell(request->model, member->step, table);
         ADD_CELLS(table, id_cell(member->rank), integer_cell(member->number),
                   real_cell(member->times.spent_s[STATE_WORK]), real_cell(waiting_s(&member->times)));
         add_wait_cells(table, &member->times, 1);
@@ -150,6 +154,7 @@ static void trace_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
 
+    add_step_column(model, table);
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"pid", COLUMN_ID, true}, {"tid", COLUMN_ID},
                 {"thread", COLUMN_ID}, {"id", COLUMN_ID}, {"parent_id", COLUMN_ID});
     add_construct_columns(table);
@@ -162,6 +167,7 @@ static void trace_view(const struct view_request *request, struct table *table)
         double if_ended = record->end_at_ns ? 1 : NAN, if_own = opens_team(construct->kind) ? NAN : if_ended;
         if (!selects_thread(&model->options, execution->tid))
             continue;
+        add_step_cell(model, model->processes.items[execution->process].step, table);
         ADD_CELLS(table, id_cell(process->rank), integer_cell(process->pid), integer_cell(execution->tid),
                   integer_cell(record->thread_number), integer_cell(record->id),
                   record->parent ? integer_cell(record->parent) : empty_cell);

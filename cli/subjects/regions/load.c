@@ -8,6 +8,7 @@
 #include "cli/base/numbers.h"
 #include "cli/model/file_process.h"
 #include "cli/model/overhead.h"
+#include "cli/model/steps.h"
 #include "cli/model/tree.h"
 #include "cli/subjects/counters/load.h"
 #include "cli/subjects/mpi/load.h"
@@ -132,6 +133,8 @@ static void compare_ranks(struct model *model)
         region->rank_min_s = region->rank_mean_s = region->rank_max_s = NAN;
         region->max_rank = NO_RANK;
     }
+    if (has_several_steps(model))
+        return;
     FOR_EACH (share, regions->shares) {
         struct region *region = &regions->list.items[share->region];
         if (!(share->time_s <= region->rank_max_s))

@@ -46,6 +46,7 @@ static void regions_view(const struct view_request *request, struct table *table
         add_count_cells(model, &region->counts, region->time_s, table);
     }
     table_sort(table, "time_s", "count");
+    table->footnote = footnote_on_steps(model);
 }
 
 enum { MOST_BARS = 40 };

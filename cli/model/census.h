@@ -1,0 +1,44 @@
+/* Which processes of a profile belong to which step. A step is one MPI world: the ranks of one launch or
+ * spawn, with their shells and children. The census sees every file, whatever is selected, so that a step has
+ * the same number in every report. */
+#pragma once
+
+#include "cli/read/image.h"
+
+/* Steps count from 1. */
+enum { NO_STEP = 0 };
+
+struct census;
+
+struct census *census_new(void);
+void census_free(struct census *census);
+
+/* Each file is announced, and then the images that it holds are added. `joined_unix_ns` is when the process
+ * met the other ranks, or 0. */
+void census_begin_file(struct census *census, const char *path);
+void census_add_process(struct census *census, const char *path, const struct image *image,
+                        uint64_t joined_unix_ns);
+
+/* For an image that any step may have use for, such as one that is damaged or is a subject's own. */
+void census_add_common(struct census *census, const char *path);
+
+/* Whether what was added so far looks like more than one step. Only census_close can tell. */
+bool census_suspects_steps(const struct census *census);
+
+/* Forms the steps, and numbers them in order of start. The rest is for a closed census. */
+void census_close(struct census *census);
+
+uint32_t census_step_count(const struct census *census);
+
+/* Of the first process, in a step or not. */
+uint64_t census_start_unix_ns(const struct census *census);
+
+/* Whether one launch gave worlds of one rank each, as the launcher of another MPI does. */
+bool census_has_lone_ranks(const struct census *census, bool is_one_launch);
+
+/* NOT_FOUND for a process that began after the census. */
+uint32_t census_step_of(const struct census *census, const struct process_record *process);
+
+/* What must be read for one step, or with NOT_FOUND for all: the files, and the images in merged ones. */
+string_list census_list_files(const struct census *census, uint32_t step);
+bool census_wants_image(const struct census *census, uint32_t step, const char *name);
