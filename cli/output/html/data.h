@@ -67,6 +67,9 @@ struct page_part {
     __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection"); \
     extern const char symbol[] __attribute__((visibility("hidden")))
 
+/* The frame and the styles that every page has, around its own data and script. */
+void write_page(const char *more_style, const char *data, const char *script, FILE *stream);
+
 /* A limit as it holds for this page, which may have had to shrink. */
 size_t page_limit(const struct page *page, size_t usual);
 

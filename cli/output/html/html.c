@@ -51,17 +51,9 @@ static char *gather_within(const struct model *model, size_t bytes)
     }
 }
 
-void render_html(const struct model *model, FILE *stream)
+void write_page(const char *more_style, const char *data, const char *script, FILE *stream)
 {
-    SCOPED char *style = copy_string(page_style), *script = copy_string(page_script);
-
-    FOR_EACH_SUBJECT (subject, page) {
-        append_string(&style, "%s", subject->page->style ? subject->page->style : "");
-        append_string(&script, "%s", subject->page->script);
-    }
-    append_string(&script, "%s", page_start);
-    SCOPED char *data =
-        gather_within(model, MAX_PAGE_BYTES - strlen(page_frame) - strlen(style) - strlen(script));
+    SCOPED char *style = format_string("%s%s", page_style, more_style);
     const struct {
         const char *mark, *content;
     } parts[] = {{"/* STYLE */", style}, {"/* DATA */", data}, {"/* SCRIPT */", script}};
@@ -74,4 +66,18 @@ void render_html(const struct model *model, FILE *stream)
         rest = mark + strlen(parts[i].mark);
     }
     fputs(rest, stream);
+}
+
+void render_html(const struct model *model, FILE *stream)
+{
+    SCOPED char *style = copy_string(""), *script = copy_string(page_script);
+
+    FOR_EACH_SUBJECT (subject, page) {
+        append_string(&style, "%s", subject->page->style ? subject->page->style : "");
+        append_string(&script, "%s", subject->page->script);
+    }
+    append_string(&script, "%s", page_start);
+    SCOPED char *data = gather_within(model, MAX_PAGE_BYTES - strlen(page_frame) - strlen(page_style) -
+                                                 strlen(style) - strlen(script));
+    write_page(style, data, script, stream);
 }
