@@ -1,5 +1,5 @@
-#include "lsb/accumulate.h"
-
+/* The accumulated format: a row for the n-th record of each id, with its minimum, mean and maximum
+ * over the ranks that have one. */
 #include <string.h>
 
 #include "common/clock.h"

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "lsb/epochs.h"
 #include "lsb/parameters.h"
+#include "lsb/session.h"
 #include "lsb/stacks.h"
 #include "lsb/words.h"
 #include "preload/sample/system.h"

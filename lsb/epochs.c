@@ -1,11 +1,11 @@
-#include "lsb/epochs.h"
-
+/* Timing epochs, and keeping them as records. */
 #include <hotbin.h>
 #include <liblsb.h>
 #include <math.h>
 
 #include "common/clock.h"
 #include "lsb/parameters.h"
+#include "lsb/session.h"
 #include "lsb/stacks.h"
 #include "lsb/words.h"
 
@@ -140,23 +140,6 @@ double LSB_Wait(double microseconds)
     return waited_us;
 }
 
-struct totals {
-    uint64_t count, sum_ns, min_ns, max_ns;
-};
-
-static struct totals total_of(unsigned id)
-{
-    struct totals totals = {.min_ns = UINT64_MAX};
-
-    for (size_t i = 0; i < session.records.count; i++) {
-        uint64_t time_ns = session.records.items[i].time_ns;
-        if (session.records.items[i].id == id)
-            totals = (struct totals){totals.count + 1, totals.sum_ns + time_ns,
-                                     min_u64(totals.min_ns, time_ns), max_u64(totals.max_ns, time_ns)};
-    }
-    return totals;
-}
-
 /* The time with that many before it in order. Found a byte at a time, so that it needs no memory. */
 static uint64_t nth_time_ns(unsigned id, uint64_t position, uint64_t max_ns)
 {
@@ -178,22 +161,31 @@ static uint64_t nth_time_ns(unsigned id, uint64_t position, uint64_t max_ns)
 
 static double fold(unsigned id, lsb_op_t op)
 {
-    struct totals totals = total_of(id);
+    uint64_t count = 0, sum_ns = 0, min_ns = UINT64_MAX, max_ns = 0;
 
+    for (size_t i = 0; i < session.records.count; i++) {
+        const struct record *record = &session.records.items[i];
+        if (record->id != id)
+            continue;
+        count++;
+        sum_ns += record->time_ns;
+        min_ns = min_u64(min_ns, record->time_ns);
+        max_ns = max_u64(max_ns, record->time_ns);
+    }
     switch (op) {
     case LSB_SUM:
-        return (double)totals.sum_ns / NS_PER_US;
+        return (double)sum_ns / NS_PER_US;
     case LSB_COUNT:
-        return (double)totals.count;
+        return (double)count;
     case LSB_MEDIAN:
-        return totals.count ? (double)(nth_time_ns(id, (totals.count - 1) / 2, totals.max_ns) +
-                                       nth_time_ns(id, totals.count / 2, totals.max_ns)) /
-                                  (2 * NS_PER_US)
-                            : NAN;
+        if (!count)
+            return NAN;
+        return (double)(nth_time_ns(id, (count - 1) / 2, max_ns) + nth_time_ns(id, count / 2, max_ns)) /
+               (2 * NS_PER_US);
     case LSB_MAX:
-        return totals.count ? (double)totals.max_ns / NS_PER_US : NAN;
+        return count ? (double)max_ns / NS_PER_US : NAN;
     case LSB_MIN:
-        return totals.count ? (double)totals.min_ns / NS_PER_US : NAN;
+        return count ? (double)min_ns / NS_PER_US : NAN;
     }
     WARN_ONCE("LSB_Fold gives NaN for operation %d, which is none of LSB_SUM to LSB_MIN.", (int)op);
     return NAN;

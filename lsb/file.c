@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "common/folder.h"
-#include "lsb/print.h"
 #include "preload/sample/descriptor.h"
 
 struct position {
@@ -144,7 +143,7 @@ static int update(const char *folder, const struct table *table, bool is_final)
     return error;
 }
 
-static void write_somewhere(const struct table *table, bool is_final)
+void file_write(const struct table *table, bool is_final)
 {
     const char *temporary = getenv("TMPDIR"), *folder = session.options.folder;
     const char *spare_folder = temporary && *temporary ? temporary : P_tmpdir;
@@ -157,23 +156,17 @@ static void write_somewhere(const struct table *table, bool is_final)
         if (update(spare_folder, table, is_final) == 0) {
             warn_user("cannot write in %s (%s), so all records are in %s. LSB_OUTDIR chooses the folder.",
                       folder, strerror(error), file.path);
-            return;
-        }
-        file = before;
-        file.column_count = 0; /* The next try starts from the header. */
-        if (is_final)
+        } else if (is_final) {
             warn_user(
                 "%zu records are lost: cannot write in %s (%s), nor in %s. LSB_OUTDIR chooses the folder.",
                 table->row_count, folder, strerror(error), spare_folder);
-        else
+        } else {
+            file = before;
+            file.column_count = 0; /* The next try starts from the header. */
             WARN_ONCE("cannot write in %s (%s), nor in %s. The records are kept for the next try.", folder,
                       strerror(error), spare_folder);
+        }
     }
-}
-
-void file_write(const struct table *table, bool is_final)
-{
-    write_somewhere(table, is_final);
     if (is_final)
         file_forget();
 }

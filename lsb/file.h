@@ -10,3 +10,7 @@ void file_forget(void);
 
 /* Takes back what has been written since the last final write, if anything. */
 void file_remove(void);
+
+/* Writes the accumulated format. Over MPI this is collective, and rank 0 writes the file. Otherwise each
+ * process writes its own. */
+void accumulate(bool over_mpi);

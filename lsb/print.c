@@ -1,28 +1,28 @@
-#include "lsb/print.h"
-
+/* The text of a file: its header, rows and last lines. */
 #include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include "common/clock.h"
+#include "lsb/table.h"
 
 /* A longer cell pushes the rest of its row along. */
 enum { MAX_WIDTH = 40 };
 
-#define PRINT(writer, ...) print_all((writer), (const char *const[]){__VA_ARGS__, NULL})
-
-static void print_all(struct writer *writer, const char *const *strings)
+/* Only for strings and whole numbers, which no locale changes. Escapes make a string up to 4 times as long.
+ */
+__attribute__((format(printf, 2, 3))) static void print(struct writer *writer, const char *format, ...)
 {
-    for (; *strings; strings++)
-        writer_add(writer, *strings, strlen(*strings));
-}
+    static char line[5 * MAX_STRING_BYTES];
+    va_list arguments;
 
-static void print_number(struct writer *writer, const char *before, uint64_t number, const char *after)
-{
-    struct text digits = TEXT(NUMBER_BYTES);
-
-    text_add_number(&digits, number);
-    PRINT(writer, before, digits.chars, after);
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    writer_add(writer, line, strlen(line));
 }
 
 static void print_cell(struct writer *writer, const char *cell, size_t width, bool is_last)
@@ -39,26 +39,23 @@ static void print_comment(struct writer *writer, const char *label, const char *
 {
     char *printable = string_as_comment(text);
 
-    PRINT(writer, "# ", label, ": ", printable ?: "", "\n");
+    print(writer, "# %s: %s\n", label, printable ?: "");
     free(printable);
 }
 
 /* Returns a cell on the heap. R would rename the second of two equal names, and that is ours. */
 static char *column_title(const struct table *table, size_t column)
 {
-    static char buffer[MAX_STRING_BYTES];
-    struct text title = text_over(buffer, sizeof buffer);
+    static char title[MAX_STRING_BYTES];
+    bool is_parameter = column < table->parameter_count, is_taken = false;
 
-    if (column < table->parameter_count && session.options.format == FORMAT_EFFICIENT) {
-        TEXT_ADD(&title, "P");
-        text_add_number(&title, column);
-        return strdup(title.chars);
-    }
-    for (size_t i = table->parameter_count; column < table->parameter_count && i < table->column_count; i++)
-        if (strcmp(table->names[i], table->names[column]) == 0)
-            TEXT_ADD(&title, "param_");
-    TEXT_ADD(&title, table->names[column]);
-    return string_as_cell(title.chars);
+    for (size_t i = table->parameter_count; is_parameter && i < table->column_count; i++)
+        is_taken |= strcmp(table->names[i], table->names[column]) == 0;
+    if (is_parameter && session.options.format == FORMAT_EFFICIENT)
+        snprintf(title, sizeof title, "P%zu", column);
+    else
+        snprintf(title, sizeof title, "%s%s", is_taken ? "param_" : "", table->names[column]);
+    return string_as_cell(title);
 }
 
 static bool widen(uint8_t *width, const char *cell)
@@ -107,24 +104,20 @@ static void print_machine(struct writer *writer)
     gmtime_r(&session.date, &fields);
     strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &fields);
     print_comment(writer, "Date", date);
-    print_number(writer, "# Rank: ", session.rank, "\n");
-    if (session.size)
-        print_number(writer, "# Size: ", session.size, "\n");
-    else
-        print_comment(writer, "Size", UNKNOWN_CELL);
-    print_comment(writer, "Times", "microseconds, by liblsb of hotbin " HOTBIN_VERSION);
+    print(writer, "# Rank: %d\n", session.rank);
+    print(writer, session.size ? "# Size: %d\n" : "# Size: " UNKNOWN_CELL "\n", session.size);
+    print(writer, "# Times: microseconds, by liblsb of hotbin " HOTBIN_VERSION "\n");
 }
 
 void print_header(struct writer *writer, const struct table *table, const uint8_t widths[MAX_COLUMNS])
 {
     print_machine(writer);
     for (size_t i = 0; i < session.header_lines.count; i++)
-        PRINT(writer, "# ", session.header_lines.items[i], "\n");
+        print(writer, "# %s\n", session.header_lines.items[i]);
     for (size_t i = 0; i < table->parameter_count && session.options.format == FORMAT_EFFICIENT; i++) {
-        struct text label = TEXT(NUMBER_BYTES);
-        TEXT_ADD(&label, "P");
-        text_add_number(&label, i);
-        print_comment(writer, label.chars, table->names[i]);
+        char label[NUMBER_BYTES];
+        snprintf(label, sizeof label, "P%zu", i);
+        print_comment(writer, label, table->names[i]);
     }
     for (size_t column = 0; column < table->column_count; column++) {
         char *title = column_title(table, column);
@@ -151,23 +144,16 @@ void print_row(struct writer *writer, const struct table *table, const uint8_t w
 void print_footer(struct writer *writer, const struct table *table)
 {
     uint64_t runtime_ns = max_u64(now_ns(CLOCK_MONOTONIC) - session.start_ns, 1);
-    struct text line = TEXT(4 * NUMBER_BYTES);
+    uint64_t thousandths_pct = (uint64_t)(100e3 * (double)session.overhead_ns / (double)runtime_ns);
 
     for (size_t i = 0; i < session.stacks.entries.count; i++) {
         const struct pool_entry *stack = pool_at(&session.stacks, i);
-        if (!stack->value)
-            continue;
-        print_number(writer, "# Sampled: ", stack->value, " ");
-        PRINT(writer, stack->key, "\n");
+        if (stack->value)
+            print(writer, "# Sampled: %" PRIu64 " %s\n", stack->value, stack->key);
     }
     if (table->lost_records)
-        print_number(writer, "# Lost: ", table->lost_records, " later records, for lack of room\n");
-    TEXT_ADD(&line, "# Runtime: ");
-    text_add_thousandths(&line, runtime_ns / NS_PER_MS);
-    for (uint64_t unit_ns = 100 * NS_PER_US; unit_ns >= NS_PER_US; unit_ns /= 10)
-        text_add_number(&line, runtime_ns / unit_ns % 10);
-    TEXT_ADD(&line, " s (overhead: ");
-    text_add_thousandths(&line, (uint64_t)(100e3 * (double)session.overhead_ns / (double)runtime_ns));
-    TEXT_ADD(&line, " %) ");
-    print_number(writer, line.chars, table->row_count, " records\n");
+        print(writer, "# Lost: %" PRIu64 " later records, for lack of room\n", table->lost_records);
+    print(writer, "# Runtime: %llu.%06llu s (overhead: %" PRIu64 ".%03" PRIu64 " %%) %zu records\n",
+          runtime_ns / NS_PER_S, runtime_ns % NS_PER_S / NS_PER_US, thousandths_pct / 1000,
+          thousandths_pct % 1000, table->row_count);
 }

@@ -10,7 +10,6 @@
 
 #include "common/clock.h"
 #include "common/job.h"
-#include "lsb/accumulate.h"
 #include "lsb/autoprofile.h"
 #include "lsb/file.h"
 #include "lsb/mpi.h"

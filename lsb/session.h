@@ -56,3 +56,10 @@ static inline bool session_is_recording(void)
 {
     return session.is_running && session.is_selected && !session.is_disabled;
 }
+
+/* Adds the record, with the calling thread's parameters.
+ * The stack may be NULL. Needs the session's lock, and the result lasts as long; NULL if it is lost. */
+struct record *record_add(struct record record, const char *stack, bool moves_mark);
+
+/* The record's overhead is the time from the end of its epoch until now. */
+void record_finish(struct record *record, uint64_t end_ns);

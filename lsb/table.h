@@ -1,8 +1,10 @@
-/* What a file shows, as rows of cells; and the table of this process's records. Needs the session's lock. */
+/* What a file shows, as rows of cells and as text; and the table of this process's records. Needs the
+ * session's lock. */
 #pragma once
 
 #include "lsb/session.h"
 #include "lsb/words.h"
+#include "preload/core/writer.h"
 
 /* Time, overhead and the counters. */
 enum { MAX_MEASURES = 2 + MAX_COUNTERS, MAX_COLUMNS = MAX_PARAMETERS + 3 * MAX_MEASURES + 3 };
@@ -22,3 +24,11 @@ struct table {
 
 const struct table *table_of_records(void);
 const char *stack_cell(const struct record *record);
+
+/* Widens the columns to fit the rows from this one on, and says whether any had to be. */
+bool print_measure(const struct table *table, size_t first_row, uint8_t widths[MAX_COLUMNS]);
+
+void print_header(struct writer *writer, const struct table *table, const uint8_t widths[MAX_COLUMNS]);
+void print_row(struct writer *writer, const struct table *table, const uint8_t widths[MAX_COLUMNS],
+               size_t row);
+void print_footer(struct writer *writer, const struct table *table);
