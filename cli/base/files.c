@@ -86,23 +86,14 @@ int replace_file(const char *path, const struct file_content *parts, size_t part
     return error;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 string_list list_files(const char *folder, const char *suffix)
 {
     string_list paths = {0};
-    DIR *listing = opendir(folder);
+    SCOPED struct dirent **entries = NULL;
 
-    if (!listing)
-        return paths;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (ends_with(entry->d_name, suffix) && strcmp(entry->d_name, "..") != 0)
-            PUSH(paths, format_string("%s/%s", folder, entry->d_name));
-    closedir(listing);
-    SORT(paths, compare_paths);
+    for (int i = 0, count = scandir(folder, &entries, NULL, versionsort); i < count; free(entries[i++]))
+        if (ends_with(entries[i]->d_name, suffix) && strcmp(entries[i]->d_name, "..") != 0)
+            PUSH(paths, format_string("%s/%s", folder, entries[i]->d_name));
     return paths;
 }
 

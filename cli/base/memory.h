@@ -50,6 +50,11 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t item_bytes
     ((vector).count ? qsort((vector).items, (vector).count, sizeof(*(vector).items), compare) : (void)0)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline int compare_u64(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 /* How many items have a `start` at or below the address, in a vector that is sorted by it. */
 #define COUNT_UP_TO(vector, address) \
     ({ \
@@ -73,8 +78,11 @@ static inline void free_pointer(void *pointer)
     free(*(void **)pointer);
 }
 
-/* Frees the variable when it goes out of scope. */
+/* These free a variable when it goes out of scope. The first is for a pointer, and for a vector or a map,
+ * whose first member is one. */
 #define SCOPED __attribute__((cleanup(free_pointer)))
+#define SCOPED_STRINGS __attribute__((cleanup(string_list_free))) string_list
+#define SCOPED_POOL __attribute__((cleanup(string_pool_free))) struct string_pool
 
 #define NOT_FOUND UINT32_MAX
 

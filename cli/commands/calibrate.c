@@ -33,11 +33,6 @@ static void count_signal(int number)
     signal_count++;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint64_t median_ns(uint64_t (*measure)(void))
 {
     uint64_t times_ns[ROUNDS];
@@ -45,7 +40,7 @@ static uint64_t median_ns(uint64_t (*measure)(void))
     for (int i = 0; i < ROUNDS; i++)
         if (!(times_ns[i] = measure()))
             return 0;
-    qsort(times_ns, ROUNDS, sizeof *times_ns, compare_times);
+    qsort(times_ns, ROUNDS, sizeof *times_ns, compare_u64);
     return times_ns[ROUNDS / 2];
 }
 

@@ -55,12 +55,11 @@ static bool collect_file(const char *path)
 
 size_t collect_folder(const char *folder)
 {
-    string_list files = list_files(folder, FILE_SUFFIX);
+    SCOPED_STRINGS files = list_files(folder, FILE_SUFFIX);
     size_t moved = 0;
 
     FOR_EACH (path, files)
         moved += is_named_after_this_host(*path) && collect_file(*path);
-    string_list_free(&files);
     return moved;
 }
 

@@ -90,7 +90,7 @@ static void check_single_events(void)
                                            "perf::MINOR-FAULTS", "perf::MAJOR-FAULTS"};
     static const char *const generic[] = {"perf::CYCLES", "perf::INSTRUCTIONS", "perf::CACHE-MISSES",
                                           "perf::BRANCHES", "perf::BRANCH-MISSES"};
-    string_list presets = list_papi_events(false);
+    SCOPED_STRINGS presets = list_papi_events(false);
     char *generic_list = list_working(generic, COUNT_OF(generic));
     bool has_counters = generic_list;
 
@@ -104,7 +104,6 @@ static void check_single_events(void)
                   ? "This PAPI has none for this CPU, so groups fall back on the events above. A newer "
                     "PAPI may have some; papi_native_avail lists the CPU's own events."
                   : "They all need hardware counters.");
-    string_list_free(&presets);
 }
 
 static void check_groups(void)
@@ -152,7 +151,7 @@ static void tell_limit(const char *topic, int resource, size_t unit, const char 
 /* What works or does not comes before the limits, and the subjects' mere facts after them. */
 static void check_subjects_and_limits(void)
 {
-    VECTOR(struct diagnosis) facts = {0};
+    SCOPED VECTOR(struct diagnosis) facts = {0};
 
     FOR_EACH_SUBJECT (subject, diagnose) {
         struct diagnosis found = subject->diagnose();
@@ -167,7 +166,6 @@ static void check_subjects_and_limits(void)
     tell_limit("ulimit -f", RLIMIT_FSIZE, KIB, "what does not fit in a profile's file is reported as lost");
     FOR_EACH (fact, facts)
         tell(fact->verdict, fact->topic, fact->sentence);
-    free(facts.items);
 }
 
 int doctor_main(char **words)

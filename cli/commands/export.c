@@ -12,7 +12,7 @@
 #include "cli/model/selection.h"
 #include "cli/output/export/formats.h"
 #include "cli/output/export/wording.h"
-#include "cli/output/html/html.h"
+#include "cli/output/html/data.h"
 #include "cli/output/text/screen.h"
 #include "cli/symbols/source.h"
 #include "common/text.h"

@@ -10,9 +10,9 @@
 
 #include "cli/base/files.h"
 #include "cli/symbols/debug_info.h"
-#include "cli/symbols/demangle.h"
 #include "cli/symbols/eh_frame.h"
 #include "cli/symbols/outlined.h"
+#include "cli/symbols/spelling.h"
 #include "common/text.h"
 
 #define CLANG_OUTLINED ".omp"
@@ -131,7 +131,7 @@ static const char *name_object(struct binary *binary, struct map *counts, const 
 
 static void read_symbols(struct binary *binary)
 {
-    struct map object_counts = {0};
+    SCOPED struct map object_counts = {0};
     const char *object = NULL;
 
     for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
@@ -151,7 +151,6 @@ static void read_symbols(struct binary *binary)
             PUSH(binary->symbols,
                  {address, symbol.st_size, name, rate_obscurity(name, &symbol), is_static ? object : NULL});
     }
-    map_free(&object_counts);
     SORT(binary->symbols, compare_symbols);
 }
 

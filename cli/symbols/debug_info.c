@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/symbols/demangle.h"
+#include "cli/symbols/spelling.h"
 
 enum { MAX_NESTING = 128 };
 

@@ -1,6 +1,9 @@
 /* Plainer spellings of a function's name, by which people type it and by which two builds agree on it. */
 #pragma once
 
+/* Turns a linker's name into the one in the source: C++, Rust, and Fortran module procedures. */
+char *demangle(const char *symbol);
+
 /* Each drops more than the one before. */
 enum spelling {
     SPELLING_FULL,

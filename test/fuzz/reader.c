@@ -3,7 +3,7 @@
 
 #include "cli/model/load.h"
 #include "cli/output/export/formats.h"
-#include "cli/output/html/html.h"
+#include "cli/output/html/data.h"
 #include "cli/output/text/render.h"
 #include "cli/output/text/screen.h"
 #include "cli/read/image.h"

@@ -9,8 +9,8 @@
 #include "cli/model/account.h"
 #include "cli/model/load.h"
 #include "cli/subjects/counters/load.h"
-#include "cli/symbols/demangle.h"
 #include "cli/symbols/perf_map.h"
+#include "cli/symbols/spelling.h"
 #include "cli/views/views.h"
 #include "test/unit/random.h"
 

@@ -57,7 +57,7 @@ static struct table listing_table(const struct listing *listing)
 /* The model's warnings bear on the figures; of its other notes, only those of the listing do. */
 static void print_notes(const struct model *model, size_t first_own, FILE *stream)
 {
-    VECTOR(struct note) notes = {0};
+    SCOPED VECTOR(struct note) notes = {0};
 
     for (size_t i = 0; i < model->notes.count; i++)
         if (i >= first_own || model->notes.items[i].level == NOTE_WARNING)
@@ -65,7 +65,6 @@ static void print_notes(const struct model *model, size_t first_own, FILE *strea
     fputs(notes.count && stream == stdout ? "\n" : "", stream);
     struct terminal terminal = terminal_for(stream);
     print_note_list(notes.items, notes.count, NOTE_INFO, &terminal);
-    free(notes.items);
 }
 
 static void point_to_callees(const struct listing *listing, FILE *stream)
@@ -123,6 +122,5 @@ int annotate_main(char **words)
     print_notes(model, first_own_note, render == render_text ? stdout : stderr);
     if (!listing.rows.count)
         point_to_callees(&listing, render == render_text ? stdout : stderr);
-    listing_free(&listing);
     return 0;
 }

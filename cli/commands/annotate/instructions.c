@@ -33,7 +33,7 @@ static stretch_list find_stretches(struct listing *listing)
 {
     const struct model *model = listing->model;
     stretch_list stretches = {0};
-    struct map index = {0};
+    SCOPED struct map index = {0};
 
     FOR_EACH (at, listing->places) {
         const struct place *place = &model->places.items[*at];
@@ -48,7 +48,6 @@ static stretch_list find_stretches(struct listing *listing)
         stretches.items[*slot].self += place->self;
         PUSH(stretches.items[*slot].places, *at);
     }
-    map_free(&index);
     SORT(stretches, compare_stretches);
     return stretches;
 }
@@ -132,13 +131,14 @@ static const char *find_code(struct listing *listing, const struct stretch *stre
 void list_instructions(struct listing *listing)
 {
     struct model *model = listing->model;
-    stretch_list stretches = find_stretches(listing);
+    SCOPED stretch_list stretches = find_stretches(listing);
 
     FOR_EACH (stretch, stretches) {
         const char *module = module_name(model, stretch->module);
-        instruction_list code = {0};
+        SCOPED instruction_list code = {0};
         const char *problem = find_code(listing, stretch, &code);
-        row_list rows = code.count ? list_code(listing, stretch, code) : list_addresses(model, stretch);
+        SCOPED row_list rows =
+            code.count ? list_code(listing, stretch, code) : list_addresses(model, stretch);
         if (problem)
             model_note(model, NOTE_WARNING, "Addresses are listed without their instructions: %s.", problem);
         add_part(listing,
@@ -146,8 +146,6 @@ void list_instructions(struct listing *listing)
                                                      stretch->range.start)
                                      : copy_string(module),
                  rows.items, rows.count);
-        free(rows.items);
-        free(code.items);
         free(stretch->places.items);
     }
     if (bucket_bytes(model) > 1)
@@ -155,5 +153,4 @@ void list_instructions(struct listing *listing)
                    "A bucket of %" PRIu64 " bytes counts for the first instruction that starts in it.",
                    bucket_bytes(model));
     model_note(model, NOTE_INFO, "A sample often lands on the instruction after the one that took the time.");
-    free(stretches.items);
 }

@@ -120,7 +120,7 @@ static void check_age(struct listing *listing, const struct group *group, const 
 
 static void add_group(struct listing *listing, struct group *group, const struct source_file *file)
 {
-    VECTOR(struct listed_row) rows = {0};
+    SCOPED VECTOR(struct listed_row) rows = {0};
     const int64_t reach = (int64_t)listing->options.context + 1;
     int64_t next = 1;
 
@@ -149,7 +149,6 @@ static void add_group(struct listing *listing, struct group *group, const struct
     SCOPED char *name = spell(group->function, SPELLING_NO_TEMPLATES);
     add_part(listing, group->is_own ? copy_string(where) : format_string("inlined %s: %s", name, where),
              rows.items, rows.count);
-    free(rows.items);
 }
 
 bool list_source(struct listing *listing)

@@ -60,15 +60,3 @@ struct listing list_function(struct model *model, struct choice choice, struct l
         list_instructions(&listing);
     return listing;
 }
-
-void listing_free(struct listing *listing)
-{
-    for (size_t i = 0; i < listing->model->modules.count; i++)
-        binary_close(listing->modules[i].binary);
-    free(listing->modules);
-    free(listing->choice.is_chosen);
-    free(listing->places.items);
-    free(listing->calls.items);
-    free(listing->rows.items);
-    free(listing->parts.items);
-}

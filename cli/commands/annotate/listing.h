@@ -51,8 +51,6 @@ struct listing {
 /* Its `self` values add up to the listing's. */
 struct listing list_function(struct model *model, struct choice choice, struct listing_options options);
 
-void listing_free(struct listing *listing);
-
 /* The two forms. The first adds nothing, and returns false, if the function's own source is not there. */
 bool list_source(struct listing *listing);
 void list_instructions(struct listing *listing);

@@ -4,7 +4,6 @@
 
 #include "cli/base/numbers.h"
 #include "cli/commands/annotate/listing.h"
-#include "cli/model/notes.h"
 #include "cli/model/selection.h"
 #include "cli/output/text/render.h"
 #include "common/text.h"

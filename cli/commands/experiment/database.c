@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -79,9 +78,7 @@ struct table database_query(const struct database *database, const char *sql, co
 int64_t database_execute(const struct database *database, const char *sql, const struct cell *values,
                          size_t count)
 {
-    struct table table = database_query(database, sql, values, count);
-
-    table_free(&table);
+    SCOPED_TABLE unused = database_query(database, sql, values, count);
 
     return sqlite3_last_insert_rowid(database->handle);
 }
@@ -99,41 +96,23 @@ static int compare_numbers(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-static double pick_median(const double *sorted, size_t count)
-{
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-}
+static const char *const aggregates[] = {"median", "median_low", "median_high"};
 
-static double pick_low(const double *sorted, size_t count)
-{
-    uint64_t rank = median_interval_rank(count);
-
-    return rank ? sorted[rank - 1] : NAN;
-}
-
-static double pick_high(const double *sorted, size_t count)
-{
-    uint64_t rank = median_interval_rank(count);
-
-    return rank ? sorted[count - rank] : NAN;
-}
-
-static const struct aggregate {
-    const char *name;
-    double (*pick)(const double *sorted, size_t count);
-} aggregates[] = {{"median", pick_median}, {"median_low", pick_low}, {"median_high", pick_high}};
-
-/* SQLite takes NAN for NULL. */
+/* Where there are too few numbers, the result stays NULL. */
 static void finish_aggregate(sqlite3_context *context)
 {
-    const struct aggregate *aggregate = sqlite3_user_data(context);
+    const char *const *name = sqlite3_user_data(context);
     number_list *numbers = sqlite3_aggregate_context(context, 0);
 
     if (!numbers || !numbers->count)
         return;
     SORT(*numbers, compare_numbers);
-    sqlite3_result_double(context, aggregate->pick(numbers->items, numbers->count));
-    free(numbers->items);
+    SCOPED double *sorted = numbers->items;
+    size_t count = numbers->count, rank = median_interval_rank(count);
+    if (name == aggregates)
+        sqlite3_result_double(context, (sorted[(count - 1) / 2] + sorted[count / 2]) / 2);
+    else if (rank)
+        sqlite3_result_double(context, sorted[name == aggregates + 1 ? rank - 1 : count - rank]);
 }
 
 /* Giving up would lose the run that is being recorded. */
@@ -160,8 +139,8 @@ static struct database connect_to(const char *path, bool is_in_memory)
     sqlite3_busy_handler(database.handle, wait_for_other_user, (void *)path);
     EXECUTE(&database, "PRAGMA trusted_schema = OFF");
     for (size_t i = 0; i < COUNT_OF(aggregates); i++)
-        sqlite3_create_function(database.handle, aggregates[i].name, 1, SQLITE_UTF8, (void *)&aggregates[i],
-                                NULL, collect_number, finish_aggregate);
+        sqlite3_create_function(database.handle, aggregates[i], 1, SQLITE_UTF8, (void *)&aggregates[i], NULL,
+                                collect_number, finish_aggregate);
     return database;
 }
 

@@ -79,7 +79,7 @@ struct named_files note_named_files(const struct test_case *test)
     return named;
 }
 
-static void record_file(const struct database *results, const struct test_case *test, const char *path)
+void record_file(const struct database *results, const struct test_case *test, const char *path)
 {
     const char *digest = digest_of(path);
 
@@ -100,11 +100,6 @@ void record_inputs(const struct database *results, const struct test_case *test,
         if (module->type == MODULE_IS_FILE && stamp_of(module->path, &status) &&
             timespec_ns(status.st_ctim) < before->noted_unix_ns)
             record_file(results, test, module->path);
-}
-
-void record_program(const struct database *results, const struct test_case *test)
-{
-    record_file(results, test, test->program);
 }
 
 void named_files_free(struct named_files *named)

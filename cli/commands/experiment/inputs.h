@@ -16,8 +16,9 @@ struct named_files {
     uint64_t noted_unix_ns;
 };
 
+void record_file(const struct database *results, const struct test_case *test, const char *path);
+
 /* Before a run. */
-void record_program(const struct database *results, const struct test_case *test);
 struct named_files note_named_files(const struct test_case *test);
 
 /* After a good run: adds those that it left alone, and the binaries in its profile. */

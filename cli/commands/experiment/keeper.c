@@ -85,7 +85,7 @@ static void wait_for_events(struct watch *watch, uint64_t timeout_ns)
  * they go. Each gets a signal once. Returns how many there are. */
 static uint32_t signal_children(int signal, struct map *signalled)
 {
-    string_list entries = list_files("/proc", "");
+    SCOPED_STRINGS entries = list_files("/proc", "");
     uint32_t count = 0;
 
     FOR_EACH (entry, entries) {
@@ -100,7 +100,6 @@ static uint32_t signal_children(int signal, struct map *signalled)
         *last_signal = signal;
         count++;
     }
-    string_list_free(&entries);
     return count;
 }
 
@@ -108,7 +107,7 @@ static void end_descendants(struct watch *watch)
 {
     const uint64_t start_ns = now_ns(CLOCK_MONOTONIC), pause_ns = 20 * NS_PER_MS;
     bool had_command = watch->command;
-    struct map signalled = {0};
+    SCOPED struct map signalled = {0};
 
     for (uint64_t waited_ns = 0; reap(watch); waited_ns = now_ns(CLOCK_MONOTONIC) - start_ns) {
         uint32_t count = signal_children(waited_ns < GRACE_NS ? SIGTERM : SIGKILL, &signalled);
@@ -119,7 +118,6 @@ static void end_descendants(struct watch *watch)
         wait_for_events(watch, pause_ns);
     }
     watch->outcome.leftovers = signalled.count - had_command;
-    map_free(&signalled);
 }
 
 static pid_t start_command(const struct test_case *test, const char *profile, int output,

@@ -102,7 +102,7 @@ static const struct setting *find_setting(const struct field *field, const char 
 /* As their environment twins, which hotbin-mpirun takes too. */
 static void add_options(const struct field *field, struct test_case *test)
 {
-    string_list words = filled_words(field, test);
+    SCOPED_STRINGS words = filled_words(field, test);
 
     for (size_t i = 0; i < words.count; i++) {
         const struct setting *setting = find_setting(field, words.items[i]);
@@ -116,7 +116,6 @@ static void add_options(const struct field *field, struct test_case *test)
             fail_at(field->entry, "%s.", error.chars);
         set_variable(field, setting->variable, value, test);
     }
-    string_list_free(&words);
 }
 
 static void add_variables(const struct section *section, struct test_case *test)
@@ -168,7 +167,7 @@ static void add_launcher(const struct section *section, struct test_case *test, 
                        *ranks = find_field(section, FIELD_RANKS);
     const char *inherited = environment_get(environment, "HOTBIN_LAUNCHER");
     struct ini_entry entry = {ranks->entry->path, ranks->entry->line, NULL, inherited ? inherited : ""};
-    string_list words = field ? filled_words(field, test) : split_value(&entry, SHAPE_COMMAND);
+    SCOPED string_list words = field ? filled_words(field, test) : split_value(&entry, SHAPE_COMMAND);
 
     for (size_t i = 0; i < COUNT_OF(usual) && !words.count; i++) {
         SCOPED char *path = locate(usual[i], test, environment);
@@ -184,17 +183,6 @@ static void add_launcher(const struct section *section, struct test_case *test, 
         PUSH(test->words, words.items[i]);
     PUSH(test->words, copy_string("-n"));
     PUSH(test->words, format_string("%" PRId64, test->ranks));
-    free(words.items);
-}
-
-static bool is_shell(const char *word)
-{
-    static const char *const names[] = {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh"};
-
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(base_name(word), names[i]) == 0)
-            return true;
-    return false;
 }
 
 /* Inside the script of `sh -c`, no quoting is right for every place where a value may stand. */
@@ -223,14 +211,14 @@ static void check_scripts(const struct field *field, const string_list *words, s
             follows_shell = wants_script = false;
         }
         wants_script |= follows_shell && word[0] == '-' && word[1] != '-' && strchr(word, 'c');
-        follows_shell |= is_shell(word);
+        follows_shell |= list_holds("sh,bash,dash,zsh,ksh,csh,tcsh", base_name(word));
     }
 }
 
 static void add_command(const struct section *section, struct test_case *test, char *const *environment)
 {
     const struct field *field = find_field(section, FIELD_COMMAND);
-    string_list words = filled_words(field, test);
+    SCOPED string_list words = filled_words(field, test);
     const char *name = words.count ? words.items[0] : "";
 
     if (name_length(name) && name[name_length(name)] == '=')
@@ -247,7 +235,6 @@ static void add_command(const struct section *section, struct test_case *test, c
         add_launcher(section, test, environment);
     FOR_EACH (word, words)
         PUSH(test->words, *word);
-    free(words.items);
 }
 
 static char *describe_launch(const struct test_case *test)
@@ -277,12 +264,11 @@ void prepare_launch(const struct section *section, const char *beside, struct te
     test->input = find_path(find_field(section, FIELD_INPUT), test->folder, false, test);
     test->coverage_pattern = filled_text(find_field(section, FIELD_COVERAGE), test);
     add_variables(section, test);
-    string_list environment = case_environment(test);
+    SCOPED_STRINGS environment = case_environment(test);
     if (!settings_load(environment.items, &(struct settings){0}, &error))
         fail_at(options ? options->entry : &section->heading, "%s.", error.chars);
     add_command(section, test, environment.items);
     test->command_line = describe_launch(test);
-    string_list_free(&environment);
 }
 
 void exec_case(const struct test_case *test, const char *profile)

@@ -1,6 +1,7 @@
 #include "cli/commands/experiment/lookalikes.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -182,7 +183,6 @@ static void check_comment(const struct list *list, const char *comment)
 /* As in "1 to 4" and "8 | 12". */
 static bool is_connective(const struct list *list, const struct item *item)
 {
-    static const char *const words[] = {"to", "and", "or", "through", "step", "by", "x"};
     bool is_sign = !item->text[strspn(item->text, ".:=>|/&*+~%!-")];
     bool has_space_after = item + 1 < list->items + list->count && item[1].joint == JOINT_SPACE;
 
@@ -191,10 +191,8 @@ static bool is_connective(const struct list *list, const struct item *item)
     bool is_between = item->joint == JOINT_SPACE && has_space_after;
     if (!starts_as_number(item[-1].text))
         return is_between && is_sign && strchr("|/&", *item->text);
-    for (size_t i = 0; is_between && i < COUNT_OF(words); i++)
-        if (strcasecmp(item->text, words[i]) == 0)
-            return true;
-    return is_sign;
+    return is_sign || (is_between && fnmatch("@(to|and|or|through|step|by|x)", item->text,
+                                             FNM_EXTMATCH | FNM_CASEFOLD) == 0);
 }
 
 static void check_connectives(const struct list *list)

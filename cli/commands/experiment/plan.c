@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cli/base/fail.h"
 #include "cli/base/shell.h"
 
 enum { MAX_CASES = 10000, MAX_RUNS = 1000000 };
@@ -18,7 +17,7 @@ typedef VECTOR(const struct field *) field_list;
 /* The lists that the command's cases differ by. A shared one that it never names is not among them. */
 static field_list find_axes(const struct section *command)
 {
-    parameter_list parameters = {0};
+    SCOPED parameter_list parameters = {0};
     field_list axes = {0};
     size_t at = 0;
 
@@ -31,7 +30,6 @@ static field_list find_axes(const struct section *command)
     FOR_EACH (field, command->fields)
         if (has_values(field) && at < parameters.count && parameters.items[at++].is_used)
             PUSH(axes, field);
-    free(parameters.items);
     return axes;
 }
 
@@ -89,12 +87,12 @@ struct plan plan_read(const char *path)
 {
     struct plan plan = {design_read(path)};
     SCOPED char *beside = sibling_path(path, ".");
-    struct map used_lines = {0};
+    SCOPED struct map used_lines = {0};
     uint64_t runs = 0;
 
     plan.seed = field_number(&plan.design.shared, FIELD_SEED);
     FOR_EACH (command, plan.design.commands) {
-        field_list axes = find_axes(command);
+        SCOPED field_list axes = find_axes(command);
         size_t count = count_cases(command, &axes, plan.cases.count);
         const struct field *repetitions = find_field(command, FIELD_REPETITIONS);
         runs += count * (field_number(command, FIELD_REPETITIONS) + field_number(command, FIELD_WARMUPS));
@@ -109,9 +107,7 @@ struct plan plan_read(const char *path)
         }
         FOR_EACH (axis, axes)
             *map_slot(&used_lines, (*axis)->entry->line, 0) = true;
-        free(axes.items);
     }
     check_sweeps_are_used(&plan.design, &used_lines);
-    map_free(&used_lines);
     return plan;
 }

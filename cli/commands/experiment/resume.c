@@ -1,5 +1,6 @@
 #include "cli/commands/experiment/resume.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "cli/base/fail.h"
@@ -7,7 +8,6 @@
 #include "cli/commands/experiment/launch.h"
 #include "cli/commands/experiment/machine.h"
 #include "cli/output/text/render.h"
-#include "common/text.h"
 
 #define REMEDY \
     "Add --redo to measure the changed cases anew, or --mix to go on all the same; --show only shows the " \
@@ -16,27 +16,10 @@
 /* Inherited variables that change what is measured, and stay the same from one login to the next. */
 static bool matters(const char *variable)
 {
-    static const char *const starts[] = {"OMP_",
-                                         "GOMP_",
-                                         "KMP_",
-                                         "MKL_",
-                                         "OPENBLAS_",
-                                         "OMPI_MCA_",
-                                         "MPIR_CVAR_",
-                                         "UCX_",
-                                         "MALLOC_",
-                                         "GLIBC_TUNABLES=",
-                                         "HOTBIN_",
-                                         "LD_PRELOAD=",
-                                         "LD_LIBRARY_PATH="};
-
-    if (starts_with(variable, "HOTBIN_OUTPUT=") || starts_with(variable, "HOTBIN_SCRATCH=") ||
-        starts_with(variable, "HOTBIN_QUIET="))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with(variable, starts[i]))
-            return true;
-    return false;
+    return fnmatch("HOTBIN_@(OUTPUT|SCRATCH|QUIET)=*", variable, FNM_EXTMATCH) != 0 &&
+           fnmatch("@(OMP_|GOMP_|KMP_|MKL_|OPENBLAS_|OMPI_MCA_|MPIR_CVAR_|UCX_|MALLOC_|HOTBIN_|"
+                   "GLIBC_TUNABLES=|LD_PRELOAD=|LD_LIBRARY_PATH=)*",
+                   variable, FNM_EXTMATCH) == 0;
 }
 
 static void add_condition(struct table *conditions, const char *key, const char *value)
@@ -48,7 +31,7 @@ static void add_condition(struct table *conditions, const char *key, const char 
 static struct table list_conditions(const struct test_case *test, const struct table *machine)
 {
     struct table conditions = {0};
-    string_list environment = case_environment(test);
+    SCOPED_STRINGS environment = case_environment(test);
 
     ADD_COLUMNS(&conditions, {"key"}, {"value"});
     add_condition(&conditions, "command", test->command_line);
@@ -69,7 +52,6 @@ static struct table list_conditions(const struct test_case *test, const struct t
         if (key)
             add_condition(&conditions, key, equals + 1);
     }
-    string_list_free(&environment);
     return conditions;
 }
 
@@ -187,5 +169,5 @@ void check_inputs(const struct database *results, const struct test_case *test, 
         fail("stopped before '%s', since %s. Finished runs are kept. " REMEDY, test->label, change);
     if (change)
         mark_as_mixed(results, test->id, change);
-    record_program(results, test);
+    record_file(results, test, test->program);
 }

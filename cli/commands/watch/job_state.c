@@ -1,8 +1,8 @@
-#include "cli/commands/watch/job_state.h"
-
+/* Whether the job behind a profile still runs. */
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/commands/watch/watch.h"
 #include "cli/read/folder.h"
 #include "cli/read/image.h"
 #include "cli/read/proc.h"
@@ -44,7 +44,7 @@ static void read_signs(const char *path, struct signs *signs)
 enum job_state job_state_of(const char *path)
 {
     struct run_info run = run_info_read(path);
-    string_list files = list_profile_files(path);
+    SCOPED_STRINGS files = list_profile_files(path);
     struct signs signs = {0};
     bool is_file = files.count && !is_folder(path);
 
@@ -52,7 +52,6 @@ enum job_state job_state_of(const char *path)
         read_signs(files.items[i], &signs);
     bool is_unsure = signs.is_unsure || signs.ranks.count < signs.job_size || run.is_launcher;
     bool is_recent = now_ns(CLOCK_REALTIME) < signs.last_unix_ns + SILENCE_LIMIT_S * NS_PER_S;
-    string_list_free(&files);
     map_free(&signs.ranks);
     free(run.command);
     if (signs.is_alive)

@@ -16,7 +16,6 @@
 #include "cli/base/terminal.h"
 #include "cli/commands/run/child.h"
 #include "cli/commands/watch/display.h"
-#include "cli/commands/watch/job_state.h"
 #include "cli/read/folder.h"
 #include "common/clock.h"
 

@@ -18,7 +18,7 @@ call_list list_calls(const struct model *model)
         return calls;
     const struct node *nodes = model->nodes.items;
     SCOPED uint32_t *call_of = allocate(model->nodes.count, sizeof *call_of);
-    struct map index = {0};
+    SCOPED struct map index = {0};
     /* A node without weight has only such below it, so its key does not matter. */
     for (size_t i = 1; i < model->nodes.count; i++) {
         if (nodes[i].total <= 0)
@@ -35,7 +35,6 @@ call_list list_calls(const struct model *model)
         calls.items[call_of[i]].total += is_first_call[i] ? nodes[i].total : 0;
         calls.items[call_of[i]].entering += is_outermost[i] ? nodes[i].total : 0;
     }
-    map_free(&index);
     SORT(calls, compare_calls);
     return calls;
 }

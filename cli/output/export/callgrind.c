@@ -74,7 +74,7 @@ static char *event_name(const struct model *model)
 
 static void print_header(const struct model *model, FILE *stream)
 {
-    struct string_pool remarks = list_remarks(model);
+    SCOPED_POOL remarks = list_remarks(model);
     SCOPED char *event = event_name(model), *unit = describe_whole_weights(model);
 
     fputs("# callgrind format\nversion: 1\ncreator: hotbin " HOTBIN_VERSION "\n", stream);
@@ -86,7 +86,6 @@ static void print_header(const struct model *model, FILE *stream)
     fprintf(stream, "positions: line\nevent: %s", event);
     print_text_line(stream, " : ", unit);
     fprintf(stream, "events: %s\n", event);
-    string_pool_free(&remarks);
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -101,7 +100,7 @@ static int compare_costs(const void *left, const void *right)
 
 static cost_list list_costs(const struct writer *writer)
 {
-    line_list lines = sum_by_line(writer->model, NULL);
+    SCOPED line_list lines = sum_by_line(writer->model, NULL);
     cost_list costs = {0};
 
     FOR_EACH (line, lines) {
@@ -110,7 +109,6 @@ static cost_list list_costs(const struct writer *writer)
             line->source.file && line->source.line > 0 ? line->source : (struct source_line){file, 0};
         PUSH(costs, {line->function, source.file != file, source, line->self});
     }
-    free(lines.items);
     SORT(costs, compare_costs);
     return costs;
 }
@@ -136,8 +134,8 @@ static void print_call(struct writer *writer, const struct call *call, const cha
 void render_callgrind(const struct model *model, FILE *stream)
 {
     struct writer writer = {model, stream, labels_new(model), find_function_files(model)};
-    cost_list costs = list_costs(&writer);
-    call_list calls = list_calls(model);
+    SCOPED cost_list costs = list_costs(&writer);
+    SCOPED call_list calls = list_calls(model);
     size_t next_cost = 0, next_call = 0;
     uint64_t total = 0;
 
@@ -162,8 +160,6 @@ void render_callgrind(const struct model *model, FILE *stream)
     for (; next_call < calls.count; next_call++)
         print_call(&writer, &calls.items[next_call], NULL);
     fprintf(stream, "\ntotals: %" PRIu64 "\n", total);
-    free(costs.items);
-    free(calls.items);
     free(writer.files);
     labels_free(&writer.labels);
     map_free(&writer.name_numbers);

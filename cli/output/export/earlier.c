@@ -124,14 +124,10 @@ static size_t root_length(const char *line, const char *end)
 
 static bool is_usual_root(const char *name)
 {
-    static const char *const roots[] = {"[startup]",     "[kernel]", "[unsampled]", PARTIAL_STACK_NAME,
-                                        NO_CALLERS_NAME, "_start",   "clone3",      "__clone3",
-                                        "clone",         "__clone",  "thread_start"};
-
-    for (size_t i = 0; i < COUNT_OF(roots); i++)
-        if (strcmp(name, roots[i]) == 0)
-            return true;
-    return strstr(name, "+0x") || starts_with(name, "[unknown in ");
+    return list_holds("[startup],[kernel],[unsampled]," PARTIAL_STACK_NAME "," NO_CALLERS_NAME
+                      ",_start,clone3,__clone3,clone,__clone,thread_start",
+                      name) ||
+           strstr(name, "+0x") || starts_with(name, "[unknown in ");
 }
 
 /* The format has no room for a signature, and a table of names and numbers has its shape. So some stack

@@ -53,8 +53,8 @@ static void print_function(const struct model *model, uint32_t index, const char
 static void print_call_graph(const struct model *model, FILE *stream)
 {
     struct labels labels = labels_new(model);
-    struct string_pool remarks = list_remarks(model);
-    call_list calls = list_calls(model);
+    SCOPED_POOL remarks = list_remarks(model);
+    SCOPED call_list calls = list_calls(model);
     SCOPED char *unit = format_string("%s of %s", model->metric.unit->name, model->metric.quantity);
 
     fputs("<graph id=\"calls\" edgedefault=\"directed\">\n", stream);
@@ -73,8 +73,6 @@ static void print_call_graph(const struct model *model, FILE *stream)
             fprintf(stream, "<edge source=\"f%u\" target=\"f%u\"><data key=\"weight\">%.9f</data></edge>\n",
                     call->caller, call->callee, call->total);
     fputs("</graph>\n", stream);
-    free(calls.items);
-    string_pool_free(&remarks);
     labels_free(&labels);
 }
 

@@ -7,7 +7,6 @@
 #include "cli/base/numbers.h"
 #include "cli/base/terminal.h"
 #include "cli/model/names.h"
-#include "cli/model/notes.h"
 #include "cli/model/selection.h"
 #include "common/text.h"
 
@@ -55,7 +54,7 @@ static char *qualified_name(const struct model *model, const struct function *fu
 
 static void qualify_duplicates(const struct model *model, struct labels *labels, enum qualifier by)
 {
-    struct map is_shared = {0};
+    SCOPED struct map is_shared = {0};
 
     for (size_t i = 0; i < model->functions.count; i++) {
         if (model->functions.items[i].total <= 0)
@@ -67,7 +66,6 @@ static void qualify_duplicates(const struct model *model, struct labels *labels,
         if (map_find(&is_shared, (uintptr_t)labels->of_function[i], 0) == true)
             labels->of_function[i] =
                 intern_and_free(&labels->strings, qualified_name(model, &model->functions.items[i], by));
-    map_free(&is_shared);
 }
 
 struct labels labels_new(const struct model *model)

@@ -51,31 +51,40 @@ void page_pruned(struct page *page, const char *section, const char *format, ...
     PUSH(page->prunings, {section, copy_string(sentence)});
 }
 
+void put_json(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+
+    if (page->needs_comma && *format != ']' && *format != '}')
+        fputc(',', page->json);
+    page->needs_comma = !strchr("[{:", format[strlen(format) - 1]);
+    va_start(arguments, format);
+    vfprintf(page->json, format, arguments);
+    va_end(arguments);
+}
+
 void put_clipped_text(struct page *page, const char *text, size_t limit_bytes)
 {
     SCOPED char *clipped = clip_text(text, limit_bytes, "…");
 
-    write_json_string(page->stream, clipped);
+    put_json(page, "%s", "");
+    write_json_string(page->json, clipped);
 }
 
 void put_text(struct page *page, const char *text)
 {
     size_t limit_bytes = page->limits[LIMIT_TEXT_BYTES];
 
-    if (!text) {
-        fputs("null", page->stream);
-        return;
-    }
-    page->has_clipped_text |= strnlen(text, limit_bytes + 1) > limit_bytes;
-    put_clipped_text(page, text, limit_bytes);
+    page->has_clipped_text |= text && strnlen(text, limit_bytes + 1) > limit_bytes;
+    if (text)
+        put_clipped_text(page, text, limit_bytes);
+    else
+        put_json(page, "null");
 }
 
 void put_real(struct page *page, double real)
 {
-    if (isfinite(real))
-        fprintf(page->stream, "%.7g", real);
-    else
-        fputs("null", page->stream);
+    put_json(page, isfinite(real) ? "%.7g" : "null", real);
 }
 
 static double weight_step(const struct model *model)
@@ -87,13 +96,7 @@ void put_weight(struct page *page, double weight)
 {
     double units = weight / weight_step(page->model);
 
-    fprintf(page->stream, "%.0f", isfinite(units) && units > 0 ? units : 0);
-}
-
-void put_separator(struct page *page, size_t index)
-{
-    if (index)
-        fputc(',', page->stream);
+    put_json(page, "%.0f", isfinite(units) && units > 0 ? units : 0);
 }
 
 static void write_subjects(struct page *page)
@@ -112,51 +115,44 @@ static void write_metric(struct page *page)
 {
     struct metric sampled = sampled_metric(&page->model->method);
 
-    fputs(",\"metric\":{\"quantity\":", page->stream);
+    put_json(page, "\"metric\":{\"quantity\":");
     put_quantity(page, &page->model->metric);
-    fputs(",\"sampled\":", page->stream);
+    put_json(page, "\"sampled\":");
     put_quantity(page, &sampled);
-    fprintf(page->stream, ",\"hasTotals\":%s}", has_totals(page->model) ? "true" : "false");
+    put_json(page, "\"hasTotals\":%s}", has_totals(page->model) ? "true" : "false");
 }
 
 static void write_nodes(struct page *page)
 {
-    fputs(",\"nodes\":[", page->stream);
+    put_json(page, "\"nodes\":[");
     for (size_t i = 1; i < page->nodes.items.count; i++) {
         const struct node *node = &page->model->nodes.items[page->nodes.items.items[i]];
-        put_separator(page, i - 1);
-        fprintf(page->stream, "%u,%u", number_of(&page->nodes, node->parent),
-                number_of(&page->functions, node->function));
+        put_json(page, "%u,%u", number_of(&page->nodes, node->parent),
+                 number_of(&page->functions, node->function));
     }
-    fputc(']', page->stream);
+    put_json(page, "]");
 }
 
 static void write_places(struct page *page)
 {
     const struct model *model = page->model;
-    VECTOR(const char *) files = {0};
-    struct map file_numbers = {0};
+    SCOPED VECTOR(const char *) files = {0};
+    SCOPED struct map file_numbers = {0};
 
-    fputs(",\"places\":[", page->stream);
+    put_json(page, "\"places\":[");
     for (size_t i = 0; i < page->places.items.count; i++) {
         uint32_t place = page->places.items.items[i];
         struct source_line source = place_line(model, place);
         uint32_t *file = map_slot(&file_numbers, (uintptr_t)source.file, 0);
         if (*file == NOT_FOUND)
             *file = PUSH(files, source.file);
-        put_separator(page, i);
-        fprintf(page->stream, "%u,%" PRIu64 ",%u,%d",
-                number_of(&page->functions, inner_function(model, place)), model->places.items[place].offset,
-                *file, source.line);
+        put_json(page, "%u,%" PRIu64 ",%u,%d", number_of(&page->functions, inner_function(model, place)),
+                 model->places.items[place].offset, *file, source.line);
     }
-    fputs("],\"files\":[", page->stream);
-    FOR_EACH (file, files) {
-        put_separator(page, file - files.items);
+    put_json(page, "],\"files\":[");
+    FOR_EACH (file, files)
         put_text(page, *file);
-    }
-    fputc(']', page->stream);
-    free(files.items);
-    map_free(&file_numbers);
+    put_json(page, "]");
 }
 
 static void write_functions(struct page *page)
@@ -166,26 +162,21 @@ static void write_functions(struct page *page)
     const struct model *model = page->model;
     struct numbering modules = {0};
 
-    fputs(",\"functions\":[", page->stream);
+    put_json(page, "\"functions\":[");
     for (size_t i = 0; i < page->functions.items.count; i++) {
         const struct function *function = &model->functions.items[page->functions.items.items[i]];
         SCOPED char *short_name = shorten_name(function->name, SHORT_NAME_WIDTH);
-        put_separator(page, i);
-        fprintf(page->stream, "[%u,\"%s\",", number_of(&modules, function->module),
-                kinds[function->kind] ? kinds[function->kind] : "");
+        put_json(page, "[%u,\"%s\"", number_of(&modules, function->module),
+                 kinds[function->kind] ? kinds[function->kind] : "");
         put_text(page, function->name);
-        if (strcmp(short_name, function->name) != 0) {
-            fputc(',', page->stream);
+        if (strcmp(short_name, function->name) != 0)
             put_text(page, short_name);
-        }
-        fputc(']', page->stream);
+        put_json(page, "]");
     }
-    fputs("],\"modules\":[", page->stream);
-    FOR_EACH (module, modules.items) {
-        put_separator(page, module - modules.items.items);
+    put_json(page, "],\"modules\":[");
+    FOR_EACH (module, modules.items)
         put_text(page, module_name(model, *module));
-    }
-    fputc(']', page->stream);
+    put_json(page, "]");
     numbering_free(&modules);
 }
 
@@ -199,15 +190,14 @@ static void write_prunings(struct page *page)
     if (page->has_clipped_text)
         page_pruned(page, "run", "Names and other texts are cut at %zu bytes, and then end in “…”.",
                     page->limits[LIMIT_TEXT_BYTES]);
-    fputs(",\"prunings\":[", page->stream);
+    put_json(page, "\"prunings\":[");
     FOR_EACH (pruning, page->prunings) {
-        put_separator(page, pruning - page->prunings.items);
-        fprintf(page->stream, "[\"%s\",", pruning->section);
-        write_json_string(page->stream, pruning->sentence);
-        fputc(']', page->stream);
+        put_json(page, "[\"%s\"", pruning->section);
+        put_clipped_text(page, pruning->sentence, SIZE_MAX);
+        put_json(page, "]");
         free(pruning->sentence);
     }
-    fputc(']', page->stream);
+    put_json(page, "]");
     free(page->prunings.items);
 }
 
@@ -219,18 +209,18 @@ char *gather_page_data(const struct model *model, double scale)
         write_sources, write_nodes,   write_places, write_functions, write_prunings};
     char *json;
     size_t bytes;
-    struct page page = {model, open_memstream(&json, &bytes), scale};
+    struct page page = {model, open_memstream(&json, &bytes), .scale = scale};
 
-    if (!page.stream)
+    if (!page.json)
         fail("there is no memory for the page. Try a machine with more.");
     for (int i = 0; i < LIMIT_COUNT; i++)
         page.limits[i] = page_limit(&page, usual_limits[i]);
     number_of(&page.nodes, 0);
-    fprintf(page.stream, "{\"version\":\"%s\",\"weightUnit\":%g", HOTBIN_VERSION, weight_step(model));
+    put_json(&page, "{\"version\":\"%s\",\"weightUnit\":%g", HOTBIN_VERSION, weight_step(model));
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         writers[i](&page);
-    fputc('}', page.stream);
-    if (ferror(page.stream) || fclose(page.stream) != 0)
+    put_json(&page, "}");
+    if (ferror(page.json) || fclose(page.json) != 0)
         fail("there is no memory for the page. Try a machine with more.");
     numbering_free(&page.functions);
     numbering_free(&page.nodes);

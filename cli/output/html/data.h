@@ -1,5 +1,5 @@
 /* The page's data: one JSON object, whose members page/types.js describes. Each write_ function below adds
- * members that start with a comma, and keeps within the limits. */
+ * members to it, and keeps within the limits. */
 #pragma once
 
 #include <stdio.h>
@@ -35,7 +35,8 @@ struct pruning {
 
 struct page {
     const struct model *model;
-    FILE *stream;
+    FILE *json;
+    bool needs_comma;
     double scale;
     size_t limits[LIMIT_COUNT];
     struct numbering functions, nodes, places;
@@ -80,6 +81,10 @@ void numbering_free(struct numbering *numbering);
 void page_pruned(struct page *page, const char *section, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Adds a piece of JSON that holds no text of the user's. Like the functions below, it puts a comma first if a
+ * value came last, unless the piece closes a list or an object. */
+void put_json(struct page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* NULL and NAN become null. */
 void put_text(struct page *page, const char *text);
 void put_real(struct page *page, double real);
@@ -90,13 +95,13 @@ void put_clipped_text(struct page *page, const char *text, size_t limit_bytes);
 /* A whole number of microseconds or events, which is short. */
 void put_weight(struct page *page, double weight);
 
-/* The comma before every item of a list but the first. */
-void put_separator(struct page *page, size_t index);
-
 void write_samples(struct page *page);
 void write_tables(struct page *page);
 void write_timeline(struct page *page);
 void write_sources(struct page *page);
+
+/* The report as one HTML file that needs nothing else. The model needs its charges and its trace. */
+void render_html(const struct model *model, FILE *stream);
 
 /* The whole object, on the heap. Each limit is `scale` times its usual value. */
 char *gather_page_data(const struct model *model, double scale);

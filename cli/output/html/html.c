@@ -1,5 +1,4 @@
-#include "cli/output/html/html.h"
-
+/* Puts the page together from its frame, styles, scripts and data. */
 #include <string.h>
 
 #include "cli/output/html/data.h"

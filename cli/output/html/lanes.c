@@ -37,7 +37,7 @@ lane_list find_lanes(struct page *page)
     uint32_t ranks_per_lane = choose_ranks_per_lane(model, page->limits[LIMIT_LANES]);
     SCOPED uint32_t *thread_numbers = number_threads(model);
     lane_list lanes = {0};
-    struct map index = {0};
+    SCOPED struct map index = {0};
 
     FOR_EACH (charge, model->charges) {
         int32_t rank = model->processes.items[charge->process].record.rank;
@@ -53,7 +53,6 @@ lane_list find_lanes(struct page *page)
         lane->last_rank = rank > lane->last_rank ? rank : lane->last_rank;
         PUSH(lane->charges, charge);
     }
-    map_free(&index);
     SORT(lanes, compare_lanes);
     if (ranks_per_lane)
         page_pruned(page, "filters",

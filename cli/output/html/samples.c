@@ -140,10 +140,9 @@ static size_t write_paths(struct slicer *slicer, size_t room)
         const struct sum *sum = &paths->sums.items[i];
         if (!needs_entry(sum))
             continue;
-        put_separator(page, written++);
-        fprintf(page->stream, "%u,", number_of(&page->nodes, sum->item));
+        written++;
+        put_json(page, "%u", number_of(&page->nodes, sum->item));
         put_weight(page, sum->self);
-        fputc(',', page->stream);
         put_weight(page, sum->pruned);
     }
     return written;
@@ -160,10 +159,8 @@ static size_t write_function_sums(struct slicer *slicer, size_t room)
     sort_from(functions, room - room / 4, compare_totals);
     for (size_t i = 0; i < count; i++) {
         const struct sum *sum = &functions->sums.items[i];
-        put_separator(page, i);
-        fprintf(page->stream, "%u,%" PRIu64 ",", number_of(&page->functions, sum->item), sum->samples);
+        put_json(page, "%u,%" PRIu64, number_of(&page->functions, sum->item), sum->samples);
         put_weight(page, sum->self);
-        fputc(',', page->stream);
         put_weight(page, sum->total);
     }
     return count;
@@ -178,8 +175,7 @@ static size_t write_place_sums(struct slicer *slicer, size_t room)
     sort_from(places, 0, compare_selves);
     for (size_t i = 0; i < count; i++) {
         const struct sum *sum = &places->sums.items[i];
-        put_separator(page, i);
-        fprintf(page->stream, "%u,%" PRIu64 ",", number_of(&page->places, sum->item), sum->samples);
+        put_json(page, "%u,%" PRIu64, number_of(&page->places, sum->item), sum->samples);
         put_weight(page, sum->self);
     }
     return count;
@@ -193,22 +189,21 @@ static void write_slice(struct slicer *slicer, const size_t room[WAY_COUNT], siz
     struct page *page = slicer->page;
 
     work_out_totals(slicer);
-    fputc('[', page->stream);
+    put_json(page, "[");
     put_weight(page, slicer->total);
-    fputc(',', page->stream);
     put_weight(page, slicer->sampled_total);
-    fprintf(page->stream, ",%" PRIu64 ",%zu,%zu", slicer->samples, slicer->tallies[BY_FUNCTION].sums.count,
-            slicer->tallies[BY_PLACE].sums.count);
+    put_json(page, "%" PRIu64 ",%zu,%zu", slicer->samples, slicer->tallies[BY_FUNCTION].sums.count,
+             slicer->tallies[BY_PLACE].sums.count);
     for (int way = 0; way < WAY_COUNT; way++) {
         struct tally *tally = &slicer->tallies[way];
-        fputs(",[", page->stream);
+        put_json(page, "[");
         written[way] = writers[way](slicer, room[way]);
-        fputc(']', page->stream);
+        put_json(page, "]");
         FOR_EACH (sum, tally->sums)
             tally->positions[sum->item] = 0;
         tally->sums.count = 0;
     }
-    fputc(']', page->stream);
+    put_json(page, "]");
     slicer->total = slicer->sampled_total = 0;
     slicer->samples = 0;
 }
@@ -218,9 +213,9 @@ static void write_lane_identity(struct page *page, const struct lane *lane)
     const struct model *model = page->model;
     const struct thread *thread = lane->thread == NOT_FOUND ? NULL : &model->threads.items[lane->thread];
 
-    fprintf(page->stream, "%d,%d,%u,%u,%u,", lane->first_rank, lane->last_rank,
-            lane->process == NOT_FOUND ? 0 : model->processes.items[lane->process].record.pid,
-            thread ? thread->record.tid : 0, lane->thread_number);
+    put_json(page, "[%d,%d,%u,%u,%u", lane->first_rank, lane->last_rank,
+             lane->process == NOT_FOUND ? 0 : model->processes.items[lane->process].record.pid,
+             thread ? thread->record.tid : 0, lane->thread_number);
     put_text(page, thread ? thread->record.name : NULL);
 }
 
@@ -228,29 +223,25 @@ static void write_lane_identity(struct page *page, const struct lane *lane)
 static void write_lanes(struct slicer *slicer)
 {
     struct page *page = slicer->page;
-    lane_list lanes = find_lanes(page);
+    SCOPED lane_list lanes = find_lanes(page);
     size_t left[WAY_COUNT], room[WAY_COUNT], written[WAY_COUNT];
 
     for (int way = 0; way < WAY_COUNT; way++)
         left[way] = page->limits[LIMIT_LANE_PATHS + way];
-    fputs(",\"lanes\":[", page->stream);
+    put_json(page, "\"lanes\":[");
     for (size_t i = 0; i < lanes.count; i++) {
         for (int way = 0; way < WAY_COUNT; way++)
             room[way] = max_u64(left[way] / (lanes.count - i), 1);
         FOR_EACH (charge, lanes.items[i].charges)
             add_charge(slicer, *charge);
-        put_separator(page, i);
-        fputc('[', page->stream);
         write_lane_identity(page, &lanes.items[i]);
-        fputc(',', page->stream);
         write_slice(slicer, room, written);
-        fputc(']', page->stream);
+        put_json(page, "]");
         for (int way = 0; way < WAY_COUNT; way++)
             left[way] = excess_u64(left[way], written[way]);
         free(lanes.items[i].charges.items);
     }
-    fputc(']', page->stream);
-    free(lanes.items);
+    put_json(page, "]");
 }
 
 void write_samples(struct page *page)
@@ -264,7 +255,7 @@ void write_samples(struct page *page)
         slicer.tallies[way].positions = allocate(item_counts[way], sizeof(uint32_t));
     FOR_EACH (charge, model->charges)
         add_charge(&slicer, charge);
-    fputs(",\"whole\":", page->stream);
+    put_json(page, "\"whole\":");
     write_slice(&slicer, &page->limits[LIMIT_PATHS], written);
     write_lanes(&slicer);
     for (int way = 0; way < WAY_COUNT; way++) {

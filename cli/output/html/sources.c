@@ -77,35 +77,31 @@ static void write_source(struct page *page, const struct wanted_file *wanted)
 {
     struct source_file file = source_read(wanted->path, page->model->options.source_map);
     SCOPED char *problem = describe_problem(wanted, &file);
-    size_t written = 0;
 
-    fputs("{\"file\":", page->stream);
+    put_json(page, "{\"file\":");
     put_text(page, wanted->path);
-    fputs(",\"problem\":", page->stream);
+    put_json(page, "\"problem\":");
     put_text(page, problem);
-    fputs(",\"lines\":{", page->stream);
+    put_json(page, "\"lines\":{");
     FOR_EACH (line, wanted->lines) {
         const char *text = source_text(&file, *line);
         if (!text)
             continue;
-        put_separator(page, written++);
-        fprintf(page->stream, "\"%d\":", *line);
+        put_json(page, "\"%d\":", *line);
         put_clipped_text(page, text, MAX_LINE_BYTES);
     }
-    fputs("}}", page->stream);
+    put_json(page, "}}");
     source_free(&file);
 }
 
 void write_sources(struct page *page)
 {
-    file_list files = choose_lines(page);
+    SCOPED file_list files = choose_lines(page);
 
-    fputs(",\"sources\":[", page->stream);
+    put_json(page, "\"sources\":[");
     FOR_EACH (file, files) {
-        put_separator(page, file - files.items);
         write_source(page, file);
         free(file->lines.items);
     }
-    fputc(']', page->stream);
-    free(files.items);
+    put_json(page, "]");
 }

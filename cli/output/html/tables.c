@@ -22,7 +22,7 @@ static const struct shown_view core_views[] = {
 static void put_cell(struct page *page, struct cell cell)
 {
     if (cell.kind == CELL_INTEGER)
-        fprintf(page->stream, "%" PRIu64, cell.integer);
+        put_json(page, "%" PRIu64, cell.integer);
     else if (cell.kind == CELL_REAL)
         put_real(page, cell.real);
     else
@@ -31,24 +31,21 @@ static void put_cell(struct page *page, struct cell cell)
 
 static void write_table(struct page *page, const char *name, const struct table *table)
 {
-    fprintf(page->stream, "\"%s\":{\"columns\":[", name);
+    put_json(page, "\"%s\":{\"columns\":[", name);
     FOR_EACH (column, table->columns) {
         const char *type = column->type < COUNT_OF(type_names) ? type_names[column->type] : NULL;
-        put_separator(page, column - table->columns.items);
-        fputc('[', page->stream);
+        put_json(page, "[");
         put_text(page, column->name);
-        fprintf(page->stream, ",\"%s\"]", type ? type : "number");
+        put_json(page, "\"%s\"]", type ? type : "number");
     }
-    fputs("],\"rows\":[", page->stream);
+    put_json(page, "],\"rows\":[");
     for (size_t row = 0; row < table_rows(table); row++) {
-        fputs(row ? ",[" : "[", page->stream);
-        for (size_t i = 0; i < table->columns.count; i++) {
-            put_separator(page, i);
+        put_json(page, "[");
+        for (size_t i = 0; i < table->columns.count; i++)
             put_cell(page, table_row(table, row)[i]);
-        }
-        fputc(']', page->stream);
+        put_json(page, "]");
     }
-    fputs("]}", page->stream);
+    put_json(page, "]}");
 }
 
 /* Keeps whole histograms: those of the first rows of the view that they belong to. */
@@ -58,7 +55,7 @@ static void keep_first_histograms(struct page *page, const char *owner_view, str
     SCOPED_TABLE owners = build_view(
         find_view(owner_view),
         &(struct view_request){page->model, .top = page->limits[LIMIT_TABLE_ROWS] / ROWS_PER_HISTOGRAM});
-    struct map names = {0};
+    SCOPED struct map names = {0};
     size_t kept = 0;
 
     for (size_t row = 0; row < table_rows(&owners); row++)
@@ -68,7 +65,6 @@ static void keep_first_histograms(struct page *page, const char *owner_view, str
             memmove(table_row(table, kept++), table_row(table, row),
                     table->columns.count * sizeof(struct cell));
     table_keep_first(table, kept);
-    map_free(&names);
 }
 
 static struct table build_shown_view(struct page *page, const struct shown_view *shown)
@@ -98,16 +94,15 @@ static void write_views(struct page *page, const struct shown_view *shown)
         if (shown->needs_added_columns && !added.columns.count)
             continue;
         SCOPED_TABLE table = build_shown_view(page, shown);
-        put_separator(page, shown != core_views);
         write_table(page, shown->name, &table);
     }
 }
 
 void write_tables(struct page *page)
 {
-    fputs(",\"tables\":{", page->stream);
+    put_json(page, "\"tables\":{");
     write_views(page, core_views);
     FOR_EACH_SUBJECT (subject, page)
         write_views(page, subject->page->views);
-    fputc('}', page->stream);
+    put_json(page, "}");
 }

@@ -172,11 +172,9 @@ static size_t write_blocks(struct timeline *timeline, size_t first, uint64_t slo
         end = block_end(timeline, at, slot_ns);
         struct block_of_events block = join_events(timeline, at, end);
         uint64_t length_ns = excess_u64(block.end_ns, block.begin_ns);
-        put_separator(page, at - first);
-        fprintf(page->stream, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%u,%u",
-                excess_u64(block.begin_ns, previous_ns), length_ns, excess_u64(length_ns, block.busy_ns),
-                block.count,
-                number_of(events[first].kind == &sample_spans ? &page->functions : labels, block.name));
+        put_json(page, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%u,%u", excess_u64(block.begin_ns, previous_ns),
+                 length_ns, excess_u64(length_ns, block.busy_ns), block.count,
+                 number_of(events[first].kind == &sample_spans ? &page->functions : labels, block.name));
         previous_ns = max_u64(previous_ns, block.begin_ns) + length_ns;
     }
     return at;
@@ -189,27 +187,24 @@ static void write_tracks(struct timeline *timeline, uint64_t slot_ns)
     SCOPED uint32_t *thread_numbers = number_threads(model);
     struct numbering labels = {0};
 
-    fprintf(page->stream, ",\"timeline\":{\"lengthNs\":%" PRIu64 ",\"isJoined\":%s,\"tracks\":[",
-            timeline->end_ns - timeline->start_ns, slot_ns ? "true" : "false");
+    put_json(page, "\"timeline\":{\"lengthNs\":%" PRIu64 ",\"isJoined\":%s,\"tracks\":[",
+             timeline->end_ns - timeline->start_ns, slot_ns ? "true" : "false");
     for (size_t first = 0; first < timeline->events.count;) {
         const struct event *event = &timeline->events.items[first];
         const struct thread *thread = &model->threads.items[event->thread];
         const struct process_record *process = &model->processes.items[thread->process].record;
-        put_separator(page, first);
-        fprintf(
-            page->stream,
+        put_json(
+            page,
             "{\"rank\":%d,\"pid\":%u,\"tid\":%u,\"number\":%u,\"kind\":\"%s\",\"title\":\"%s\",\"blocks\":[",
             process->rank, process->pid, thread->record.tid, thread_numbers[event->thread],
             event->kind->subject, event->kind->title);
         first = write_blocks(timeline, first, slot_ns, &labels);
-        fputs("]}", page->stream);
+        put_json(page, "]}");
     }
-    fputs("],\"labels\":[", page->stream);
-    FOR_EACH (label, labels.items) {
-        put_separator(page, label - labels.items.items);
+    put_json(page, "],\"labels\":[");
+    FOR_EACH (label, labels.items)
         put_text(page, timeline->labels.strings.items[*label]);
-    }
-    fputs("]}", page->stream);
+    put_json(page, "]}");
     numbering_free(&labels);
 }
 

@@ -57,6 +57,17 @@ struct energy_log {
     size_t count;
 };
 
+/* A host where the program, or the selected part of it, ran. */
+struct used_host {
+    const char *name;
+    const char *problem; /* Why it has no total, or NULL. */
+    uint64_t end_unix_ns;
+};
+
+/* One warning for each cause, however many hosts share it. */
+void note_hosts_without_energy(struct model *model, const struct used_host *hosts, size_t count);
+void note_energy_gaps(struct model *model);
+
 /* With one, its total is the job's, and is not shown twice. */
 static inline bool has_several_hosts(const struct energy_model *energy)
 {

@@ -6,6 +6,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/subjects/energy/subject.h"
+#include "cli/subjects/energy/sums.h"
 #include "common/folder.h"
 
 #define SCRIPT_NAME "power.gp"
@@ -91,67 +92,32 @@ static void write_series(const struct energy_model *energy, const struct energy_
     close_file(file, path);
 }
 
-struct plot {
-    const struct energy_model *energy;
-    const char *folder;
-    char *plotted; /* Names, separated by spaces. */
-};
-
-static char *series_path(const struct plot *plot, const struct energy_host *host,
-                         const struct energy_series *series)
+static char *series_path(const char *folder, const struct shown_series *shown)
 {
-    SCOPED char *name = name_series(host, series);
+    SCOPED char *name = name_series(shown->host, shown->series);
 
-    return format_string("%s/%s.dat", plot->folder, name);
+    return format_string("%s/%s.dat", folder, name);
 }
 
-typedef void series_visitor(struct plot *plot, const struct energy_host *host,
-                            const struct energy_series *series, bool is_plotted);
-
-static void check_series(struct plot *plot, const struct energy_host *host,
-                         const struct energy_series *series, bool is_plotted)
+static void write_script(const struct energy_model *energy, series_list all, const char *path)
 {
-    SCOPED char *path = series_path(plot, host, series);
+    SCOPED char *plotted = NULL;
 
-    (void)is_plotted;
-    refuse_foreign_file(path, "gnuplot", is_series, NULL);
-}
-
-static void add_series(struct plot *plot, const struct energy_host *host, const struct energy_series *series,
-                       bool is_plotted)
-{
-    SCOPED char *name = name_series(host, series), *path = series_path(plot, host, series);
-
-    write_series(plot->energy, host, series, path);
-    if (is_plotted && !isnan(series->joules))
-        append_string(&plot->plotted, " %s", name);
-}
-
-static void visit_series(struct plot *plot, series_visitor *visit)
-{
-    const struct energy_model *energy = plot->energy;
-
-    visit(plot, &energy->job, &energy->job.total, true);
-    FOR_EACH (host, energy->hosts) {
-        if (has_several_hosts(energy))
-            visit(plot, host, &host->total, true);
-        FOR_EACH (series, host->domains)
-            visit(plot, host, series, !has_several_hosts(energy));
+    FOR_EACH (shown, all) {
+        SCOPED char *name = name_series(shown->host, shown->series);
+        if (!isnan(shown->series->joules) &&
+            (shown->series == &shown->host->total || !has_several_hosts(energy)))
+            append_item(&plotted, " ", name);
     }
-}
-
-static void write_script(const struct plot *plot, const char *path)
-{
     FILE *file = create_file(path);
-
-    fprintf(file, SCRIPT_START "%s" SCRIPT_END, plot->plotted + 1);
+    fprintf(file, SCRIPT_START "%s" SCRIPT_END, plotted);
     close_file(file, path);
 }
 
 static void write_gnuplot(const struct model *model, const char *folder)
 {
     const struct energy_model *energy = energy_of(model);
-    struct plot plot = {energy, folder};
+    SCOPED series_list all = list_series(energy);
 
     if (isnan(energy->job.total.joules))
         fail("%s has no energy to plot. %s", model->folder,
@@ -165,10 +131,15 @@ static void write_gnuplot(const struct model *model, const char *folder)
         fail_to_write(folder, error);
     SCOPED char *script = format_string("%s/" SCRIPT_NAME, folder);
     refuse_foreign_file(script, "gnuplot", is_unedited_script, NULL);
-    visit_series(&plot, check_series);
-    visit_series(&plot, add_series);
-    write_script(&plot, script);
-    free(plot.plotted);
+    FOR_EACH (shown, all) {
+        SCOPED char *path = series_path(folder, shown);
+        refuse_foreign_file(path, "gnuplot", is_series, NULL);
+    }
+    FOR_EACH (shown, all) {
+        SCOPED char *path = series_path(folder, shown);
+        write_series(energy, shown->host, shown->series, path);
+    }
+    write_script(energy, all, script);
 }
 
 const struct exporter energy_exporters[] = {

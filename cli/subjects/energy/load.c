@@ -6,7 +6,6 @@
 #include "cli/model/selection.h"
 #include "cli/read/image.h"
 #include "cli/read/proc.h"
-#include "cli/subjects/energy/notes.h"
 #include "cli/subjects/energy/subject.h"
 #include "cli/subjects/energy/sums.h"
 

@@ -1,11 +1,9 @@
-#include "cli/subjects/energy/notes.h"
-
+/* The sentences that say what the energy figures leave out. */
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
 #include "cli/base/numbers.h"
-#include "cli/model/notes.h"
 #include "cli/subjects/energy/energy.h"
 
 enum { MAX_NAMED = 3 };
@@ -25,15 +23,12 @@ static void note_cause(struct model *model, const struct used_host *hosts, size_
 
 void note_hosts_without_energy(struct model *model, const struct used_host *hosts, size_t count)
 {
-    struct map noted = {0};
-
-    for (size_t i = 0; i < count; i++) {
-        if (!hosts[i].problem || map_find(&noted, (uintptr_t)hosts[i].problem, 0) != NOT_FOUND)
-            continue;
-        *map_slot(&noted, (uintptr_t)hosts[i].problem, 0) = 0;
-        note_cause(model, hosts, count, hosts[i].problem);
+    for (size_t i = 0, first; i < count; i++) {
+        for (first = 0; hosts[first].problem != hosts[i].problem;)
+            first++;
+        if (hosts[i].problem && first == i)
+            note_cause(model, hosts, count, hosts[i].problem);
     }
-    map_free(&noted);
 }
 
 static char *describe_gap(const struct energy_series *series)

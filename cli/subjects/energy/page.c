@@ -21,7 +21,7 @@ typedef VECTOR(struct curve) curve_list;
 static curve_list split_into_curves(const struct table *table)
 {
     curve_list curves = {0};
-    struct map index = {0};
+    SCOPED struct map index = {0};
 
     for (size_t row = 0; row < table_rows(table); row++) {
         const char *domain = table_cell(table, row, "domain").text,
@@ -35,7 +35,6 @@ static curve_list split_into_curves(const struct table *table)
              {table_number(table, row, "time_s"), table_number(table, row, "interval_s"),
               table_number(table, row, "watts"), table_cell(table, row, "function").text});
     }
-    map_free(&index);
     return curves;
 }
 
@@ -53,13 +52,11 @@ static void write_point(struct page *page, const struct curve *curve, size_t fir
     }
     const double numbers[] = {readings[first].time_s - readings[first].interval_s, readings[end - 1].time_s,
                               span_s > 0 ? joules / span_s : peak->watts, least_watts, peak->watts};
-    fputc('[', page->stream);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+    put_json(page, "[");
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
         put_real(page, numbers[i]);
-        fputc(',', page->stream);
-    }
     put_text(page, curve->host ? NULL : peak->function);
-    fputc(']', page->stream);
+    put_json(page, "]");
 }
 
 /* Returns how many readings make one point. */
@@ -67,31 +64,27 @@ static size_t write_curve(struct page *page, const struct curve *curve)
 {
     size_t count = curve->readings.count, step = (count - 1) / page_limit(page, USUAL_POINTS) + 1;
 
-    fputs("{\"domain\":", page->stream);
+    put_json(page, "{\"domain\":");
     put_text(page, curve->domain);
-    fputs(",\"host\":", page->stream);
+    put_json(page, "\"host\":");
     put_text(page, curve->host);
-    fputs(",\"points\":[", page->stream);
-    for (size_t first = 0; first < count; first += step) {
-        put_separator(page, first);
+    put_json(page, "\"points\":[");
+    for (size_t first = 0; first < count; first += step)
         write_point(page, curve, first, min_u64(first + step, count));
-    }
-    fputs("]}", page->stream);
+    put_json(page, "]}");
     return step;
 }
 
 static void write_power(struct page *page)
 {
     SCOPED_TABLE table = build_view(find_view("power"), &(struct view_request){page->model});
-    curve_list curves = split_into_curves(&table);
+    SCOPED curve_list curves = split_into_curves(&table);
     size_t shown = curves.count > MAX_CURVES ? 1 : curves.count, longest_step = 0;
 
-    fputs(",\"power\":[", page->stream);
-    for (size_t i = 0; i < shown; i++) {
-        put_separator(page, i);
+    put_json(page, "\"power\":[");
+    for (size_t i = 0; i < shown; i++)
         longest_step = max_u64(longest_step, write_curve(page, &curves.items[i]));
-    }
-    fputc(']', page->stream);
+    put_json(page, "]");
     if (shown < curves.count)
         page_pruned(page, "energy",
                     "Only the first of %zu power curves is kept. 'hotbin report --view power' has all.",
@@ -102,7 +95,6 @@ static void write_power(struct page *page)
                     longest_step);
     FOR_EACH (curve, curves)
         free(curve->readings.items);
-    free(curves.items);
 }
 
 EMBED(energy_script, EMBEDDED("cli/subjects/energy/page.js"));

@@ -17,10 +17,18 @@ static const char *next_view(const struct model *model)
 
 static struct diagnosis diagnose(void)
 {
-    bool works;
-    char *sentence = describe_energy_sources(getenv("HOTBIN_POWERCAP_DIR"), &works);
+    struct energy_source source;
+    char *sentence = energy_source_open(getenv("HOTBIN_POWERCAP_DIR"), &source);
 
-    return (struct diagnosis){works ? VERDICT_OK : VERDICT_NO, "--energy", sentence};
+    if (sentence)
+        return (struct diagnosis){VERDICT_NO, "--energy", sentence};
+    sentence = format_string("RAPL through %s:", source.name);
+    FOR_EACH (domain, source.domains)
+        append_string(&sentence, "%s %s%s", domain == source.domains.items ? "" : ",", domain->record.name,
+                      domain->record.error ? " (unreadable)" : "");
+    append_string(&sentence, ".");
+    free(source.domains.items);
+    return (struct diagnosis){VERDICT_OK, "--energy", sentence};
 }
 
 const struct subject energy_subject = {

@@ -162,3 +162,18 @@ void sum_hosts(struct energy_model *energy)
     total->measured_s = isnan(total->joules) ? 0 : least_share * job->span_s;
     find_peak(total, job->times.count);
 }
+
+series_list list_series(const struct energy_model *energy)
+{
+    series_list all = {0};
+
+    if (energy->hosts.count)
+        PUSH(all, {&energy->job, &energy->job.total});
+    FOR_EACH (host, energy->hosts) {
+        if (has_several_hosts(energy))
+            PUSH(all, {host, &host->total});
+        FOR_EACH (series, host->domains)
+            PUSH(all, {host, series});
+    }
+    return all;
+}

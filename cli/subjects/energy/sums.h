@@ -16,5 +16,15 @@ void sum_hosts(struct energy_model *energy);
  * is not known in between makes it NAN. */
 double mean_watts_between(const struct energy_host *host, uint64_t from_unix_ns, uint64_t to_unix_ns);
 
+struct shown_series {
+    const struct energy_host *host;
+    const struct energy_series *series;
+};
+
+typedef VECTOR(struct shown_series) series_list;
+
+/* As the views and the plot have them: the job's total, and then each host's total and domains. */
+series_list list_series(const struct energy_model *energy);
+
 /* The first reading at or after this time, or the count of readings. */
 size_t reading_after(const struct energy_host *host, uint64_t unix_ns);

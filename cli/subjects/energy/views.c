@@ -20,20 +20,14 @@ static void add_energy_row(struct table *table, const struct energy_host *host,
 
 static void energy_view(const struct view_request *request, struct table *table)
 {
-    const struct energy_model *energy = energy_of(request->model);
+    SCOPED series_list all = list_series(energy_of(request->model));
 
     ADD_COLUMNS(table, {"domain", COLUMN_TEXT}, {"joules", COLUMN_SECONDS}, {"mean_watts", COLUMN_SECONDS},
                 {"peak_watts", COLUMN_SECONDS}, {"host", COLUMN_TEXT}, {"measured_pct", COLUMN_PERCENT},
                 {"in_total", COLUMN_TEXT, .is_optional = true}, {"wall_s", COLUMN_SECONDS, .is_extra = true},
                 {"source", COLUMN_TEXT, .is_extra = true});
-    if (energy->hosts.count)
-        add_energy_row(table, &energy->job, &energy->job.total);
-    FOR_EACH (host, energy->hosts) {
-        if (has_several_hosts(energy))
-            add_energy_row(table, host, &host->total);
-        FOR_EACH (series, host->domains)
-            add_energy_row(table, host, series);
-    }
+    FOR_EACH (shown, all)
+        add_energy_row(table, shown->host, shown->series);
 }
 
 /* The function with most samples in the interval that ends at a reading. */
@@ -133,20 +127,17 @@ static void power_view(const struct view_request *request, struct table *table)
 {
     const struct energy_model *energy = energy_of(request->model);
     SCOPED struct leader **leaders = find_leaders(request->model);
+    SCOPED series_list all = list_series(energy);
 
     ADD_COLUMNS(table, {"time_s", COLUMN_SECONDS}, {"domain", COLUMN_TEXT}, {"watts", COLUMN_SECONDS},
                 {"host", COLUMN_TEXT}, {"function", COLUMN_NAME},
                 {"function_pct", COLUMN_PERCENT, .is_optional = true},
                 {"interval_s", COLUMN_SECONDS, .is_extra = true},
                 {"joules", COLUMN_SECONDS, .is_extra = true});
-    add_power_rows(request, table, &energy->job, &energy->job.total, leaders[energy->hosts.count]);
-    FOR_EACH (host, energy->hosts) {
-        const struct leader *own = leaders[host - energy->hosts.items];
-        if (has_several_hosts(energy))
-            add_power_rows(request, table, host, &host->total, own);
-        FOR_EACH (series, host->domains)
-            add_power_rows(request, table, host, series, own);
-    }
+    FOR_EACH (shown, all)
+        add_power_rows(
+            request, table, shown->host, shown->series,
+            leaders[shown->host->name ? (size_t)(shown->host - energy->hosts.items) : energy->hosts.count]);
     for (size_t i = 0; i <= energy->hosts.count; i++)
         free(leaders[i]);
 }

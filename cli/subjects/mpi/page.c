@@ -44,14 +44,11 @@ static void write_matrix(struct page *page)
                     "%zu pairs of ranks exchanged messages, so each cell of the matrix sums %" PRId64
                     " senders and as many receivers.",
                     mpi->pairs.count, block_ranks);
-    fprintf(page->stream, ",\"matrix\":{\"blockRanks\":%" PRId64 ",\"jobSize\":%u,\"cells\":[", block_ranks,
-            page->model->job_size);
-    FOR_EACH (cell, cells) {
-        put_separator(page, cell - cells.items);
-        fprintf(page->stream, "[%d,%d,%" PRIu64 ",%" PRIu64 "]", cell->from, cell->to, cell->messages,
-                cell->bytes);
-    }
-    fputs("]}", page->stream);
+    put_json(page, "\"matrix\":{\"blockRanks\":%" PRId64 ",\"jobSize\":%u,\"cells\":[", block_ranks,
+             page->model->job_size);
+    FOR_EACH (cell, cells)
+        put_json(page, "[%d,%d,%" PRIu64 ",%" PRIu64 "]", cell->from, cell->to, cell->messages, cell->bytes);
+    put_json(page, "]}");
     free(cells.items);
 }
 

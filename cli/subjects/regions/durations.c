@@ -37,14 +37,9 @@ void durations_add(struct durations *durations, const struct region_times_record
         move_to_bins(durations);
 }
 
-static int compare_ns(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 void durations_finish(struct durations *durations)
 {
-    SORT(durations->exact_ns, compare_ns);
+    SORT(durations->exact_ns, compare_u64);
 }
 
 void durations_free(struct durations *durations)

@@ -1,9 +1,10 @@
-#include "cli/subjects/regions/subject.h"
-
 #include "cli/base/fail.h"
 #include "cli/findings/rules.h"
 #include "cli/output/html/data.h"
 #include "cli/output/text/screen.h"
+#include "cli/subjects/regions/load.h"
+
+extern const struct view region_views[];
 
 static void check_selection(const struct model *model)
 {

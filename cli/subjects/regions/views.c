@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "cli/subjects/counters/load.h"
-#include "cli/subjects/regions/subject.h"
+#include "cli/subjects/regions/load.h"
+#include "cli/views/views.h"
 
 static bool is_wanted(const struct model *model, const struct region *region)
 {

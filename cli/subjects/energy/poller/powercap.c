@@ -27,7 +27,7 @@ static const char *find_zone(const string_list *zones, const char *id)
 
 static void list_zones(const char *folder, int levels, string_list *zones)
 {
-    string_list entries = list_files(folder, "");
+    SCOPED_STRINGS entries = list_files(folder, "");
 
     FOR_EACH (path, entries) {
         const char *id = base_name(*path);
@@ -38,7 +38,6 @@ static void list_zones(const char *folder, int levels, string_list *zones)
         if (levels > 1)
             list_zones(*path, levels - 1, zones);
     }
-    string_list_free(&entries);
 }
 
 static bool is_mirror(const char *path)
@@ -177,7 +176,7 @@ int powercap_open(const char *folder, struct energy_source *source)
 {
     enum { LEVELS = 3 }; /* The type, its zones, and their subzones. */
     struct zone *zones = allocate(MAX_ENERGY_DOMAINS, sizeof *zones);
-    string_list paths = {0};
+    SCOPED_STRINGS paths = {0};
     int error = access(folder, R_OK) != 0 && errno == EACCES ? EACCES : ENOENT;
 
     *source = (struct energy_source){"the powercap tree", .state = zones, .read = read_zones};
@@ -185,7 +184,6 @@ int powercap_open(const char *folder, struct energy_source *source)
     SORT(paths, compare_zones);
     FOR_EACH (path, paths)
         add_zone(source, describe_zone(&paths, *path), *path);
-    string_list_free(&paths);
     FOR_EACH (domain, source->domains) {
         /* A file that opens may be empty for a moment. */
         if (!domain->record.error || domain->record.error == ENODATA)

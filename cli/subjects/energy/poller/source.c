@@ -85,20 +85,3 @@ char *energy_source_open(const char *powercap_folder, struct energy_source *sour
     *source = tree;
     return error ? explain(error, folder, powercap_folder) : NULL;
 }
-
-char *describe_energy_sources(const char *powercap_folder, bool *works)
-{
-    struct energy_source source;
-    char *sentence = energy_source_open(powercap_folder, &source);
-
-    *works = !sentence;
-    if (sentence)
-        return sentence;
-    sentence = format_string("RAPL through %s:", source.name);
-    FOR_EACH (domain, source.domains)
-        append_string(&sentence, "%s %s%s", domain == source.domains.items ? "" : ",", domain->record.name,
-                      domain->record.error ? " (unreadable)" : "");
-    append_string(&sentence, ".");
-    free(source.domains.items);
-    return sentence;
-}

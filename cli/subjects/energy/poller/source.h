@@ -24,9 +24,6 @@ struct energy_source {
  * there is no energy and what to do; it follows "No energy was measured: ". */
 char *energy_source_open(const char *powercap_folder, struct energy_source *source);
 
-/* For `hotbin doctor`: a sentence on the heap that names the source and its domains, or the obstacle. */
-char *describe_energy_sources(const char *powercap_folder, bool *works);
-
 /* Returns 0, or the errno value that kept it from every counter. Either way it lists the zones, until it is
  * closed. */
 int powercap_open(const char *folder, struct energy_source *source);

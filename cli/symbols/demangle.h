@@ -1,4 +1,0 @@
-/* Turns a linker's name into the one in the source: C++, Rust, and Fortran module procedures. */
-#pragma once
-
-char *demangle(const char *symbol);
