@@ -3,6 +3,9 @@ LSB_OBJECTS := $(patsubst %.c,$(BUILD)/library/%.o,$(wildcard lsb/*.c) preload/c
 
 all: $(BUILD)/lib/liblsb.so
 
+# The profiler knows by the return address that a call to MPI is not the program's.
+$(BUILD)/library/lsb/%.o: LIBRARY_FLAGS += -fno-optimize-sibling-calls
+
 # It is never unloaded, since libc and MPI keep pointers to its functions.
 $(BUILD)/lib/liblsb.so: $(LSB_OBJECTS)
 	@mkdir -p $(@D)

@@ -25,9 +25,14 @@ const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type)
     return find_segment(object, type, 0);
 }
 
+const ElfW(Phdr) * object_segment_at(const struct link_map *object, uintptr_t address)
+{
+    return address ? find_segment(object, PT_LOAD, address) : NULL;
+}
+
 bool object_holds(const struct link_map *object, uintptr_t address)
 {
-    return address && find_segment(object, PT_LOAD, address);
+    return object_segment_at(object, address);
 }
 
 static uintptr_t dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
@@ -176,19 +181,26 @@ static uint32_t find_export(const struct link_map *object, const char *name, uin
     return 0;
 }
 
-bool object_defines(const struct link_map *object, const char *name)
+ElfW(Sym) * object_symbol(const struct link_map *object, const char *name)
 {
-    const ElfW(Sym) *symbols = dynamic_pointer(object, DT_SYMTAB);
+    ElfW(Sym) *symbols = (void *)dynamic_pointer(object, DT_SYMTAB);
     const char *names = dynamic_pointer(object, DT_STRTAB);
     const uint32_t *old_table = dynamic_pointer(object, DT_HASH);
 
-    if (dynamic_value(object, DT_GNU_HASH))
-        return symbols[find_export(object, name, 0)].st_shndx != SHN_UNDEF;
+    if (dynamic_value(object, DT_GNU_HASH)) {
+        ElfW(Sym) *symbol = &symbols[find_export(object, name, 0)];
+        return symbol->st_shndx != SHN_UNDEF ? symbol : NULL;
+    }
     /* The older table's second word is the number of symbols. */
     for (uint32_t number = 0; old_table && number < old_table[1]; number++)
         if (symbols[number].st_shndx != SHN_UNDEF && strcmp(names + symbols[number].st_name, name) == 0)
-            return true;
-    return false;
+            return &symbols[number];
+    return NULL;
+}
+
+bool object_defines(const struct link_map *object, const char *name)
+{
+    return object_symbol(object, name);
 }
 
 static void redirect_export(const struct link_map *object, ElfW(Sym) * symbols,

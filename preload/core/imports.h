@@ -33,7 +33,11 @@ void imports_redirect_tls(const struct link_map *object, void (*resolver)(void))
 /* The object's program header of this type, or NULL. */
 const ElfW(Phdr) * object_segment(const struct link_map *object, uint32_t type);
 
-/* Unlike dlopen and dlsym, it runs no constructor of an object that is still being loaded. */
+/* The one that loads this address, or NULL. */
+const ElfW(Phdr) * object_segment_at(const struct link_map *object, uintptr_t address);
+
+/* Unlike dlopen and dlsym, these run no constructor of an object that is still being loaded. */
+ElfW(Sym) * object_symbol(const struct link_map *object, const char *name);
 bool object_defines(const struct link_map *object, const char *name);
 
 bool object_holds(const struct link_map *object, uintptr_t address);

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "common/text.h"
+#include "preload/core/stand_ins.h"
 #include "preload/interpose/next.h"
 #include "preload/sample/objects.h"
 
@@ -39,7 +40,8 @@ static void *find_in(const char *path, const char *name, int (*close_library)(vo
 {
     struct object ours, theirs;
     int saved_errno = errno;
-    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD), *address = library ? dlsym(library, name) : NULL;
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD),
+         *address = library ? stand_in_original(dlsym(library, name)) : NULL;
 
     if (library)
         close_library(library);
@@ -69,7 +71,7 @@ void *find_global_function(const char *name)
 {
     int saved_errno = errno;
 
-    return finish(dlsym(RTLD_NEXT, name), saved_errno);
+    return finish(stand_in_original(dlsym(RTLD_NEXT, name)), saved_errno);
 }
 
 /* RTLD_DEFAULT would make the library that has it stay for good. */

@@ -16,6 +16,8 @@ struct subject {
     void (*process_end)(void);
     /* Adds an answer if the value of PROBE_VARIABLE is this subject's. */
     void (*answer_probe)(const char *question, struct text *answer);
+    /* In dlopen, before the library's constructors; also in a process that is not profiled. */
+    void (*code_loaded)(const struct link_map *library);
     /* After every dlclose, also in a process that is not profiled. */
     void (*code_unloaded)(void);
     /* In the thread that pauses or resumes. If threads race, the last call of the second is right. */

@@ -35,16 +35,22 @@ void hide_from_weak_references(void)
 }
 
 /* The loader's list stands still meanwhile. On an old glibc, object_find would cost far more. */
-void hide_from_new_library(const void *address)
+const struct link_map *find_new_library(const void *address)
 {
     const struct link_map *library = NULL;
-    struct object ours;
     size_t number = 0;
 
     for (const struct link_map *object = _r_debug.r_map; object && objects_at_start; object = object->l_next)
         if (++number > objects_at_start && object->l_addr <= (uintptr_t)address &&
             (!library || object->l_addr > library->l_addr))
             library = object;
-    if (library && object_find((uintptr_t)hide_from_new_library, &ours))
+    return library;
+}
+
+void hide_from_new_library(const struct link_map *library)
+{
+    struct object ours;
+
+    if (object_find((uintptr_t)hide_from_new_library, &ours))
         imports_rewrite(library, clear_if_only_ours, &ours);
 }

@@ -1,5 +1,6 @@
 /* The ways into a process. */
 #include "preload/core/process.h"
+#include "preload/core/subject.h"
 #include "preload/core/threads.h"
 #include "preload/core/weak.h"
 #include "preload/interpose/next.h"
@@ -11,7 +12,11 @@ EXPORT void before_first_constructor(void) __asm__("__gmon_start__");
 void before_first_constructor(void)
 {
     process_start();
-    hide_from_new_library(__builtin_return_address(0));
+    const struct link_map *library = find_new_library(__builtin_return_address(0));
+    if (library) {
+        hide_from_new_library(library);
+        TELL_SUBJECTS(code_loaded, library);
+    }
 }
 
 __attribute__((constructor)) static void on_load(void)

@@ -348,7 +348,7 @@ void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_st
     stack->end = end;
 }
 
-void walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds)
+module_role walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds)
 {
     enum { MAX_SKIPPED_FRAMES = 8 };
     struct walker walker = new_walker(*cursor, bounds, false);
@@ -357,7 +357,8 @@ void walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bo
     for (int i = 0; i < MAX_SKIPPED_FRAMES; i++) {
         struct site site = find_site(&walker);
         if ((site.role != role && site.role != ROLE_HOTBIN) || !step(&walker, site.rule, &unused))
-            break;
+            return site.role;
         *cursor = walker.at;
     }
+    return role;
 }

@@ -36,5 +36,6 @@ struct call_stack {
  * Signals must be blocked. */
 void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_stack *stack);
 
-/* Moves the cursor out to the first frame that is neither ours nor in a module of that role. */
-void walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds);
+/* Moves the cursor out to the first frame that is neither ours nor in a module of that role, and returns
+ * that frame's role. */
+module_role walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds);

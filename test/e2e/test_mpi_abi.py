@@ -5,7 +5,7 @@ from mpi_harness import calls, for_each_mpi
 @for_each_mpi
 class ClaimedAbi:
     def profile_claim(self, major):
-        claim = self.build("future_abi.c", "-shared", "-fPIC", f"-DMAJOR={major}")
+        claim = self.build("future_abi.c", "-shared", "-fPIC", "-Wl,--no-as-needed", f"-DMAJOR={major}")
         return self.profile_job(2, *self.scenario("hello"), env={"LD_PRELOAD": claim})
 
     def test_a_native_build_is_counted(self):

@@ -58,10 +58,11 @@ struct call_row {
     bool has_large_counts;
 };
 
-enum spelling { AS_PMPI, AS_MPI };
+/* The last two are the stand-ins that lookups.h describes. */
+enum spelling { AS_PMPI, AS_MPI, AS_LOOKED_UP_PMPI, AS_LOOKED_UP_MPI, SPELLING_COUNT };
 
 struct call {
-    struct target *targets[2]; /* By spelling. */
+    struct target *targets[SPELLING_COUNT]; /* By spelling. */
     const struct call_row *row;
     struct positions at;
     uint32_t label;

@@ -8,6 +8,7 @@
 #include "preload/core/subject.h"
 #include "preload/subjects/mpi/collectives.h"
 #include "preload/subjects/mpi/frees.h"
+#include "preload/subjects/mpi/lookups.h"
 #include "preload/subjects/mpi/phase.h"
 #include "preload/subjects/mpi/requests.h"
 #include "preload/subjects/mpi/sites.h"
@@ -411,6 +412,8 @@ static void answer_probe(const char *question, struct text *answer)
 
 const struct subject mpi_subject = {
     .answer_probe = answer_probe,
+    .prepare = lookups_prepare,
+    .code_loaded = lookups_take_library,
     .code_unloaded = forget_unloaded,
     .pause_changed = phase_note_pause,
     .thread_reuse = forget_open_call,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* An entry of caller_index without a number says what kind of caller it is. */
-static char from_binding, from_mpi, from_python;
+static char from_binding, from_mpi, from_python, from_ffi;
 
 /* What a site is known by, wherever its code is loaded. */
 struct site_key {
@@ -135,10 +135,14 @@ static void *classify_caller(struct mpi_thread *thread, const struct call *call,
     if (known)
         return known->number ? NULL : known->record;
     module_find(return_address - 1, &module);
-    void *kind = module.role == ROLE_BINDING  ? &from_binding
-                 : module.role == ROLE_MPI    ? &from_mpi
-                 : module.role == ROLE_MPI4PY ? &from_python
-                                              : NULL;
+    /* A shim's tail call returns to the wrapper through which the shim was called. */
+    bool is_from_shim =
+        module.role == ROLE_HOTBIN && (call->targets[AS_LOOKED_UP_MPI] || call->targets[AS_LOOKED_UP_PMPI]);
+    void *kind = module.role == ROLE_BINDING || is_from_shim ? &from_binding
+                 : module.role == ROLE_FFI                   ? &from_ffi
+                 : module.role == ROLE_MPI                   ? &from_mpi
+                 : module.role == ROLE_MPI4PY                ? &from_python
+                                                             : NULL;
     if (kind)
         remember_caller(thread, (struct index_entry){{return_address, (uintptr_t)call}, kind, 0});
     return kind;
@@ -151,9 +155,12 @@ struct site site_find_slowly(struct sampled_thread *thread, struct call *call, c
 
     forget_unloaded_code(tables_of(thread));
     const void *kind = classify_caller(tables_of(thread), call, cursor.pc);
-    if (kind == &from_mpi || (kind == &from_python && find_python_site(tables_of(thread), call, &site)))
+    if (kind == &from_binding && walk_out_of(ROLE_BINDING, &cursor, thread->stack) == ROLE_FFI)
+        kind = &from_ffi;
+    if (kind == &from_mpi ||
+        ((kind == &from_python || kind == &from_ffi) && find_python_site(tables_of(thread), call, &site)))
         return site;
-    if (kind == &from_binding)
-        walk_out_of(ROLE_BINDING, &cursor, thread->stack);
+    if (kind == &from_ffi)
+        walk_out_of(ROLE_FFI, &cursor, thread->stack);
     return find_native_site(tables_of(thread), call, cursor.pc, !kind);
 }

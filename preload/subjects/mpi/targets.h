@@ -9,6 +9,7 @@ struct target {
     void *function;
     void *library;     /* Its PMPI_Comm_rank, or else the function. */
     bool is_uncounted; /* The library is not the one whose calls are counted. */
+    bool starts_mpi;
     struct target *next_of_call, *next_of_all;
 };
 

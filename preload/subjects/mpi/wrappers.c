@@ -2,10 +2,12 @@
  * directly, so that name is wrapped too, and intercept.c counts only the outermost.
  *
  * They carry a symbol version that is not the default. Calls bind to them all the same, but dlsym does
- * not find them, so a program that probes for MPI gets the truth. */
+ * not find them, so a program that probes for MPI gets the truth. What it finds in MPI's library are two more
+ * for each row, the stand-ins of lookups.h. */
 #include "preload/interpose/next.h"
 #include "preload/sample/arch.h"
 #include "preload/subjects/mpi/call.h"
+#include "preload/subjects/mpi/lookups.h"
 
 #define WORDS_0(type)
 #define WORDS_1(type) type a1
@@ -23,8 +25,8 @@
 #define WORDS_13(type) WORDS_12(type), type a13
 
 /* The arguments after the last are left unset: they are passed on, and never read. */
-#define WRAPPER(prefix, name, arity, spelling) \
-    EXPORT int hotbin_local_##prefix##name(WORDS_##arity(long)) \
+#define ENTRY(function, name, arity, spelling) \
+    int function(WORDS_##arity(long)) \
     { \
         union { \
             long given[(arity) + 1]; \
@@ -32,16 +34,20 @@
         } arguments; \
         __builtin_memcpy(arguments.given, (long[]){0, WORDS_##arity()}, sizeof arguments.given); \
         return mpi_intercept(&call_##name, &row_##name, spelling, arguments.all, CALLER_FRAME()); \
-    } \
-    __asm__(".symver hotbin_local_" #prefix #name ", " #prefix #name "@HOTBIN_MPI");
+    }
+
+#define WRAPPER(prefix, name, arity, spelling) \
+    static ENTRY(stand_in_##prefix##name, name, arity, AS_LOOKED_UP_##spelling) \
+        EXPORT ENTRY(hotbin_local_##prefix##name, name, arity, AS_##spelling) __asm__( \
+            ".symver hotbin_local_" #prefix #name ", " #prefix #name "@HOTBIN_MPI");
 
 #define ROW(name, arity, roles, rule, has_large_counts) \
     _Static_assert(sizeof(roles) == (arity) + 1, "MPI_" #name " needs one role per argument"); \
     _Static_assert(sizeof("PMPI_" #name) <= MAX_CALL_NAME_BYTES, "MPI_" #name " is too long"); \
     static const struct call_row row_##name = {"PMPI_" #name, roles, rule, has_large_counts}; \
     static struct call call_##name; \
-    WRAPPER(MPI_, name, arity, AS_MPI) \
-    WRAPPER(PMPI_, name, arity, AS_PMPI)
+    WRAPPER(MPI_, name, arity, MPI) \
+    WRAPPER(PMPI_, name, arity, PMPI)
 
 #define CALL(name, arity, roles, rule) ROW(name, arity, roles, rule, false)
 #define LARGE(name, arity, roles, rule) CALL(name, arity, roles, rule) ROW(name##_c, arity, roles, rule, true)
@@ -49,3 +55,13 @@
 #define LARGE_4 LARGE
 
 #include "preload/subjects/mpi/calls.def"
+
+/* As code and not as a table, so that a program without MPI pays for no relocation. */
+void list_mpi_stand_ins(stand_in_adder *add)
+{
+#undef ROW
+#define ROW(call, ...) \
+    add(row_##call.name + 1, stand_in_MPI_##call, hotbin_local_MPI_##call); \
+    add(row_##call.name, stand_in_PMPI_##call, hotbin_local_PMPI_##call);
+#include "preload/subjects/mpi/calls.def"
+}

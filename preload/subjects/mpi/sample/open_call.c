@@ -8,13 +8,19 @@ const struct module_pattern mpi_modules[] = {
     {"libmpifort", ROLE_BINDING},
     {"libmpichcxx", ROLE_BINDING},
     {"libmpicxx", ROLE_BINDING},
+    {"libmpitrampoline", ROLE_BINDING},
+    {"libmpiwrapper", ROLE_BINDING},
     {"libmpi.so", ROLE_MPI},
     {"libmpich.so", ROLE_MPI},
     {"libmca_common", ROLE_MPI},
     {"mca_", ROLE_MPI},
     {"libmpi_abi.so", ROLE_MPI},
     {"libopen_mpi.so", ROLE_MPI},
+    {"liblsb.so", ROLE_MPI}, /* Its messages are not the program's. */
     {"MPI.", ROLE_MPI4PY},
+    {"libffi", ROLE_FFI},
+    {"_ctypes.", ROLE_FFI},
+    {"_cffi_backend.", ROLE_FFI},
     {NULL},
 };
 

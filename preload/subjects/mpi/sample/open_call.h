@@ -4,8 +4,9 @@
 
 #include "preload/sample/hooks.h"
 
-/* A binding only passes a program's calls on to MPI. MPI's calls to itself are its own business. */
-#define MPI_ROLES ROLE_BINDING, ROLE_MPI, ROLE_MPI4PY
+/* A binding only passes a program's calls on to MPI. MPI's calls to itself are its own business. A foreign
+ * function interface makes the calls of a script. */
+#define MPI_ROLES ROLE_BINDING, ROLE_MPI, ROLE_MPI4PY, ROLE_FFI
 extern const struct module_pattern mpi_modules[];
 
 struct open_call {
