@@ -19,7 +19,6 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/run/events.h"
 #include "cli/commands/run/library.h"
-#include "cli/model/overhead.h"
 #include "common/clock.h"
 #include "common/folder.h"
 

@@ -110,7 +110,7 @@ static candidate_list apply_rule(struct model *model, const char **names, const 
                                  const struct request *request, uint32_t *candidate_of)
 {
     candidate_list candidates = {0};
-    struct map index = {0};
+    SCOPED struct map index = {0};
 
     for (uint32_t i = 0; i < model->functions.count; i++) {
         const struct function *function = &model->functions.items[i];
@@ -128,7 +128,6 @@ static candidate_list apply_rule(struct model *model, const char **names, const 
         candidates.items[candidate_of[i]].self += function->self;
         candidates.items[candidate_of[i]].is_shown_as_typed |= is_equal(function->name, request->typed);
     }
-    map_free(&index);
     return candidates;
 }
 
@@ -247,14 +246,13 @@ struct choice choose_function(struct model *model, const char *typed, enum choos
     struct choice choice = {0};
 
     for (size_t i = 0; i < COUNT_OF(rules) && (how == ONE_BY_ANY_PART || rules[i].accepts != is_part); i++) {
-        candidate_list candidates = apply_rule(model, names, &rules[i], &request, candidate_of);
+        SCOPED candidate_list candidates = apply_rule(model, names, &rules[i], &request, candidate_of);
         if (!candidates.count)
             continue;
         const struct candidate *picked = pick_candidate(&candidates);
         if (!picked && (how == ONE_BY_ANY_PART || !have_one_name(&candidates)))
             fail_as_ambiguous(model, typed, candidates);
         choice = make_choice(model, &candidates, picked, candidate_of);
-        free(candidates.items);
         break;
     }
     free(request.name);
@@ -269,8 +267,8 @@ struct choice choose_hottest_function(struct model *model)
     SCOPED const char **names = find_full_names(model, &model->strings);
     SCOPED uint32_t *candidate_of = allocate(model->functions.count, sizeof *candidate_of);
     SCOPED double *blame = allocate(model->functions.count, sizeof *blame);
-    candidate_list candidates = {0};
-    struct map index = {0};
+    SCOPED candidate_list candidates = {0};
+    SCOPED struct map index = {0};
 
     for (uint32_t at = 1; at < model->nodes.count; at++) {
         const struct node *node = &model->nodes.items[at];
@@ -287,7 +285,6 @@ struct choice choose_hottest_function(struct model *model)
         candidate_of[i] = find_candidate(model, &candidates, &index, name, function);
         candidates.items[candidate_of[i]].self += blame[i];
     }
-    map_free(&index);
     const struct candidate *hottest = NULL;
     FOR_EACH (candidate, candidates)
         hottest = candidate->self > (hottest ? hottest->self : 0) ? candidate : hottest;
@@ -298,6 +295,5 @@ struct choice choose_hottest_function(struct model *model)
         fail("no sample fell in code that has lines or instructions. 'hotbin report' shows where the time "
              "went.");
     struct choice choice = make_choice(model, &candidates, hottest, candidate_of);
-    free(candidates.items);
     return choice;
 }

@@ -9,9 +9,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/profile.h"
 #include "cli/model/load.h"
-#include "cli/model/notes.h"
 #include "cli/model/pack.h"
-#include "cli/read/folder.h"
 #include "cli/symbols/perf_map.h"
 #include "common/folder.h"
 
@@ -133,7 +131,7 @@ static struct image read_start(const char *path)
 static uint64_t identify_source(const string_list *files)
 {
     struct image first = read_start(files->items[0]);
-    share_list shares = {0};
+    SCOPED share_list shares = {0};
     uint64_t id = first.process.start_unix_ns;
 
     shares_read(&shares, &first);
@@ -141,7 +139,6 @@ static uint64_t identify_source(const string_list *files)
         id = hash_mix(id, share->source_id);
     FOR_EACH (path, *files)
         id = hash_string(id, base_name(*path));
-    free(shares.items);
     image_free(&first);
     return id;
 }
@@ -149,11 +146,10 @@ static uint64_t identify_source(const string_list *files)
 static bool belongs_to_merge(const char *path, const struct share_record *own)
 {
     struct image file = read_start(path);
-    share_list shares = {0};
+    SCOPED share_list shares = {0};
 
     shares_read(&shares, &file);
     bool belongs = shares.count && is_same_merge(shares.items, own);
-    free(shares.items);
     image_free(&file);
     return belongs;
 }
@@ -162,13 +158,12 @@ static bool belongs_to_merge(const char *path, const struct share_record *own)
 static void claim_output(const struct merger *merger)
 {
     SCOPED char *first_part = part_path(merger), *info = sibling_path(first_part, RUN_INFO_NAME);
-    string_list files = list_files(merger->output, FILE_SUFFIX);
+    SCOPED_STRINGS files = list_files(merger->output, FILE_SUFFIX);
     bool is_taken = (merger->share.share == 0 && access(info, F_OK) == 0) ||
                     (files.count && !belongs_to_merge(files.items[0], &merger->share));
 
     FOR_EACH (path, files)
         is_taken |= strcmp(*path, first_part) == 0 || !starts_with(base_name(*path), "merged.");
-    string_list_free(&files);
     if (is_taken)
         fail("%s holds a profile already. Give --output a new folder.", merger->output);
     check_written(merger->output, make_folders(merger->output));

@@ -149,14 +149,13 @@ static double tally_at_stake_s(const struct run *run, const struct tally *tally,
 /* Appends the function's heaviest source line, if one has a good part of its weight. */
 static void append_line(const struct model *model, uint32_t function, char **text)
 {
-    line_list lines = sum_by_line(model, function_name(model, function));
+    SCOPED line_list lines = sum_by_line(model, function_name(model, function));
     struct line_weight heaviest = {0};
 
     FOR_EACH (line, lines)
         if (line->function == function && line->source.file && line->source.line &&
             line->self > heaviest.self)
             heaviest = *line;
-    free(lines.items);
     double share = heaviest.self / model->functions.items[function].self;
     if (heaviest.source.file && share >= 0.2)
         append_string(text, "; %.0f%% of it is at %s:%d", 100 * share, base_name(heaviest.source.file),

@@ -83,7 +83,7 @@ static void apply_rules(const struct run *run, const struct rule *rules, finding
 struct findings findings_of_one_step(const struct model *model)
 {
     struct run run = run_of(model);
-    finding_list found = {0};
+    SCOPED finding_list found = {0};
     struct findings findings = {0};
 
     FOR_EACH_SUBJECT (subject, rules)
@@ -97,7 +97,6 @@ struct findings findings_of_one_step(const struct model *model)
         else
             finding_free(&found.items[i]);
     }
-    free(found.items);
     run_free(&run);
     return findings;
 }

@@ -6,7 +6,6 @@
 #include "cli/base/numbers.h"
 #include "cli/findings/findings.h"
 #include "cli/model/load.h"
-#include "cli/model/notes.h"
 #include "cli/model/steps.h"
 
 /* Each part that is judged is loaded once more, so there is a limit. */
@@ -149,9 +148,9 @@ static void name_steps(const struct model *model, const candidate_list *candidat
 
 static struct findings findings_of_steps(const struct model *model)
 {
-    part_list parts = list_parts(model);
+    SCOPED part_list parts = list_parts(model);
     double least_s = MATTERING_SHARE * parts.items->wall_s;
-    candidate_list candidates = {0};
+    SCOPED candidate_list candidates = {0};
     struct findings findings = {0}, doubt = doubt_about_samples(model);
 
     FOR_EACH (part, parts) {
@@ -177,8 +176,6 @@ static struct findings findings_of_steps(const struct model *model)
             finding_free(&candidate->finding);
     if (doubt.count)
         findings.items[findings.count++] = doubt.items[0];
-    free(candidates.items);
-    free(parts.items);
     return findings;
 }
 

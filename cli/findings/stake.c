@@ -68,9 +68,9 @@ static double saved_s(const struct run *run, const struct load *loads)
 {
     const struct model *model = run->model;
     const struct thread *last = model->threads.items + model->threads.count;
-    VECTOR(struct load) rank_loads = {0};
+    SCOPED VECTOR(struct load) rank_loads = {0};
     struct crew ranks = {0}, others = {0};
-    struct map by_rank = {0};
+    SCOPED struct map by_rank = {0};
 
     for (const struct thread *first = model->threads.items, *end = first; first < last; first = end) {
         int32_t rank = model->processes.items[first->process].record.rank;
@@ -89,8 +89,6 @@ static double saved_s(const struct run *run, const struct load *loads)
     }
     FOR_EACH (load, rank_loads)
         join(&ranks, *load);
-    free(rank_loads.items);
-    map_free(&by_rank);
     double others_s = fmin(others.ready_s, measures_wall_time(model) ? run->wall_s : run->busy_s);
     return crew_as_one(&ranks, fmin(ranks.most_s + run->turns_s, ranks.sum_s)).removed_s +
            crew_as_one(&others, others_s).removed_s;

@@ -3,7 +3,6 @@
 
 #include "cli/base/numbers.h"
 #include "cli/findings/stake.h"
-#include "cli/model/notes.h"
 #include "cli/model/selection.h"
 
 static const struct process *process_of(const struct model *model, const struct thread *thread)
@@ -217,7 +216,7 @@ static double busiest_rank_ready_s(const struct run *run)
 {
     const struct model *model = run->model;
     SCOPED double *sums_s = allocate(model->processes.count, sizeof *sums_s);
-    struct map first_of_rank = {0};
+    SCOPED struct map first_of_rank = {0};
     double most_s = 0;
 
     FOR_EACH (thread, model->threads)
@@ -230,7 +229,6 @@ static double busiest_rank_ready_s(const struct run *run)
         sums_s[*first] += *first == index ? 0 : sums_s[index];
         most_s = fmax(most_s, sums_s[*first]);
     }
-    map_free(&first_of_rank);
     return most_s;
 }
 

@@ -341,14 +341,13 @@ static void add_threads(struct file_process *file)
 
 static const char *read_command(struct model *model, const struct block *block)
 {
-    VECTOR(char *) words = {0};
+    SCOPED VECTOR(char *) words = {0};
     SCOPED char *bytes = memcpy(allocate(block->bytes + 1, 1), block->data, block->bytes);
 
     for (size_t at = 0; at < block->bytes; at += strlen(bytes + at) + 1)
         PUSH(words, bytes + at);
     PUSH(words, NULL);
     const char *command = intern_and_free(&model->strings, quote_command(words.items));
-    free(words.items);
     return command;
 }
 

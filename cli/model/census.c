@@ -137,7 +137,7 @@ uint64_t census_start_unix_ns(const struct census *census)
 
 bool census_has_lone_ranks(const struct census *census, bool is_one_launch)
 {
-    struct map launches = {0};
+    SCOPED struct map launches = {0};
     size_t lone = 0;
 
     FOR_EACH (member, census->members) {
@@ -148,7 +148,6 @@ bool census_has_lone_ranks(const struct census *census, bool is_one_launch)
         lone++;
     }
     bool has_lone_ranks = launches.count < lone;
-    map_free(&launches);
     return has_lone_ranks;
 }
 

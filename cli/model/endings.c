@@ -46,13 +46,12 @@ static void settle(struct model *model, struct process *process, const struct ma
 
 void endings_settle(struct model *model)
 {
-    struct map ends = {0};
+    SCOPED struct map ends = {0};
 
     FOR_EACH (end, model->child_ends)
         *map_slot(&ends, (uintptr_t)end->host, end->pid) = end - model->child_ends.items;
     FOR_EACH (process, model->processes)
         settle(model, process, &ends);
-    map_free(&ends);
 }
 
 char *describe_ending(enum ending ending, uint32_t code)

@@ -52,7 +52,7 @@ const char **find_full_names(const struct model *model, struct string_pool *stri
 {
     const char **names = allocate(model->functions.count, sizeof *names);
     SCOPED bool *has_several = allocate(model->functions.count, sizeof *has_several);
-    struct map bare = find_bare_inlined(model);
+    SCOPED struct map bare = find_bare_inlined(model);
 
     for (uint32_t i = 0; bare.count && i < model->functions.count; i++) {
         if (!strchr(bare_name(model, i), '('))
@@ -67,6 +67,5 @@ const char **find_full_names(const struct model *model, struct string_pool *stri
     }
     for (uint32_t i = 0; i < model->functions.count; i++)
         names[i] = names[i] && !has_several[i] ? names[i] : bare_name(model, i);
-    map_free(&bare);
     return names;
 }

@@ -97,16 +97,14 @@ static struct model *load_addresses(const char *folder, bool is_only_this_host)
 {
     struct model *model =
         model_new(folder, &(struct load_options){ANY, ANY, ANY, DETAIL_NO_NAMES, .mixes_events = true});
-    string_list files = list_files(folder, FILE_SUFFIX);
-    VECTOR(char *) chosen = {0};
+    SCOPED_STRINGS files = list_files(folder, FILE_SUFFIX);
+    SCOPED VECTOR(char *) chosen = {0};
 
     FOR_EACH (path, files)
         if (!is_only_this_host || is_named_after_this_host(*path))
             PUSH(chosen, *path);
     prepare_for_symbols();
     read_images(chosen.items, chosen.count, "reading", model_add_file, model);
-    free(chosen.items);
-    string_list_free(&files);
     return model;
 }
 

@@ -131,11 +131,10 @@ void model_add_file(const char *path, const struct image *file, void *argument)
 
 static void note_share_faults(struct model *model)
 {
-    string_list faults = shares_find_faults(&model->shares);
+    SCOPED_STRINGS faults = shares_find_faults(&model->shares);
 
     FOR_EACH (fault, faults)
         model_note(model, NOTE_WARNING, "%s", *fault);
-    string_list_free(&faults);
 }
 
 static void finish_subjects(struct model *model, bool are_last)

@@ -62,7 +62,7 @@ void names_finish(struct model *model)
 {
     SCOPED uint32_t *previous = allocate(model->functions.count, sizeof *previous);
     struct function *functions = model->functions.items;
-    struct map latest = {0};
+    SCOPED struct map latest = {0};
 
     for (uint32_t i = 0; i < model->functions.count; i++) {
         uint32_t *slot = map_slot(&latest, functions[i].module, (uintptr_t)functions[i].bare_name);
@@ -79,7 +79,6 @@ void names_finish(struct model *model)
         if (function->origin.parts)
             function->name =
                 intern_and_free(&model->strings, name_with_origin(function->bare_name, function->origin));
-    map_free(&latest);
 }
 
 static uint32_t named_place(struct model *model, enum frame_kind kind, const char *name)
@@ -295,7 +294,7 @@ struct source_line place_line(const struct model *model, uint32_t place)
 line_list sum_by_line(const struct model *model, const char *part_of_name)
 {
     line_list lines = {0};
-    struct map index = {0};
+    SCOPED struct map index = {0};
 
     for (uint32_t i = 0; i < model->places.count; i++) {
         uint32_t function = inner_function(model, i);
@@ -309,6 +308,5 @@ line_list sum_by_line(const struct model *model, const char *part_of_name)
         lines.items[*slot].self += model->places.items[i].self;
         lines.items[*slot].samples += model->places.items[i].samples;
     }
-    map_free(&index);
     return lines;
 }

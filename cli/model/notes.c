@@ -215,12 +215,11 @@ static void note_ranks(struct model *model)
 
 size_t count_runs(const struct model *model)
 {
-    struct map runs = {0};
+    SCOPED struct map runs = {0};
 
     FOR_EACH (process, model->processes)
         *map_slot(&runs, process->record.run_id, 0) = 0;
     size_t count = runs.count;
-    map_free(&runs);
     return count;
 }
 

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "cli/read/folder.h"
 #include "common/text.h"
 
 /* No more than zlib can achieve, so that a small file cannot claim a huge one. */
@@ -138,7 +137,7 @@ static void find_names(struct model *model, const struct image *file, const stru
 struct binary *kept_names_find(struct model *model, const struct module *module, const char *profile_file)
 {
     SCOPED char *folder = sibling_path(profile_file, ".");
-    string_list paths = list_files(folder, KEPT_NAMES_SUFFIX);
+    SCOPED_STRINGS paths = list_files(folder, KEPT_NAMES_SUFFIX);
     struct binary *binary = NULL;
 
     FOR_EACH (path, paths) {
@@ -148,7 +147,6 @@ struct binary *kept_names_find(struct model *model, const struct module *module,
             find_names(model, &file, module, &binary);
         image_free(&file);
     }
-    string_list_free(&paths);
     return binary;
 }
 

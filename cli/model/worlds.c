@@ -67,7 +67,7 @@ static uint32_t find_elder(const struct sorting *sorting, const struct map *late
 /* A process that met other ranks speaks for all below it. */
 static void trace_descent(struct sorting *sorting)
 {
-    struct map latest = {0};
+    SCOPED struct map latest = {0};
 
     for (size_t i = 0; i < sorting->count; i++) {
         uint32_t at = sorting->by_start[i];
@@ -84,7 +84,6 @@ static void trace_descent(struct sorting *sorting)
         }
         *map_slot(&latest, member->host, member->pid) = at;
     }
-    map_free(&latest);
 }
 
 /* A shell goes with the one MPI program that it ran. If it ran several, it is in the step of none. */
@@ -136,7 +135,7 @@ static void add_speaker(const struct sorting *sorting, struct groups *groups, ui
 static void form_parts(struct sorting *sorting)
 {
     struct groups *parts = &sorting->parts;
-    struct map latest = {0};
+    SCOPED struct map latest = {0};
 
     for (size_t i = 0; i < sorting->count; i++) {
         uint32_t at = sorting->by_start[i];
@@ -149,7 +148,6 @@ static void form_parts(struct sorting *sorting)
             *part = PUSH(parts->list, {0});
         add_speaker(sorting, parts, *part, at);
     }
-    map_free(&latest);
 }
 
 static bool fills_gap(const struct sorting *sorting, uint32_t world, const struct group *part)
@@ -202,7 +200,7 @@ static uint32_t choose_world(const struct sorting *sorting, uint32_t latest, con
 
 static void join_parts(struct sorting *sorting)
 {
-    struct map latest = {0};
+    SCOPED struct map latest = {0};
 
     FOR_EACH (part, sorting->parts.list) {
         uint32_t *last = map_slot(&latest, launch_key(part->first), 0);
@@ -212,7 +210,6 @@ static void join_parts(struct sorting *sorting)
         FOR_EACH (speaker, part->speakers)
             add_speaker(sorting, &sorting->worlds, world, *speaker);
     }
-    map_free(&latest);
 }
 
 static uint32_t number_steps(struct sorting *sorting)

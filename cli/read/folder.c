@@ -14,15 +14,14 @@ bool folder_holds_profile(const char *folder)
 
     if (access(info, F_OK) == 0)
         return true;
-    string_list files = list_files(folder, FILE_SUFFIX);
+    SCOPED_STRINGS files = list_files(folder, FILE_SUFFIX);
     bool holds = files.count > 0;
-    string_list_free(&files);
     return holds;
 }
 
 char *find_newest_profile(void)
 {
-    string_list paths = list_files(".", "");
+    SCOPED_STRINGS paths = list_files(".", "");
     const char *newest = NULL;
     uint64_t newest_ns = 0;
 
@@ -37,7 +36,6 @@ char *find_newest_profile(void)
         }
     }
     char *found = newest ? copy_string(newest + strlen("./")) : NULL;
-    string_list_free(&paths);
     return found;
 }
 

@@ -47,7 +47,7 @@ void functions_view(const struct view_request *request, struct table *table)
 void lines_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
-    line_list lines = sum_by_line(model, request->function);
+    SCOPED line_list lines = sum_by_line(model, request->function);
 
     ADD_COLUMNS(table, {"file", COLUMN_PATH}, {"line", COLUMN_ID}, {"function", COLUMN_NAME},
                 {"self", COLUMN_WEIGHT}, {"self_pct", COLUMN_PERCENT}, {"samples", COLUMN_COUNT});
@@ -60,7 +60,6 @@ void lines_view(const struct view_request *request, struct table *table)
     if (table_rows(table) && table_cell(table, 0, "file").kind == CELL_EMPTY)
         table->footnote =
             "Code without a file has no line information: build it with -g, or install its debug symbols.";
-    free(lines.items);
 }
 
 /* Named after its folder; two folders of one name are told apart by number. */
@@ -112,7 +111,7 @@ static void add_place(struct cell *sum, const struct place *place)
 void addresses_view(const struct view_request *request, struct table *table)
 {
     bool compares = request->compared_count > 1, has_self = !is_sampled(&request->model->metric);
-    struct map rows = {0};
+    SCOPED struct map rows = {0};
 
     ADD_COLUMNS(table, {"module", COLUMN_TEXT}, {"offset", COLUMN_TEXT}, {"function", COLUMN_NAME},
                 {"samples", COLUMN_COUNT, compares});
@@ -137,7 +136,6 @@ void addresses_view(const struct view_request *request, struct table *table)
         }
     }
     table_sort(table, has_self ? "self" : "samples", "samples");
-    map_free(&rows);
 }
 
 void modules_view(const struct view_request *request, struct table *table)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
-#include "cli/model/names.h"
 #include "cli/model/selection.h"
 
 static const struct view first_views[] = {

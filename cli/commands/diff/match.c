@@ -74,7 +74,7 @@ static void join_renamed(struct match *match, bool wants_library)
 
 static void find_families(struct match *match)
 {
-    struct map by_stem = {0};
+    SCOPED struct map by_stem = {0};
 
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct model *model = match->models[side];
@@ -92,7 +92,6 @@ static void find_families(struct match *match)
             family->modules[side] = module;
         }
     }
-    map_free(&by_stem);
     join_renamed(match, false);
     join_renamed(match, true);
 }
@@ -179,7 +178,7 @@ static struct matched_function describe(struct match *match, enum side side, con
 /* Gives a row to each name in each family. */
 static void add_rows(struct match *match)
 {
-    struct map rows = {0};
+    SCOPED struct map rows = {0};
 
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct model *model = match->models[side];
@@ -195,7 +194,6 @@ static void add_rows(struct match *match)
             match->row_of[side][function - model->functions.items] = *slot;
         }
     }
-    map_free(&rows);
 }
 
 /* Debug information names an inlined static function without its scope and arguments. Two full names that
@@ -215,7 +213,7 @@ static void join_leftovers(struct match *match, enum spelling spelling)
     const uint32_t several = NOT_FOUND - 1;
     SCOPED const char **keys = allocate(match->functions.count, sizeof *keys);
     SCOPED uint32_t *joined_to = allocate(match->functions.count, sizeof *joined_to);
-    struct map lone = {0};
+    SCOPED struct map lone = {0};
 
     for (uint32_t i = 0; i < match->functions.count; i++) {
         const struct matched_function *row = &match->functions.items[joined_to[i] = i];
@@ -241,7 +239,6 @@ static void join_leftovers(struct match *match, enum spelling spelling)
     }
     for (size_t i = 0; i < match->models[BEFORE]->functions.count; i++)
         match->row_of[BEFORE][i] = joined_to[match->row_of[BEFORE][i]];
-    map_free(&lone);
 }
 
 /* Totals come from the tree, since one piece of a function may call another. */

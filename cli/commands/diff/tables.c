@@ -138,7 +138,7 @@ static struct pairing pair_rows(const struct match *match, const char *view, con
                                 struct table *result)
 {
     struct pairing pairing = {0};
-    struct map index = {0};
+    SCOPED struct map index = {0};
 
     for (enum side side = BEFORE; side < SIDES; side++) {
         struct table *table = &pairing.tables[side];
@@ -151,7 +151,6 @@ static struct pairing pair_rows(const struct match *match, const char *view, con
             pairing.pairs.items[*slot].rows[side] = row;
         }
     }
-    map_free(&index);
     return pairing;
 }
 

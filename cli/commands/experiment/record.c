@@ -80,11 +80,10 @@ static char *profile_path(const struct database *results, const char *name)
 /* A profile has no folders in it. */
 static void remove_profile(const char *folder)
 {
-    string_list files = folder_holds_profile(folder) ? list_files(folder, "") : (string_list){0};
+    SCOPED_STRINGS files = folder_holds_profile(folder) ? list_files(folder, "") : (string_list){0};
 
     FOR_EACH (file, files)
         unlink(*file);
-    string_list_free(&files);
     rmdir(folder);
 }
 

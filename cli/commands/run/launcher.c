@@ -227,7 +227,7 @@ const char *launched_program(char **command)
 void wait_for_dying_ranks(const char *folder)
 {
     const uint64_t deadline_ns = now_ns(CLOCK_MONOTONIC) + 2 * NS_PER_S, pause_us = 5000;
-    string_list files = list_files(folder, FILE_SUFFIX);
+    SCOPED_STRINGS files = list_files(folder, FILE_SUFFIX);
 
     FOR_EACH (path, files) {
         struct image image;
@@ -238,5 +238,4 @@ void wait_for_dying_ranks(const char *folder)
             usleep(pause_us);
         image_free(&image);
     }
-    string_list_free(&files);
 }

@@ -112,7 +112,7 @@ static slice_list list_slices(const struct writer *writer, const struct thread_t
 static void print_thread(struct writer *writer, const struct thread *thread, const struct thread_trace *trace)
 {
     FOR_EACH (kind, writer->tracks) {
-        slice_list slices = list_slices(writer, trace, *kind);
+        SCOPED slice_list slices = list_slices(writer, trace, *kind);
         FOR_EACH (slice, slices) {
             if (slice == slices.items || slice->lane != slice[-1].lane) {
                 SCOPED char *title = track_title(&thread->record, *kind, slice->lane);
@@ -120,7 +120,6 @@ static void print_thread(struct writer *writer, const struct thread *thread, con
             }
             print_slice(writer, *kind, slice);
         }
-        free(slices.items);
     }
 }
 
@@ -194,7 +193,7 @@ static void print_events(struct writer *writer)
 
 static void print_metadata(const struct writer *writer)
 {
-    struct string_pool remarks = list_remarks(writer->model);
+    SCOPED_POOL remarks = list_remarks(writer->model);
     FILE *stream = writer->stream;
 
     fputs("\"otherData\":{\"creator\":\"hotbin " HOTBIN_VERSION "\",\"command\":", stream);
@@ -205,7 +204,6 @@ static void print_metadata(const struct writer *writer)
         write_json_string(stream, *remark);
     }
     fputs("]}", stream);
-    string_pool_free(&remarks);
 }
 
 void render_chrome_trace(const struct model *model, FILE *stream)

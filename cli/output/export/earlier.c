@@ -51,22 +51,17 @@ static bool holds_graph(const struct existing_file *file, const char *name)
     return holds(file, start);
 }
 
-/* A subject's graph goes by the subject's name. */
-static bool holds_our_graph(const struct existing_file *file)
-{
-    FOR_EACH_SUBJECT (subject, exporters)
-        if (holds_graph(file, subject->name))
-            return true;
-    return holds_graph(file, "calls");
-}
-
 bool is_graphml_export(const struct existing_file *file)
 {
-    return file_starts_with(file,
-                            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                            "<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n"
-                            "<key id=\"kind\" for=\"node\" attr.name=\"kind\" attr.type=\"string\"/>\n") &&
-           holds_our_graph(file);
+    bool is_ours = holds_graph(file, "calls");
+
+    /* A subject's graph goes by the subject's name. */
+    FOR_EACH_SUBJECT (subject, exporters)
+        is_ours = is_ours || holds_graph(file, subject->name);
+    return is_ours && file_starts_with(
+                          file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                                "<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n"
+                                "<key id=\"kind\" for=\"node\" attr.name=\"kind\" attr.type=\"string\"/>\n");
 }
 
 /* Ours begin with their first strings, where other writers put those last, and soon have our first remark. */

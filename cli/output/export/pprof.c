@@ -96,7 +96,7 @@ static void put_header(struct writer *writer)
 {
     const struct model *model = writer->model;
     struct metric sampled = sampled_metric(&model->method);
-    struct string_pool remarks = list_remarks(model);
+    SCOPED_POOL remarks = list_remarks(model);
 
     string_number(writer, "");
     put_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -108,7 +108,6 @@ static void put_header(struct writer *writer)
     put_number(&writer->profile, PROFILE_COMMENT, string_number(writer, run_command(model)));
     FOR_EACH (remark, remarks.strings)
         put_number(&writer->profile, PROFILE_COMMENT, string_number(writer, *remark));
-    string_pool_free(&remarks);
 }
 
 /* Addresses are each module's own, so every mapping starts at 0. Its id is the module's number. */

@@ -26,7 +26,7 @@ static uint64_t built_unix_ns(const struct model *model, uint32_t place)
 static file_list choose_lines(struct page *page)
 {
     file_list files = {0};
-    struct map file_index = {0}, line_index = {0};
+    SCOPED struct map file_index = {0}, line_index = {0};
     bool is_cut = false;
 
     FOR_EACH (place, page->places.items) {
@@ -53,8 +53,6 @@ static file_list choose_lines(struct page *page)
                     "Only the heaviest %zu source lines, counting their neighbours, have their text. "
                     "'hotbin annotate' has all.",
                     line_index.count);
-    map_free(&file_index);
-    map_free(&line_index);
     return files;
 }
 

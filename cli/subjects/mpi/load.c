@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "cli/base/numbers.h"
 #include "cli/model/file_process.h"
 #include "cli/model/notes.h"
 #include "cli/model/steps.h"
 #include "cli/subjects/mpi/sites.h"
-#include "common/text.h"
 
 uint64_t mpi_joined_unix_ns(const struct image *image)
 {

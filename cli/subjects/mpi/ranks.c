@@ -41,7 +41,7 @@ static void add_rank(const struct model *model, const struct process *leader, do
 
 void ranks_view(const struct view_request *request, struct table *table)
 {
-    VECTOR(const struct process *) processes = {0};
+    SCOPED VECTOR(const struct process *) processes = {0};
 
     add_step_column(request->model, table);
     ADD_COLUMNS(table, {"rank", COLUMN_ID}, {"host", COLUMN_TEXT}, {"wall_s", COLUMN_SECONDS},
@@ -68,7 +68,6 @@ void ranks_view(const struct view_request *request, struct table *table)
         add_rank(request->model, processes.items[first], seconds(excess_u64(end_ns, start_ns)), cpu_s, table);
         add_count_cells(request->model, &counts, cpu_s, table);
     }
-    free(processes.items);
 }
 
 /* Of one function in one step. A rank that never ran the function counts with 0. */
@@ -92,7 +91,7 @@ static int compare_spreads(const void *left, const void *right)
 static spread_list spread_over_ranks(const struct model *model)
 {
     spread_list spreads = {0};
-    struct map index = {0};
+    SCOPED struct map index = {0};
 
     FOR_EACH (share, model->rank_shares) {
         const struct step *step = find_step(model, share->step);
@@ -109,7 +108,6 @@ static spread_list spread_over_ranks(const struct model *model)
         spread->min = spread->ranks++ ? fmin(spread->min, share->self) : share->self;
         spread->sum += share->self;
     }
-    map_free(&index);
     SORT(spreads, compare_spreads);
     return spreads;
 }
@@ -117,7 +115,7 @@ static spread_list spread_over_ranks(const struct model *model)
 void imbalance_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
-    spread_list spreads = spread_over_ranks(model);
+    SCOPED spread_list spreads = spread_over_ranks(model);
 
     add_step_column(model, table);
     ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"mean", COLUMN_WEIGHT}, {"max", COLUMN_WEIGHT},
@@ -134,6 +132,5 @@ void imbalance_view(const struct view_request *request, struct table *table)
                   real_cell(fmax(spread->max - mean, 0)),
                   text_cell(module_name(model, model->functions.items[spread->function].module)));
     }
-    free(spreads.items);
     table_sort(table, "excess", "max");
 }

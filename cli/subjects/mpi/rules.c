@@ -138,7 +138,7 @@ static bool explain_lateness(const struct run *run, const struct process *late, 
 {
     enum { MAX_NAMED = 2 };
     const struct model *model = run->model;
-    surplus_list surpluses = find_surpluses(model, late->record.rank, late_s);
+    SCOPED surplus_list surpluses = find_surpluses(model, late->record.rank, late_s);
     size_t named = min_u64(surpluses.count, MAX_NAMED);
     double threads = fmax(run->team_threads, 1), explained_s = 0;
     SCOPED char *causes = NULL;
@@ -161,7 +161,6 @@ static bool explain_lateness(const struct run *run, const struct process *late, 
             surpluses.items->is_mostly_calls
                 ? report_command(model, "tree", function_name(model, surpluses.items->function))
                 : report_command(model, "imbalance", NULL);
-    free(surpluses.items);
     return named;
 }
 

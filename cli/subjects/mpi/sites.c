@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "cli/base/numbers.h"
 #include "cli/model/file_process.h"
 #include "cli/model/overhead.h"
 #include "common/text.h"

@@ -89,7 +89,7 @@ static bool *choose_rows(const struct model *model, const struct findings *findi
 {
     enum { MAX_ROWS = 8 };
     bool *is_listed = allocate(model->steps.count, sizeof *is_listed);
-    VECTOR(struct listed_step) order = {0};
+    SCOPED VECTOR(struct listed_step) order = {0};
 
     FOR_EACH (step, model->steps) {
         bool is_named = false;
@@ -100,7 +100,6 @@ static bool *choose_rows(const struct model *model, const struct findings *findi
     SORT(order, compare_interest);
     for (size_t i = 0; i < min_u64(order.count, MAX_ROWS); i++)
         is_listed[order.items[i].step - model->steps.items] = true;
-    free(order.items);
     return is_listed;
 }
 

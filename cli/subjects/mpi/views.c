@@ -80,7 +80,7 @@ static int compare_times(const void *left, const void *right)
 static void add_sizes(const struct model *model, const struct mpi_totals *rows, size_t count, bool are_sites,
                       struct table *table)
 {
-    VECTOR(const struct mpi_totals *) order = {0};
+    SCOPED VECTOR(const struct mpi_totals *) order = {0};
 
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"min_bytes", COLUMN_COUNT}, {"max_bytes", COLUMN_COUNT},
                 {"messages", COLUMN_COUNT});
@@ -101,7 +101,6 @@ static void add_sizes(const struct model *model, const struct mpi_totals *rows, 
                 add_site_cells(model, row, table);
         }
     }
-    free(order.items);
 }
 
 static void mpi_sizes_view(const struct view_request *request, struct table *table)

@@ -39,7 +39,7 @@ static void print_edge(FILE *stream, uint32_t process, uint64_t from, const char
 
 static void print_openmp_graph(const struct model *model, FILE *stream)
 {
-    struct map known = {0};
+    SCOPED struct map known = {0};
 
     fputs("<graph id=\"openmp\" edgedefault=\"directed\">\n", stream);
     FOR_EACH (execution, openmp_of(model)->executions) {
@@ -56,7 +56,6 @@ static void print_openmp_graph(const struct model *model, FILE *stream)
             print_edge(stream, execution->process, execution->record.id, "join", execution->record.parent);
     }
     fputs("</graph>\n", stream);
-    map_free(&known);
 }
 
 static const struct graph_key keys[] = {

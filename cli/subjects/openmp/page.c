@@ -6,7 +6,7 @@ static struct table sum_team_members(const struct openmp_model *openmp)
 {
     enum { FIRST_STATE_COLUMN = 3 };
     struct table table = {0};
-    struct map rows = {0};
+    SCOPED struct map rows = {0};
 
     ADD_COLUMNS(&table, {"id", COLUMN_ID}, {"thread", COLUMN_ID}, {"region_time_s", COLUMN_SECONDS},
                 {"work_s", COLUMN_SECONDS}, {"implicit_s", COLUMN_SECONDS}, {"barrier_s", COLUMN_SECONDS},
@@ -23,7 +23,6 @@ static struct table sum_team_members(const struct openmp_model *openmp)
         for (int state = 0; state < STATE_COUNT; state++)
             table_row(&table, *row)[FIRST_STATE_COLUMN + state].real += member->times.spent_s[state];
     }
-    map_free(&rows);
     table_sort(&table, "region_time_s", "id");
     return table;
 }

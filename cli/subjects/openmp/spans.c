@@ -48,7 +48,7 @@ void add_openmp_spans(struct model *model)
     const struct openmp_model *openmp = openmp_of(model);
     const struct openmp_execution *executions = openmp->executions.items;
     SCOPED const char **names = allocate(2 * openmp->constructs.count, sizeof *names);
-    struct map threads = {0}, teams = {0};
+    SCOPED struct map threads = {0}, teams = {0};
 
     for (size_t i = 0; openmp->executions.count && i < model->threads.count; i++)
         *map_slot(&threads, model->threads.items[i].process, model->threads.items[i].record.tid) = i;
@@ -75,6 +75,4 @@ void add_openmp_spans(struct model *model)
                  {&openmp_spans, thread, 0, name_span(model, names, execution->construct, true), team_end_ns,
                   team_end_ns - end_ns, execution - executions, .is_inferred = true});
     }
-    map_free(&threads);
-    map_free(&teams);
 }

@@ -89,7 +89,7 @@ void region_model_add(struct file_process *file)
     struct region_model *regions = regions_of(names->model);
     const struct process *process = process_of(file);
     double covered_s = NAN, run_s = process->wall_s - process->paused_s;
-    struct map costs_ps = {0}, counted_threads = {0};
+    SCOPED struct map costs_ps = {0}, counted_threads = {0};
 
     FOR_EACH (block, names->image->blocks) {
         /* Counters that never got a turn on the hardware read as 0, and only the thread's record tells. */
@@ -115,8 +115,6 @@ void region_model_add(struct file_process *file)
                        map_find(&counted_threads, block->owner, 0) == true);
         }
     }
-    map_free(&costs_ps);
-    map_free(&counted_threads);
     if (!isnan(covered_s)) {
         regions->covered_s += fmin(covered_s, run_s);
         regions->run_s += run_s;

@@ -32,15 +32,6 @@ static void set_count(struct series_file *file, size_t count)
     __atomic_store_n(&file->series->used_bytes, count * file->series->record_bytes, __ATOMIC_SEQ_CST);
 }
 
-static char *map_descriptor(int fd, size_t bytes)
-{
-    void *mapped = ftruncate(fd, (off_t)bytes) == 0
-                       ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                       : NULL;
-
-    return mapped == MAP_FAILED ? NULL : mapped;
-}
-
 /* Returns NULL with errno set, and nothing left behind. */
 static char *map_new_file(const char *path, size_t bytes)
 {
@@ -49,13 +40,14 @@ static char *map_new_file(const char *path, size_t bytes)
     if (fd < 0)
         return NULL;
     /* On a full disk this fails, where the first store would raise SIGBUS. */
-    char *mapped = pwrite(fd, (char[4 * KIB]){0}, 4 * KIB, 0) > 0 ? map_descriptor(fd, bytes) : NULL;
+    bool has_room = pwrite(fd, (char[4 * KIB]){0}, 4 * KIB, 0) > 0 && ftruncate(fd, (off_t)bytes) == 0;
+    char *mapped = has_room ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
     int error = errno;
     close(fd);
-    if (!mapped)
+    if (mapped == MAP_FAILED)
         unlink(path);
     errno = error;
-    return mapped;
+    return mapped == MAP_FAILED ? NULL : mapped;
 }
 
 /* With a scratch folder, a link in the profile's folder leads to the live file. */
