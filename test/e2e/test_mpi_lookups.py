@@ -66,6 +66,13 @@ class LookupsMpich(MpiCase):
     mpi = "mpich"
     library, check_script = Lookups.library, Lookups.check_script
 
+    def test_a_static_mpi_is_reported_as_not_counted(self):
+        flags = execute(["pkg-config", "--cflags", "--static", "--libs", "mpich"]).stdout.replace("-lmpich", "-l:libmpich.a").split()
+        program = build("programs/mpi/sessions.c", *flags)
+        profile = self.profile_job(2, program)
+        self.assertEqual(calls(profile), {})
+        self.assertIn("The program calls the MPI in sessions, but those calls are not counted", profile.notes())
+
     def test_cffi_counts_at_the_scripts_line(self):
         if execute([PYTHON, "-c", "import cffi"]).returncode:
             raise unittest.SkipTest("needs python3-cffi")

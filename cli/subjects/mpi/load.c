@@ -8,6 +8,7 @@
 #include "cli/model/notes.h"
 #include "cli/model/steps.h"
 #include "cli/subjects/mpi/sites.h"
+#include "cli/subjects/mpi/uncounted.h"
 
 uint64_t mpi_joined_unix_ns(const struct image *image)
 {
@@ -208,6 +209,7 @@ void mpi_model_finish(struct model *model)
     mpi->efficiency = measure_efficiency(model->steps.count == 1 ? model->steps.items : &(struct step){0});
     finish_mpi_sites(model);
     note_unfinished_ranks(model);
+    note_uncounted_mpi(model);
     if (mpi->paused_s > 0)
         model_note(model, NOTE_INFO,
                    "MPI_Pcontrol paused the profile for up to %.2f s. Calls in a pause are not counted, and "

@@ -53,6 +53,8 @@
 #define LARGE(name, arity, roles, rule) CALL(name, arity, roles, rule) ROW(name##_c, arity, roles, rule, true)
 #define CALL_4 CALL
 #define LARGE_4 LARGE
+#define CALL_5 CALL
+#define LARGE_5 LARGE
 
 #include "preload/subjects/mpi/calls.def"
 

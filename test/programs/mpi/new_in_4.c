@@ -91,5 +91,11 @@ int main(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT: the checker knows only MPI 3. */
     SIZED(Isendrecv_replace)(in, 3, INT, 1 - rank, 0, 1 - rank, 0, WORLD, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT: the same. */
+    /* At the ends of a chain, and with no room to receive, every library's bytes are known. */
+    SIZED(Isendrecv)
+    (out, 9, INT, rank ? 0 : MPI_PROC_NULL, 0, in, 64, INT, rank ? MPI_PROC_NULL : 1, 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT: the same. */
+    SIZED(Isendrecv)(out, 0, INT, 1 - rank, 0, in, 0, INT, 1 - rank, 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT: the same. */
     return MPI_Finalize();
 }
