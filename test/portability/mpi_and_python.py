@@ -16,12 +16,12 @@ os.environ.update(OMPI_MCA_btl="self,sm", PRTE_ALLOW_RUN_AS_ROOT="1", PRTE_ALLOW
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from harness import TEST  # noqa: E402
-from mpi_harness import MpiCase, calls  # noqa: E402
+from mpi_harness import MpiCase, calls, line_of  # noqa: E402
 from test_lsb import LsbJobs  # noqa: E402
 from test_mpi_4 import NewCalls  # noqa: E402
 from test_mpi_bindings import Bindings  # noqa: E402
 from test_mpi_launch import Launch  # noqa: E402
-from test_mpi_lookups import Lookups  # noqa: E402
+from test_mpi_lookups import Lookups, sites  # noqa: E402
 from test_mpi_traffic import Traffic, TrafficMpich  # noqa: E402
 from test_python_sites import AnyPython, WithMpi4py  # noqa: E402
 
@@ -104,6 +104,7 @@ class Julia:
     def test_ccall_is_counted(self):
         profile = self.profile_job(2, FOLDER / self.julia / "bin/julia", TEST / "programs/mpi/looked_up.jl", FOLDER / "3.14/lib/libmpi.so.12")
         self.assertEqual(calls(profile), {"MPI_Init": (2, 0, 0), "MPI_Bcast": (6, 72, 72), "MPI_Finalize": (2, 0, 0)})
+        self.assertEqual(sites(profile, "MPI_Bcast"), {("looked_up.jl", line_of("looked_up.jl", ":MPI_Bcast")): (6, 72, 72)})
 
 
 def julia_tests():

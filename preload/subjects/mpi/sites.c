@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "preload/subjects/mpi/julia.h"
+
 /* An entry of caller_index without a number says what kind of caller it is. */
 static char from_binding, from_mpi, from_python, from_ffi;
 
@@ -66,6 +68,18 @@ static void remember_caller(struct mpi_thread *thread, struct index_entry entry)
         index_insert(&thread->caller_index, entry);
 }
 
+/* Generated code lies elsewhere in each rank, so its line is what makes it one site. */
+static __attribute__((noinline)) struct site find_julia_site(struct mpi_thread *thread, struct call *call,
+                                                             uintptr_t address)
+{
+    struct text label = TEXT(PATH_MAX);
+    uint32_t line = julia_describe(address, &label);
+    struct site_key key = {hash_string(line, label.chars), MODULE_LABEL};
+    struct site site = known_site(thread, call, key);
+
+    return site.record || !line ? site : add_site(thread, call, key, label_add(label.chars), line);
+}
+
 static struct site find_native_site(struct mpi_thread *thread, struct call *call, uintptr_t return_address,
                                     bool is_direct)
 {
@@ -78,6 +92,8 @@ static struct site find_native_site(struct mpi_thread *thread, struct call *call
     struct frame caller = frame_at(return_address - 1);
     struct site_key key = {caller.offset, caller.module};
     struct site site = known_site(thread, call, key);
+    if (!site.record && caller.module == MODULE_GENERATED)
+        site = find_julia_site(thread, call, return_address - 1);
     if (!site.record)
         site = add_site(thread, call, key, caller.offset, 0);
     if (site.number)
