@@ -16,6 +16,7 @@ static const struct {
     {"run", "profile a program, and print where its time went", run_main},
     {"report", "show a profile, as text, CSV or JSON", report_main},
     {"diff", "show what changed between two profiles", diff_main},
+    {"scaling", "show why more ranks or threads do not give the ideal speed-up", scaling_main},
     {"annotate", "show one function's samples by source line or instruction", annotate_main},
     {"export", "write a profile in another tool's format", export_main},
     {"merge", "pack a profile with its names, to read it where the binaries are not", merge_main},

@@ -10,6 +10,7 @@ _hotbin_values() {
     case $1,$2 in
     *,--view) _hotbin_listed Views ;;
     export,--format) _hotbin_listed Formats ;;
+    scaling,--format) echo text csv json html ;;
     *,--format) echo text csv json ;;
     *,--source) echo auto papi timer wall ;;
     *,--metric) echo cpu wall ;;

@@ -8,6 +8,7 @@
 int run_main(char **words);
 int report_main(char **words);
 int diff_main(char **words);
+int scaling_main(char **words);
 int annotate_main(char **words);
 int export_main(char **words);
 int experiment_main(char **words);

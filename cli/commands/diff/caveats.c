@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
+#include "cli/base/shell.h"
 #include "cli/model/description.h"
 #include "cli/model/notes.h"
 #include "cli/model/selection.h"
@@ -20,6 +21,7 @@ void refuse_unlike(const struct model *before, const struct model *after)
 static void note_counts(struct match *match)
 {
     const struct model *a = match->models[BEFORE], *b = match->models[AFTER];
+    SCOPED char *before = typed_path(a->folder), *after = typed_path(b->folder);
     const struct {
         const char *what;
         uint64_t before, after;
@@ -29,10 +31,11 @@ static void note_counts(struct match *match)
         /* Other ranks mean other threads. */
         if (counts[i].before != counts[i].after && (!i || a->rank_count == b->rank_count))
             match_note(match, NOTE_WARNING,
-                       format_string("The number of %s differs: %" PRIu64 " before and %" PRIu64
-                                     " after. Figures are "
-                                     "summed over them, so a larger one need not mean a longer run.",
-                                     counts[i].what, counts[i].before, counts[i].after));
+                       format_string(
+                           "The number of %s differs: %" PRIu64 " before and %" PRIu64 " after. Figures are "
+                           "summed over them, so a larger one need not mean a longer run. "
+                           "'hotbin scaling %s %s' shows what keeps more of them from being faster.",
+                           counts[i].what, counts[i].before, counts[i].after, before, after));
 }
 
 static void note_endings(struct match *match)

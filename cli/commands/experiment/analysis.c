@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/base/fail.h"
+#include "cli/commands/experiment/losses.h"
 #include "common/text.h"
 
 #define SUMMARY(key) "(SELECT value FROM summaries WHERE run_id = m.id AND key = '" key "')"
@@ -71,6 +72,9 @@ const struct analysis analysis_table[] = {
      .if_empty = NO_RUNS},
     {"scaling", "speed-up and efficiency over threads and ranks", scaling_sql, " workers ",
      " wall_s mpi_speedup ", .if_empty = "No command has good runs at two counts of threads or ranks."},
+    {"losses", "the functions in which each sweep's largest case loses time against ideal scaling", NULL,
+     NULL, " base_s cause module ", 10, "No command has profiles at two counts of threads or ranks.",
+     query_losses},
     {"functions", "where each case's time went, as the mean of its runs", functions_sql, " unit ", " module ",
      10, "No run has samples."},
     {"regions", "each case's regions, as the median of its runs", regions_sql, " median_low_s median_high_s ",
@@ -102,9 +106,10 @@ static struct column describe_column(const struct analysis *analysis, const char
     enum column_type type =
         ends_with(name, "_s")     ? (analysis->sql == regions_sql ? COLUMN_DURATION : COLUMN_SECONDS)
         : ends_with(name, "_pct") ? COLUMN_PERCENT
-        : is_listed(name, " function name ")                                       ? COLUMN_NAME
-        : is_listed(name, " status base module started ending profile key value ") ? COLUMN_TEXT
-                                                                                   : COLUMN_COUNT;
+        : is_listed(name, " function name ") ? COLUMN_NAME
+        : is_listed(name, " status base verdict cause module started ending profile key value ")
+            ? COLUMN_TEXT
+            : COLUMN_COUNT;
 
     return (struct column){name, type, is_listed(name, analysis->extras),
                            is_listed(name, analysis->optionals)};
@@ -151,8 +156,10 @@ static void add_case_columns(const struct database *results, struct table *table
 
 struct table build_analysis(const struct database *results, const struct analysis *analysis, size_t top)
 {
-    SCOPED_TABLE rows =
-        database_query(results, analysis->sql, (struct cell[]){integer_cell(top)}, analysis->text_rows != 0);
+    SCOPED_TABLE rows = analysis->query
+                            ? analysis->query(results, top)
+                            : database_query(results, analysis->sql, (struct cell[]){integer_cell(top)},
+                                             analysis->text_rows != 0);
     bool has_cases = strcmp(rows.columns.items[0].name, "id") == 0;
     struct table table = {0};
 

@@ -18,6 +18,7 @@ struct analysis {
     const char *optionals; /* Those that it leaves out on a narrow terminal. */
     size_t text_rows;      /* For each case, without --top; 0 if the view has no such limit. */
     const char *if_empty;
+    struct table (*query)(const struct database *results, size_t top); /* Where SQL cannot do it. */
 };
 
 extern const struct analysis analysis_table[];

@@ -4,6 +4,7 @@
 
 #include "cli/base/shell.h"
 #include "cli/commands/experiment/analysis.h"
+#include "cli/commands/experiment/losses.h"
 #include "cli/model/subject.h"
 #include "cli/output/text/render.h"
 
@@ -190,6 +191,8 @@ void print_overview(const struct database *results, size_t top, FILE *stream)
         fputc('\n', stream);
         print_wrapped(&terminal, STYLE_PLAIN, "", parts[i].heading);
         render_analysis(&table, stream);
+        if (strcmp(parts[i].view, "scaling") == 0)
+            print_losses(results, top, &terminal);
     }
     fputc('\n', stream);
     print_caveats(results, stream);
