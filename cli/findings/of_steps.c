@@ -124,13 +124,30 @@ static void choose(candidate_list *candidates, size_t room)
             }
 }
 
+/* What a rule says of the run is true of the part that it was given. */
+static void speak_of_part(struct finding *finding, const char *noun)
+{
+    char **texts[] = {&finding->sentence, &finding->evidence};
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        SCOPED char *old = *texts[i];
+        const char *rest = old;
+        *texts[i] = copy_string("");
+        for (const char *at; (at = strstr(rest, "he run")); rest = at + strlen("he run"))
+            append_string(texts[i], "%.*she %s", (int)(at - rest), rest,
+                          strchr(" .,;:'", at[strlen("he run")]) ? noun : "run");
+        append_string(texts[i], "%s", rest);
+    }
+}
+
 static void name_steps(const struct model *model, const candidate_list *candidates, struct candidate *chosen)
 {
     struct finding *finding = &chosen->finding;
     size_t numbers = census_step_count(model->options.census) + 1, twins = 0;
     SCOPED bool *is_alike = allocate(numbers, sizeof *is_alike);
-    SCOPED char *sentence = finding->sentence;
 
+    speak_of_part(finding, finding->step == OUTSIDE_STEPS ? "rest" : "step");
+    SCOPED char *sentence = finding->sentence;
     finding->sentence = finding->step == OUTSIDE_STEPS
                             ? format_string("Outside the steps: %s", sentence)
                             : format_string("Step %u: %s", finding->step, sentence);
@@ -182,5 +199,10 @@ static struct findings findings_of_steps(const struct model *model)
 struct findings findings_of(const struct model *model)
 {
     model = whole_model(model);
-    return has_several_steps(model) ? findings_of_steps(model) : findings_of_one_step(model);
+    if (has_several_steps(model))
+        return findings_of_steps(model);
+    struct findings findings = findings_of_one_step(model);
+    for (size_t i = 0; i < findings.count && model->options.step; i++)
+        speak_of_part(&findings.items[i], "step");
+    return findings;
 }

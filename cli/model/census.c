@@ -135,20 +135,27 @@ uint64_t census_start_unix_ns(const struct census *census)
     return census->start_unix_ns;
 }
 
-bool census_has_lone_ranks(const struct census *census, bool is_one_launch)
+static bool is_alone(const struct member *member, bool is_one_launch)
 {
-    SCOPED struct map launches = {0};
-    size_t lone = 0;
+    return member->joined_ns && member->job_size == 1 && !member->was_spawned &&
+           (member->launch_id || is_one_launch);
+}
+
+bool *census_find_lone_ranks(const struct census *census, bool is_one_launch)
+{
+    bool *is_lone = allocate(census->step_count + 1, sizeof *is_lone);
+    SCOPED struct map first_steps = {0};
 
     FOR_EACH (member, census->members) {
-        if (!member->joined_ns || member->job_size != 1 || member->was_spawned ||
-            (!member->launch_id && !is_one_launch))
+        if (!is_alone(member, is_one_launch))
             continue;
-        *map_slot(&launches, member->launch_id, 0) = 0;
-        lone++;
+        uint32_t *first = map_slot(&first_steps, member->launch_id, 0);
+        if (*first == NOT_FOUND)
+            *first = member->step;
+        else if (*first != member->step)
+            is_lone[*first] = is_lone[member->step] = true;
     }
-    bool has_lone_ranks = launches.count < lone;
-    return has_lone_ranks;
+    return is_lone;
 }
 
 uint32_t census_step_of(const struct census *census, const struct process_record *process)

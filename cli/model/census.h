@@ -33,8 +33,9 @@ uint32_t census_step_count(const struct census *census);
 /* Of the first process, in a step or not. */
 uint64_t census_start_unix_ns(const struct census *census);
 
-/* Whether one launch gave worlds of one rank each, as the launcher of another MPI does. */
-bool census_has_lone_ranks(const struct census *census, bool is_one_launch);
+/* For each step's number: whether its launch gave several worlds of one rank, as the launcher of another MPI
+ * does. Files that name no launch are taken for one if `is_one_launch`. */
+bool *census_find_lone_ranks(const struct census *census, bool is_one_launch);
 
 /* NOT_FOUND for a process that began after the census. */
 uint32_t census_step_of(const struct census *census, const struct process_record *process);

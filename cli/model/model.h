@@ -140,7 +140,7 @@ struct step {
     uint32_t number;
     VECTOR(struct process *) processes;
     const struct process *speaker, *worst; /* Whose command, and whose ending, stand for the step's. */
-    uint32_t rank_count, job_size;
+    uint32_t rank_count, last_rank, job_size;
     uint64_t start_unix_ns, end_unix_ns;
     double cpu_s;
 };

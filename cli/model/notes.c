@@ -232,12 +232,22 @@ static void note_mixed_runs(struct model *model)
                    "This folder holds %zu runs, and the report adds them up. Give each run its own folder, "
                    "or pick one with --pid.",
                    runs);
-    else if (has_several_steps(model) && census_has_lone_ranks(model->options.census, model->run.is_launcher))
+}
+
+static void note_lone_ranks(struct model *model)
+{
+    SCOPED bool *is_lone = census_find_lone_ranks(model->options.census, model->run.is_launcher);
+    SCOPED char *list = list_ranks(is_lone, census_step_count(model->options.census) + 1);
+    bool has_any = false;
+
+    FOR_EACH (step, model->steps)
+        has_any |= is_lone[step->number];
+    if (has_any)
         model_note(
             model, NOTE_WARNING,
-            "The launcher started several MPI jobs of one rank each. Is it the launcher of the program's "
-            "own MPI?%s",
-            model->run.is_launcher ? " HOTBIN_LAUNCHER picks one." : "");
+            "The launcher started several MPI jobs of one rank each, which are steps %s. Is it the launcher "
+            "of the program's own MPI?%s",
+            list, model->run.is_launcher ? " HOTBIN_LAUNCHER picks one." : "");
 }
 
 static void note_names(struct model *model)
@@ -328,6 +338,7 @@ void notes_add_all(struct model *model)
     note_metric(model);
     note_selection(model);
     note_mixed_runs(model);
+    note_lone_ranks(model);
     note_ranks(model);
     note_endings(model);
     note_losses(model);

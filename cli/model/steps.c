@@ -37,8 +37,10 @@ static void sum_up(struct step *step)
     step->end_unix_ns = max_u64(step->end_unix_ns, step->start_unix_ns);
     step->worst = step->speaker;
     FOR_EACH_PROCESS_OF (process, step) {
-        if (process->record.rank != NO_RANK)
+        if (process->record.rank != NO_RANK) {
             *map_slot(&ranks, process->record.rank, 0) = 0;
+            step->last_rank = max_u64(step->last_rank, process->record.rank);
+        }
         step->job_size = max_u64(step->job_size, process->record.job_size);
         if (process->has_joined_job == step->speaker->has_joined_job &&
             severity(process) > severity(step->worst))
@@ -82,6 +84,32 @@ const struct step *find_step(const struct model *model, uint32_t number)
                : NULL;
 }
 
+static step_list sort_steps(const struct model *model, int (*compare)(const void *, const void *))
+{
+    step_list steps = {0};
+
+    FOR_EACH (step, model->steps)
+        PUSH(steps, step);
+    SORT(steps, compare);
+    return steps;
+}
+
+static int compare_lengths(const void *left, const void *right)
+{
+    const struct step *a = *(const struct step *const *)left, *b = *(const struct step *const *)right;
+
+    return step_wall_s(a) != step_wall_s(b) ? COMPARE(step_wall_s(b), step_wall_s(a))
+                                            : COMPARE(a->number, b->number);
+}
+
+step_list longest_steps(const struct model *model, size_t most)
+{
+    step_list steps = sort_steps(model, compare_lengths);
+
+    steps.count = min_u64(steps.count, most);
+    return steps;
+}
+
 static int compare_starts(const void *left, const void *right)
 {
     return COMPARE((*(const struct step *const *)left)->start_unix_ns,
@@ -90,12 +118,9 @@ static int compare_starts(const void *left, const void *right)
 
 double time_in_steps_s(const struct model *model)
 {
-    VECTOR(const struct step *) steps = {0};
+    step_list steps = sort_steps(model, compare_starts);
     uint64_t covered_ns = 0, until_ns = 0;
 
-    FOR_EACH (step, model->steps)
-        PUSH(steps, step);
-    SORT(steps, compare_starts);
     FOR_EACH (step, steps) {
         covered_ns += excess_u64((*step)->end_unix_ns, max_u64((*step)->start_unix_ns, until_ns));
         until_ns = max_u64(until_ns, (*step)->end_unix_ns);

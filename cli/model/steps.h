@@ -30,6 +30,11 @@ static inline double step_wall_s(const struct step *step)
     FOR_EACH (entry_, (step)->processes) \
         for (struct process *process = *entry_; process; process = NULL)
 
+typedef VECTOR(const struct step *) step_list;
+
+/* At most that many, the longest first. */
+step_list longest_steps(const struct model *model, size_t most);
+
 /* The time in which at least one step ran. */
 double time_in_steps_s(const struct model *model);
 

@@ -16,7 +16,7 @@ struct group {
     uint64_t start_ns, end_ns;
     uint32_t job_size;
     bool has_joined, is_orphan;
-    uint32_t previous; /* For a world: the one before it in its launch. */
+    uint32_t previous; /* The one before it that a part may be held against. */
     uint32_t step;
 };
 
@@ -30,7 +30,7 @@ struct sorting {
     size_t count;
     uint32_t *by_start;
     struct kin *kin;
-    struct groups parts, worlds;
+    struct groups parts, launched, worlds; /* Each is made of those before it. */
 };
 
 static int compare_starts(const void *left, const void *right, void *members)
@@ -97,11 +97,6 @@ static void choose_speakers(struct sorting *sorting)
     }
 }
 
-static uint64_t launch_key(const struct member *member)
-{
-    return hash_mix(member->launch_id, member->was_spawned);
-}
-
 static bool has_rank(const struct groups *groups, uint32_t group, int32_t rank)
 {
     return map_find(&groups->ranks, group, rank) != NOT_FOUND;
@@ -142,7 +137,8 @@ static void form_parts(struct sorting *sorting)
         const struct member *member = &sorting->members[at], *root = &sorting->members[sorting->kin[at].root];
         if (sorting->kin[at].speaker != at)
             continue;
-        uint32_t *part = map_slot(&latest, hash_mix(root->host, root->parent_pid), launch_key(member));
+        uint32_t *part = map_slot(&latest, hash_mix(root->host, root->parent_pid),
+                                  hash_mix(member->launch_id, member->was_spawned));
         if (*part == NOT_FOUND || has_rank(parts, *part, member->rank) ||
             !sizes_agree(parts->list.items[*part].job_size, member->job_size))
             *part = PUSH(parts->list, {0});
@@ -150,10 +146,11 @@ static void form_parts(struct sorting *sorting)
     }
 }
 
-static bool fills_gap(const struct sorting *sorting, uint32_t world, const struct group *part)
+static bool fills_gap(const struct sorting *sorting, const struct groups *worlds, uint32_t world,
+                      const struct group *part)
 {
     FOR_EACH (speaker, part->speakers)
-        if (has_rank(&sorting->worlds, world, sorting->members[*speaker].rank))
+        if (has_rank(worlds, world, sorting->members[*speaker].rank))
             return false;
     return true;
 }
@@ -168,23 +165,34 @@ static bool is_stray_of(const struct group *world, const struct group *part)
 }
 
 /* 0 if the part cannot be of that world. */
-static unsigned rate_fit(const struct sorting *sorting, uint32_t index, const struct group *part)
+typedef unsigned fit_function(const struct sorting *sorting, uint32_t index, const struct group *part);
+
+static unsigned fit_within_launch(const struct sorting *sorting, uint32_t index, const struct group *part)
 {
-    const struct group *world = &sorting->worlds.list.items[index];
+    const struct group *world = &sorting->launched.list.items[index];
 
     if (!sizes_agree(world->job_size, part->job_size))
         return is_stray_of(world, part) && part->first->launch_id && !part->first->was_spawned;
-    if (!fills_gap(sorting, index, part))
+    if (!fills_gap(sorting, &sorting->launched, index, part))
         return is_stray_of(world, part);
     return 2 + 4 * (world->first->run_id == part->first->run_id) + 2 * (part->start_ns <= world->end_ns) +
            (world->first->command == part->first->command);
 }
 
+/* A launch may go by another name on each host, as under Hydra's -pmi-port, or by none on some. */
+static unsigned fit_across_launches(const struct sorting *sorting, uint32_t index, const struct group *part)
+{
+    const struct group *world = &sorting->worlds.list.items[index];
+
+    return world->job_size == part->job_size && world->first->host != part->first->host &&
+           part->start_ns <= world->end_ns && fills_gap(sorting, &sorting->worlds, index, part);
+}
+
 /* Of worlds that fit equally well, it takes the oldest that still runs, or else the latest. */
-static uint32_t choose_world(const struct sorting *sorting, uint32_t latest, const struct group *part)
+static uint32_t choose_world(const struct sorting *sorting, const struct group *worlds, uint32_t latest,
+                             const struct group *part, fit_function *rate_fit)
 {
     enum { MAX_CANDIDATES = 256 };
-    const struct group *worlds = sorting->worlds.list.items;
     uint32_t best = NOT_FOUND, tried = 0;
     unsigned best_fit = 0;
 
@@ -198,17 +206,19 @@ static uint32_t choose_world(const struct sorting *sorting, uint32_t latest, con
     return best;
 }
 
-static void join_parts(struct sorting *sorting)
+static void join_groups(const struct sorting *sorting, const struct groups *parts, struct groups *worlds,
+                        fit_function *rate_fit)
 {
     SCOPED struct map latest = {0};
 
-    FOR_EACH (part, sorting->parts.list) {
-        uint32_t *last = map_slot(&latest, launch_key(part->first), 0);
-        uint32_t world = choose_world(sorting, *last, part);
-        if (world == NOT_FOUND)
-            world = *last = PUSH(sorting->worlds.list, {.previous = *last});
+    FOR_EACH (part, parts->list) {
+        uint32_t *last = map_slot(&latest, rate_fit == fit_within_launch ? part->first->launch_id : 0,
+                                  part->first->was_spawned);
+        uint32_t world = choose_world(sorting, worlds->list.items, *last, part, rate_fit);
+        if (world >= worlds->list.count)
+            world = *last = PUSH(worlds->list, {.previous = *last});
         FOR_EACH (speaker, part->speakers)
-            add_speaker(sorting, &sorting->worlds, world, *speaker);
+            add_speaker(sorting, worlds, world, *speaker);
     }
 }
 
@@ -250,9 +260,11 @@ uint32_t form_worlds(member_list *members)
     trace_descent(&sorting);
     choose_speakers(&sorting);
     form_parts(&sorting);
-    join_parts(&sorting);
+    join_groups(&sorting, &sorting.parts, &sorting.launched, fit_within_launch);
+    join_groups(&sorting, &sorting.launched, &sorting.worlds, fit_across_launches);
     uint32_t steps = number_steps(&sorting);
     groups_free(&sorting.parts);
+    groups_free(&sorting.launched);
     groups_free(&sorting.worlds);
     return steps;
 }

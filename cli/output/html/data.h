@@ -95,6 +95,9 @@ void put_clipped_text(struct page *page, const char *text, size_t limit_bytes);
 /* A whole number of microseconds or events, which is short. */
 void put_weight(struct page *page, double weight);
 
+/* One member of an object. */
+void write_table(struct page *page, const char *name, const struct table *table);
+
 void write_samples(struct page *page);
 void write_tables(struct page *page);
 void write_timeline(struct page *page);

@@ -10,17 +10,63 @@ uint32_t *number_threads(const struct model *model)
     return numbers;
 }
 
-/* How many neighbouring ranks share a lane; 0 if each thread can have its own. */
-static uint32_t choose_ranks_per_lane(const struct model *model, size_t limit)
+static size_t count_lanes(const step_list *steps, uint32_t ranks_per_lane)
 {
-    if (model->threads.count + model->processes.count <= limit)
-        return 0;
-    int32_t last_rank = 0;
-    FOR_EACH (process, model->processes)
-        last_rank = process->record.rank > last_rank ? process->record.rank : last_rank;
+    size_t lanes = 0;
+
+    FOR_EACH (step, *steps)
+        lanes += ranks_per_lane == 1 ? (*step)->rank_count : (*step)->last_rank / ranks_per_lane + 1;
+    return lanes;
+}
+
+/* How many neighbouring ranks share a lane. */
+static uint32_t choose_ranks_per_lane(const step_list *steps, size_t lanes)
+{
+    uint64_t sum = 0;
+
+    if (count_lanes(steps, 1) <= lanes)
+        return 1;
+    FOR_EACH (step, *steps)
+        sum += (*step)->last_rank;
+    uint64_t ranks_per_lane = sum / lanes + 1;
+    while (ranks_per_lane <= INT32_MAX && count_lanes(steps, ranks_per_lane) > lanes)
+        ranks_per_lane += ranks_per_lane / 8 + 1;
+    return min_u64(ranks_per_lane, UINT32_MAX);
+}
+
+/* How threads are put together where they are too many. */
+struct grouping {
+    uint32_t ranks_per_lane; /* 0 if each thread can have its own. */
+    struct map kept_steps;   /* The others share one lane. */
+};
+
+static struct grouping choose_grouping(const struct model *model, size_t limit)
+{
+    struct grouping grouping = {0};
     /* Each rank needs a good share of the room, or its call tree would be all stump. */
-    size_t lanes = limit / 4;
-    return model->rank_count <= lanes ? 1 : last_rank / lanes + 1;
+    size_t lanes = max_u64(limit / 4, 1);
+
+    if (model->threads.count + model->processes.count <= limit)
+        return grouping;
+    step_list steps = longest_steps(model, max_u64(lanes / 2, 1));
+    grouping.ranks_per_lane = choose_ranks_per_lane(&steps, lanes);
+    FOR_EACH (step, steps)
+        *map_slot(&grouping.kept_steps, (*step)->number, 0) = 0;
+    free(steps.items);
+    return grouping;
+}
+
+static struct lane lane_of(const struct model *model, const struct grouping *grouping,
+                           const struct charge *charge)
+{
+    const struct process *process = &model->processes.items[charge->process];
+    int32_t step = has_several_steps(model) ? (int32_t)process->step : 0, rank = process->record.rank;
+
+    if (!grouping->ranks_per_lane)
+        return (struct lane){step, rank, rank, charge->process, charge->thread};
+    if (step && map_find(&grouping->kept_steps, step, 0) == NOT_FOUND)
+        return (struct lane){-1, NO_RANK, NO_RANK, NOT_FOUND, NOT_FOUND};
+    return (struct lane){step, rank, rank, NOT_FOUND, NOT_FOUND};
 }
 
 static int compare_lanes(const void *left, const void *right)
@@ -34,20 +80,21 @@ static int compare_lanes(const void *left, const void *right)
 lane_list find_lanes(struct page *page)
 {
     const struct model *model = page->model;
-    uint32_t ranks_per_lane = choose_ranks_per_lane(model, page->limits[LIMIT_LANES]);
+    struct grouping grouping = choose_grouping(model, page->limits[LIMIT_LANES]);
+    uint32_t ranks_per_lane = grouping.ranks_per_lane;
     SCOPED uint32_t *thread_numbers = number_threads(model);
     lane_list lanes = {0};
     SCOPED struct map index = {0};
 
     FOR_EACH (charge, model->charges) {
-        int32_t rank = model->processes.items[charge->process].record.rank;
-        uint32_t process = ranks_per_lane ? NOT_FOUND : charge->process;
-        uint32_t thread = ranks_per_lane ? NOT_FOUND : charge->thread;
-        uint32_t *slot = ranks_per_lane ? map_slot(&index, rank < 0, rank < 0 ? 0 : rank / ranks_per_lane)
-                                        : map_slot(&index, process, thread);
+        struct lane own = lane_of(model, &grouping, charge);
+        int32_t rank = own.first_rank;
+        uint32_t *slot = ranks_per_lane
+                             ? map_slot(&index, own.step, rank < 0 ? UINT64_MAX : rank / ranks_per_lane)
+                             : map_slot(&index, own.process, own.thread);
+        own.thread_number = own.thread == NOT_FOUND ? 0 : thread_numbers[own.thread];
         if (*slot >= lanes.count)
-            *slot =
-                PUSH(lanes, {rank, rank, process, thread, thread == NOT_FOUND ? 0 : thread_numbers[thread]});
+            *slot = PUSH(lanes, own);
         struct lane *lane = &lanes.items[*slot];
         lane->first_rank = rank < lane->first_rank ? rank : lane->first_rank;
         lane->last_rank = rank > lane->last_rank ? rank : lane->last_rank;
@@ -64,5 +111,11 @@ lane_list find_lanes(struct page *page)
                     "Ranks are kept in groups of %u neighbours, which the filter and the heat map take "
                     "together. 'hotbin report --rank N' shows one.",
                     ranks_per_lane);
+    if (ranks_per_lane && grouping.kept_steps.count < model->steps.count)
+        page_pruned(page, "filters",
+                    "Only the %zu longest of the %zu steps can be chosen. 'hotbin export --step N' writes a "
+                    "page for any.",
+                    grouping.kept_steps.count, model->steps.count);
+    map_free(&grouping.kept_steps);
     return lanes;
 }

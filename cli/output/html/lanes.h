@@ -1,10 +1,12 @@
 /* A lane is the smallest part of a run that the page's filters can choose: a thread, or the time of a
- * process that no thread has. Where those are too many, it is a rank or a run of ranks. */
+ * process that no thread has. Where those are too many, it is a rank or a run of ranks of one
+ * step. */
 #pragma once
 
 #include "cli/output/html/data.h"
 
 struct lane {
+    int32_t step; /* 0 outside the steps or if there is only one; -1 where it has several. */
     int32_t first_rank, last_rank;
     uint32_t process, thread; /* NOT_FOUND where it has several, or none. */
     uint32_t thread_number;   /* In its process, from 0. */

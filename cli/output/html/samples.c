@@ -213,7 +213,7 @@ static void write_lane_identity(struct page *page, const struct lane *lane)
     const struct model *model = page->model;
     const struct thread *thread = lane->thread == NOT_FOUND ? NULL : &model->threads.items[lane->thread];
 
-    put_json(page, "[%d,%d,%u,%u,%u", lane->first_rank, lane->last_rank,
+    put_json(page, "[%d,%d,%d,%u,%u,%u", lane->step, lane->first_rank, lane->last_rank,
              lane->process == NOT_FOUND ? 0 : model->processes.items[lane->process].record.pid,
              thread ? thread->record.tid : 0, lane->thread_number);
     put_text(page, thread ? thread->record.name : NULL);

@@ -29,7 +29,7 @@ static void put_cell(struct page *page, struct cell cell)
         put_text(page, cell.kind == CELL_TEXT ? cell.text : NULL);
 }
 
-static void write_table(struct page *page, const char *name, const struct table *table)
+void write_table(struct page *page, const char *name, const struct table *table)
 {
     put_json(page, "\"%s\":{\"columns\":[", name);
     FOR_EACH (column, table->columns) {

@@ -193,9 +193,11 @@ static void write_tracks(struct timeline *timeline, uint64_t slot_ns)
         const struct event *event = &timeline->events.items[first];
         const struct thread *thread = &model->threads.items[event->thread];
         const struct process_record *process = &model->processes.items[thread->process].record;
+        put_json(page, "{\"step\":%u",
+                 has_several_steps(model) ? model->processes.items[thread->process].step : NO_STEP);
         put_json(
             page,
-            "{\"rank\":%d,\"pid\":%u,\"tid\":%u,\"number\":%u,\"kind\":\"%s\",\"title\":\"%s\",\"blocks\":[",
+            "\"rank\":%d,\"pid\":%u,\"tid\":%u,\"number\":%u,\"kind\":\"%s\",\"title\":\"%s\",\"blocks\":[",
             process->rank, process->pid, thread->record.tid, thread_numbers[event->thread],
             event->kind->subject, event->kind->title);
         first = write_blocks(timeline, first, slot_ns, &labels);

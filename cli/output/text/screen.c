@@ -264,21 +264,14 @@ static const char *next_view(const struct model *model)
     return has_totals(model) ? "tree" : "addresses";
 }
 
-static uint32_t longest_step(const struct model *model)
-{
-    const struct step *longest = model->steps.items;
-
-    FOR_EACH (step, model->steps)
-        longest = step_wall_s(step) > step_wall_s(longest) ? step : longest;
-    return longest->number;
-}
-
 static void print_what_to_try(const struct model *model, const struct findings *findings,
                               const struct terminal *terminal)
 {
-    SCOPED char *command = has_several_steps(model) ? step_command(model, longest_step(model))
+    step_list longest = longest_steps(model, 1);
+    SCOPED char *command = has_several_steps(model) ? step_command(model, longest.items[0]->number)
                                                     : report_command(model, next_view(model), NULL);
 
+    free(longest.items);
     for (size_t i = 0; i < findings->count; i++)
         if (strcmp(findings->items[i].command, command) == 0)
             return;

@@ -1,24 +1,25 @@
 /* MPI calls, who talks to whom, and how large the messages are. */
 
-/** @typedef {[fromBlock: number, toBlock: number, messages: number, bytes: number]} MatrixCell */
-
-/** @type {{blockRanks: number, jobSize: number, cells: MatrixCell[]}} */
-const wholeMatrix = /** @type {any} */ (data).matrix;
 let matrixShowsMessages = false;
+
+/** @param {Chosen} chosen @returns {MatrixData} */
+function wholeMatrix(chosen) {
+    return mpiData.steps[chosen.step]?.matrix ?? mpiData.matrix;
+}
 
 /**
  * The cells that touch a chosen rank, and the blocks of ranks on the axes.
  * @param {Chosen} chosen
  */
 function matrixData(chosen) {
-    const {blockRanks, jobSize} = wholeMatrix,
+    const {blockRanks, jobSize} = wholeMatrix(chosen),
         mostPadded = 4096;
     /** @param {number} block @returns {[number, number]} */
     const ranksOf = block => [
         block * blockRanks,
         Math.max(block * blockRanks, Math.min((block + 1) * blockRanks, jobSize || Infinity) - 1),
     ];
-    const cells = wholeMatrix.cells.filter(
+    const cells = wholeMatrix(chosen).cells.filter(
         ([from, to]) => chosen.hasRanks(...ranksOf(from)) || chosen.hasRanks(...ranksOf(to)),
     );
     const blocks = new Set(cells.flatMap(([from, to]) => [from, to]));
@@ -32,8 +33,8 @@ function matrixData(chosen) {
     return {cells, ranksOf, axis: [...blocks].sort((a, b) => a - b)};
 }
 
-/** @param {ReturnType<typeof matrixData>} matrix */
-function matrixFigure({cells, ranksOf, axis}) {
+/** @param {Chosen} chosen @param {ReturnType<typeof matrixData>} matrix */
+function matrixFigure(chosen, {cells, ranksOf, axis}) {
     const field = matrixShowsMessages ? 2 : 3,
         format = matrixShowsMessages ? formatCount : formatBytes,
         heat = colourRamp("heat");
@@ -64,7 +65,7 @@ function matrixFigure({cells, ranksOf, axis}) {
                     cell ? `${formatBytes(cell[3])} in ${counted(cell[2], "message")}` : "no messages",
                 ];
             },
-            pick: row => goTo({ranks: formatRange(...ranksOf(axis[row]))}),
+            pick: row => goTo({step: chosen.route.step, ranks: formatRange(...ranksOf(axis[row]))}),
         }),
         rampLegend("none", `${format(most)}, square-root scale`),
     ];
@@ -77,7 +78,9 @@ function matrixCard(chosen) {
     const show = () =>
         fill(
             holder,
-            matrix.cells.length ? matrixFigure(matrix) : emptyNote("The chosen ranks exchanged no messages."),
+            matrix.cells.length
+                ? matrixFigure(chosen, matrix)
+                : emptyNote("The chosen ranks exchanged no messages."),
         );
     const tools = [
         switcher("Values", ["Bytes", "Messages"], Number(matrixShowsMessages), index => {
@@ -86,14 +89,15 @@ function matrixCard(chosen) {
         }),
     ];
     show();
-    if (!wholeMatrix.cells.length) return null;
+    if (!wholeMatrix(chosen).cells.length) return null;
     const about = "Point-to-point only. Rows send, columns receive.";
-    return card(chosen, {id: "matrix", title: "Communication matrix", scope: "ranks", tools, about}, holder);
+    const title = titleOfStep(chosen, "Communication matrix");
+    return card(chosen, {id: "matrix", title, scope: "ranks", tools, about}, holder);
 }
 
 /** @param {Chosen} chosen */
 function sizesCard(chosen) {
-    const rows = rowsOf("mpi-sizes"),
+    const rows = stepRows(chosen, "mpi-sizes"),
         largest = mostOf(rows, row => row.min_bytes),
         high = 4 * Math.max(512, largest);
     /** @type {[number, string][]} */
@@ -123,13 +127,14 @@ function sizesCard(chosen) {
     });
     if (!rows.length) return null;
     const about = "In powers of two. Each call has its own vertical scale.";
-    return card(chosen, {id: "sizes", title: "Message sizes", about}, element("div.multiples", figures));
+    const title = titleOfStep(chosen, "Message sizes");
+    return card(chosen, {id: "sizes", title, scope: "step", about}, element("div.multiples", figures));
 }
 
 /** @param {Chosen} chosen @param {"mpi" | "mpi-sites"} view @param {string} title */
 function callsCard(chosen, view, title) {
-    const rows = rowsOf(view),
-        total = sumOf(rowsOf("mpi"), row => row.time_s),
+    const rows = stepRows(chosen, view),
+        total = sumOf(stepRows(chosen, "mpi"), row => row.time_s),
         most = mostOf(rows, row => row.time_s) / total;
     /** @type {Column<Row>} */
     const share = {
@@ -141,7 +146,20 @@ function callsCard(chosen, view, title) {
     const perRank = view === "mpi" ? ["rank_min_s", "rank_mean_s", "rank_max_s", "max_rank"] : ["max_rank"];
     const totals = ["time_s", "count", "sent_bytes", "received_bytes"];
     const columns = ["call", "function", sourceColumn, share, ...totals, ...perRank];
-    return viewCard(chosen, view, {title, about: "Wall time, summed over ranks."}, {columns, rows: 8});
+    const about =
+        hasSteps && !chosen.step
+            ? "Wall time, summed over all steps. Choose a step to compare its ranks."
+            : "Wall time, summed over ranks.";
+    title = titleOfStep(chosen, title);
+    return viewCard(chosen, view, {title, scope: "step", about}, {columns, items: rows, rows: 8});
+}
+
+/** @param {Chosen} chosen */
+function pairsCard(chosen) {
+    const items = stepRows(chosen, "mpi-pairs"),
+        title = titleOfStep(chosen, "Busiest pairs");
+    if (!items.length) return null;
+    return viewCard(chosen, "mpi-pairs", {id: "pairs", title, scope: "step"}, {items, rows: 8});
 }
 
 /** @type {Section} */
@@ -149,18 +167,22 @@ const mpiSection = {
     id: "mpi",
     title: "MPI",
     hasData: rowsOf("mpi").length > 0,
-    render: chosen => [
-        callsCard(chosen, "mpi", "MPI calls"),
-        cardRow("even", matrixCard(chosen), sizesCard(chosen)),
-        callsCard(chosen, "mpi-sites", "Call sites"),
-        rowsOf("mpi-pairs").length > 0 &&
-            viewCard(chosen, "mpi-pairs", {id: "pairs", title: "Busiest pairs"}, {rows: 8}),
-    ],
+    render(chosen) {
+        const missing = missingStepNotice(chosen);
+        if (missing) return [missing, pairsCard(chosen)];
+        return [
+            callsCard(chosen, "mpi", "MPI calls"),
+            cardRow("even", matrixCard(withinOneStep(chosen)), sizesCard(chosen)),
+            callsCard(chosen, "mpi-sites", "Call sites"),
+            pairsCard(chosen),
+        ];
+    },
 };
 
 addSubject({
     name: "mpi",
     sections: [ranksSection, mpiSection],
+    outline: stepsCard,
     tile: () =>
         summary.parallel_efficiency !== null &&
         tile(

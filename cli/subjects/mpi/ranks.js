@@ -1,12 +1,11 @@
 /* How the ranks differ: in each function, and in their time in MPI. */
 
-const mpiGroup = {name: "MPI", colour: "orange", about: "All that is inside the call, spinning included"};
 const outsideMpi = {name: "outside MPI", colour: "blue"};
 let heatMapShowsDifference = false;
 
 /** @param {Chosen} chosen */
 function chosenRankRows(chosen) {
-    return rowsOf("ranks").filter(row => chosen.hasRanks(row.rank));
+    return stepRows(chosen, "ranks").filter(row => chosen.hasRanks(row.rank));
 }
 
 /**
@@ -14,11 +13,11 @@ function chosenRankRows(chosen) {
  * @param {Chosen} chosen
  */
 function rankSplit(chosen) {
-    const rows = chosenRankRows(chosen).filter(row => row.mpi_s !== null);
-    const which =
-        rowsOf("ranks").length < summary.ranks
-            ? ` among the first ${formatCount(rowsOf("ranks").length)}`
-            : "";
+    if (hasSteps && !chosen.step) return null;
+    const rows = chosenRankRows(chosen).filter(row => row.mpi_s !== null),
+        kept = stepRows(chosen, "ranks").length;
+    const all = summary.ranks ?? rowsOf("steps").find(row => row.step === chosen.step)?.profiled_ranks;
+    const which = kept < all ? ` among the first ${formatCount(kept)}` : "";
     return splitFigure(
         [
             {...outsideMpi, amount: sumOf(rows, row => row.compute_s) / rows.length},
@@ -60,8 +59,8 @@ function heatMapData(chosen) {
     return {ranks, rows};
 }
 
-/** @param {ReturnType<typeof heatMapData>} map */
-function heatMap({ranks, rows}) {
+/** @param {Chosen} chosen @param {ReturnType<typeof heatMapData>} map */
+function heatMap(chosen, {ranks, rows}) {
     const heat = colourRamp("heat"),
         cool = colourRamp("cool");
     const values = rows.flatMap(({weights, mean}, row) =>
@@ -102,7 +101,8 @@ function heatMap({ranks, rows}) {
                               `${signed(weight - mean)} from the mean`),
                 ];
             },
-            pick: (_row, column) => goTo({ranks: formatRange(ranks[column].first, ranks[column].last)}),
+            pick: (_row, column) =>
+                goTo({step: chosen.route.step, ranks: formatRange(ranks[column].first, ranks[column].last)}),
         }),
         element(
             "div.plot-foot",
@@ -122,7 +122,7 @@ function heatMapCard(chosen) {
     const map = heatMapData(chosen),
         holder = element("div");
     const show = () =>
-        fill(holder, map.rows.length ? heatMap(map) : emptyNote("The chosen ranks have no samples."));
+        fill(holder, map.rows.length ? heatMap(chosen, map) : emptyNote("The chosen ranks have no samples."));
     const tools = [
         switcher("Values", ["Self", "Difference from mean"], Number(heatMapShowsDifference), index => {
             heatMapShowsDifference = index === 1;
@@ -133,7 +133,8 @@ function heatMapCard(chosen) {
     const about =
         `Self ${measure} of the ${map.rows.length} functions that weigh most on any rank. ` +
         `Small differences may be sampling noise.`;
-    return card(chosen, {id: "heat-map", title: "Functions by rank", scope: "both", about, tools}, holder);
+    const title = titleOfStep(chosen, "Functions by rank");
+    return card(chosen, {id: "heat-map", title, scope: "both", about, tools}, holder);
 }
 
 /** @param {Chosen} chosen @param {Row[]} rows */
@@ -169,11 +170,11 @@ function rankTimeCard(chosen, rows) {
             `outside MPI ${formatSeconds(rows[column].compute_s)}`,
             `in MPI ${formatSeconds(rows[column].mpi_s)} ` + `(${formatShare(rows[column].mpi_pct / 100)})`,
         ],
-        pick: (_row, column) => goTo({ranks: String(rows[column].rank)}),
+        pick: (_row, column) => goTo({step: chosen.route.step, ranks: String(rows[column].rank)}),
     });
     return card(
         chosen,
-        {id: "rank-time", title: "Time in MPI by rank", scope: "ranks", about, tools},
+        {id: "rank-time", title: titleOfStep(chosen, "Time in MPI by rank"), scope: "ranks", about, tools},
         figure,
     );
 }
@@ -183,15 +184,19 @@ const ranksSection = {
     id: "ranks",
     title: "Ranks",
     hasData: hasRanks,
-    render(chosen) {
+    render(wanted) {
+        const chosen = withinOneStep(wanted);
         const items = chosenRankRows(chosen),
             timed = items.filter(row => row.mpi_s !== null);
         const times = ["wall_s", "cpu_s", "compute_s", "mpi_s", "mpi_pct"];
         const columns = ["rank", "host", ...times, "ending", "in_call", "called_from"];
+        const title = titleOfStep(chosen, "Ranks");
         return [
+            chosen !== wanted &&
+                notice("note", "Ranks are compared within one step. This is the longest; the menu has more."),
             heatMapCard(chosen),
             rankTimeCard(chosen, timed),
-            viewCard(chosen, "ranks", {title: "Ranks", scope: "ranks"}, {columns, items, rows: 16}),
+            viewCard(chosen, "ranks", {title, scope: "ranks"}, {columns, items, rows: 16}),
         ];
     },
 };

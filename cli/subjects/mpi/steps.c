@@ -35,6 +35,16 @@ static struct cell size_cell(const struct step *step)
     return integer_cell(max_u64(step->job_size, step->rank_count));
 }
 
+/* One rank of several has nothing to be compared with. */
+static struct mpi_efficiency compare_ranks(const struct step *step)
+{
+    struct mpi_efficiency pop = measure_efficiency(step);
+
+    if (pop.ranks < min_u64(step->job_size, 2))
+        pop.load_balance = pop.communication = pop.parallel = NAN;
+    return pop;
+}
+
 static struct cell slowest_cell(const struct mpi_efficiency *pop)
 {
     return id_cell(pop->ranks > 1 ? pop->slowest_rank : NO_RANK);
@@ -58,7 +68,7 @@ void steps_view(const struct view_request *request, struct table *table)
                 {"mpi_phase_s", COLUMN_SECONDS, true}, {"profiled_ranks", COLUMN_COUNT, has_all_ranks},
                 {"ending", COLUMN_TEXT, all_ended_well});
     FOR_EACH (step, model->steps) {
-        struct mpi_efficiency pop = measure_efficiency(step);
+        struct mpi_efficiency pop = compare_ranks(step);
         ADD_CELLS(table, integer_cell(step->number), text_cell(step->speaker->command), size_cell(step),
                   real_cell(begin_s(model, step)), real_cell(step_wall_s(step)), real_cell(pop.load_balance),
                   real_cell(pop.communication), real_cell(pop.parallel), slowest_cell(&pop),
@@ -136,12 +146,11 @@ void print_steps(const struct model *model, const struct findings *findings, con
             others_s += step_wall_s(step);
             continue;
         }
-        struct mpi_efficiency pop = measure_efficiency(step);
-        double if_whole = pop.ranks > 1 || step->job_size <= 1 ? 1 : NAN;
+        struct mpi_efficiency pop = compare_ranks(step);
         SCOPED char *ending = describe_process_ending(step->worst);
         ADD_CELLS(&table, integer_cell(step->number), size_cell(step), real_cell(begin_s(model, step)),
                   real_cell(step_wall_s(step)), real_cell(gaps_s[step - model->steps.items]),
-                  real_cell(pop.load_balance * if_whole), real_cell(pop.parallel * if_whole),
+                  real_cell(pop.load_balance), real_cell(pop.parallel),
                   ended_well(step)
                       ? text_cell(step->speaker->command)
                       : owned_cell(&table, format_string("[%s] %s", ending, step->speaker->command)));

@@ -132,7 +132,7 @@ static void mpi_pairs_view(const struct view_request *request, struct table *tab
 #define NO_RANKS "This profile has no MPI ranks."
 
 const struct view mpi_views[] = {
-    {"steps", "each MPI job of a script: when it ran, and how efficiently", steps_view, DETAIL_NO_NAMES, 50,
+    {"steps", "each MPI job of a script: when it ran, and how efficiently", steps_view, DETAIL_FUNCTIONS, 50,
      .is_of_whole_processes = true, .if_empty = NO_RANKS},
     {"ranks", "each MPI rank's wall, CPU and MPI time", ranks_view, DETAIL_INLINED, 64, .if_empty = NO_RANKS},
     {"imbalance", "the functions whose time differs most between ranks", imbalance_view, DETAIL_INLINED, 20,

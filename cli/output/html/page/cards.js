@@ -1,19 +1,25 @@
 /* The pieces that sections are made of. */
 
 /**
- * Which filters a card obeys.
- * @typedef {"both" | "ranks" | "none"} Scope
+ * Which filters a card obeys. Each includes those after it, and "both" adds threads to ranks.
+ * @typedef {"both" | "ranks" | "step" | "none"} Scope
  * @typedef {{id: string, title: string, scope?: Scope, about?: string, tools?: Child[]}} Heading
  */
 
 /** @param {Chosen} chosen @param {Scope} scope */
 function scopeBadge(chosen, scope) {
     if (!chosen.isFiltered) return null;
-    const obeys = scope === "both" || (scope === "ranks" && chosen.rankRanges.length > 0);
+    const hasRanks = chosen.rankRanges.length > 0,
+        hasThread = chosen.route.thread !== "";
+    const obeyed = [
+        scope !== "none" && chosen.step && "step",
+        scope === "ranks" && hasRanks && "rank",
+    ].filter(Boolean);
+    const obeys = scope === "both" || obeyed.length > 0;
     const text = !obeys
         ? "whole run, not filtered"
-        : scope === "ranks" && chosen.route.thread
-          ? "filtered by rank only"
+        : scope !== "both" && (hasThread || (scope === "step" && hasRanks))
+          ? `filtered by ${obeyed.join(" and ")} only`
           : "filtered";
     return element("span", {class: obeys ? "badge filtered" : "badge"}, text);
 }

@@ -1,4 +1,4 @@
-/* The bar that chooses ranks and threads. */
+/* The bar that chooses steps, ranks and threads. */
 
 /**
  * @param {string} label
@@ -34,13 +34,16 @@ function threadOptions(label, lanesByKey, describe, current) {
 
 /** @param {Chosen} chosen */
 function threadMenu(chosen) {
-    const lanes = allLanes.filter(lane => lane.pid && chosen.hasRanks(lane.firstRank)),
+    const lanes = allLanes.filter(
+            lane => lane.pid && chosen.hasStep(lane.step) && chosen.hasRanks(lane.firstRank),
+        ),
         threads = lanes.filter(lane => lane.tid);
     const processes = groupBy(lanes, lane => threadKeys.process(lane, lane.firstRank)),
         current = chosen.route.thread;
     /** @param {Lane} lane */
     const owner = lane =>
-        processes.size < 2 ? "" : lane.firstRank >= 0 ? `rank ${lane.firstRank}, ` : `pid ${lane.pid}, `;
+        (lane.step && !chosen.step ? `step ${lane.step}, ` : "") +
+        (processes.size < 2 ? "" : lane.firstRank >= 0 ? `rank ${lane.firstRank}, ` : `pid ${lane.pid}, `);
     const menu = element(
         "select",
         {id: "thread-filter"},
@@ -71,6 +74,25 @@ function threadMenu(chosen) {
         );
     menu.addEventListener("change", () => goTo({thread: menu.value}));
     return menu.length > 1 && element("label", "Threads", menu);
+}
+
+/** @param {Chosen} chosen */
+function stepMenu(chosen) {
+    const commands = new Map(rowsOf("steps").map(row => [row.step, fitName(row.command, 40)]));
+    const menu = element(
+        "select",
+        {id: "step-filter"},
+        element("option", {value: ""}, "all"),
+        laneSteps.map(step =>
+            element(
+                "option",
+                {value: String(step), selected: step === chosen.step},
+                commands.has(step) ? `${step}: ${commands.get(step)}` : String(step),
+            ),
+        ),
+    );
+    menu.addEventListener("change", () => goTo({step: menu.value, ranks: "", thread: ""}));
+    return element("label", "Step", menu);
 }
 
 /** @param {Chosen} chosen */
@@ -119,14 +141,15 @@ function describeChoice(chosen) {
 
 /** @param {Chosen} chosen */
 function renderFilters(chosen) {
-    const controls = [hasRanks && rankBox(chosen), threadMenu(chosen)],
-        isSet = chosen.route.ranks || chosen.route.thread;
+    const showsRanks = hasRanks && (!hasSteps || chosen.step > 0);
+    const controls = [hasSteps && stepMenu(chosen), showsRanks && rankBox(chosen), threadMenu(chosen)],
+        isSet = chosen.route.step || chosen.route.ranks || chosen.route.thread;
     const notices = pruningNotices("filters");
     byId("filters").hidden = !controls.some(Boolean) && !isSet && !notices.length;
     fill(
         byId("filters"),
         controls,
-        isSet && button("Clear", () => goTo({ranks: "", thread: ""})),
+        isSet && button("Clear", () => goTo({step: "", ranks: "", thread: ""})),
         describeChoice(chosen),
         notices,
     );

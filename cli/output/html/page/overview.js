@@ -2,6 +2,7 @@
 
 function overviewTiles() {
     const workers = [
+        hasSteps && counted(summary.steps, "step"),
         summary.ranks && counted(summary.ranks, "rank"),
         summary.processes !== (summary.ranks ?? 1) && counted(summary.processes, "process", "es"),
         counted(summary.threads, "thread"),
@@ -146,6 +147,7 @@ const overviewSection = {
         return [
             chosen.isFiltered && element("p.tiles-scope", scopeBadge(chosen, "none")),
             overviewTiles(),
+            ...subjects.map(subject => subject.outline?.(chosen)),
             cardRow(
                 "uneven",
                 element("div.pile", splitCard(chosen, sums), heaviestCard(chosen, sums)),

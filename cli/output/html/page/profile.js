@@ -5,7 +5,7 @@
  * @typedef {{id: number, name: string, shortName: string, module: string | null, kind: string,
  *     group: Group}} Func
  * @typedef {{func: Func, offset: number, file: string | null, line: number}} Place
- * @typedef {{firstRank: number, lastRank: number, pid: number, tid: number, number: number,
+ * @typedef {{step: number, firstRank: number, lastRank: number, pid: number, tid: number, number: number,
  *     name: string | null, slice: SliceData}} Lane
  * @typedef {Record<string, any>} Row A view's row, by the names of its columns.
  */
@@ -16,10 +16,11 @@ const data = JSON.parse(byId("data").textContent ?? "");
 /**
  * None if the page lacks that view.
  * @param {string} view
+ * @param {Record<string, TableData>} tables
  * @returns {Row[]}
  */
-function rowsOf(view) {
-    const {columns, rows} = data.tables[view] ?? {columns: [], rows: []};
+function rowsOf(view, tables = data.tables) {
+    const {columns, rows} = tables[view] ?? {columns: [], rows: []};
     return rows.map(row => Object.fromEntries(columns.map(([name], at) => [name, row[at]])));
 }
 
@@ -119,7 +120,8 @@ function placeAt(id) {
 
 /** @type {Lane[]} */
 const allLanes = data.lanes
-    .map(([firstRank, lastRank, pid, tid, number, name, slice]) => ({
+    .map(([step, firstRank, lastRank, pid, tid, number, name, slice]) => ({
+        step,
         firstRank,
         lastRank,
         pid,
@@ -128,6 +130,12 @@ const allLanes = data.lanes
         name,
         slice,
     }))
-    .sort((a, b) => a.firstRank - b.firstRank || a.pid - b.pid || a.number - b.number);
+    .sort((a, b) => a.step - b.step || a.firstRank - b.firstRank || a.pid - b.pid || a.number - b.number);
+
+/** A script ran several MPI jobs, so a rank's number means something only within a step. */
+const hasSteps = summary.steps > 1;
+
+/** Those that can be chosen. */
+const laneSteps = [...new Set(allLanes.map(lane => lane.step).filter(step => step > 0))];
 
 const hasRanks = new Set(allLanes.map(lane => lane.firstRank).filter(rank => rank >= 0)).size > 1;

@@ -2,7 +2,7 @@
 
 /** @param {Chosen} chosen */
 function pruningCard(chosen) {
-    const whole = new Chosen({section: "", ranks: "", thread: "", func: ""});
+    const whole = new Chosen({section: "", step: "", ranks: "", thread: "", func: ""});
     const prunedLanes = allLanes.filter(
         ({slice}) =>
             lacksFunctions(slice) ||

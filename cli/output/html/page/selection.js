@@ -2,7 +2,7 @@
  * back button and bookmarks work. */
 
 /**
- * @typedef {{section: string, ranks: string, thread: string, func: string}} Route
+ * @typedef {{section: string, step: string, ranks: string, thread: string, func: string}} Route
  * @typedef {{func: Func, samples: number, self: number, total: number}} FuncSum
  * @typedef {Place & {samples: number, self: number}} PlaceSum
  * @typedef {{func: Func, parent: Frame | null, children: Frame[], self: number, total: number}} Frame
@@ -12,8 +12,8 @@
 function readRoute() {
     const [section, query] = location.hash.slice(1).split("?"),
         values = new URLSearchParams(query);
-    const [ranks, thread, func] = ["ranks", "thread", "func"].map(key => values.get(key) ?? "");
-    return {section, ranks, thread, func};
+    const [step, ranks, thread, func] = ["step", "ranks", "thread", "func"].map(key => values.get(key) ?? "");
+    return {section, step, ranks, thread, func};
 }
 
 /** @param {Partial<Route>} changes */
@@ -59,10 +59,15 @@ class Chosen {
     /** @param {Route} route */
     constructor(route) {
         this.route = route;
-        this.rankRanges = parseRanks(route.ranks) ?? [];
-        this.isFiltered = this.rankRanges.length > 0 || route.thread !== "";
+        /** 0 for all. */
+        this.step = (hasSteps && Number(route.step)) || 0;
+        this.rankRanges = (hasSteps && !this.step ? null : parseRanks(route.ranks)) ?? [];
+        this.isFiltered = this.step !== 0 || this.rankRanges.length > 0 || route.thread !== "";
         this.lanes = allLanes.filter(
-            lane => this.hasRanks(lane.firstRank, lane.lastRank) && this.hasThread(lane, lane.firstRank),
+            lane =>
+                this.hasStep(lane.step) &&
+                this.hasRanks(lane.firstRank, lane.lastRank) &&
+                this.hasThread(lane, lane.firstRank),
         );
         /** The whole run's own slice is pruned less than its lanes are. */
         this.slices =
@@ -70,6 +75,11 @@ class Chosen {
         this.total = sumOf(this.slices, slice => slice[0]);
         this.sampledTotal = sumOf(this.slices, slice => slice[1]);
         this.samples = sumOf(this.slices, slice => slice[2]);
+    }
+
+    /** @param {number} step */
+    hasStep(step) {
+        return !this.step || step === this.step;
     }
 
     /**

@@ -10,6 +10,7 @@
  * @property {string} name As in the command's table of subjects.
  * @property {Section[]} sections
  * @property {() => Child} [tile] For the overview's first row.
+ * @property {(chosen: Chosen) => Child} [outline] For the overview, below the tiles.
  * @property {(chosen: Chosen) => Child} [split] For the overview's card on where the time went.
  * @property {{kind: string, group: Group}} [frames] Its frames in call stacks, which are in no module.
  * @property {SpanStyle} [spans]

@@ -52,9 +52,9 @@ function blocksOf(track) {
 }
 
 /** @param {TrackData} track */
-function trackOwner({rank, pid, tid, number}) {
+function trackOwner({step, rank, pid, tid, number}) {
     return rank >= 0
-        ? `rank ${rank}${number ? ` thread ${number}` : ""}`
+        ? `${step ? `step ${step} ` : ""}rank ${rank}${number ? ` thread ${number}` : ""}`
         : summary.processes > 1
           ? `pid ${pid}${number ? ` tid ${tid}` : ""}`
           : `thread ${number}`;
@@ -178,8 +178,9 @@ const timelineSection = {
     hasData: data.timeline.tracks.length > 0,
     render(chosen) {
         const tracks = data.timeline.tracks
+            .filter(track => chosen.hasStep(track.step))
             .filter(track => chosen.hasRanks(track.rank) && chosen.hasThread(track, track.rank))
-            .sort((a, b) => a.rank - b.rank || a.pid - b.pid || a.number - b.number);
+            .sort((a, b) => a.step - b.step || a.rank - b.rank || a.pid - b.pid || a.number - b.number);
         const about =
             `Wall time since the first process began. ` +
             `Height is the share of time that the events ` +

@@ -28,8 +28,9 @@
  */
 
 /**
- * A rank is -1, and a pid or tid 0, where there is none or no single one.
- * @typedef {[firstRank: number, lastRank: number, pid: number, tid: number, threadNumber: number,
+ * A rank is -1, and a pid or tid 0, where there is none or no single one. A step is 0 outside the steps and
+ * in a run that has only one, and -1 where the lane has several.
+ * @typedef {[step: number, firstRank: number, lastRank: number, pid: number, tid: number, threadNumber: number,
  *     name: string | null, slice: SliceData]} LaneData
  */
 
@@ -39,6 +40,7 @@
 
 /**
  * @typedef {object} TrackData
+ * @property {number} step
  * @property {number} rank
  * @property {number} pid
  * @property {number} tid
