@@ -8,6 +8,7 @@ import struct
 
 import test_html
 from harness import HOTBIN, Profile, TestCase, build, needs
+from test_energy import P0, READ, EnergyCase, joules
 from test_html import PageCase, export, record
 
 START_AT, PID_AT, RANK_AT, LAUNCH_AT = 48, 96, 104, 416  # In a file, as docs/file-format.md has them.
@@ -154,6 +155,15 @@ class Steps(TestCase):
         self.assertRegex(screen, r"(?s)1000 MPI jobs.*\(992 more.*16 longest steps were judged")
         self.assertLess(len(screen.splitlines()), 60)
         self.assertLess(export(profile).stat().st_size, 5 * 10**6)
+
+
+@needs("mpirun.mpich")
+class EnergyOfSteps(EnergyCase):
+    def test_a_step_has_the_energy_of_its_own_time(self):
+        self.plant({P0: "package-0"})
+        jobs = [" ".join(map(str, [HYDRA, "-n", 1, *self.consume(READ, f"add:{P0}:{used}", READ)])) for used in (3, 5)]
+        profile = self.profile("sh", "-c", "; ".join(jobs), options=self.options())
+        self.assertEqual([joules(profile, *options)["total"] for options in ([], ["--step", 1], ["--step", 2])], [8, 3, 5])
 
 
 def tearDownModule():

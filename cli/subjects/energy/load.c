@@ -4,14 +4,15 @@
 
 #include "cli/model/model.h"
 #include "cli/model/selection.h"
+#include "cli/model/steps.h"
 #include "cli/read/image.h"
 #include "cli/read/proc.h"
 #include "cli/subjects/energy/subject.h"
 #include "cli/subjects/energy/sums.h"
 
-static const struct energy_reading *reading_at(const struct energy_log *log, size_t index)
+static struct energy_reading *reading_at(const struct energy_log *log, size_t index)
 {
-    return (const struct energy_reading *)(log->readings + index * energy_reading_bytes(log->domains.count));
+    return (struct energy_reading *)(log->readings + index * energy_reading_bytes(log->domains.count));
 }
 
 static uint64_t unix_ns_of(const struct energy_log *log, size_t index)
@@ -198,6 +199,45 @@ static const char *add_host(struct model *model, const struct energy_log *logs, 
     return isnan(host.total.joules) ? explain_missing_total(&host) : NULL;
 }
 
+/* Moves a reading to a time between it and its neighbour, as if the power had been even there. */
+static void move_reading(struct energy_log *log, size_t index, size_t neighbour, uint64_t unix_ns)
+{
+    struct energy_reading *moved = reading_at(log, index), *other = reading_at(log, neighbour);
+    uint64_t at_ns = unix_ns - log->process.start_unix_ns;
+    double share = (double)(int64_t)(at_ns - moved->at_ns) / (double)(int64_t)(other->at_ns - moved->at_ns);
+
+    moved->at_ns = at_ns;
+    for (size_t i = 0; i < log->domains.count; i++) {
+        struct energy_value *value = &moved->values[i], far = other->values[i];
+        if (value->energy_uj == ENERGY_NOT_READ || far.energy_uj == ENERGY_NOT_READ) {
+            value->energy_uj = ENERGY_NOT_READ;
+            continue;
+        }
+        value->energy_uj += llround(share * (double)(int64_t)(far.energy_uj - value->energy_uj));
+        value->unknown_ns += llround(share * (double)(int64_t)(far.unknown_ns - value->unknown_ns));
+    }
+}
+
+static void cut_to_step(struct energy_log *log, const struct step *step)
+{
+    size_t first = 0, end = log->count, bytes = energy_reading_bytes(log->domains.count);
+
+    while (first + 1 < end && unix_ns_of(log, first + 1) <= step->start_unix_ns)
+        first++;
+    while (first + 1 < end && unix_ns_of(log, end - 2) >= step->end_unix_ns)
+        end--;
+    if (first + 2 > end || step->start_unix_ns == step->end_unix_ns) {
+        log->count = 0;
+        return;
+    }
+    if (unix_ns_of(log, first) < step->start_unix_ns)
+        move_reading(log, first, first + 1, step->start_unix_ns);
+    if (unix_ns_of(log, end - 1) > step->end_unix_ns)
+        move_reading(log, end - 1, end - 2, step->end_unix_ns);
+    log->count = end - first;
+    memmove(log->readings, reading_at(log, first), log->count * bytes);
+}
+
 static int compare_logs(const void *left, const void *right)
 {
     const struct process_record *a = left, *b = right;
@@ -272,6 +312,12 @@ void energy_model_finish(struct model *model)
     struct energy_model *energy = energy_of(model);
     struct used_hosts used = {0};
 
+    if (energy->logs.count && chosen_step(model)) {
+        FOR_EACH (log, energy->logs)
+            cut_to_step(log, chosen_step(model));
+        model_note(model, NOTE_INFO,
+                   "The energy is all that the step's hosts used while it ran, for whatever else too.");
+    }
     if (energy->logs.count) {
         used = find_used_hosts(model);
         SORT(energy->logs, compare_logs);
