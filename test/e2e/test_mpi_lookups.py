@@ -24,10 +24,10 @@ class Lookups:
     def library(self):
         return library_of(self.build("shim.c", "-DADAPTER", "-shared", "-fPIC"))
 
-    def profile_shim(self, *flags, **more):
+    def profile_shim(self, *flags):
         adapter = build("programs/mpi/shim.c", "-DADAPTER", "-shared", "-fPIC", compiler=f"mpicc.{self.mpi}", name="libmpiwrapper.so")
         shim = build("programs/mpi/shim.c", "-DSHIM", "-shared", "-fPIC", *flags, name="libmpitrampoline.so")
-        return self.profile_job(2, build("programs/mpi/shim.c", shim), env={"ADAPTER": adapter}, **more)
+        return self.profile_job(2, build("programs/mpi/shim.c", shim), env={"ADAPTER": adapter})
 
     def check_script(self, interface, *libraries):
         profile = self.profile_job(2, PYTHON, TEST / "programs/mpi/looked_up.py", interface, self.library(), *libraries)
@@ -64,7 +64,12 @@ class LookupsWithFortran(Lookups):
 
 class LookupsMpich(MpiCase):
     mpi = "mpich"
-    library, check_script = Lookups.library, Lookups.check_script
+    library, check_script, profile_shim = Lookups.library, Lookups.check_script, Lookups.profile_shim
+
+    def test_an_mpi_in_another_namespace_is_reported_as_not_counted(self):
+        profile = self.profile_shim("-DNAMESPACE")
+        self.assertEqual(calls(profile), {})
+        self.assertIn("not counted", profile.notes())
 
     def test_a_static_mpi_is_reported_as_not_counted(self):
         flags = execute(["pkg-config", "--cflags", "--static", "--libs", "mpich"]).stdout.replace("-lmpich", "-l:libmpich.a").split()

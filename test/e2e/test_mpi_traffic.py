@@ -85,7 +85,8 @@ class Traffic:
         return {row["call"] for row in profile.rows("mpi")}
 
     def test_every_call_has_exact_counts_bytes_sizes_and_pairs(self):
-        self.assertEqual(self.check_traffic(), {f"MPI_{name}" for _, name, _, _ in ROWS if name not in NOT_IN_TRAFFIC})
+        left_out = NOT_IN_TRAFFIC | ({"Dist_graph_create"} if self.mpi == "mvapich" else set())
+        self.assertEqual(self.check_traffic(), {f"MPI_{name}" for _, name, _, _ in ROWS if name not in left_out})
 
     def test_the_table_of_calls_agrees_with_mpi_h(self):
         (self.folder / "header.c").write_text("#include <mpi.h>\n")

@@ -45,8 +45,8 @@ LIBRARIES = {
     "openmpi5": ("3.13", "3.13", "-lmpi"),
     "mpich5": ("3.14", "3.14", "-lmpi"),
     "standard_abi": ("3.14", "3.14", "-DMPI_ABI -lmpi_abi"),
-    "mvapich": ("mvapich", "mvapich", "-lmpi"),
-    "intel": ("intel", "mvapich", "-lmpi"),
+    "mvapich": ("mvapich", "mvapich", "-DON_MVAPICH -lmpi"),
+    "intel": ("intel", "3.14", "-lmpi"),
 }
 
 
@@ -69,7 +69,7 @@ def write_compilers(library, prefix, headers, flags):
 
 
 def case(name, installation, bases, also=(), **members):
-    members.update(launcher=str(FOLDER / installation / "bin/mpirun"),
+    members.update(launcher=str(FOLDER / installation / "bin/mpiexec"),
                    setUpClass=classmethod(lambda _: list(map(install, (installation, *also)))))
     return type(name, (*bases, MpiCase), members)
 
@@ -88,7 +88,7 @@ def library_tests():
     for library, (installation, headers, flags) in LIBRARIES.items():
         write_compilers(library, FOLDER / installation, FOLDER / headers, flags)
         tests = case(library, installation, (Traffic, NewCalls, Bindings, Lookups, LsbJobs, Newest), also=[headers], mpi=library)
-        yield from map(tests, names + ["test_large_counts"] * (library != "openmpi5") + ["test_the_newest_rows"] * (library == "mpich5"))
+        yield from map(tests, names + ["test_large_counts"] * (library != "openmpi5") + ["test_the_newest_rows", "test_a_session_after_the_last"] * (library == "mpich5"))
 
 
 class Newest:
@@ -98,6 +98,10 @@ class Newest:
 
     def test_the_newest_rows(self):
         self.check_rows("_5")
+
+    def test_a_session_after_the_last(self):
+        """MPICH 4.0 crashes on this by itself."""
+        self.check_sessions("again", 4)
 
 
 class Julia:

@@ -390,7 +390,9 @@ static void topologies(void)
     CALL(Dist_graph_create_adjacent, WORLD, rank ? 1 : 0, first, weights, rank ? 0 : 2, others, weights,
          MPI_INFO_NULL, 0, &comm);
     neighbourhood(comm, rank == 0 ? 2 : 0, 0);
+#ifndef ON_MVAPICH /* MVAPICH 4.1 hangs in this, also without hotbin. */
     CALL(Dist_graph_create, WORLD, 1, &rank, (int[]){1}, &right, weights, MPI_INFO_NULL, 0, &comm);
+#endif
 }
 
 static void exchange(MPI_Comm comm, int to, int to_in_world)
