@@ -114,6 +114,11 @@ class Threads(ScalingCase):
         self.statistical.assertAlmostEqual(losses["serial_work"], 0.075, delta=TOLERANCE_S)
         self.statistical.assertAlmostEqual(losses["[blocked]"], 0.06, delta=TOLERANCE_S)
 
+    def test_own_threads_that_come_and_go_are_workers_though_they_sleep(self):
+        small, large = (on_threads(count, "serial=0.1", "asleep=0.2", JOINS=1, HELPER=1) for count in (2, 8))
+        self.assertEqual(self.workers(small, large), [2, 8])
+        self.statistical.assertAlmostEqual(self.losses(small, large)["serial_work"], 0.075, delta=TOLERANCE_S)
+
     def test_too_few_cpus_are_a_row_and_a_warning(self):
         small = on_openmp(1, "shared=0.2")
         large = recorded("taskset", "-c", 0, build(SOURCE, "-fopenmp"), "shared=0.2", OMP_NUM_THREADS=2, OMP_WAIT_POLICY="passive")

@@ -78,8 +78,9 @@ static uint32_t book_samples(struct ledger *ledger)
     return kernel;
 }
 
-/* A leader that has no CPU holds the others up for as large a share as it runs alone. */
-static void book_clocks(struct ledger *ledger)
+/* A leader that has no CPU holds the others up for as large a share as it runs alone. Returns the entry
+ * of [no CPU], which is the root's if there is none. */
+static uint32_t book_clocks(struct ledger *ledger)
 {
     const struct model *model = ledger->model;
     double leaders_queue_s = 0, leaders_cpu_s = 0, alone_s = 0;
@@ -97,10 +98,12 @@ static void book_clocks(struct ledger *ledger)
     add_row(ledger, "[not running]", CAUSE_STARTUP, ledger->workers->absent_s);
     /* Wall samples go on while a thread has no CPU. */
     if (measures_wall_time(model) || leaders_cpu_s <= 0)
-        return;
-    uint32_t row = add_row(ledger, "[no CPU]", CAUSE_NO_CPU, ledger->queue_s);
+        return 0;
+    leaders_queue_s -= ledger->excused_s;
+    uint32_t row = add_row(ledger, "[no CPU]", CAUSE_NO_CPU, ledger->queue_s - ledger->excused_s);
     ledger->entries.items[row].leading_s = leaders_queue_s;
     ledger->entries.items[row].alone_s = leaders_queue_s * fmin(alone_s / leaders_cpu_s, 1);
+    return row;
 }
 
 static void mark_serial_threads(struct ledger *ledger, uint32_t kernel, const bool *is_parallel)
@@ -164,7 +167,7 @@ static void charge_serial_threads(struct ledger *ledger, double others)
     }
 }
 
-static void book_idle_time(struct ledger *ledger, uint32_t kernel)
+static void book_idle_time(struct ledger *ledger, uint32_t kernel, uint32_t no_cpu)
 {
     const struct workers *workers = ledger->workers;
     double room_s = workers->seen_count * ledger->model->wall_s,
@@ -176,17 +179,17 @@ static void book_idle_time(struct ledger *ledger, uint32_t kernel)
         alone_s += entry->alone_s;
         leading_s += fmax(entry->leading_s, entry->alone_s);
     }
+    double *queue_s = &ledger->entries.items[no_cpu].time_s[CAUSE_NO_CPU];
+    take(queue_s, booked_s(ledger) - room_s);
     if (booked_s(ledger) > room_s)
         shrink_to(ledger, room_s);
     double idle_s = fmax(room_s - booked_s(ledger), 0), claim_s = (threads - 1) * alone_s;
-    /* LLVM's runtime yields while it waits, which is time in the kernel. */
-    double yielded_s =
-        workers->has_runtime
-            ? fmax(fmin(claim_s + waits.all_s - idle_s, in_kernel->time_s[CAUSE_WORK] - in_kernel->leading_s),
-                   0)
-            : 0;
-    in_kernel->time_s[CAUSE_WORK] -= yielded_s;
-    charge_serial_threads(ledger, alone_s > 0 ? fmin(claim_s, idle_s + yielded_s) / alone_s : 0);
+    /* A thread that waits may seem busy: LLVM's runtime yields in the kernel, and spinning takes turns at a
+     * CPU. */
+    double members_kernel_s = workers->has_runtime ? in_kernel->time_s[CAUSE_WORK] - in_kernel->leading_s : 0;
+    idle_s += take(&in_kernel->time_s[CAUSE_WORK], fmin(claim_s + waits.all_s - idle_s, members_kernel_s));
+    idle_s += take(queue_s, fmin(claim_s - idle_s, *queue_s - ledger->entries.items[no_cpu].leading_s));
+    charge_serial_threads(ledger, alone_s > 0 ? fmin(claim_s, idle_s) / alone_s : 0);
     double rest_s = fmax(room_s - booked_s(ledger), 0), lock_s = fmin(rest_s, waits.lock_s),
            team_s = fmin(rest_s, waits.all_s) - lock_s;
     rest_s -= lock_s + team_s;
@@ -209,8 +212,7 @@ struct ledger open_ledger(const struct model *model, const struct workers *worke
     book_calls(&ledger, is_parallel);
     charge_serial_ranks(&ledger);
     mark_serial_threads(&ledger, kernel, is_parallel);
-    book_clocks(&ledger);
-    book_idle_time(&ledger, kernel);
+    book_idle_time(&ledger, kernel, book_clocks(&ledger));
     find_uneven_function(&ledger);
     return ledger;
 }

@@ -148,14 +148,6 @@ static struct leaders sum_leaders(const struct ledger *ledger)
     return sum;
 }
 
-static double take(double *from_s, double wanted_s)
-{
-    double taken_s = fmax(fmin(*from_s, wanted_s), 0);
-
-    *from_s -= taken_s;
-    return taken_s;
-}
-
 static bool is_call(const struct ledger *ledger, const struct entry *entry)
 {
     return entry->leaf || (entry->node && node_function(ledger->model, entry->node)->kind == FRAME_CALL);
@@ -224,6 +216,7 @@ static void settle(struct ledger *ledger)
         double off_s = fmin(queued_s / weights_s, 1) * unseen_s(entry) *
                        (entry->time_s[CAUSE_STARTUP] > 0 ? awake : 1),
                factor = 1 - off_s / entry_time_s(entry);
+        ledger->queued_waits_s += (1 - factor) * entry->time_s[CAUSE_IMBALANCE];
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             entry->time_s[cause] *= factor;
     }
@@ -265,7 +258,7 @@ void book_calls(struct ledger *ledger, const bool *is_parallel)
 /* Nothing says which call waited for what, so the one whose waiting is nearest to the claim pays first. */
 static double collect_waits(struct ledger *ledger, double claim_s)
 {
-    VECTOR(struct entry *) waiting = {0};
+    SCOPED VECTOR(struct entry *) waiting = {0};
     double paid_s = 0;
 
     FOR_EACH (entry, ledger->entries)
@@ -282,7 +275,6 @@ static double collect_waits(struct ledger *ledger, double claim_s)
         paid_s += taken_s;
         *nearest = waiting.items[--waiting.count];
     }
-    free(waiting.items);
     return paid_s;
 }
 
@@ -297,7 +289,12 @@ void charge_serial_ranks(struct ledger *ledger)
         solo_s += shares[i] * entries[i].leading_s;
     if (solo_s <= 0)
         return;
-    double paid_s = collect_waits(ledger, others * solo_s);
+    /* A rank that spins is without a CPU for a part of its wait, and loses nothing more by that. */
+    double waits_s = ledger->queued_waits_s;
+    FOR_EACH (entry, ledger->entries)
+        waits_s += entry->time_s[CAUSE_IMBALANCE];
+    ledger->excused_s = waits_s > 0 ? ledger->queued_waits_s * fmin(others * solo_s / waits_s, 1) : 0;
+    double paid_s = ledger->excused_s + collect_waits(ledger, others * solo_s - ledger->excused_s);
     for (size_t i = 1; i < ledger->model->nodes.count; i++) {
         double wait_s = paid_s * shares[i] * entries[i].leading_s / solo_s;
         entries[i].time_s[CAUSE_SERIAL] += wait_s;

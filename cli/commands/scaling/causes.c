@@ -184,7 +184,7 @@ static void append_other_code(const struct study *study, struct amount *parts, s
 
 static char *describe_imbalance(const struct study *study, struct loss loss, const char *list)
 {
-    const double least_share = 0.3;
+    const double least_share = 0.1;
     const struct study_run *run = &study->runs.items[study->target->first_run];
     char *sentence = format_string("Imbalance: workers wait for slower ones, in %s.", list);
 

@@ -161,11 +161,11 @@ static void note_run(struct study *study, const struct study_run *run)
         if ((*leader)->record.ending == ENDING_EXIT && (*leader)->record.ending_code)
             study_note(study, NOTE_WARNING, "%s exited with status %u, so it may not have done all its work.",
                        run->name, (*leader)->record.ending_code);
-    if (workers->seen_ranks < workers->ranks && run->model->options.rank == ANY)
+    if (workers->seen_ranks < workers->ranks)
         study_note(
             study, NOTE_WARNING,
-            "%s has only %u of its %u ranks, which stand for all. Serial work and imbalance in the others "
-            "show as communication.",
+            "%s has only %u of its %u ranks here, and all are taken to be alike. So serial work can show as "
+            "replicated, and imbalance as slower work or as communication.",
             run->name, workers->seen_ranks, workers->ranks);
     if (run->helpers_cpu_s > noticeable_share * run->cpu_s)
         study_note(

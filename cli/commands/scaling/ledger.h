@@ -1,6 +1,8 @@
 /* Where all the time of one run's workers went: their number times the wall time. */
 #pragma once
 
+#include <math.h>
+
 #include "cli/commands/scaling/workers.h"
 
 enum cause {
@@ -35,6 +37,8 @@ struct ledger {
     uint32_t uneven_function; /* The one whose work differs most between workers, or NOT_FOUND. */
     double uneven_s;          /* Its longest worker's time over the mean. */
     double helpers_cpu_s, cpu_s, queue_s;
+    double queued_waits_s; /* The part of the last in which ranks were waiting for others anyway, */
+    double excused_s;      /* and what has been charged to serial code of that. */
 };
 
 static inline double entry_time_s(const struct entry *entry)
@@ -44,6 +48,15 @@ static inline double entry_time_s(const struct entry *entry)
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         sum += entry->time_s[cause];
     return sum;
+}
+
+/* Returns how much of what is wanted could be taken. */
+static inline double take(double *from_s, double wanted_s)
+{
+    double taken_s = fmax(fmin(*from_s, wanted_s), 0);
+
+    *from_s -= taken_s;
+    return taken_s;
 }
 
 static inline enum role role_of(const struct ledger *ledger, const struct charge *charge)

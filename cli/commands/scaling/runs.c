@@ -56,7 +56,7 @@ static void load_job(struct study *study, const char *folder, const struct job *
 static void load_runs(struct study *study, const struct study_request *request)
 {
     struct load_options options = request->options;
-    job_list jobs =
+    SCOPED job_list jobs =
         options.step ? (job_list){0} : choose_jobs(study, request->folders, request->folder_count);
     SCOPED struct model **models = allocate(request->folder_count, sizeof *models);
     bool are_whole = true;
@@ -72,7 +72,6 @@ static void load_runs(struct study *study, const struct study_request *request)
         FOR_EACH (job, jobs)
             load_job(study, request->folders[job->folder], job, options);
     }
-    free(jobs.items);
 }
 
 static char *find_twins(const struct study *study)

@@ -126,7 +126,7 @@ static double *find_selected_shares(const struct ledger *ledger, const struct mo
     const struct model *model = ledger->model;
     SCOPED uint64_t *paths = hash_paths(model), *selected_paths = hash_paths(selected);
     double *shares = allocate(ledger->entries.count, sizeof *shares);
-    struct map by_path = {0};
+    SCOPED struct map by_path = {0};
 
     for (uint32_t i = 1; i < selected->nodes.count; i++)
         *map_slot(&by_path, selected_paths[i], 0) = i;
@@ -141,7 +141,7 @@ static double *find_selected_shares(const struct ledger *ledger, const struct mo
         else if (whole->total > 0)
             shares[i] = part->total / whole->total;
     }
-    map_free(&by_path);
+
     return shares;
 }
 
@@ -184,7 +184,7 @@ void book_runs(struct study *study)
 {
     const struct model *last = study->runs.items[study->runs.count - 1].model;
     SCOPED uint32_t *last_rows = allocate(last->functions.count, sizeof *last_rows);
-    struct map homes = {0};
+    SCOPED struct map homes = {0};
 
     PUSH(study->nodes, {.function = NOT_FOUND});
     for (uint32_t i = 0; i < study->runs.count; i++) {
@@ -200,5 +200,4 @@ void book_runs(struct study *study)
         run->queue_s = ledger.queue_s;
         ledger_free(&ledger);
     }
-    map_free(&homes);
 }

@@ -149,7 +149,7 @@ void paths_table(const struct study *study, enum layout layout, struct table *ta
 {
     SCOPED struct amount *selves = new_parts(study, study->nodes.count),
                          *totals = new_parts(study, study->nodes.count);
-    node_list nodes = {0};
+    SCOPED node_list nodes = {0};
 
     FOR_EACH (booking, study->bookings) {
         add_booking(part_at(study, selves, booking->node), booking);
@@ -174,7 +174,6 @@ void paths_table(const struct study *study, enum layout layout, struct table *ta
         ADD_CELLS(table, real_cell(loss_of(study, part_at(study, selves, at)).loss_s),
                   text_cell(row->module));
     }
-    free(nodes.items);
 }
 
 struct site {
@@ -191,8 +190,8 @@ static const char *kept_text(struct table *table, struct cell cell)
 /* A site's time is shown whole here, with its waits for serial code. */
 void sites_table(const struct study *study, enum layout layout, struct table *table)
 {
-    VECTOR(struct site) sites = {0};
-    struct map index = {0};
+    SCOPED VECTOR(struct site) sites = {0};
+    SCOPED struct map index = {0};
 
     FOR_EACH (run, study->runs) {
         SCOPED_TABLE own = build_view(find_view("mpi-sites"), &(struct view_request){run->model});
@@ -224,6 +223,4 @@ void sites_table(const struct study *study, enum layout layout, struct table *ta
         free(site->part);
     }
     table_sort(table, "loss_s", "loss_s");
-    free(sites.items);
-    map_free(&index);
 }

@@ -9,6 +9,8 @@
 struct group {
     uint32_t routine;
     double user_s, ready_s, wall_s, most_ready_s;
+    bool outlasts_work; /* One of them was there to the end, or for nearly all the time. */
+    bool is_working;
 };
 
 /* A thread's life, in seconds from the start of the run. */
@@ -80,7 +82,8 @@ static const struct thread *find_leader(const struct rank *rank)
 
 static void form_groups(struct rank *rank)
 {
-    struct map index = {0};
+    const double nearly_all = 0.95;
+    SCOPED struct map index = {0};
 
     for (struct life *life = rank->lives; life < rank->end; life++) {
         const struct thread *thread = thread_of(rank, life);
@@ -94,9 +97,10 @@ static void form_groups(struct rank *rank)
         group->user_s += thread->cpu_s - thread->system_s;
         group->ready_s += ready_s(thread);
         group->wall_s += thread->wall_s;
+        group->outlasts_work |=
+            thread->record.is_running || life->until_s - life->from_s > nearly_all * rank->length_s;
         group->most_ready_s = fmax(group->most_ready_s, ready_s(thread));
     }
-    map_free(&index);
 }
 
 static bool starts_in_library(const struct model *model, const struct group *group)
@@ -108,16 +112,22 @@ static bool starts_in_library(const struct model *model, const struct group *gro
     return module && strstr(module, ".so") && !routine->is_system;
 }
 
-/* A library's pool spins for a moment before it sleeps. Where nothing computes, sleeping is the work. */
-static bool is_working(const struct rank *rank, const struct group *group, bool has_runtime)
+/* A library's pool spins for a moment before it sleeps. Where no group computes, the program's own threads
+ * may have waiting as their work: if they come and go, or if nothing computes at all. */
+static void judge_groups(struct rank *rank, bool has_runtime)
 {
     const double least_share = 0.02, least_busy = 0.1;
+    bool any_computes = has_runtime, all_sleep = rank->cpu_s < least_busy * rank->length_s;
 
-    if (starts_in_library(rank->model, group) && !has_runtime)
-        return group->user_s >= least_busy * group->wall_s;
-    if (rank->cpu_s < least_busy * rank->length_s)
-        return group->routine != NOT_FOUND;
-    return group->user_s >= least_share * rank->cpu_s;
+    FOR_EACH (group, rank->groups) {
+        group->is_working = starts_in_library(rank->model, group) && !has_runtime
+                                ? group->user_s >= least_busy * group->wall_s
+                                : group->user_s >= least_share * rank->cpu_s && (has_runtime || !all_sleep);
+        any_computes |= group->is_working;
+    }
+    FOR_EACH (group, rank->groups)
+        group->is_working |= !any_computes && group->routine != NOT_FOUND &&
+                             !starts_in_library(rank->model, group) && (all_sleep || !group->outlasts_work);
 }
 
 /* Processes are judged one by one, since they have no routine to tell them apart. */
@@ -130,11 +140,17 @@ static void give_roles(const struct rank *rank, struct workers *workers)
         const struct group *group = thread == rank->leader ? NULL : &rank->groups.items[life->group];
         if (!group)
             workers->roles[life->thread] = ROLE_LEADER;
-        else if ((is_working(rank, group, workers->has_runtime) &&
-                  (group->routine != NOT_FOUND || ready_s(thread) >= least_share * group->most_ready_s)))
+        else if (group->is_working &&
+                 (group->routine != NOT_FOUND || ready_s(thread) >= least_share * group->most_ready_s))
             workers->roles[life->thread] = ROLE_MEMBER;
     }
 }
+
+/* What is on the stacks of main threads. */
+struct main_code {
+    bool *has_function;
+    bool has_others_work; /* A good part of the functions in which other threads spend their time. */
+};
 
 struct team {
     const struct group *group;
@@ -145,7 +161,7 @@ struct team {
 static struct team measure_team(const struct rank *rank, const struct workers *workers, uint32_t group)
 {
     struct team team = {&rank->groups.items[group]};
-    VECTOR(double) ends_s = {0};
+    SCOPED VECTOR(double) ends_s = {0};
     double batch_s = 0;
 
     for (const struct life *life = rank->lives; life < rank->end; life++) {
@@ -163,25 +179,30 @@ static struct team measure_team(const struct rank *rank, const struct workers *w
         team.size = max_u64(team.size, ends_s.count);
     }
     team.busy_s += batch_s;
-    free(ends_s.items);
+
     return team;
 }
 
-/* Whether the two together were busy for longer than the rank lived, or the leader calls the routine too. */
-static bool joins_team(const struct rank *rank, const struct team *team, const bool *is_led)
+/* Whether the leader calls the routine too; or runs the same code, and the two together were busy for longer
+ * than the rank lived. A leader that only starts the others may stand in line for a CPU behind them. */
+static bool joins_team(const struct rank *rank, const struct team *team, const struct main_code *main_code)
 {
     const double least_overlap = 0.25;
     double member_s = team->group->ready_s / team->size;
+    bool overlaps = ready_s(rank->leader) + member_s - rank->length_s >
+                    least_overlap * (member_s + likely_queue_s(rank->leader));
 
-    return ready_s(rank->leader) + member_s - rank->length_s > least_overlap * member_s ||
-           (team->group->routine != NOT_FOUND && is_led[team->group->routine]);
+    if (team->group->routine == NOT_FOUND)
+        return overlaps;
+    return main_code->has_function[team->group->routine] || (overlaps && main_code->has_others_work);
 }
 
-static uint32_t count_threads(const struct rank *rank, struct workers *workers, const bool *is_led)
+static uint32_t count_threads(const struct rank *rank, struct workers *workers,
+                              const struct main_code *main_code)
 {
     const double spare_threads = 0.2;
     struct team team = {0};
-    double all_ready_s = 0;
+    double all_cpu_s = 0;
 
     for (uint32_t i = 0; i < rank->groups.count; i++) {
         struct team other = measure_team(rank, workers, i);
@@ -189,30 +210,40 @@ static uint32_t count_threads(const struct rank *rank, struct workers *workers, 
             team = other;
     }
     for (const struct life *life = rank->lives; life < rank->end; life++)
-        all_ready_s += workers->roles[life->thread] == ROLE_HELPER ? 0 : ready_s(thread_of(rank, life));
-    bool joins = !team.size || joins_team(rank, &team, is_led);
+        all_cpu_s += workers->roles[life->thread] == ROLE_HELPER ? 0 : thread_of(rank, life)->cpu_s;
+    bool joins = !team.size || joins_team(rank, &team, main_code);
     workers->leader_joins |= joins;
+    workers->are_processes |= team.size && team.group->routine == NOT_FOUND;
     workers->members_busy_s += team.busy_s;
     /* Threads with different jobs, as in a pipeline, count by the CPUs that they keep busy. */
-    double busy_threads = rank->length_s > 0 ? all_ready_s / rank->length_s : 0;
+    double busy_threads = rank->length_s > 0 ? all_cpu_s / rank->length_s : 0;
     return (uint32_t)fmax(team.size + joins,
                           fmin(ceil(busy_threads - spare_threads), (double)(rank->end - rank->lives)));
 }
 
-/* For each function, whether it is on a stack of a main thread. */
-static bool *find_led_functions(const struct model *model)
+static struct main_code find_main_code(const struct model *model)
 {
+    const double least_share = 0.25;
     SCOPED bool *is_reached = allocate(model->nodes.count, sizeof *is_reached);
-    bool *is_led = allocate(model->functions.count, sizeof *is_led);
+    struct main_code code = {allocate(model->functions.count, sizeof *code.has_function)};
+    double others_s = 0, common_s = 0;
 
     FOR_EACH (charge, model->charges)
         is_reached[charge->node] |=
             charge->thread != NOT_FOUND && is_main(model, &model->threads.items[charge->thread]);
     for (size_t i = model->nodes.count - 1; i > 0; i--) {
         is_reached[model->nodes.items[i].parent] |= is_reached[i];
-        is_led[model->nodes.items[i].function] |= is_reached[i];
+        code.has_function[model->nodes.items[i].function] |= is_reached[i];
     }
-    return is_led;
+    for (size_t i = 1; i < model->nodes.count; i++) {
+        const struct node *node = &model->nodes.items[i];
+        if (is_reached[i] || !is_one_function(&model->functions.items[node->owner]))
+            continue;
+        others_s += node->self;
+        common_s += code.has_function[node->owner] ? node->self : 0;
+    }
+    code.has_others_work = common_s >= least_share * others_s;
+    return code;
 }
 
 static struct rank next_rank(const struct model *model, struct life *first, const struct life *end)
@@ -238,7 +269,7 @@ struct workers find_workers(const struct model *model, uint32_t threads)
                               .has_runtime = run.team_threads > 1,
                               .roles = allocate(model->threads.count, sizeof *workers.roles)};
     SCOPED struct life *lives = list_lives(model);
-    SCOPED bool *is_led = find_led_functions(model);
+    struct main_code main_code = find_main_code(model);
 
     for (struct life *next = lives, *end = lives + model->threads.count; next < end;) {
         struct rank rank = next_rank(model, next, end);
@@ -248,8 +279,9 @@ struct workers find_workers(const struct model *model, uint32_t threads)
         rank.leader = find_leader(&rank);
         PUSH(workers.leaders, &model->processes.items[rank.leader->process]);
         form_groups(&rank);
+        judge_groups(&rank, workers.has_runtime);
         give_roles(&rank, &workers);
-        uint32_t found = max_u64(count_threads(&rank, &workers, is_led), run.team_threads),
+        uint32_t found = max_u64(count_threads(&rank, &workers, &main_code), run.team_threads),
                  count = threads ? threads : found;
         workers.seen_count += count;
         workers.absent_s += count * fmax(model->wall_s - rank.length_s, 0);
@@ -261,6 +293,7 @@ struct workers find_workers(const struct model *model, uint32_t threads)
     workers.seen_count = max_u64(workers.seen_count, 1);
     workers.count = (uint32_t)((uint64_t)workers.seen_count * workers.ranks / workers.seen_ranks);
     workers.leader_joins |= workers.has_runtime;
+    free(main_code.has_function);
     run_free(&run);
     return workers;
 }
@@ -269,6 +302,8 @@ char *describe_workers(const struct workers *workers)
 {
     uint32_t ranks = workers->ranks, count = workers->count;
 
+    if (!workers->is_job && workers->are_processes)
+        return format_string("%u process%s", count, plural(count, "es"));
     if (!workers->is_job)
         return format_string("%u thread%s", count, plural(count, "s"));
     if (count == ranks)
