@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import shutil
+import sys
 
 import crowd
 from browser import Browser
@@ -118,6 +119,10 @@ class Threads(ScalingCase):
         small, large = (on_threads(count, "serial=0.1", "asleep=0.2", JOINS=1, HELPER=1) for count in (2, 8))
         self.assertEqual(self.workers(small, large), [2, 8])
         self.statistical.assertAlmostEqual(self.losses(small, large)["serial_work"], 0.075, delta=TOLERANCE_S)
+
+    def test_a_pool_of_processes_counts_without_the_threads_that_feed_it(self):
+        script = "import multiprocessing, sys; multiprocessing.get_context('fork').Pool(int(sys.argv[1])).map(sum, [range(8000000)] * 2)"
+        self.statistical.assertEqual(self.workers(*(recorded(sys.executable, "-c", script, count) for count in (1, 2))), [1, 2])
 
     def test_too_few_cpus_are_a_row_and_a_warning(self):
         small = on_openmp(1, "shared=0.2")

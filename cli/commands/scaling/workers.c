@@ -197,6 +197,7 @@ static bool joins_team(const struct rank *rank, const struct team *team, const s
     return main_code->has_function[team->group->routine] || (overlaps && main_code->has_others_work);
 }
 
+/* The group that computes most sets the number. */
 static uint32_t count_threads(const struct rank *rank, struct workers *workers,
                               const struct main_code *main_code)
 {
@@ -206,7 +207,7 @@ static uint32_t count_threads(const struct rank *rank, struct workers *workers,
 
     for (uint32_t i = 0; i < rank->groups.count; i++) {
         struct team other = measure_team(rank, workers, i);
-        if (other.size > team.size || (other.size && other.size == team.size && other.busy_s > team.busy_s))
+        if (other.size && (!team.size || other.group->user_s > team.group->user_s))
             team = other;
     }
     for (const struct life *life = rank->lives; life < rank->end; life++)
