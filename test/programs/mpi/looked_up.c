@@ -49,7 +49,7 @@ int main(int count, char **words)
     describe(early_dladdr, exchange);
     EXCHANGE(exchange, 1);
     __typeof__(MPI_Sendrecv) *profiling_exchange = FIND(library, PMPI_Sendrecv);
-    dlsym(library, "no_such_function");
+    say("found what is not there", dlsym(library, "no_such_function"));
     EXCHANGE(profiling_exchange, 2);
     say("pending error", dlerror());
     dlopen(words[1], RTLD_NOW | RTLD_GLOBAL);
