@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/model/notes.h"
+#include "cli/model/steps.h"
 
 /* Less than this is lost in the noise of starting a process. */
 #define NOTICEABLE_S 0.02
@@ -24,10 +25,11 @@ static const struct rule core_rules[] = {
 
 static unsigned needs_met(const struct model *model)
 {
+    bool is_one_job =
+        !has_several_steps(model) && model->options.step != OUTSIDE_STEPS && count_runs(model) == 1;
+
     return (model->samples && !has_too_few_samples(model) ? NEEDS_SAMPLES : 0) |
-           (model->options.tid == ANY && model->options.step != OUTSIDE_STEPS && count_runs(model) == 1
-                ? NEEDS_PROCESSES
-                : 0);
+           (model->options.tid == ANY && is_one_job ? NEEDS_PROCESSES : 0);
 }
 
 void finding_free(struct finding *finding)
@@ -80,7 +82,7 @@ static void apply_rules(const struct run *run, const struct rule *rules, finding
     }
 }
 
-struct findings findings_of_one_step(const struct model *model)
+struct findings findings_by_rules(const struct model *model)
 {
     struct run run = run_of(model);
     SCOPED finding_list found = {0};

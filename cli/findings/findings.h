@@ -16,8 +16,8 @@ struct findings {
 /* With several steps, these are the findings that matter most, and each names its step. */
 struct findings findings_of(const struct model *model);
 
-/* What the rules find in a model that has at most one step. */
-struct findings findings_of_one_step(const struct model *model);
+/* What the rules find in the model as a whole. Only those that read samples apply to several steps. */
+struct findings findings_by_rules(const struct model *model);
 
 /* Only the finding that the samples are too few, if they are. */
 struct findings doubt_about_samples(const struct model *model);

@@ -6,10 +6,11 @@
 #include "cli/base/numbers.h"
 #include "cli/findings/findings.h"
 #include "cli/model/load.h"
+#include "cli/model/notes.h"
 #include "cli/model/steps.h"
 
 /* Each part that is judged is loaded once more, so there is a limit. */
-enum { MAX_JUDGED_PARTS = 16 };
+enum { MAX_JUDGED_PARTS = 16, FEW_STEPS = 4 };
 
 /* Of the longest part. A fault of a short step is no fault of the script. */
 #define MATTERING_SHARE 0.03
@@ -77,11 +78,10 @@ static bool doubts_samples(const struct finding *finding)
     return finding->rule->find == find_few_samples;
 }
 
-static void judge_part(const struct model *model, const struct part *part, double least_s,
-                       candidate_list *candidates)
+static void add_candidates(const struct model *own, const struct part *part, double least_s,
+                           candidate_list *candidates)
 {
-    struct model *own = model_load_step(model, part->step);
-    struct findings findings = own->processes.count ? findings_of_one_step(own) : (struct findings){0};
+    struct findings findings = findings_by_rules(own);
 
     for (struct finding *finding = findings.items; finding < findings.items + findings.count; finding++) {
         finding->step = part->step;
@@ -90,7 +90,19 @@ static void judge_part(const struct model *model, const struct part *part, doubl
         else
             PUSH(*candidates, {*finding, find_gist(finding), part->wall_s});
     }
+}
+
+/* Returns its samples, if they were enough for the rules that read them. */
+static uint64_t judge_part(const struct model *model, const struct part *part, double least_s,
+                           candidate_list *candidates)
+{
+    struct model *own = model_load_step(model, part->step);
+    uint64_t samples = has_too_few_samples(own) ? 0 : own->samples;
+
+    if (own->processes.count)
+        add_candidates(own, part, least_s, candidates);
     model_free(own);
+    return samples;
 }
 
 /* Those without a time come last. */
@@ -113,10 +125,10 @@ static const struct candidate *find_chosen_twin(const candidate_list *candidates
     return NULL;
 }
 
-/* What was said of one step is repeated for another only if there is room. */
-static void choose(candidate_list *candidates, size_t room)
+/* What was said of one step is repeated for another only if there is room, and the steps are few. */
+static void choose(candidate_list *candidates, size_t room, bool are_few)
 {
-    for (int may_repeat = false; may_repeat <= true; may_repeat++)
+    for (int may_repeat = false; may_repeat <= are_few; may_repeat++)
         FOR_EACH (candidate, *candidates)
             if (room && !candidate->is_chosen && (may_repeat || !find_chosen_twin(candidates, candidate))) {
                 candidate->is_chosen = true;
@@ -146,13 +158,15 @@ static void name_steps(const struct model *model, const candidate_list *candidat
     size_t numbers = census_step_count(model->options.census) + 1, twins = 0;
     SCOPED bool *is_alike = allocate(numbers, sizeof *is_alike);
 
-    speak_of_part(finding, finding->step == OUTSIDE_STEPS ? "rest" : "step");
+    if (finding->step != NO_STEP)
+        speak_of_part(finding, finding->step == OUTSIDE_STEPS ? "rest" : "step");
     SCOPED char *sentence = finding->sentence;
-    finding->sentence = finding->step == OUTSIDE_STEPS
+    finding->sentence = finding->step == NO_STEP ? format_string("Over all steps: %s", sentence)
+                        : finding->step == OUTSIDE_STEPS
                             ? format_string("Outside the steps: %s", sentence)
                             : format_string("Step %u: %s", finding->step, sentence);
     FOR_EACH (other, *candidates) {
-        if (other->is_chosen || other->finding.step == OUTSIDE_STEPS ||
+        if (other->is_chosen || !find_step(model, other->finding.step) || finding->step == NO_STEP ||
             find_chosen_twin(candidates, other) != chosen)
             continue;
         is_alike[other->finding.step] = true;
@@ -169,19 +183,23 @@ static struct findings findings_of_steps(const struct model *model)
     double least_s = MATTERING_SHARE * parts.items->wall_s;
     SCOPED candidate_list candidates = {0};
     struct findings findings = {0}, doubt = doubt_about_samples(model);
+    uint64_t judged_samples = 0;
 
     FOR_EACH (part, parts) {
         if (part->wall_s < least_s)
             break;
         if (part - parts.items < MAX_JUDGED_PARTS) {
-            judge_part(model, part, least_s, &candidates);
+            judged_samples += judge_part(model, part, least_s, &candidates);
             findings.judged_steps += part->step != OUTSIDE_STEPS;
         } else {
             findings.has_unjudged_steps = true;
         }
     }
+    /* Many short steps show their hot functions only together. */
+    if (judged_samples < model->samples / 2)
+        add_candidates(model, &(struct part){NO_STEP, model->wall_s}, least_s, &candidates);
     SORT(candidates, compare_stakes);
-    choose(&candidates, MAX_FINDINGS - doubt.count);
+    choose(&candidates, MAX_FINDINGS - doubt.count, findings.judged_steps <= FEW_STEPS);
     FOR_EACH (candidate, candidates) {
         if (!candidate->is_chosen)
             continue;
@@ -201,7 +219,7 @@ struct findings findings_of(const struct model *model)
     model = whole_model(model);
     if (has_several_steps(model))
         return findings_of_steps(model);
-    struct findings findings = findings_of_one_step(model);
+    struct findings findings = findings_by_rules(model);
     for (size_t i = 0; i < findings.count && model->options.step; i++)
         speak_of_part(&findings.items[i], "step");
     return findings;

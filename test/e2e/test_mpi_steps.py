@@ -153,6 +153,7 @@ class Steps(TestCase):
         self.assertEqual([row["slowest_rank"] for row in profile.rows("steps")], ["0", "1"] * 500)
         screen = profile.report("--top", 5)
         self.assertRegex(screen, r"(?s)1000 MPI jobs.*\(992 more.*16 longest steps were judged")
+        self.assertIn("Over all steps: work takes", screen)
         self.assertLess(len(screen.splitlines()), 60)
         self.assertLess(export(profile).stat().st_size, 5 * 10**6)
 
