@@ -12,7 +12,6 @@ struct reading {
     uint64_t ticks, age_ns;
 };
 
-struct fast_clock fast_clock;
 static struct reading first_reading;
 static uint32_t is_decided, is_given_up;
 

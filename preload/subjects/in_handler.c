@@ -14,7 +14,7 @@ static const struct stack_editor {
      */
     uint32_t (*descend)(struct sampled_thread *thread, uint32_t node);
 } editors[] = {
-    {mpi_modules, .before_walk = open_call_replace_frames},
+    {mpi_modules, .before_walk = open_call_replace_frames, .after_walk = open_call_finish_stack},
     {openmp_modules, .after_walk = team_rewrite_stack, .descend = team_descend},
     {.descend = open_regions_descend_own},
 };

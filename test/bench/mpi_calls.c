@@ -1,24 +1,29 @@
 /* Prints nanoseconds, each the median of many batches: two reads of the cycle counter; then, without
  * and with hotbin's wrappers, a send to MPI_PROC_NULL, one of the three calls of an 8-byte message to
- * oneself, and half an 8-byte round trip between two ranks.
+ * oneself, half an 8-byte round trip between two ranks, and a failed MPI_Test and MPI_Iprobe. With an
+ * argument, it asks for MPI_THREAD_MULTIPLE.
  *
  * dlsym does not find the wrappers, so one process can take turns with both, batch by batch. */
 #include <dlfcn.h>
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "median.h"
 
-enum { BATCHES = 301, BATCH = 1000 };
+enum { BATCHES = 301, BATCH = 1000, NEVER_SENT = 1 };
 
 struct calls {
     __typeof__(MPI_Send) *send;
     __typeof__(MPI_Recv) *receive;
     __typeof__(MPI_Irecv) *start_receive;
     __typeof__(MPI_Wait) *wait;
+    __typeof__(MPI_Test) *test;
+    __typeof__(MPI_Iprobe) *probe;
 };
 
 static int rank;
+static MPI_Request never;
 
 static void read_clock_twice(const struct calls *unused)
 {
@@ -53,29 +58,53 @@ static void ping_pong(const struct calls *mpi)
         mpi->send(&ball, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
 }
 
+static void test_in_vain(const struct calls *mpi)
+{
+    int has_arrived;
+
+    mpi->test(&never, &has_arrived, MPI_STATUS_IGNORE);
+}
+
+static void probe_in_vain(const struct calls *mpi)
+{
+    int has_arrived;
+
+    mpi->probe(rank, NEVER_SENT, MPI_COMM_WORLD, &has_arrived, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
-    const struct calls wrapped = {MPI_Send, MPI_Recv, MPI_Irecv, MPI_Wait};
-    const struct calls plain = {dlsym(RTLD_DEFAULT, "MPI_Send"), dlsym(RTLD_DEFAULT, "MPI_Recv"),
-                                dlsym(RTLD_DEFAULT, "MPI_Irecv"), dlsym(RTLD_DEFAULT, "MPI_Wait")};
+    const struct calls wrapped = {MPI_Send, MPI_Recv, MPI_Irecv, MPI_Wait, MPI_Test, MPI_Iprobe};
+    const struct calls plain = {dlsym(RTLD_DEFAULT, "MPI_Send"),  dlsym(RTLD_DEFAULT, "MPI_Recv"),
+                                dlsym(RTLD_DEFAULT, "MPI_Irecv"), dlsym(RTLD_DEFAULT, "MPI_Wait"),
+                                dlsym(RTLD_DEFAULT, "MPI_Test"),  dlsym(RTLD_DEFAULT, "MPI_Iprobe")};
     const struct {
         void (*step)(const struct calls *);
         const struct calls *calls;
         int parts;
     } kinds[] = {{read_clock_twice, NULL, 1}, {send_to_nobody, &plain, 1}, {send_to_nobody, &wrapped, 1},
                  {send_to_self, &plain, 3},   {send_to_self, &wrapped, 3}, {ping_pong, &plain, 2},
-                 {ping_pong, &wrapped, 2}};
+                 {ping_pong, &wrapped, 2},    {test_in_vain, &plain, 1},   {test_in_vain, &wrapped, 1},
+                 {probe_in_vain, &plain, 1},  {probe_in_vain, &wrapped, 1}};
     enum { KINDS = sizeof kinds / sizeof *kinds };
     static double took[KINDS][BATCHES];
+    int level, nothing;
 
-    MPI_Init(&argc, &argv);
+    MPI_Init_thread(&argc, &argv, argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int batch = 0; batch < BATCHES; batch++) {
         for (int kind = 0; kind < KINDS; kind++) {
+            bool tests = kinds[kind].step == test_in_vain;
+            if (tests)
+                MPI_Irecv(&nothing, 1, MPI_INT, rank, NEVER_SENT, MPI_COMM_WORLD, &never);
             double start = clock_seconds(CLOCK_MONOTONIC);
             for (int i = 0; i < BATCH; i++)
                 kinds[kind].step(kinds[kind].calls);
             took[kind][batch] = (clock_seconds(CLOCK_MONOTONIC) - start) / BATCH / kinds[kind].parts;
+            if (tests) {
+                MPI_Cancel(&never);
+                MPI_Wait(&never, MPI_STATUS_IGNORE);
+            }
         }
     }
     for (int kind = 0; kind < KINDS && rank == 0; kind++)

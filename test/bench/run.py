@@ -57,12 +57,13 @@ def start():
 
 
 def mpi():
-    names = ["two reads of the cycle counter"] + [f"{what}, {how}" for what in ("send to nobody", "Irecv, Send or Wait", "8-byte latency") for how in ("plain", "hotbin")]
+    names = ["two reads of the cycle counter"] + [f"{what}, {how}" for what in ("send to nobody", "Irecv, Send or Wait", "8-byte latency", "failed MPI_Test", "failed MPI_Iprobe") for how in ("plain", "hotbin")]
     for library in ("openmpi", "mpich"):
         command = [f"mpirun.{library}", "-n", 2, build("bench/mpi_calls.c", compiler=f"mpicc.{library}")]
         runs = [map(float, execute(command, env=hotbin()).stdout.split()) for _ in range(5)]
-        clock, null_plain, null, own_plain, own, plain, ours = show(f"MPI calls under {library}", "ns", dict(zip(names, zip(*runs))))
+        clock, null_plain, null, own_plain, own, plain, ours, test_plain, test, probe_plain, probe = show(f"MPI calls under {library}", "ns", dict(zip(names, zip(*runs))))
         print(f"  a call costs two clock reads plus {null - null_plain - clock:.0f} ns, or {own - own_plain - clock:.0f} ns with bytes and requests; latency is {ours / plain:.2f}x")
+        print(f"  a failed poll adds {test - test_plain:.0f} ns to MPI_Test and {probe - probe_plain:.0f} ns to MPI_Iprobe")
 
 
 def openmp():

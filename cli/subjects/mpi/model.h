@@ -15,6 +15,7 @@ struct mpi_totals {
     uint64_t count, sent_bytes, received_bytes;
     uint64_t sizes[MPI_SIZE_CLASSES];
     double time_s, shortest_s, longest_s;
+    double wait_s; /* NAN where that is not known. */
     /* Its time per rank; a rank that never made the call counts with 0. */
     double rank_min_s, rank_max_s;
     int32_t max_rank;
@@ -23,10 +24,20 @@ struct mpi_totals {
     uint32_t pending_process;
 };
 
+enum mpi_partner { LATE_PARTNER, LATE_SENDER, LATE_RECEIVER, PARTNER_COUNT };
+
 /* One thread's time at one site. */
 struct mpi_visit {
     uint32_t process, site;
-    float time_s;
+    float time_s, shortest_s;
+    float waits_s[PARTNER_COUNT]; /* NAN in a profile without durations. */
+};
+
+/* An mpi_duration_record of one visit. */
+struct mpi_duration {
+    uint32_t visit;
+    uint16_t kinds, size_class;
+    float count, time_s, bytes;
 };
 
 struct mpi_pair {
@@ -56,11 +67,13 @@ struct mpi_model {
     const char *library;
     VECTOR(struct mpi_totals) calls, sites;
     VECTOR(struct mpi_visit) visits;
+    VECTOR(struct mpi_duration) durations;
     VECTOR(struct mpi_pair) pairs;
     struct map call_index, site_index, pair_index;
     struct mpi_efficiency efficiency; /* It has no ranks if the model has several steps. */
     uint64_t unseen_transfers, lost_calls;
     double paused_s;
+    uint64_t idle_polls, clock_read_ns;
 };
 
 extern const struct subject mpi_subject;

@@ -2,7 +2,11 @@
 #include "cli/base/numbers.h"
 #include "cli/model/names.h"
 #include "cli/subjects/mpi/subject.h"
+#include "cli/subjects/mpi/waits.h"
 #include "common/text.h"
+
+/* With this share, one cause stands for the whole. */
+#define MOSTLY 0.8
 
 static double outside_mpi_s(const struct process *process)
 {
@@ -30,6 +34,81 @@ static double *site_times_s(const struct model *model, const struct process *pro
         if (visit->process == process - model->processes.items)
             times_s[visit->site] += visit->time_s;
     return times_s;
+}
+
+static double *site_waits_s(const struct model *model, const struct process *process)
+{
+    double *waits_s = allocate(mpi_of(model)->sites.count, sizeof *waits_s);
+
+    FOR_EACH (visit, mpi_of(model)->visits)
+        if (visit->process == process - model->processes.items)
+            waits_s[visit->site] += visit_wait_s(visit);
+    return waits_s;
+}
+
+/* A rank's MPI time, split up. */
+struct split {
+    double waits_s[PARTNER_COUNT], wait_s, transfer_s; /* NAN in a profile without durations. */
+    double all_s;                                      /* Of all its threads, as the others are. */
+    const struct mpi_totals *site_of_most_wait, *site_of_most_transfer;
+    double most_wait_s, most_transfer_s;
+};
+
+static struct split split_time(const struct model *model, const struct process *rank)
+{
+    const struct mpi_model *mpi = mpi_of(model);
+    SCOPED double *times_s = site_times_s(model, rank), *waits_s = site_waits_s(model, rank);
+    struct split split = {0};
+
+    FOR_EACH (visit, mpi->visits)
+        if (visit->process == rank - model->processes.items &&
+            !mpi->sites.items[visit->site].is_outside_phase)
+            for (int partner = 0; partner < PARTNER_COUNT; partner++)
+                split.waits_s[partner] += visit->waits_s[partner];
+    for (size_t i = 0; i < mpi->sites.count; i++) {
+        double transfer_s = times_s[i] - fmax(waits_s[i], 0);
+        if (mpi->sites.items[i].is_outside_phase)
+            continue;
+        split.all_s += times_s[i];
+        split.wait_s += waits_s[i];
+        split.site_of_most_wait =
+            waits_s[i] > split.most_wait_s ? &mpi->sites.items[i] : split.site_of_most_wait;
+        split.most_wait_s = fmax(split.most_wait_s, waits_s[i]);
+        split.site_of_most_transfer =
+            transfer_s > split.most_transfer_s ? &mpi->sites.items[i] : split.site_of_most_transfer;
+        split.most_transfer_s = fmax(split.most_transfer_s, transfer_s);
+    }
+    split.transfer_s = split.all_s - split.wait_s;
+    return split;
+}
+
+double busiest_rank_wait_s(const struct model *model)
+{
+    const struct process *busiest = mpi_of(model)->efficiency.ranks > 1 ? busiest_rank(model) : NULL;
+    struct split split = busiest ? split_time(model, busiest) : (struct split){0};
+
+    return split.wait_s > 0 ? mpi_of_process(busiest)->mpi_s * split.wait_s / split.all_s : 0;
+}
+
+/* LATE_PARTNER unless one side has most of the waiting. */
+static enum mpi_partner usual_partner(const double *waits_s)
+{
+    double most_s = MOSTLY * (waits_s[LATE_PARTNER] + waits_s[LATE_SENDER] + waits_s[LATE_RECEIVER]);
+
+    return waits_s[LATE_SENDER] > most_s     ? LATE_SENDER
+           : waits_s[LATE_RECEIVER] > most_s ? LATE_RECEIVER
+                                             : LATE_PARTNER;
+}
+
+static enum mpi_partner partner_at(const struct model *model, const struct mpi_totals *site)
+{
+    double waits_s[PARTNER_COUNT] = {0};
+
+    FOR_EACH (visit, mpi_of(model)->visits)
+        if (visit->site == site - mpi_of(model)->sites.items)
+            for (int partner = 0; partner < PARTNER_COUNT; partner++)
+                waits_s[partner] += visit->waits_s[partner];
+    return usual_partner(waits_s);
 }
 
 static char *brief_site(const struct mpi_totals *site)
@@ -243,6 +322,11 @@ static void find_late_rank(const struct run *run, struct finding *finding)
     if (nearly_as_late)
         append_string(&finding->evidence, " %u more rank%s nearly as late.", nearly_as_late,
                       nearly_as_late == 1 ? " is" : "s are");
+    if (meeting && partner_at(model, meeting) != LATE_PARTNER)
+        append_string(&finding->evidence, " The others wait there for a late %s.",
+                      partner_at(model, meeting) == LATE_SENDER ? "sender" : "receiver");
+    if (mpi_of_process(late)->is_finalised)
+        append_string(&finding->evidence, " The time at stake is what sharing its excess evenly would save.");
     if (pop->ranks < model->job_size)
         append_string(&finding->evidence, " Only %u of %u ranks are compared.", pop->ranks, model->job_size);
 }
@@ -276,13 +360,14 @@ static double count_all_transfers(const struct model *model, unsigned end)
 static double time_in_small_transfers_s(const struct model *model, const struct process *rank, unsigned end,
                                         double overall_share)
 {
-    SCOPED double *own_s = site_times_s(model, rank);
+    SCOPED double *own_s = site_times_s(model, rank), *waits_s = site_waits_s(model, rank);
     double time_s = 0;
 
     FOR_EACH (site, mpi_of(model)->sites) {
         double all = count_transfers(site, MPI_SIZE_CLASSES);
         bool completes = starts_with(site->call, "MPI_Wait") || starts_with(site->call, "MPI_Test");
-        time_s += own_s[site - mpi_of(model)->sites.items] *
+        size_t index = site - mpi_of(model)->sites.items;
+        time_s += (own_s[index] - fmax(waits_s[index], 0)) *
                   (all > 0 ? count_transfers(site, end) / all : completes * overall_share);
     }
     return fmin(time_s, mpi_of_process(rank)->mpi_s);
@@ -318,34 +403,59 @@ static void find_small_messages(const struct run *run, struct finding *finding)
     finding->command = report_command(model, "mpi-site-sizes", NULL);
 }
 
+static void append_waiting(const struct model *model, const struct split *split, char **text)
+{
+    SCOPED char *site = brief_site(split->site_of_most_wait);
+
+    append_string(text, "%.0f%% of the waiting is at %s.", 100 * split->most_wait_s / split->wait_s, site);
+    if (mpi_of(model)->efficiency.ranks > 1 && mpi_of(model)->efficiency.ranks >= model->job_size)
+        append_string(text, " The ranks take turns at being late; equal work between any two calls would end "
+                            "that.");
+}
+
+/* The busiest rank's waiting is what the totals of the ranks hide: a delay that moves among them. */
 static void find_mpi_time(const struct run *run, struct finding *finding)
 {
+    static const char *const partners[] = {
+        [LATE_PARTNER] = "partners", [LATE_SENDER] = "senders", [LATE_RECEIVER] = "receivers"};
     const struct model *model = run->model;
     const struct process *busiest = busiest_rank(model);
-    const struct mpi_totals *costliest = NULL;
-    double most_s = 0, all_s = 0;
+    struct split split = busiest ? split_time(model, busiest) : (struct split){0};
 
-    if (!busiest)
+    if (split.all_s <= 0)
         return;
-    SCOPED double *own_s = site_times_s(model, busiest);
-    FOR_EACH (site, mpi_of(model)->sites) {
-        double time_s = site->is_outside_phase ? 0 : own_s[site - mpi_of(model)->sites.items];
-        costliest = time_s > most_s ? site : costliest;
-        most_s = fmax(most_s, time_s);
-        all_s += time_s;
-    }
-    if (!costliest)
-        return;
-    SCOPED char *site = brief_site(costliest);
-    double pct = 100 * mpi_of_process(busiest)->mpi_s / mpi_of_process(busiest)->phase_s;
-    finding->at_stake_s = mpi_of_process(busiest)->mpi_s;
+    double mpi_s = mpi_of_process(busiest)->mpi_s, pct = 100 * mpi_s / mpi_of_process(busiest)->phase_s;
+    double waiting = split.wait_s / split.all_s;
+    const char *partner = partners[usual_partner(split.waits_s)];
     finding->sentence =
         mpi_of(model)->efficiency.ranks > 1
-            ? format_string("Even the busiest rank%s spends %.0f%% of its time in MPI calls.",
+            ? format_string("Even the busiest rank%s spends %.0f%% of its time in MPI calls",
                             mpi_of(model)->efficiency.ranks < model->job_size ? " in this profile" : "", pct)
-            : format_string("Rank %d spends %.0f%% of its time in MPI calls.", busiest->record.rank, pct);
-    finding->evidence = format_string("%.0f%% of that is %s.", 100 * most_s / all_s, site);
+            : format_string("Rank %d spends %.0f%% of its time in MPI calls", busiest->record.rank, pct);
     finding->command = report_command(model, "mpi-sites", NULL);
+    if (waiting >= MOSTLY) {
+        finding->at_stake_s = waiting * mpi_s;
+        append_string(&finding->sentence, ", mostly waiting for late %s.", partner);
+        append_waiting(model, &split, &finding->evidence);
+        return;
+    }
+    const struct mpi_totals *costliest = split.site_of_most_transfer;
+    SCOPED char *site = brief_site(costliest);
+    const char *work = is_file_access(costliest) ? "file access" : "transfer";
+    double share_pct = 100 * split.most_transfer_s / (split.all_s - fmax(split.wait_s, 0));
+    if (waiting > 1 - MOSTLY) {
+        finding->at_stake_s = mpi_s;
+        append_string(&finding->sentence, ": %.2f s waiting for late %s, and %.2f s on %s.", waiting * mpi_s,
+                      partner, (1 - waiting) * mpi_s, work);
+        finding->evidence = format_string("%.0f%% of the %s is at %s, and ", share_pct, work, site);
+        append_waiting(model, &split, &finding->evidence);
+        return;
+    }
+    finding->at_stake_s = (1 - fmax(waiting, 0)) * mpi_s;
+    /* Where the waiting is not known, the time is not called transfer either. */
+    append_string(&finding->sentence,
+                  isnan(costliest->wait_s) ? "." : ", mostly on transfer and not waiting.");
+    finding->evidence = format_string("%.0f%% of that is %s.", share_pct, site);
 }
 
 static void find_mpi_startup(const struct run *run, struct finding *finding)

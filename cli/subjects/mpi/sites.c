@@ -4,12 +4,13 @@
 
 #include "cli/model/file_process.h"
 #include "cli/model/overhead.h"
+#include "cli/subjects/mpi/waits.h"
 #include "common/text.h"
 
 struct thread_progress {
     struct mpi_thread_record record;
-    uint32_t sites_read;
-    double mpi_s;
+    VECTOR(uint32_t) visits; /* For each of its sites so far, or NOT_FOUND. */
+    double mpi_s, outside_phase_s;
 };
 
 static void close_rank(const struct model *model, struct mpi_totals *totals)
@@ -80,51 +81,116 @@ static uint32_t add_site(struct model *model, struct file_names *names, const st
     return *site_slot;
 }
 
-static void add_sites(struct model *model, struct file_names *names, const struct block *block,
-                      struct thread_progress *thread, uint32_t index)
+/* A thread that polls is between two calls for much of the time, or asleep, and is waiting all the same. */
+static bool was_left_polling(const struct mpi_thread_record *thread, uint64_t silent_ns)
 {
-    struct process *process = &model->processes.items[index];
-    struct mpi_site_record site;
+    uint64_t polling_ns = excess_u64(thread->entered_at_ns, thread->polling_since_at_ns);
 
-    FOR_EACH_RECORD (site, block) {
-        bool is_open = ++thread->sites_read == thread->record.open_site;
-        uint64_t open_ns = excess_u64(process->record.seen_at_ns, thread->record.entered_at_ns);
-        if (is_open) {
-            site.count++;
-            site.time_ns += open_ns;
-            site.min_ns = min_u64(site.min_ns, open_ns);
-            site.max_ns = max_u64(site.max_ns, open_ns);
-        }
-        if (!site.count)
-            continue;
-        uint32_t added = add_site(model, names, &site, index);
-        PUSH(mpi_of(model)->visits, {index, added, (float)seconds(site.time_ns)});
-        *(site.is_outside_phase ? &mpi_of_process(process)->outside_phase_s : &thread->mpi_s) +=
-            seconds(site.time_ns);
-        if (is_open && seconds(open_ns) >= mpi_of_process(process)->open_s) {
-            mpi_of_process(process)->open_site = added + 1;
-            mpi_of_process(process)->open_s = seconds(open_ns);
-        }
+    return thread->polling_site && polling_ns > NS_PER_MS &&
+           (thread->open_site || silent_ns < polling_ns / 2);
+}
+
+static void add_site_record(struct file_process *file, struct mpi_site_record site,
+                            struct thread_progress *thread)
+{
+    struct mpi_model *mpi = mpi_of(file->model);
+    struct process *process = process_of(file);
+    const struct mpi_thread_record *record = &thread->record;
+    uint32_t number = PUSH(thread->visits, NOT_FOUND) + 1;
+    uint64_t silent_ns = excess_u64(process->record.seen_at_ns, record->entered_at_ns);
+    bool is_polling = process->record.ending != ENDING_EXIT && was_left_polling(record, silent_ns);
+    bool is_open = number == (record->open_site || !is_polling ? record->open_site : record->polling_site);
+
+    if (is_open) {
+        site.count += record->open_site != 0;
+        site.time_ns += silent_ns;
+        site.polling_ns += is_polling ? silent_ns : 0;
+        site.min_ns = min_u64(site.min_ns, silent_ns);
+        site.max_ns = max_u64(site.max_ns, silent_ns);
     }
-    mpi_of_process(process)->mpi_s = fmax(mpi_of_process(process)->mpi_s, thread->mpi_s);
+    if (!site.count)
+        return;
+    /* Of polls in a quick loop, none may have been timed on its own. */
+    if (site.min_ns > site.max_ns)
+        site.min_ns = site.max_ns = site.time_ns / site.count;
+    uint32_t added = add_site(file->model, &file->names, &site, file->process);
+    struct mpi_visit visit = {file->process, added, (float)seconds(site.time_ns),
+                              (float)seconds(site.min_ns)};
+    visit.waits_s[site.polling_ns ? partner_of_call(mpi->sites.items[added].call) : LATE_PARTNER] =
+        record->clock_read_ns ? (float)seconds(site.polling_ns) : NAN;
+    thread->visits.items[number - 1] = PUSH(mpi->visits, visit);
+    mpi->idle_polls += min_u64(site.idle_polls, site.count);
+    *(site.is_outside_phase ? &thread->outside_phase_s : &thread->mpi_s) += seconds(site.time_ns);
+    if (!is_open)
+        return;
+    if (!is_polling && silent_ns)
+        PUSH(mpi->durations, {mpi->visits.count - 1, .count = 1, (float)seconds(silent_ns)});
+    double open_s =
+        seconds(is_polling ? process->record.seen_at_ns - record->polling_since_at_ns : silent_ns);
+    if (open_s >= mpi_of_process(process)->open_s) {
+        mpi_of_process(process)->open_site = added + 1;
+        mpi_of_process(process)->open_s = open_s;
+    }
+}
+
+static void add_durations(struct mpi_model *mpi, const struct block *block,
+                          const struct thread_progress *thread)
+{
+    struct mpi_duration_record record;
+
+    FOR_EACH_RECORD (record, block)
+        if (record.site && record.site <= thread->visits.count &&
+            thread->visits.items[record.site - 1] != NOT_FOUND && record.count &&
+            (record.bytes || !record.size_class))
+            PUSH(mpi->durations, {thread->visits.items[record.site - 1], record.kinds, record.size_class,
+                                  (float)record.count, (float)seconds(record.time_ns), (float)record.bytes});
+}
+
+/* A rank's MPI time is that of its thread with the most. But a thread that does nothing but listen, or drive
+ * MPI's progress, holds nobody up while the main thread computes. */
+static double rank_mpi_s(const struct file_process *file, const struct thread_progress *progress)
+{
+    const double nearly_all = 0.9;
+    double main_work_s = 0, most_s = 0;
+
+    for (size_t i = 0; i < file->threads.count; i++)
+        if (file->threads.items[i].record.tid == process_of(file)->record.pid)
+            main_work_s = file->model->threads.items[file->threads.items[i].index].cpu_s - progress[i].mpi_s -
+                          progress[i].outside_phase_s;
+    for (size_t i = 0; i < file->threads.count; i++) {
+        const struct thread *thread = &file->model->threads.items[file->threads.items[i].index];
+        bool listens = progress[i].mpi_s > nearly_all * thread->wall_s && main_work_s > progress[i].mpi_s / 2;
+        most_s = fmax(most_s, progress[i].mpi_s - (listens ? main_work_s : 0));
+    }
+    return most_s;
 }
 
 void add_mpi_sites(struct file_process *file)
 {
+    struct mpi_model *mpi = mpi_of(file->model);
     struct process *process = process_of(file);
     SCOPED struct thread_progress *progress = allocate(file->threads.count, sizeof *progress);
+    struct mpi_site_record site;
 
     FOR_EACH (block, file->image->blocks) {
         uint32_t thread = map_find(&file->by_number, block->owner, 0);
-        if (thread == NOT_FOUND)
-            continue;
-        if (block->kind == BLOCK_MPI_THREAD) {
-            block_read(block, 0, &progress[thread].record, sizeof progress->record);
-            process->record.seen_at_ns =
-                max_u64(process->record.seen_at_ns, progress[thread].record.entered_at_ns);
-        } else if (block->kind == BLOCK_MPI_SITES) {
-            add_sites(file->model, &file->names, block, &progress[thread], file->process);
+        if (thread != NOT_FOUND && block->kind == BLOCK_MPI_THREAD) {
+            struct mpi_thread_record *record = &progress[thread].record;
+            block_read(block, 0, record, sizeof *record);
+            process->record.seen_at_ns = max_u64(process->record.seen_at_ns, record->entered_at_ns);
+            mpi->clock_read_ns = record->clock_read_ns;
+        } else if (thread != NOT_FOUND && block->kind == BLOCK_MPI_SITES) {
+            FOR_EACH_RECORD (site, block)
+                add_site_record(file, site, &progress[thread]);
         }
+    }
+    FOR_EACH (block, file->image->blocks)
+        if (block->kind == BLOCK_MPI_DURATIONS && map_find(&file->by_number, block->owner, 0) != NOT_FOUND)
+            add_durations(mpi, block, &progress[map_find(&file->by_number, block->owner, 0)]);
+    mpi_of_process(process)->mpi_s = rank_mpi_s(file, progress);
+    for (size_t i = 0; i < file->threads.count; i++) {
+        mpi_of_process(process)->outside_phase_s += progress[i].outside_phase_s;
+        free(progress[i].visits.items);
     }
 }
 
@@ -146,6 +212,7 @@ void finish_mpi_sites(struct model *model)
         if (model->functions.items[inner_function(model, site->place)].origin.parts)
             site->function = function_name(model, inner_function(model, site->place));
     }
+    measure_mpi_waits(model);
 }
 
 char *describe_site(const struct mpi_totals *site)
@@ -155,10 +222,22 @@ char *describe_site(const struct mpi_totals *site)
     return format_string("%.100s (%s:%d)", site->function, base_name(site->source.file), site->source.line);
 }
 
+uint64_t count_costly_calls(const struct model *model)
+{
+    uint64_t calls = 0;
+
+    FOR_EACH (call, mpi_of(model)->calls)
+        calls += call->count;
+    return excess_u64(calls, mpi_of(model)->idle_polls);
+}
+
 void mpi_add_overhead(const struct model *model, struct cost_tally *tally)
 {
-    FOR_EACH (call, mpi_of(model)->calls)
-        add_cost(tally, (double)call->count, tally->measured.mpi_wrapper_ns, tally->usual.mpi_wrapper_ns);
+    /* Two readings of the clock, and as much as a third for the rest. */
+    uint64_t likely_ns = 3 * mpi_of(model)->clock_read_ns;
+
+    add_cost(tally, (double)count_costly_calls(model), tally->measured.mpi_wrapper_ns,
+             likely_ns ? likely_ns : tally->usual.mpi_wrapper_ns);
 }
 
 void free_mpi_sites(struct mpi_model *mpi)
@@ -166,6 +245,7 @@ void free_mpi_sites(struct mpi_model *mpi)
     free(mpi->calls.items);
     free(mpi->sites.items);
     free(mpi->visits.items);
+    free(mpi->durations.items);
     map_free(&mpi->call_index);
     map_free(&mpi->site_index);
 }

@@ -7,6 +7,9 @@
 void add_mpi_sites(struct file_process *file);
 void finish_mpi_sites(struct model *model);
 void free_mpi_sites(struct mpi_model *mpi);
+
+/* All but the polls of a thread that was waiting anyway. */
+uint64_t count_costly_calls(const struct model *model);
 void mpi_add_overhead(const struct model *model, struct cost_tally *tally);
 
 /* Such as "solve (main.c:12)". */

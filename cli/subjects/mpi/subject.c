@@ -7,7 +7,6 @@
 static void describe_run(struct run *run)
 {
     const struct model *model = run->model;
-    uint64_t calls = 0;
 
     run->ranks = mpi_of(model)->efficiency.ranks;
     FOR_EACH (process, model->processes) {
@@ -16,9 +15,8 @@ static void describe_run(struct run *run)
         run->calls_s[process - model->processes.items] = mpi->mpi_s;
         run->explained_s += mpi->mpi_s + mpi->outside_phase_s;
     }
-    FOR_EACH (call, mpi_of(model)->calls)
-        calls += call->count;
-    PUSH(run->timed, {"mpi", "MPI call", calls});
+    run->turns_s = busiest_rank_wait_s(model);
+    PUSH(run->timed, {"mpi", "MPI call", count_costly_calls(model)});
 }
 
 static const char *next_view(const struct model *model)

@@ -13,6 +13,9 @@ extern const struct page_part mpi_page;
 
 view_function steps_view, ranks_view, imbalance_view;
 
+/* How long the rank that computes most still waits for the others. */
+double busiest_rank_wait_s(const struct model *model);
+
 void add_mpi_figures(const struct model *model, struct table *table);
 void print_steps(const struct model *model, const struct findings *findings, const struct terminal *terminal);
 void print_mpi_figures(const struct model *model, const struct findings *findings,

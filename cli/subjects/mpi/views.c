@@ -40,7 +40,7 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
                 {"rank_mean_s", COLUMN_SECONDS, are_sites, .is_optional = true},
                 {"rank_max_s", COLUMN_SECONDS, .is_optional = true},
                 {"max_rank", COLUMN_ID, .is_optional = true}, {"shortest_s", COLUMN_SECONDS, true},
-                {"longest_s", COLUMN_SECONDS, true});
+                {"longest_s", COLUMN_SECONDS, true}, {"wait_s", COLUMN_SECONDS});
     for (size_t i = 0; i < count; i++) {
         const struct mpi_totals *row = &rows[i];
         ADD_CELLS(table, text_cell(row->call), integer_cell(row->count), real_cell(row->time_s),
@@ -52,7 +52,7 @@ static void add_totals(const struct model *model, const struct mpi_totals *rows,
         else
             ADD_CELLS(table, real_cell(row->rank_min_s), real_cell(row->time_s / fmax(ranks, row->ranks)),
                       real_cell(row->rank_max_s), id_cell(row->max_rank));
-        ADD_CELLS(table, real_cell(row->shortest_s), real_cell(row->longest_s));
+        ADD_CELLS(table, real_cell(row->shortest_s), real_cell(row->longest_s), real_cell(row->wait_s));
     }
     table->footnote = footnote_on_steps(model);
     table_sort(table, "time_s", "count");

@@ -75,7 +75,7 @@ struct invocation {
     long *arguments; /* From 1. */
 };
 
-/* What every wrapper does. `frame` is the wrapper's own. */
+/* Counts a call and passes it on. `frame` is the wrapper's own. */
 int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
                   const void *frame);
 

@@ -1,4 +1,4 @@
-/* One MPI call, from the wrapper to the library and back: whether it counts, its time, and its bytes. */
+/* One MPI call, from the wrapper to the library and back: whether it counts, where, and for how long. */
 #include <string.h>
 
 #include "common/text.h"
@@ -6,13 +6,13 @@
 #include "preload/core/pause.h"
 #include "preload/core/process.h"
 #include "preload/core/subject.h"
-#include "preload/subjects/mpi/collectives.h"
 #include "preload/subjects/mpi/frees.h"
 #include "preload/subjects/mpi/lookups.h"
 #include "preload/subjects/mpi/phase.h"
-#include "preload/subjects/mpi/requests.h"
+#include "preload/subjects/mpi/poll_call.h"
 #include "preload/subjects/mpi/sites.h"
 #include "preload/subjects/mpi/targets.h"
+#include "preload/subjects/mpi/traffic.h"
 #include "preload/subjects/python/interpreter.h"
 
 /* MPI_ERR_OTHER is 15 in MPICH and 16 elsewhere; either is an error under every ABI. */
@@ -131,118 +131,19 @@ static inline int pass_on(void *next, const long *a)
                               a[13]);
 }
 
-static bool has_peer(const struct invocation *invocation, enum side side)
-{
-    unsigned position = invocation->call->at.peer[side];
-
-    return !position || int_argument(invocation, position) != mpi.null_rank;
-}
-
-static struct mpi_peer_record *destination_of(struct mpi_thread *thread, const struct invocation *invocation)
-{
-    const struct positions *at = &invocation->call->at;
-
-    return peer_find(thread, handle_argument(invocation, at->communicator),
-                     int_argument(invocation, at->peer[SENDING]));
-}
-
-static handle new_request(const struct invocation *invocation)
-{
-    return handle_in_array(invocation->arguments[invocation->call->at.request], 0);
-}
-
-static ALWAYS_INLINE void count_send(struct mpi_thread *thread, const struct invocation *invocation,
-                                     struct mpi_site_record *site)
-{
-    if (!has_peer(invocation, SENDING) || UNLIKELY(site == &uncounted_site))
-        return;
-    uint64_t bytes = buffer_bytes(invocation, SENDING);
-    struct mpi_peer_record *peer = destination_of(thread, invocation);
-    count_message(site, SENDING, bytes);
-    if (LIKELY(peer)) {
-        peer->messages++;
-        peer->bytes += bytes;
-    }
-}
-
-static ALWAYS_INLINE void count_receive(const struct invocation *invocation, struct mpi_site_record *site)
-{
-    const struct positions *at = &invocation->call->at;
-    /* Of the calls that receive, only those on files do not start with their buffer. */
-    bool is_file = at->buffer[RECEIVING] > 1 && !at->communicator;
-
-    if (!has_peer(invocation, RECEIVING))
-        return;
-    if (at->status) {
-        struct arrival arrival = read_status((const void *)invocation->arguments[at->status], !is_file);
-        if (arrival.is_message)
-            count_message(site, RECEIVING, arrival.bytes);
-    } else if (UNLIKELY(invocation->call->rule == RULE_EXCHANGE) && !tells_what_is_exchanged(invocation)) {
-        if (at->count[RECEIVING] && !buffer_bytes(invocation, RECEIVING))
-            count_message(site, RECEIVING, 0);
-        else
-            add_count(&mpi_process.record->unseen_transfers, site != &uncounted_site);
-    } else {
-        request_add(new_request(invocation), is_file ? REQUEST_READ : REQUEST_RECEIVE, site, NO_TRAFFIC, 0);
-    }
-}
-
-static uint64_t all_partitions_bytes(const struct invocation *invocation, enum side side)
-{
-    unsigned position = invocation->call->at.partitions;
-
-    return buffer_bytes(invocation, side) * (position ? int_argument(invocation, position) : 1);
-}
-
-/* A partitioned receive gets exactly what it asks for. */
-static void add_persistent_receive(const struct invocation *invocation)
-{
-    if (invocation->call->at.partitions)
-        request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL,
-                    (struct traffic){0, all_partitions_bytes(invocation, RECEIVING)}, -1);
-    else
-        request_add(new_request(invocation), REQUEST_PERSISTENT_RECEIVE, NULL, NO_TRAFFIC, 0);
-}
-
-static void add_persistent_send(struct mpi_thread *thread, const struct invocation *invocation)
-{
-    const struct mpi_peer_record *peer = destination_of(thread, invocation);
-
-    request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL,
-                (struct traffic){all_partitions_bytes(invocation, SENDING), 0}, peer ? (int)peer->rank : -1);
-}
-
-static void count_collective(const struct invocation *invocation, struct mpi_site_record *site)
-{
-    struct traffic traffic = collective_traffic(invocation);
-
-    if (UNLIKELY(invocation->call->at.persistent_request)) {
-        request_add(new_request(invocation), REQUEST_KNOWN_TRAFFIC, NULL, traffic, -1);
-        return;
-    }
-    site->sent_bytes += traffic.sent_bytes;
-    site->received_bytes += traffic.received_bytes;
-    site->sizes[mpi_size_class(max_u64(traffic.sent_bytes, traffic.received_bytes))]++;
-}
-
 /* Only after success are the handles known to be valid, so that asking about them cannot fail. */
-static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct invocation *invocation,
-                                        struct mpi_site_record *site)
+static ALWAYS_INLINE struct transfer
+after_success(struct mpi_thread *thread, const struct invocation *invocation, struct mpi_site_record *site)
 {
     switch (invocation->call->rule) {
     case RULE_SEND:
-        count_send(thread, invocation, site);
-        break;
+        return count_send(thread, invocation, site);
     case RULE_EXCHANGE:
-        count_send(thread, invocation, site);
-        count_receive(invocation, site);
-        break;
+        return count_exchange(thread, invocation, site);
     case RULE_RECEIVE:
-        count_receive(invocation, site);
-        break;
+        return count_receive(invocation, site);
     case RULE_WRITE:
-        count_message(site, SENDING, buffer_bytes(invocation, SENDING));
-        break;
+        return count_write(invocation, site);
     case RULE_SEND_INIT:
         if (has_peer(invocation, SENDING))
             add_persistent_send(thread, invocation);
@@ -257,7 +158,7 @@ static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct 
     case RULE_ONE_SIDED:
     case RULE_COMPARE_AND_SWAP:
         if (has_peer(invocation, SENDING))
-            count_collective(invocation, site);
+            return count_collective(invocation, site);
         break;
     case RULE_INIT:
     case RULE_FINALIZE:
@@ -265,8 +166,9 @@ static ALWAYS_INLINE void after_success(struct mpi_thread *thread, const struct 
         break;
     default:
         if (invocation->call->rule >= RULE_BROADCAST)
-            count_collective(invocation, site);
+            return count_collective(invocation, site);
     }
+    return NO_TRANSFER;
 }
 
 static bool asks_about_handles(const struct call *call)
@@ -277,16 +179,19 @@ static bool asks_about_handles(const struct call *call)
            call->at.partitions || rule >= RULE_BROADCAST;
 }
 
-static __attribute__((noinline)) void after_concurrent_success(struct mpi_thread *thread,
-                                                               const struct invocation *invocation,
-                                                               struct mpi_site_record *site,
-                                                               uint64_t frees_at_entry)
+static __attribute__((noinline)) struct transfer after_concurrent_success(struct mpi_thread *thread,
+                                                                          const struct invocation *invocation,
+                                                                          struct mpi_site_record *site,
+                                                                          uint64_t frees_at_entry)
 {
+    struct transfer transfer = NO_TRANSFER;
+
     if (frees_hold(invocation, frees_at_entry))
-        after_success(thread, invocation, site);
+        transfer = after_success(thread, invocation, site);
     else
         add_count(&mpi_process.record->unseen_transfers, 1);
     frees_allow();
+    return transfer;
 }
 
 static __attribute__((noinline)) void before_rare_call(const struct invocation *invocation)
@@ -319,56 +224,66 @@ static __attribute__((noinline)) void before_rare_call(const struct invocation *
     }
 }
 
-static ALWAYS_INLINE int time_call(struct mpi_thread *thread, struct site site, void *next,
-                                   const long *arguments)
+/* The time covers our own work on both sides of the call. */
+static ALWAYS_INLINE void time_call(struct mpi_thread *thread, struct site site, uint64_t entered_at_ns,
+                                    struct transfer transfer)
 {
-    uint64_t entered_at_ns = thread->record->entered_at_ns = fast_age_ns();
+    uint64_t time_ns = excess_u64(fast_age_ns(), entered_at_ns) + mpi_process.clock_read_ns;
 
-    thread->record->open_site = site.number;
-    int result = pass_on(next, arguments);
-    uint64_t time_ns = excess_u64(fast_age_ns(), entered_at_ns);
-    thread->record->open_site = 0;
-    site.record->count++;
-    site.record->time_ns += time_ns;
-    site.record->min_ns = min_u64(site.record->min_ns, time_ns);
-    site.record->max_ns = max_u64(site.record->max_ns, time_ns);
+    leave_call(thread, site);
+    site_add_time(site.record, time_ns);
+    if (UNLIKELY(time_ns >= MPI_QUICK_NS))
+        duration_count(thread, site.number, transfer, time_ns);
     if (UNLIKELY(sampler.traces_calls) && site.number)
         span_add(current_thread,
                  (struct span_record){entered_at_ns + time_ns, time_ns, TRACE_MPI_CALL, site.record->call});
-    return result;
 }
 
 static ALWAYS_INLINE int count_call(struct mpi_thread *thread, const struct invocation *invocation,
-                                    struct site site, void *next)
+                                    struct site site, void *next, uint64_t entered_at_ns)
 {
     const struct call *call = invocation->call;
     struct completion completion = {NULL, 0};
+    struct transfer transfer = NO_TRANSFER;
     union mpi_status status;
 
-    if (call->rule == RULE_COMPLETE || call->rule == RULE_TEST) {
-        completion = completion_begin(thread, invocation);
+    if (call->rule == RULE_COMPLETE) {
+        completion = completion_begin(thread, &call->at, invocation->arguments);
     } else if (call->at.status && invocation->arguments[call->at.status] == mpi.ignored_status) {
         status = (union mpi_status){0};
         invocation->arguments[call->at.status] = (long)&status;
     } else if (UNLIKELY(call->rule >= RULE_FREE_REQUEST && call->rule <= RULE_PCONTROL)) {
         before_rare_call(invocation);
+        if (call->rule == RULE_PCONTROL || call->rule == RULE_FREE_DATATYPE)
+            site = (struct site){&uncounted_site, 0};
     }
-    /* While paused, requests are still followed, since they may complete afterwards. */
-    if (UNLIKELY(sampler.is_paused || call->rule == RULE_PCONTROL || call->rule == RULE_FREE_DATATYPE))
-        site = (struct site){&uncounted_site, 0};
     uint64_t frees_at_entry = __atomic_load_n(&free_count, __ATOMIC_RELAXED);
-    int result = time_call(thread, site, next, invocation->arguments);
-    if (completion.requests)
-        completion_end(completion, invocation, result);
+    enter_call(thread, site, entered_at_ns);
+    int result = pass_on(next, invocation->arguments);
+    if (completion.handles)
+        transfer = completion_end(thread, completion, invocation, result);
     else if (UNLIKELY(mpi_process.is_concurrent) && result == 0 && asks_about_handles(call))
-        after_concurrent_success(thread, invocation, site.record, frees_at_entry);
+        transfer = after_concurrent_success(thread, invocation, site.record, frees_at_entry);
     else if (LIKELY(result == 0))
-        after_success(thread, invocation, site.record);
+        transfer = after_success(thread, invocation, site.record);
+    time_call(thread, site, entered_at_ns, transfer);
     return result;
 }
 
-int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
-                  const void *frame)
+static ALWAYS_INLINE int count_other_call(struct sampled_thread *thread, const struct invocation *invocation,
+                                          const void *frame, struct site site, void *next, uint64_t now_ns)
+{
+    open_call_begin(thread, invocation->call->label, frame, false);
+    if (UNLIKELY(polling_of(thread)->site))
+        polling_give_up(thread, now_ns);
+    int result = count_call(tables_of(thread), invocation, site, next, now_ns);
+    open_call_end(thread);
+    return result;
+}
+
+static __attribute__((noinline)) int intercept_slowly(struct call *call, const struct call_row *row,
+                                                      enum spelling spelling, long *arguments,
+                                                      const void *frame)
 {
     uintptr_t caller = cursor_from_frame(frame).pc;
     struct target *target = target_find(call, spelling, caller), spare;
@@ -385,23 +300,35 @@ int mpi_intercept(struct call *call, const struct call_row *row, enum spelling s
         (UNLIKELY(!tables_of(thread) || !tables_of(thread)->record || target->library != mpi.Comm_rank) &&
          !prepare_counting(thread, target)))
         return pass_on(next, arguments);
-    struct site site = site_find(thread, call, frame);
+    uint64_t now_ns = fast_age_ns();
+    struct site site = site_find(thread, call, spelling, frame, next);
     if (UNLIKELY(!site.record))
         return pass_on(next, arguments);
-    struct open_call *open = &states_of(thread)->mpi.call;
-    open->label = call->label;
-    open->return_address = caller;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    open->frame = frame;
-    int result = count_call(tables_of(thread), &(struct invocation){call, arguments}, site, next);
-    open->frame = NULL;
-    return result;
+    /* While paused, requests are still followed, since they may complete afterwards. */
+    if (UNLIKELY(sampler.is_paused))
+        site = (struct site){&uncounted_site, 0};
+    if (is_poll(call->rule))
+        return count_poll(thread, call, &call->at, arguments, frame, site, next, now_ns);
+    return count_other_call(thread, &(struct invocation){call, arguments}, frame, site, next, now_ns);
 }
 
-/* The thread before may have been cancelled in a call. */
+int mpi_intercept(struct call *call, const struct call_row *row, enum spelling spelling, long *arguments,
+                  const void *frame)
+{
+    const struct shortcut *known = shortcut_find(current_thread, call, spelling, frame);
+
+    if (UNLIKELY(!known || is_poll(call->rule)))
+        return intercept_slowly(call, row, spelling, arguments, frame);
+    return count_other_call(current_thread, &(struct invocation){call, arguments}, frame, site_of(known),
+                            known->next, fast_age_ns());
+}
+
+/* The thread before may have been cancelled in a call, or have ended while it polled. */
 static void forget_open_call(struct sampled_thread *thread)
 {
     states_of(thread)->mpi.call.frame = NULL;
+    states_of(thread)->mpi.polling = (struct polling){0};
+    thread->naps = (struct naps){0};
 }
 
 static void answer_probe(const char *question, struct text *answer)

@@ -69,6 +69,7 @@ void phase_after_call(const struct invocation *invocation)
     if (invocation->call->rule == RULE_INIT) {
         join_world(session_of(invocation));
         phase.open_count++;
+        mpi_measure_clock(tables_of(current_thread));
     }
     if (phase.open_count) {
         /* Starting and ending MPI is neither computing nor communicating, also in the middle of the phase. */

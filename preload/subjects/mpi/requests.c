@@ -4,8 +4,7 @@
 static struct {
     struct lock lock;
     struct request *entries;
-    size_t mask, count;
-    uint64_t last_serial;
+    size_t mask;
 } table;
 
 static ALWAYS_INLINE void lock_table(void)
@@ -18,6 +17,21 @@ static ALWAYS_INLINE void unlock_table(void)
 {
     if (UNLIKELY(mpi_process.is_concurrent))
         lock_release(&table.lock);
+}
+
+static ALWAYS_INLINE uint64_t next_version(void)
+{
+    uint64_t version = mpi_process.requests_version + 1;
+
+    __atomic_store_n(&mpi_process.requests_version, version, __ATOMIC_RELAXED);
+    return version;
+}
+
+/* Another thread is in a call that may complete it. Whoever else has this handle then got it anew from MPI,
+ * whose own locks order that after the claim. */
+static bool is_claimed(const struct request *entry)
+{
+    return entry->claimer && __atomic_load_n(&entry->claimer->claims.is_in_force, __ATOMIC_RELAXED);
 }
 
 static size_t home_of(handle id)
@@ -36,7 +50,7 @@ static ALWAYS_INLINE struct request *probe(handle id)
 
 static ALWAYS_INLINE struct request *find(handle id)
 {
-    struct request *entry = table.count ? probe(id) : NULL;
+    struct request *entry = mpi_process.requests ? probe(id) : NULL;
 
     return entry && entry->id ? entry : NULL;
 }
@@ -59,11 +73,20 @@ static bool grow(void)
     return true;
 }
 
+static ALWAYS_INLINE void set_site(struct request *entry, struct mpi_site_record *site)
+{
+    if (UNLIKELY(entry->is_large))
+        __atomic_store_n(&mpi_process.large_requests, mpi_process.large_requests + !!site - !!entry->site,
+                         __ATOMIC_RELAXED);
+    entry->site = site;
+}
+
 /* Later entries of the same run move up, so that no search stops short of them. */
 static ALWAYS_INLINE void remove_entry(struct request *entry)
 {
     size_t hole = entry - table.entries;
 
+    set_site(entry, NULL);
     for (size_t at = (hole + 1) & table.mask; table.entries[at].id; at = (at + 1) & table.mask) {
         if (((at - home_of(table.entries[at].id)) & table.mask) >= ((at - hole) & table.mask)) {
             table.entries[hole] = table.entries[at];
@@ -71,28 +94,43 @@ static ALWAYS_INLINE void remove_entry(struct request *entry)
         }
     }
     table.entries[hole].id = 0;
-    table.count--;
+    mpi_process.requests--;
 }
 
-void request_add(handle id, enum request_kind kind, struct mpi_site_record *site, struct traffic traffic,
-                 int world_rank)
+static ALWAYS_INLINE void add(struct request request, struct mpi_site_record *site)
 {
     lock_table();
-    if (LIKELY(table.count < table.mask / 2) || grow()) {
-        struct request *entry = probe(id);
-        table.count += !entry->id;
-        *entry = (struct request){id, ++table.last_serial, site, traffic, world_rank, kind, false};
+    if (LIKELY(mpi_process.requests < table.mask / 2) || grow()) {
+        struct request *entry = probe(request.id);
+        if (UNLIKELY(entry->id))
+            set_site(entry, NULL);
+        else
+            mpi_process.requests++;
+        request.serial = next_version();
+        request.is_persistent = !site;
+        *entry = request;
+        set_site(entry, site);
     } else {
-        mpi_process.record->unseen_transfers++;
+        mpi_process.record->unseen_transfers += request.counts_arrival || !site;
     }
     unlock_table();
 }
 
-static ALWAYS_INLINE int count_requests(const struct invocation *invocation)
+/* Asking for the datatype's size would cost every receive more than a guess does. */
+void request_add_receive(handle id, struct mpi_site_record *site, unsigned kinds, int64_t elements)
 {
-    const struct positions *at = &invocation->call->at;
+    bool is_large = elements >= MPI_LARGE_BYTES / (int)sizeof(double) || kinds == MPI_WITH_FILE ||
+                    (site && site->received_bytes > site->count * MPI_LARGE_BYTES);
 
-    return !invocation->arguments[at->request] ? 0 : at->length ? int_argument(invocation, at->length) : 1;
+    add((struct request){id, .kinds = kinds, .counts_arrival = true, .is_large = is_large}, site);
+}
+
+void request_add_known(handle id, struct mpi_site_record *site, unsigned kinds, struct traffic traffic,
+                       int world_rank)
+{
+    add((struct request){id, .traffic = traffic, world_rank, kinds,
+                         .is_large = larger_side(traffic) >= MPI_LARGE_BYTES || kinds == MPI_WITH_FILE},
+        site);
 }
 
 static handle request_argument(const struct invocation *invocation, int index)
@@ -104,16 +142,19 @@ void requests_start(struct mpi_thread *thread, const struct invocation *invocati
                     struct mpi_site_record *site)
 {
     lock_table();
-    for (int i = 0, count = count_requests(invocation); i < count; i++) {
+    next_version();
+    for (int i = 0, count = count_requests(&invocation->call->at, invocation->arguments); i < count; i++) {
         struct request *request = find(request_argument(invocation, i));
-        if (request && request->kind == REQUEST_PERSISTENT_RECEIVE)
-            request->site = site;
-        if (!request || request->kind != REQUEST_KNOWN_TRAFFIC || site == &uncounted_site)
+        if (!request || !request->is_persistent)
+            continue;
+        if (request->counts_arrival || request->is_large)
+            set_site(request, site);
+        if (request->counts_arrival || site == &uncounted_site)
             continue;
         struct traffic traffic = request->traffic;
         add_count(&site->sent_bytes, traffic.sent_bytes);
         add_count(&site->received_bytes, traffic.received_bytes);
-        add_count(&site->sizes[mpi_size_class(max_u64(traffic.sent_bytes, traffic.received_bytes))], 1);
+        add_count(&site->sizes[mpi_size_class(larger_side(traffic))], 1);
         struct mpi_peer_record *peer = peer_of_world_rank(thread, request->world_rank);
         if (peer) {
             peer->messages++;
@@ -123,12 +164,13 @@ void requests_start(struct mpi_thread *thread, const struct invocation *invocati
     unlock_table();
 }
 
-static ALWAYS_INLINE void count_arrival(const struct request *request, const void *status)
+static ALWAYS_INLINE uint64_t count_arrival(const struct request *request, const void *status)
 {
-    struct arrival arrival = read_status(status, request->kind != REQUEST_READ);
+    struct arrival arrival = read_status(status, request->kinds != MPI_WITH_FILE);
 
     if (arrival.is_message)
         count_message(request->site, RECEIVING, arrival.bytes);
+    return arrival.is_message ? arrival.bytes : 0;
 }
 
 void request_forget(const struct invocation *invocation)
@@ -138,13 +180,16 @@ void request_forget(const struct invocation *invocation)
     int is_complete = 0;
 
     lock_table();
-    struct request *entry = count_requests(invocation) ? find(request_argument(invocation, 0)) : NULL;
-    if (entry && !entry->is_claimed) {
+    struct request *entry = count_requests(&invocation->call->at, invocation->arguments)
+                                ? find(request_argument(invocation, 0))
+                                : NULL;
+    if (entry && !is_claimed(entry)) {
+        next_version();
         request = *entry;
         remove_entry(entry);
     }
     unlock_table();
-    if (!request.site)
+    if (!request.site || !request.counts_arrival)
         return;
     if (mpi.Request_get_status(request.id, &is_complete, &status) == 0 && is_complete)
         count_arrival(&request, &status);
@@ -152,76 +197,119 @@ void request_forget(const struct invocation *invocation)
         add_count(&mpi_process.record->unseen_transfers, 1);
 }
 
-struct completion completion_begin(struct mpi_thread *thread, const struct invocation *invocation)
+/* Copies of the claimed entries. The others have no site. */
+static struct request *claims_of(struct completion completion)
 {
-    int count = table.count ? count_requests(invocation) : 0;
-    struct request *requests =
-        count > 0 ? mpi_scratch(thread, count * (sizeof *requests + sizeof(union mpi_status))) : NULL;
-    bool knows_any = false;
+    return (struct request *)(completion.handles + completion.count);
+}
 
-    if (!requests)
-        return (struct completion){NULL, 0};
-    lock_table();
-    for (int i = 0; i < count; i++) {
-        struct request *entry = find(request_argument(invocation, i));
-        requests[i].site = NULL;
-        if (entry && entry->site && !entry->is_claimed) {
-            /* Not as a whole: a wide read of what was just written in pieces stalls the CPU. */
-            requests[i].id = entry->id;
-            requests[i].serial = entry->serial;
-            requests[i].site = entry->site;
-            requests[i].kind = entry->kind;
-            entry->is_claimed = mpi_process.is_concurrent;
-            knows_any = true;
-        }
+/* The table's entry for a claim, unless MPI has given the handle to another request since. */
+static struct request *find_claimed(const struct request *claim)
+{
+    struct request *entry = claim->site ? find(claim->id) : NULL;
+
+    return entry && entry->serial == claim->serial ? entry : NULL;
+}
+
+static void release_claims(struct mpi_thread *thread)
+{
+    const struct request *claims = claims_of((struct completion){thread->scratch, thread->claims.count});
+
+    for (int i = 0; i < thread->claims.count; i++) {
+        struct request *entry = find_claimed(&claims[i]);
+        if (entry && entry->claimer == thread)
+            entry->claimer = NULL;
     }
-    unlock_table();
-    long *status = &invocation->arguments[invocation->call->at.status];
-    if (knows_any && *status == mpi.ignored_status)
-        *status = (long)(requests + count);
-    return (struct completion){knows_any ? requests : NULL, count};
+    thread->claims.count = 0;
+    completion_fail(thread);
+}
+
+void completion_release(struct mpi_thread *thread)
+{
+    if (!thread->claims.count)
+        return;
+    lock_acquire(&table.lock);
+    release_claims(thread);
+    lock_release(&table.lock);
+}
+
+void completion_claim(struct mpi_thread *thread, long array, int count)
+{
+    struct completion completion = {thread->scratch, count};
+    struct request *claims = claims_of(completion);
+
+    lock_acquire(&table.lock);
+    release_claims(thread);
+    thread->claims.knows_any = false;
+    for (int i = 0; i < count; i++) {
+        struct request *entry = find(completion.handles[i] = handle_in_array(array, i));
+        claims[i].site = NULL;
+        if (!entry || !entry->site || is_claimed(entry))
+            continue;
+        if (entry->claimer)
+            next_version();
+        /* Not as a whole: a wide read of what was just written in pieces stalls the CPU. */
+        claims[i].id = entry->id;
+        claims[i].serial = entry->serial;
+        claims[i].site = entry->site;
+        claims[i].traffic = entry->traffic;
+        claims[i].kinds = entry->kinds;
+        claims[i].counts_arrival = entry->counts_arrival;
+        entry->claimer = thread;
+        thread->claims.knows_any = true;
+    }
+    thread->claims.count = count;
+    thread->claims.table_version = mpi_process.requests_version;
+    lock_release(&table.lock);
+}
+
+/* NULL for a request that is not followed. */
+static ALWAYS_INLINE struct request *followed_request(struct completion completion, int index)
+{
+    struct request *request =
+        UNLIKELY(mpi_process.is_concurrent) ? &claims_of(completion)[index] : find(completion.handles[index]);
+
+    return request && request->site ? request : NULL;
 }
 
 static ALWAYS_INLINE void retire(struct request *request)
 {
-    lock_table();
-    struct request *entry = find(request->id);
-    if (entry && entry->serial == request->serial) {
-        entry->is_claimed = false;
-        if (request->kind == REQUEST_PERSISTENT_RECEIVE)
-            entry->site = NULL;
-        else
-            remove_entry(entry);
-    }
-    unlock_table();
-    request->site = NULL;
-}
+    struct request *entry = request;
 
-static void release_pending(struct completion completion)
-{
-    lock_table();
-    for (int i = 0; i < completion.count; i++) {
-        struct request *entry = completion.requests[i].site ? find(completion.requests[i].id) : NULL;
-        if (entry && entry->serial == completion.requests[i].serial)
-            entry->is_claimed = false;
+    if (UNLIKELY(mpi_process.is_concurrent)) {
+        entry = find_claimed(request);
+        request->site = NULL;
+        if (!entry)
+            return;
+        entry->claimer = NULL;
     }
-    unlock_table();
+    if (entry->is_persistent)
+        set_site(entry, NULL);
+    else
+        remove_entry(entry);
 }
 
 /* A request that failed is gone too, and its handle may come back as a send's. */
-static void retire_failed(struct completion completion, const struct invocation *invocation)
+static __attribute__((noinline)) void retire_failed(struct completion completion,
+                                                    const struct invocation *invocation)
 {
-    for (int i = 0; i < completion.count; i++)
-        if (completion.requests[i].site && request_argument(invocation, i) != completion.requests[i].id)
-            retire(&completion.requests[i]);
+    for (int i = 0; i < completion.count; i++) {
+        struct request *request = followed_request(completion, i);
+        if (request && request_argument(invocation, i) != request->id)
+            retire(request);
+    }
 }
 
-void completion_end(struct completion completion, const struct invocation *invocation, int result)
+struct transfer completion_end(struct mpi_thread *thread, struct completion completion,
+                               const struct invocation *invocation, int result)
 {
     const struct positions *at = &invocation->call->at;
     const long *arguments = invocation->arguments;
     bool has_results = result == 0 || result == mpi.error_in_status;
+    struct traffic traffic = NO_TRAFFIC;
+    unsigned kinds = 0;
 
+    lock_table();
     if (has_results && (!at->flag || *(const int *)arguments[at->flag])) {
         /* MPI_UNDEFINED, for "none was active", is negative. */
         int done = at->index_count ? *(const int *)arguments[at->index_count]
@@ -230,14 +318,20 @@ void completion_end(struct completion completion, const struct invocation *invoc
         for (int i = 0; i < done; i++) {
             int index = at->index ? ((const int *)arguments[at->index])[i] : i;
             const char *status = (const char *)arguments[at->status] + i * mpi.status_bytes;
-            if (index < 0 || !completion.requests[index].site || (result != 0 && error_in(status) != 0))
+            struct request *request = index < 0 ? NULL : followed_request(completion, index);
+            if (!request || (result != 0 && error_in(status) != 0))
                 continue;
-            count_arrival(&completion.requests[index], status);
-            retire(&completion.requests[index]);
+            traffic.sent_bytes += request->traffic.sent_bytes;
+            traffic.received_bytes +=
+                request->counts_arrival ? count_arrival(request, status) : request->traffic.received_bytes;
+            kinds |= request->kinds;
+            retire(request);
         }
     }
     if (UNLIKELY(result != 0))
         retire_failed(completion, invocation);
     if (UNLIKELY(mpi_process.is_concurrent))
-        release_pending(completion);
+        release_claims(thread);
+    unlock_table();
+    return (struct transfer){larger_side(traffic), kinds};
 }

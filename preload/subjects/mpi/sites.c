@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "preload/subjects/mpi/julia.h"
+#include "preload/subjects/mpi/shortcuts.h"
 
 /* An entry of caller_index without a number says what kind of caller it is. */
 static char from_binding, from_mpi, from_python, from_ffi;
@@ -164,7 +165,19 @@ static void *classify_caller(struct mpi_thread *thread, const struct call *call,
     return kind;
 }
 
-struct site site_find_slowly(struct sampled_thread *thread, struct call *call, const void *frame)
+/* Where a binding's frames end in the program's return address; 0 if that is not found. */
+static size_t find_outer_slot(const uintptr_t *frame, struct cursor outer)
+{
+    enum { MAX_WORDS = 512 };
+    size_t words = (outer.sp - (uintptr_t)frame) / sizeof *frame;
+
+    while (words > 1 && words <= MAX_WORDS && frame[words - 1] != outer.pc)
+        words--;
+    return words > 1 && words <= MAX_WORDS ? words - 1 : 0;
+}
+
+struct site site_find(struct sampled_thread *thread, struct call *call, enum spelling spelling,
+                      const uintptr_t *frame, void *next)
 {
     struct cursor cursor = cursor_from_frame(frame);
     struct site site = {NULL, 0};
@@ -178,5 +191,12 @@ struct site site_find_slowly(struct sampled_thread *thread, struct call *call, c
         return site;
     if (kind == &from_ffi)
         walk_out_of(ROLE_FFI, &cursor, thread->stack);
-    return find_native_site(tables_of(thread), call, cursor.pc, !kind);
+    site = find_native_site(tables_of(thread), call, cursor.pc, !kind);
+    uintptr_t caller = cursor_from_frame(frame).pc;
+    size_t outer_slot = kind == &from_binding ? find_outer_slot(frame, cursor) : 0;
+    if (site.number && tables_of(thread)->code_generation && (!kind || outer_slot))
+        *shortcut_slot(tables_of(thread), caller) =
+            (struct shortcut){caller,      (uintptr_t)call + spelling,         next,      site.record,
+                              site.number, tables_of(thread)->code_generation, cursor.pc, outer_slot};
+    return site;
 }

@@ -6,8 +6,8 @@
  * for each row, the stand-ins of lookups.h. */
 #include "preload/interpose/next.h"
 #include "preload/sample/arch.h"
-#include "preload/subjects/mpi/call.h"
 #include "preload/subjects/mpi/lookups.h"
+#include "preload/subjects/mpi/poll_call.h"
 
 #define WORDS_0(type)
 #define WORDS_1(type) type a1
@@ -33,7 +33,7 @@
             long all[MAX_ARGUMENTS + 1]; \
         } arguments; \
         __builtin_memcpy(arguments.given, (long[]){0, WORDS_##arity()}, sizeof arguments.given); \
-        return mpi_intercept(&call_##name, &row_##name, spelling, arguments.all, CALLER_FRAME()); \
+        return mpi_enter(&call_##name, &row_##name, spelling, arguments.all, CALLER_FRAME()); \
     }
 
 #define WRAPPER(prefix, name, arity, spelling) \

@@ -26,12 +26,29 @@ const struct module_pattern mpi_modules[] = {
 
 void open_call_replace_frames(struct sampled_thread *thread, struct cursor *cursor)
 {
-    const struct open_call *call = &states_of(thread)->mpi.call;
+    struct mpi_state *state = &states_of(thread)->mpi;
+    bool is_in_call = is_in_open_call(&state->call, cursor->sp);
 
-    if (!is_in_open_call(call, cursor->sp))
+    state->sampled = SAMPLED_ELSEWHERE;
+    if (is_in_call) {
+        *cursor = cursor_from_frame(state->call.frame);
+        walk_out_of(ROLE_BINDING, cursor, thread->stack);
+        if (state->call.is_poll && state->polling.site)
+            state->sampled = SAMPLED_IN_POLL;
+    } else if (polling_is_idle(thread)) {
+        state->sampled = SAMPLED_BETWEEN_POLLS;
+    } else {
         return;
-    thread->call_stack.frames[0] = (struct frame){call->label, MODULE_LABEL};
+    }
+    thread->call_stack.frames[0] =
+        (struct frame){is_in_call ? state->call.label : state->polling.label, MODULE_LABEL};
     thread->call_stack.depth = 1;
-    *cursor = cursor_from_frame(call->frame);
-    walk_out_of(ROLE_BINDING, cursor, thread->stack);
+}
+
+void open_call_finish_stack(struct sampled_thread *thread)
+{
+    const struct mpi_state *state = &states_of(thread)->mpi;
+
+    if (state->sampled != SAMPLED_ELSEWHERE)
+        polling_settle_stack(thread, state->sampled == SAMPLED_IN_POLL);
 }

@@ -1,0 +1,3 @@
+#include "preload/sample/cycle_clock.h"
+
+struct fast_clock fast_clock;

@@ -1,0 +1,68 @@
+/* Polls: MPI_Test, MPI_Iprobe and their like. The time between a failed poll and the next poll is waiting,
+ * and so the poll's, unless the program worked in it. Not for signal handlers.
+ *
+ * A loop that only polls reads the clock once a turn: if the whole turn was too short for work, it does not
+ * matter where the poll ended. */
+#pragma once
+
+#include "preload/subjects/mpi/durations.h"
+
+static inline struct polling *polling_of(const struct sampled_thread *thread)
+{
+    return &states_of(thread)->mpi.polling;
+}
+
+static ALWAYS_INLINE void count_idle_turn(struct polling *polling, uint64_t untimed_ns, uint64_t turn_ns)
+{
+    polling->site->time_ns += untimed_ns;
+    polling->site->polling_ns += turn_ns;
+    polling->site->idle_polls++;
+}
+
+/* Settles the last turn, and returns when the new poll begins. */
+uint64_t poll_judge_turn(struct sampled_thread *thread, uint64_t now_ns);
+
+static ALWAYS_INLINE uint64_t poll_begin(struct sampled_thread *thread, uint64_t now_ns)
+{
+    struct polling *polling = polling_of(thread);
+    uint64_t turn_ns = now_ns - polling->stamp_ns;
+
+    if (UNLIKELY(turn_ns >= polling->short_turn_ns || now_ns >= polling->look_at_ns))
+        return polling->site ? poll_judge_turn(thread, now_ns) : now_ns;
+    count_idle_turn(polling, turn_ns, turn_ns);
+    polling->credit_ns += (int64_t)turn_ns;
+    return now_ns;
+}
+
+struct poll {
+    struct site site;
+    uint32_t label, question;
+    uint64_t began_at_ns;
+};
+
+static ALWAYS_INLINE void note_last_poll(struct polling *polling, const struct poll *poll, uint64_t stamp_ns)
+{
+    polling->site = poll->site.record;
+    polling->site_number = poll->site.number;
+    polling->label = poll->label;
+    polling->stamp_ns = stamp_ns;
+}
+
+void poll_time_failure(struct sampled_thread *thread, struct poll poll);
+
+static ALWAYS_INLINE void poll_fail(struct sampled_thread *thread, struct poll poll)
+{
+    struct polling *polling = polling_of(thread);
+
+    polling->question = poll.question;
+    /* With a large transfer under way any poll may do the copying, which would then pass for work. */
+    if (UNLIKELY(!polling->short_turn_ns || __atomic_load_n(&mpi_process.large_requests, __ATOMIC_RELAXED)))
+        poll_time_failure(thread, poll);
+    else
+        note_last_poll(polling, &poll, poll.began_at_ns);
+}
+
+void poll_succeed(struct sampled_thread *thread, struct poll poll, struct transfer transfer);
+
+/* The thread has stopped polling without an answer. */
+void polling_give_up(struct sampled_thread *thread, uint64_t now_ns);
