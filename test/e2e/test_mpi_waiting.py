@@ -120,14 +120,14 @@ class TimeAtStakeInMpi(MpiCase):
         ill, cured = (self.profile_job(2, self.build("lateness.c"), *causes, env=env) for env in ({}, {"CURED": 1}))
         saved_s = float(ill.result.stdout) - float(cured.result.stdout)
         self.statistical.assertIn(rule, findings(ill))
-        self.statistical.assertRegex(findings(ill)[rule]["finding"], pattern)
+        self.statistical.assertRegex(" ".join(findings(ill)[rule].values()), pattern)
         self.statistical.assertAlmostEqual(float(findings(ill)[rule]["at_stake_s"]), saved_s, delta=0.25 * saved_s)
 
     def test_a_late_sender(self):
-        self.assert_cure_saves_the_stake("late-rank", "^Rank 0 .* late sender", *["late_sender"] * 2)
+        self.assert_cure_saves_the_stake("late-rank", "Rank 0 arrives .* late sender", *["late_sender"] * 2)
 
     def test_a_late_receiver(self):
-        self.assert_cure_saves_the_stake("late-rank", "^Rank 1 .* late receiver", *["late_receiver"] * 2)
+        self.assert_cure_saves_the_stake("late-rank", "Rank 1 arrives .* late receiver", *["late_receiver"] * 2)
 
     def test_a_delay_that_moves(self):
         self.assert_cure_saves_the_stake("mpi-time", "waiting for late senders.* take turns", *["moving_sender"] * 2)

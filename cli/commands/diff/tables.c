@@ -196,13 +196,15 @@ struct growth diff_mpi(const struct diff_request *request, struct table *table)
     add_growth_columns(table, COLUMN_SECONDS);
     ADD_COLUMNS(table, {"count_before", COLUMN_COUNT}, {"count_after", COLUMN_COUNT},
                 {"sent_bytes_before", COLUMN_BYTES, .is_optional = true},
-                {"sent_bytes_after", COLUMN_BYTES, .is_optional = true});
+                {"sent_bytes_after", COLUMN_BYTES, .is_optional = true},
+                {"wait_before_s", COLUMN_SECONDS, true}, {"wait_after_s", COLUMN_SECONDS, true});
     FOR_EACH (pair, pairing.pairs) {
         struct growth growth = paired_growth(&pairing, pair, "time_s", 0);
         ADD_CELLS(table, text_cell(pair->name));
         add_growth_cells(table, growth);
         add_paired_counts(table, &pairing, pair, "count");
         add_paired_counts(table, &pairing, pair, "sent_bytes");
+        add_paired_counts(table, &pairing, pair, "wait_s");
         sum.before += growth.before;
         sum.after += growth.after;
     }

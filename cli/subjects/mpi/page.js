@@ -144,7 +144,7 @@ function callsCard(chosen, view, title) {
         cell: row => shareBar(row.time_s / total, most, mpiGroup.colour),
     };
     const perRank = view === "mpi" ? ["rank_min_s", "rank_mean_s", "rank_max_s", "max_rank"] : ["max_rank"];
-    const totals = ["time_s", "count", "sent_bytes", "received_bytes"];
+    const totals = ["time_s", "wait_s", "count", "sent_bytes", "received_bytes"];
     const columns = ["call", "function", sourceColumn, share, ...totals, ...perRank];
     const about =
         hasSteps && !chosen.step

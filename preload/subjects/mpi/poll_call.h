@@ -12,9 +12,12 @@ static ALWAYS_INLINE bool is_poll(enum call_rule rule)
     return rule == RULE_TEST || rule == RULE_POLL;
 }
 
-/* The first two arguments of a poll say what it asks about, unless the second is already its answer. */
+/* What a poll asks about. A binding passes every request through one variable, so that is known by its
+ * handle. */
 static ALWAYS_INLINE uint32_t question_of(const struct positions *at, const long *arguments)
 {
+    if (at->request && !at->length)
+        return arguments[1] ? (uint32_t)handle_in_array(arguments[1], 0) : 0;
     return (uint32_t)arguments[1] + (at->flag == 2 ? 0 : (uint32_t)arguments[2] * 0x9e3779b9U);
 }
 
@@ -27,10 +30,11 @@ static ALWAYS_INLINE int count_poll(struct sampled_thread *thread, const struct 
     open_call_begin(thread, call->label, frame, true);
     uint64_t began_at_ns = poll_begin(thread, now_ns);
     struct completion completion = at->request ? completion_begin(tables, at, a) : (struct completion){0};
+    uint32_t question = question_of(at, a);
     enter_call(tables, site, began_at_ns);
     int result = ((int (*)(long, long, long, long, long, long))next)(a[1], a[2], a[3], a[4], a[5], a[6]);
     const int *answer = (const int *)a[at->flag ?: at->index_count];
-    struct poll poll = {site, call->label, question_of(at, a), began_at_ns};
+    struct poll poll = {site, call->label, question, began_at_ns};
     leave_call(tables, site);
     if (LIKELY(result == 0 && answer && !*answer)) {
         completion_fail(tables);
