@@ -180,7 +180,7 @@ static void name_steps(const struct model *model, const candidate_list *candidat
 static struct findings findings_of_steps(const struct model *model)
 {
     SCOPED part_list parts = list_parts(model);
-    double least_s = MATTERING_SHARE * parts.items->wall_s;
+    double least_s = parts.count ? MATTERING_SHARE * parts.items->wall_s : 0;
     SCOPED candidate_list candidates = {0};
     struct findings findings = {0}, doubt = doubt_about_samples(model);
     uint64_t judged_samples = 0;

@@ -139,7 +139,7 @@ static void form_parts(struct sorting *sorting)
             continue;
         uint32_t *part = map_slot(&latest, hash_mix(root->host, root->parent_pid),
                                   hash_mix(member->launch_id, member->was_spawned));
-        if (*part == NOT_FOUND || has_rank(parts, *part, member->rank) ||
+        if (*part >= parts->list.count || has_rank(parts, *part, member->rank) ||
             !sizes_agree(parts->list.items[*part].job_size, member->job_size))
             *part = PUSH(parts->list, {0});
         add_speaker(sorting, parts, *part, at);
