@@ -138,8 +138,35 @@ enum {
     MODULE_GENERATED, /* The offset is an address outside every file. */
     MODULE_LABEL,     /* The offset is the number of a label. */
     MODULE_REGION,    /* The same, for a region. These stand above a stack's outermost frame. */
+    MODULE_LEAF,      /* The offset is a leaf_offset. */
     FIRST_MODULE = 8
 };
+
+/* Below a stack's innermost frame: what the thread did there in place of running its own code. */
+enum leaf {
+    LEAF_SYSTEM_CALL,
+    LEAF_PAGE_FAULT,
+    LEAF_BLOCKED, /* From here on, a node's periods are nanoseconds. */
+    LEAF_QUEUED,  /* Ready to run, and without a CPU. */
+    LEAF_COUNT
+};
+
+/* What a call waits for, if it blocks. */
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_FILE,
+    WAIT_PIPE, /* Also sockets and terminals. */
+    WAIT_LOCK,
+    WAIT_SLEEP,
+    WAIT_CHILD,
+    WAIT_IDLE, /* For another thread or a signal. */
+    WAIT_KIND_COUNT
+};
+
+static inline uint64_t leaf_offset(enum leaf leaf, enum wait_kind kind)
+{
+    return (uint64_t)kind << 8 | leaf;
+}
 
 enum mark {
     MARK_PARTIAL_STACK,   /* Stands in for the outer frames of a stack that was cut short. */
@@ -164,14 +191,18 @@ struct thread_record {
     uint64_t periods; /* More than the samples where a timer overran. */
     uint64_t lost_samples, lost_periods;
     uint64_t walks[WALK_END_COUNT];
-    uint64_t waiting_since_at_ns; /* Wall source: the thread is in a wait that is not yet counted, */
-    uint32_t waiting_node;        /* at this node. */
+    uint64_t waiting_since_at_ns; /* The thread is in a wait that is not yet counted, */
+    uint32_t waiting_node;        /* at this node. See also waiting_kind. */
     uint32_t is_running;
     char name[16];
     uint64_t signals; /* Fewer than the samples where waits were counted without any. */
     uint64_t own_ns;  /* In our handler, and setting the thread up and tearing it down. */
     struct thread_usage usage;
     uint64_t start_run_queue_ns; /* Of a main thread before sampling began; it runs on through exec. */
+    uint64_t kernel_signals;     /* Of the timer that finds kernel time. They are not among `signals`. */
+    uint32_t waiting_kind;       /* On the CPU sources, WAIT_NONE outside a wait. */
+    uint32_t waiting_module;     /* Who made the call, where its stack has no node; else MODULE_MARK. */
+    uint64_t waiting_offset;
 };
 
 /* A thread's nodes are numbered from 1 in file order. A parent precedes its children; 0 is the root. */

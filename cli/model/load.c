@@ -160,6 +160,10 @@ void model_finish(struct model *model)
     add_process_remainders(model);
     steps_finish(model);
     tree_finish(model);
+    if (has_other_time(model)) {
+        PUSH(model->offered_metrics, blocked_metric());
+        PUSH(model->offered_metrics, wall_metric(&model->method));
+    }
     finish_subjects(model, false);
     trace_model_finish(model);
     model->overhead = overhead_of(model);
@@ -228,12 +232,12 @@ struct model *model_load_step(const struct model *model, uint32_t step)
 
 void model_free(struct model *model)
 {
-    void *arrays[] = {model->modules.items,    model->functions.items,       model->places.items,
-                      model->frames.items,     model->nodes.items,           model->processes.items,
-                      model->threads.items,    model->notes.items,           model->rank_shares.items,
-                      model->child_ends.items, model->run.command,           model->shortcuts,
-                      model->charges.items,    model->spans.items,           model->shares.items,
-                      model->subject_states,   model->offered_metrics.items, model->thread_shares.items};
+    void *arrays[] = {
+        model->modules.items,         model->functions.items,     model->places.items,  model->frames.items,
+        model->nodes.items,           model->processes.items,     model->threads.items, model->notes.items,
+        model->rank_shares.items,     model->child_ends.items,    model->run.command,   model->shortcuts,
+        model->charges.items,         model->spans.items,         model->shares.items,  model->subject_states,
+        model->offered_metrics.items, model->thread_shares.items, model->stays.items};
     struct map *maps[] = {&model->module_index, &model->function_index, &model->place_index,
                           &model->node_index, &model->note_index};
 

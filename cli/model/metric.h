@@ -20,11 +20,15 @@ struct node_weight {
     bool lacks_callers; /* The node's address is known, but not the stack that led there. */
 };
 
+/* The parts of a thread's life. */
+enum life_part { PART_SAMPLED = 1, PART_BLOCKED = 2, PART_HELD_UP = 4 /* Without a CPU, or stopped. */ };
+
 struct metric {
     const char *name;     /* As --metric takes it. */
     const char *quantity; /* As a sentence has it: "CPU time", or an event's name. */
     const struct unit *unit;
-    double period; /* The weight of a sample. 0 unless it is the sampled metric, which alone has intervals. */
+    double period;  /* The weight of a sample; 0 for what is counted. */
+    unsigned parts; /* None for a metric that a subject offers. */
 
     /* For a metric that a subject offers. Fills in the thread's nodes, counting from 1, and returns the
      * weight that belongs to none of them; or NAN, if this thread was not measured. */
@@ -36,12 +40,16 @@ struct metric {
 /* Its texts may point into the record. */
 struct metric sampled_metric(const struct process_record *method);
 
+/* What a profile of CPU time has besides. */
+struct metric blocked_metric(void);
+struct metric wall_metric(const struct process_record *method);
+
 /* PAPI takes an event's name in any case, and with or without its component. */
 bool metric_has_name(const struct metric *metric, const char *name);
 
 static inline bool is_sampled(const struct metric *metric)
 {
-    return !metric->weigh;
+    return metric->parts == PART_SAMPLED;
 }
 
 static inline bool is_time(const struct metric *metric)

@@ -62,6 +62,10 @@ enum remainder {
     REMAINDER_LOST,
     REMAINDER_STARTUP,
     REMAINDER_UNTRACKED,
+    REMAINDER_BLOCKED,
+    REMAINDER_QUEUED,
+    REMAINDER_STOPPED,
+    REMAINDER_UNSEEN,
     REMAINDER_COUNT
 };
 
@@ -145,12 +149,27 @@ struct step {
     double cpu_s;
 };
 
+/* Where a thread's life went outside the CPU. With cpu_s, this adds up to its wall_s. */
+struct thread_time {
+    double blocked_s[WAIT_KIND_COUNT]; /* WAIT_NONE has what no wrapper saw. */
+    double queued_s, stopped_s;
+    double starting_s; /* On the CPU, but before its clock was first read. */
+};
+
 struct thread {
     struct thread_record record;
     uint32_t process;
     uint32_t routine; /* A function, or NOT_FOUND. */
     double cpu_s, system_s, wall_s;
     uint32_t first_share, share_count; /* In thread_shares. */
+    struct thread_time time;
+};
+
+/* One thread's time at one leaf of the tree, whatever the model's metric. */
+struct stay {
+    uint32_t thread, node;
+    uint8_t leaf, kind; /* An enum leaf, and the enum wait_kind of the call that it was in. */
+    float seconds;
 };
 
 /* A node that has a thousandth or more of one thread's weight. */
@@ -200,7 +219,7 @@ struct model {
     struct run_info run;
     struct process_record method; /* How the processes were measured. */
     struct metric metric;
-    VECTOR(struct metric) offered_metrics; /* By the subjects. */
+    VECTOR(struct metric) offered_metrics; /* Besides the sampled one. */
     size_t file_count;
     bool has_other_events; /* Their files are left out. */
     share_list shares;
@@ -220,6 +239,7 @@ struct model {
     VECTOR(struct note) notes;
     VECTOR(struct rank_share) rank_shares;
     VECTOR(struct thread_share) thread_shares;
+    VECTOR(struct stay) stays; /* Thread by thread; only those that are selected. */
     VECTOR(struct child_end) child_ends;
     VECTOR(struct charge) charges; /* Only with load_options.keeps_charges. */
     VECTOR(struct span) spans;     /* Thread by thread, and each thread's by rising end. */
@@ -271,6 +291,12 @@ static inline bool has_totals(const struct model *model)
 static inline bool measures_wall_time(const struct model *model)
 {
     return model->method.source == SOURCE_WALL;
+}
+
+/* Whether the model knows where its threads were in the kernel and off the CPU. */
+static inline bool has_other_time(const struct model *model)
+{
+    return model->method.event_is_clock && !measures_wall_time(model) && model->method.mode == MODE_STACKS;
 }
 
 static inline bool is_remainder(const struct function *function)

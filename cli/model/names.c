@@ -110,12 +110,17 @@ uint32_t mark_place(struct model *model, uint32_t mark)
 
 void names_init(struct model *model)
 {
-    static const char *const remainders[REMAINDER_COUNT] = {"[kernel]", "[unsampled]", "[lost]", "[startup]",
-                                                            "[untracked]"};
+    static const char *const remainders[REMAINDER_COUNT] = {
+        "[kernel]",  "[unsampled]",         "[lost]",    "[startup]", "[untracked]",
+        "[blocked]", "[waiting for a CPU]", "[stopped]", "[unseen]"};
 
     PUSH(model->modules, {.type = MODULE_IS_NONE});
     for (int i = 0; i < REMAINDER_COUNT; i++)
         model->remainder_places[i] = named_place(model, FRAME_REMAINDER, remainders[i]);
+    /* Like system code, these count for the program's function that led to them. */
+    for (int i = 0; i < REMAINDER_COUNT; i++)
+        model->functions.items[outer_function(model, model->remainder_places[i])].is_system =
+            i == REMAINDER_KERNEL || i == REMAINDER_BLOCKED || i == REMAINDER_QUEUED;
 }
 
 struct file_names file_names_read(struct model *model, const char *path, const struct image *image)
@@ -228,12 +233,31 @@ static void add_generated_frame(struct model *model, uint32_t module, uint64_t a
               name ? intern(&model->strings, name) : generated->name);
 }
 
+static uint32_t leaf_place(struct model *model, enum leaf leaf)
+{
+    const uint32_t *places = model->remainder_places;
+
+    if (leaf != LEAF_PAGE_FAULT)
+        return places[leaf == LEAF_SYSTEM_CALL ? REMAINDER_KERNEL
+                      : leaf == LEAF_BLOCKED   ? REMAINDER_BLOCKED
+                                               : REMAINDER_QUEUED];
+    uint32_t *slot = map_slot(&model->place_index, NO_MODULE, LEAF_PAGE_FAULT);
+    if (*slot != NOT_FOUND)
+        return *slot;
+    add_frame(model, FRAME_MARK, NO_MODULE, intern(&model->strings, PAGE_FAULT_NAME));
+    model->functions.items[model->frames.items[model->frames.count - 1]].is_system = true;
+    PUSH(model->frames, outer_function(model, places[REMAINDER_KERNEL]));
+    return *slot = PUSH(model->places, {NO_MODULE, .first_frame = model->frames.count - 2, .frame_count = 2});
+}
+
 uint32_t place_of(struct file_names *names, uint32_t file_module, uint64_t offset)
 {
     struct model *model = names->model;
 
     if (file_module == MODULE_MARK && offset < MARK_COUNT)
         return mark_place(model, offset);
+    if (file_module == MODULE_LEAF && (uint8_t)offset < LEAF_COUNT)
+        return leaf_place(model, (uint8_t)offset);
     if (file_module == MODULE_LABEL && map_find(&names->labels, offset, 0) != NOT_FOUND)
         return named_place(model, FRAME_CALL, label_name(names, offset));
     uint32_t module =

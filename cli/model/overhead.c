@@ -59,6 +59,8 @@ struct overhead overhead_of(const struct model *model)
         add_cost(&tally, (double)record->signals,
                  model->method.event_is_clock ? signal_ns(&tally.measured, record->source) : 0,
                  signal_ns(&usual, record->source));
+        add_cost(&tally, (double)record->kernel_signals, tally.measured.timer_signal_ns,
+                 usual.timer_signal_ns);
         own_s += seconds(record->own_ns);
         signals += (double)record->signals;
     }

@@ -17,6 +17,10 @@ static const struct key keys[] = {{"command", offsetof(struct run_info, command)
                                   NUMBER(wall_ns),
                                   NUMBER(cpu_ns),
                                   NUMBER(was_alone),
+                                  NUMBER(stops_from_unix_ns),
+                                  NUMBER(stops_until_unix_ns),
+                                  NUMBER(least_stopped_ns),
+                                  NUMBER(most_stopped_ns),
                                   {0}};
 
 int run_info_write(const char *folder, const struct run_info *info, bool is_new)

@@ -13,6 +13,8 @@ struct run_info {
     uint64_t end_unix_ns, wall_ns;
     uint64_t cpu_ns;    /* Of the program and all that it waited for. */
     uint64_t was_alone; /* It had the variables of rank 0, but no other rank ran the command. */
+    /* All stops of the program lie between these times, and together last this long. */
+    uint64_t stops_from_unix_ns, stops_until_unix_ns, least_stopped_ns, most_stopped_ns;
 };
 
 /* With `is_new`, fails with EEXIST where another run has been. Returns 0 or an errno value. */

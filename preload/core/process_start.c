@@ -22,6 +22,8 @@
 #include "preload/interpose/next.h"
 #include "preload/private/libraries.h"
 #include "preload/sample/handler.h"
+#include "preload/sample/kernel_time.h"
+#include "preload/sample/trigger.h"
 #include "preload/sandbox/sandbox.h"
 #include "preload/source/source.h"
 
@@ -66,6 +68,7 @@ static void fill_template(const struct place_in_run *place)
     };
     SYSTEM(uname, &system);
     memcpy(process.template.host, system.nodename, sizeof system.nodename);
+    signals_follow_calls = kernel_defers_timers(system.release);
 }
 
 static const char unprofiled[] = " The program runs unprofiled.";

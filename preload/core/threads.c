@@ -12,6 +12,7 @@
 #include "preload/core/usage.h"
 #include "preload/sample/buckets.h"
 #include "preload/sample/handler.h"
+#include "preload/sample/off_cpu.h"
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
 #include "preload/source/source.h"
@@ -139,9 +140,13 @@ static void adopt(struct sampled_thread *thread, bool counts_from_now)
     struct thread_record *record = thread->record;
 
     thread->tid = record->tid = SYSTEM(gettid, 0);
-    thread->trigger =
-        (struct trigger){.source = SOURCE_NONE, .max_periods = 1, .timer = NO_TIMER, .watchdog = NO_TIMER};
+    thread->trigger = (struct trigger){.source = SOURCE_NONE,
+                                       .max_periods = 1,
+                                       .timer = NO_TIMER,
+                                       .watchdog = NO_TIMER,
+                                       .kernel_timer = NO_TIMER};
     thread->wait = (struct wait){0};
+    thread->off_cpu.is_followed = false;
     thread->backlog = 0;
     thread->cpu_at_start = (struct cpu_times){0};
     thread->cpu_of_earlier_threads = record->cpu;
@@ -172,6 +177,7 @@ static void stop_thread(void *argument)
     uint64_t ended_at_ns = process_age_ns();
 
     wait_end(thread);
+    off_cpu_stop(thread);
     TELL_SUBJECTS(thread_flush, thread);
     TELL_SUBJECTS(thread_end, thread);
     source_stop(thread);

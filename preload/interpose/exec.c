@@ -19,6 +19,7 @@
 #include "preload/core/process.h"
 #include "preload/core/profile_file.h"
 #include "preload/core/setup_lock.h"
+#include "preload/interpose/blocking.h"
 #include "preload/interpose/next.h"
 #include "preload/sandbox/sandbox.h"
 
@@ -269,7 +270,7 @@ EXPORT int system(const char *command)
 {
     size_t bytes = 0;
     char *wrapped = wrap_command(command, &bytes);
-    int status = NEXT(system)(wrapped ? wrapped : command);
+    int status = WHILE_BLOCKING(NEXT(system), WAIT_CHILD, wrapped ? wrapped : command);
 
     pages_unmap(wrapped, bytes);
     return status;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "preload/core/process.h"
+#include "preload/interpose/blocking.h"
 #include "preload/interpose/next.h"
 
 EXPORT void _exit(int status)
@@ -58,27 +59,27 @@ static pid_t note_end(pid_t child, int status, int *host_status)
 
 EXPORT pid_t wait(int *status)
 {
-    return WAIT_THROUGH(NEXT(wait)(&own_status));
+    return WAIT_THROUGH(WHILE_BLOCKING(NEXT(wait), WAIT_CHILD, &own_status));
 }
 
 EXPORT pid_t waitpid(pid_t pid, int *status, int options)
 {
-    return WAIT_THROUGH(NEXT(waitpid)(pid, &own_status, options));
+    return WAIT_THROUGH(WHILE_BLOCKING(NEXT(waitpid), WAIT_CHILD, pid, &own_status, options));
 }
 
 EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
 {
-    return WAIT_THROUGH(NEXT(wait3)(&own_status, options, usage));
+    return WAIT_THROUGH(WHILE_BLOCKING(NEXT(wait3), WAIT_CHILD, &own_status, options, usage));
 }
 
 EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
 {
-    return WAIT_THROUGH(NEXT(wait4)(pid, &own_status, options, usage));
+    return WAIT_THROUGH(WHILE_BLOCKING(NEXT(wait4), WAIT_CHILD, pid, &own_status, options, usage));
 }
 
 EXPORT int waitid(idtype_t type, id_t id, siginfo_t *child, int options)
 {
-    int result = NEXT(waitid)(type, id, child, options);
+    int result = WHILE_BLOCKING(NEXT(waitid), WAIT_CHILD, type, id, child, options);
 
     if (result == 0 && child && child->si_pid &&
         (child->si_code == CLD_KILLED || child->si_code == CLD_DUMPED))

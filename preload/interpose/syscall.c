@@ -77,8 +77,8 @@ long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
         sandbox_before_seccomp(a, b, c);
         break;
     default:
-        if (UNLIKELY(waits_are_timed()) && system_call_waits(number))
-            return timed_call(NEXT_NAMED("syscall"), number, a, b, c, d, e, f);
+        if (current_thread && system_call_waits(number, b))
+            return wait_in_system_call(CALLER_FRAME(), (long[]){number, a, b, c, d, e, f});
     }
     return ((syscall_function *)NEXT_NAMED("syscall"))(number, a, b, c, d, e, f);
 }

@@ -1,92 +1,163 @@
-/* Calls that a signal would end early or cut short, even with SA_RESTART. The wall timer rests in
- * them, and so does a hardware event. On the other sources no signal comes there, and they are passed
- * straight on. Those that only pass time are also naps; see struct naps. */
+/* A signal would end most of these early, even with SA_RESTART, so a trigger that could send one rests in
+ * them. Those that only pass time are also naps; see struct naps. */
 #include "preload/interpose/waits.h"
 
-#include "preload/core/fast_clock.h"
+#include <linux/futex.h>
+
+#include "preload/interpose/blocking.h"
 #include "preload/interpose/next.h"
-#include "preload/source/source.h"
 
-long timed_call(void *function, long a, long b, long c, long d, long e, long f, long g)
+/* A call's relative timeout: its place among the arguments, and the nanoseconds in its unit. */
+struct timeout {
+    int at;
+    long unit_ns;
+};
+
+enum { AS_TIMESPEC = -1, WORDS = 7 };
+#define NO_TIMEOUT ((struct timeout){0, 0})
+#define TIMESPEC(at) ((struct timeout){at, AS_TIMESPEC})
+#define MILLISECONDS(at) ((struct timeout){at, NS_PER_MS})
+
+static void shorten(struct timeout timeout, long *words, uint64_t passed_ns, struct timespec *room)
 {
-    struct sampled_thread *thread = current_thread;
-    const void *frame = CALLER_FRAME();
-    /* The child of a vfork shares this memory, but not the trigger. */
-    const struct source *source =
-        SYSTEM(gettid, 0) == thread->tid && !sampler.is_finished ? source_of(thread) : NULL;
+    long *word = &words[timeout.at];
 
-    if (source && source->rest)
-        source->rest(thread, frame, function);
-    long result = ((long (*)(long, long, long, long, long, long, long))function)(a, b, c, d, e, f, g);
-    if (source && source->wake)
-        source->wake(thread);
-    return result;
+    if (timeout.unit_ns == AS_TIMESPEC && *word) {
+        struct timespec passed = timespec_from_ns(passed_ns), left = *(const struct timespec *)*word;
+        bool borrows = left.tv_nsec < passed.tv_nsec;
+        left.tv_sec -= passed.tv_sec + borrows;
+        left.tv_nsec += borrows * (long)NS_PER_S - passed.tv_nsec;
+        *room = left.tv_sec < 0 ? (struct timespec){0} : left;
+        *word = (long)room;
+    } else if (timeout.unit_ns > 0 && (int)*word > 0) {
+        *word = (long)excess_u64((int)*word, passed_ns / timeout.unit_ns);
+    }
 }
 
-bool system_call_waits(long number)
+static long wait_in(struct blocking_call call, struct timeout timeout, long *words)
 {
-    static const short numbers[] = {
-        SYS_futex,           SYS_nanosleep,    SYS_clock_nanosleep, SYS_ppoll, SYS_pselect6, SYS_epoll_pwait,
-        SYS_rt_sigtimedwait, SYS_io_getevents, SYS_io_uring_enter,
+    typedef long function(long, long, long, long, long, long, long);
+    struct naps *naps = &call.thread->naps;
+    bool is_nap = call.kind == WAIT_SLEEP && naps->are_timed;
+    struct timespec asked = {0};
+    int host_errno = errno;
+
+    for (;;) {
+        /* A sleep may write what is left of it over what was asked for. */
+        bool is_overwritten = timeout.unit_ns == AS_TIMESPEC && words[timeout.at] == words[timeout.at + 1];
+        naps->is_in_one |= is_nap;
+        blocking_begin(&call);
+        long result =
+            ((function *)call.function)(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
+        uint64_t length_ns = blocking_end(&call);
+        if (is_nap) {
+            naps->total_ns += length_ns;
+            __atomic_signal_fence(__ATOMIC_SEQ_CST);
+            naps->is_in_one = false;
+        }
+        if (!blocking_was_cut(&call))
+            return result;
+        shorten(timeout, words, is_overwritten ? 0 : length_ns, &asked);
+        errno = host_errno;
+    }
+}
+
+enum wait_kind system_call_waits(long number, long second_argument)
+{
+    long operation = second_argument & FUTEX_CMD_MASK;
+
+    switch (number) {
+    case SYS_futex:
+        /* Runtimes build both their locks and their idle waits on it, and a wait does not say which it is. */
+        return operation == FUTEX_LOCK_PI ? WAIT_LOCK
+               : operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
+                       operation == FUTEX_WAIT_REQUEUE_PI
+                   ? WAIT_IDLE
+                   : WAIT_NONE;
+    case SYS_rt_sigtimedwait:
+        return WAIT_IDLE;
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+        return WAIT_SLEEP;
+    case SYS_io_getevents:
+    case SYS_io_uring_enter:
+        return WAIT_FILE;
 #ifdef SYS_poll
-        SYS_epoll_wait,      SYS_poll,         SYS_select,
+    case SYS_epoll_wait:
+    case SYS_poll:
+    case SYS_select:
 #endif
-    };
-
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (numbers[i] == number)
-            return true;
-    return false;
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_epoll_pwait:
+        return WAIT_PIPE;
+    default:
+        return WAIT_NONE;
+    }
 }
 
-static bool naps_are_timed(void)
+long wait_in_system_call(const void *frame, long *words)
 {
-    return current_thread && current_thread->naps.are_timed;
-}
+    enum wait_kind kind = system_call_waits(words[0], words[2]);
 
-static long timed_nap(word_function *next, bool rests, long a, long b, long c, long d, long e, long f)
-{
-    struct naps *naps = &current_thread->naps;
-    uint64_t began_at_ns = fast_age_ns();
-
-    naps->is_in_one = true;
-    long result = rests ? timed_call(next, a, b, c, d, e, f, 0) : next(a, b, c, d, e, f);
-    naps->total_ns += excess_u64(fast_age_ns(), began_at_ns);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    naps->is_in_one = false;
-    return result;
+    return wait_in((struct blocking_call){current_thread, frame, NEXT_NAMED("syscall"), kind, true},
+                   words[0] == SYS_nanosleep ? TIMESPEC(1) : NO_TIMEOUT, words);
 }
 
 WORD_WRAPPER(sched_yield)
 {
     word_function *next = NEXT_NAMED("sched_yield");
 
-    return naps_are_timed() ? timed_nap(next, false, a, b, c, d, e, f) : next(a, b, c, d, e, f);
+    if (!current_thread || !current_thread->naps.are_timed)
+        return next(a, b, c, d, e, f);
+    struct naps *naps = &current_thread->naps;
+    uint64_t began_at_ns = fast_age_ns();
+    naps->is_in_one = true;
+    long result = next(a, b, c, d, e, f);
+    naps->total_ns += excess_u64(fast_age_ns(), began_at_ns);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    naps->is_in_one = false;
+    return result;
 }
 
-#define WAITS(name) WORD_WRAPPER(name) WAIT_IN(name, false)
-#define NAPS(name) WORD_WRAPPER(name) WAIT_IN(name, true)
-#define NAPS_IF(name, has_no_descriptors) WORD_WRAPPER(name) WAIT_IN(name, has_no_descriptors)
-#define WAITS_SINCE(name, version) RECENT_WORD_WRAPPER(name, version) WAIT_IN(name, false)
-#define WAIT_IN(name, is_nap) \
+/* A poll that may not wait is passed straight on, unless a signal could still make it fail. */
+#define WAIT_IN(name, kind, timeout, can_be_cut_short) \
     { \
         word_function *next = NEXT_NAMED(#name); \
-        if ((is_nap) && naps_are_timed()) \
-            return timed_nap(next, waits_are_timed(), a, b, c, d, e, f); \
-        return LIKELY(!waits_are_timed()) ? next(a, b, c, d, e, f) : timed_call(next, a, b, c, d, e, f, 0); \
+        long words[WORDS] = {a, b, c, d, e, f}; \
+        if (!current_thread || ((timeout).unit_ns == NS_PER_MS && !(int)words[(timeout).at] && \
+                                !current_thread->trigger.rests_in_waits)) \
+            return next(a, b, c, d, e, f); \
+        return wait_in(BLOCKING_CALL(next, kind, can_be_cut_short), timeout, words); \
     }
+#define WAITS(name, kind, timeout) WORD_WRAPPER(name) WAIT_IN(name, kind, timeout, true)
+#define WAITS_SINCE(name, version, kind, timeout) \
+    RECENT_WORD_WRAPPER(name, version) WAIT_IN(name, kind, timeout, true)
+#define WAITS_FOR_THREADS(name) WORD_WRAPPER(name) WAIT_IN(name, WAIT_IDLE, NO_TIMEOUT, false)
+#define POLLS(count) ((int)(count) ? WAIT_PIPE : WAIT_SLEEP)
 
 /* clang-format off */
-NAPS(nanosleep) NAPS(clock_nanosleep) NAPS(usleep) NAPS(sleep) NAPS(thrd_sleep)
-NAPS_IF(poll, !b) NAPS_IF(ppoll, !b) NAPS_IF(select, !(int)a) NAPS_IF(pselect, !(int)a)
-WAITS(__poll_chk) WAITS(__ppoll_chk)
-WAITS(epoll_wait) WAITS(epoll_pwait)
-WAITS(pause) WAITS(sigsuspend) WAITS(sigtimedwait) WAITS(sigwaitinfo)
-WAITS(sem_timedwait) WAITS(semop) WAITS(semtimedop) WAITS(msgrcv) WAITS(msgsnd)
-WAITS(aio_suspend) WAITS(aio_suspend64)
-WAITS(read) WAITS(readv) WAITS(__read_chk) WAITS(write) WAITS(writev) WAITS(sendfile) WAITS(sendfile64)
-WAITS(recv) WAITS(recvfrom) WAITS(recvmsg) WAITS(recvmmsg) WAITS(__recv_chk) WAITS(__recvfrom_chk)
-WAITS(send) WAITS(sendto) WAITS(sendmsg) WAITS(sendmmsg) WAITS(accept) WAITS(accept4) WAITS(connect)
-WAITS(splice) WAITS(getrandom)
-WAITS_SINCE(sem_clockwait, "2.30") WAITS_SINCE(epoll_pwait2, "2.35")
+WAITS(nanosleep, WAIT_SLEEP, TIMESPEC(0)) WAITS(thrd_sleep, WAIT_SLEEP, TIMESPEC(0))
+WAITS(clock_nanosleep, WAIT_SLEEP, (b & TIMER_ABSTIME ? NO_TIMEOUT : TIMESPEC(2)))
+WAITS(usleep, WAIT_SLEEP, ((struct timeout){0, NS_PER_US})) WAITS(sleep, WAIT_SLEEP, ((struct timeout){0, NS_PER_S}))
+WAITS(poll, POLLS(b), MILLISECONDS(2)) WAITS(__poll_chk, POLLS(b), MILLISECONDS(2))
+WAITS(ppoll, POLLS(b), TIMESPEC(2)) WAITS(__ppoll_chk, POLLS(b), TIMESPEC(2))
+WAITS(select, POLLS(a), NO_TIMEOUT) WAITS(pselect, POLLS(a), TIMESPEC(4))
+WAITS(epoll_wait, WAIT_PIPE, MILLISECONDS(3)) WAITS(epoll_pwait, WAIT_PIPE, MILLISECONDS(3))
+WAITS_SINCE(epoll_pwait2, "2.35", WAIT_PIPE, TIMESPEC(3))
+WAITS(pause, WAIT_IDLE, NO_TIMEOUT) WAITS(sigsuspend, WAIT_IDLE, NO_TIMEOUT)
+WAITS(sigtimedwait, WAIT_IDLE, TIMESPEC(2)) WAITS(sigwaitinfo, WAIT_IDLE, NO_TIMEOUT)
+WAITS(semop, WAIT_LOCK, NO_TIMEOUT) WAITS(semtimedop, WAIT_LOCK, TIMESPEC(3))
+WAITS(sem_timedwait, WAIT_IDLE, NO_TIMEOUT) WAITS_SINCE(sem_clockwait, "2.30", WAIT_IDLE, NO_TIMEOUT)
+WAITS(msgrcv, WAIT_PIPE, NO_TIMEOUT) WAITS(msgsnd, WAIT_PIPE, NO_TIMEOUT)
+WAITS(aio_suspend, WAIT_FILE, TIMESPEC(2)) WAITS(aio_suspend64, WAIT_FILE, TIMESPEC(2))
+WAITS(getrandom, WAIT_FILE, NO_TIMEOUT)
+WAITS(read, WAIT_FILE, NO_TIMEOUT) WAITS(readv, WAIT_FILE, NO_TIMEOUT) WAITS(__read_chk, WAIT_FILE, NO_TIMEOUT)
+WAITS(write, WAIT_FILE, NO_TIMEOUT) WAITS(writev, WAIT_FILE, NO_TIMEOUT) WAITS(splice, WAIT_PIPE, NO_TIMEOUT)
+WAITS(sendfile, WAIT_FILE, NO_TIMEOUT) WAITS(sendfile64, WAIT_FILE, NO_TIMEOUT)
+#define TALKS(name) WAITS(name, WAIT_PIPE, NO_TIMEOUT)
+TALKS(recv) TALKS(recvfrom) TALKS(recvmsg) TALKS(recvmmsg) TALKS(__recv_chk) TALKS(__recvfrom_chk)
+TALKS(send) TALKS(sendto) TALKS(sendmsg) TALKS(sendmmsg) TALKS(accept) TALKS(accept4) TALKS(connect)
+WAITS_FOR_THREADS(sigwait) WAITS_FOR_THREADS(pthread_join) WAITS_FOR_THREADS(pthread_timedjoin_np)
+WAITS_FOR_THREADS(pthread_barrier_wait) WAITS_FOR_THREADS(thrd_join)
     /* clang-format on */

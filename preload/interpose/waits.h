@@ -1,14 +1,11 @@
-/* Blocking calls on a source that could interrupt them; see sample/wait.h. */
+/* Calls that wait for time to pass, for descriptors, signals or other threads. */
 #pragma once
 
-#include "preload/sample/thread.h"
+#include "common/format.h"
 
-static inline bool waits_are_timed(void)
-{
-    return current_thread && current_thread->trigger.rests_in_waits;
-}
+/* What a call through syscall() waits for; WAIT_NONE if it does not. */
+enum wait_kind system_call_waits(long number, long second_argument);
 
-bool system_call_waits(long number);
-
-/* Calls a function of up to seven words while the trigger rests. */
-long timed_call(void *function, long a, long b, long c, long d, long e, long f, long g);
+/* Makes such a call. `frame` is that of syscall(), and the words are its seven arguments. Needs a
+ * current_thread. */
+long wait_in_system_call(const void *frame, long *words);

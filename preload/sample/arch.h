@@ -40,6 +40,23 @@ bool is_bare_signal_return(uintptr_t address);
 /* The address whose row of ld.so's unwind table is right for this one. */
 uintptr_t loader_table_address(uintptr_t address);
 
+/* Where a signal found the thread: just behind a system call, or before one that the kernel is to restart. */
+enum call_state { OUTSIDE_CALL, CALL_RETURNED, CALL_RESTARTS };
+
+struct system_call {
+    enum call_state state;
+    long result;                  /* Of one that returned. */
+    long number, second_argument; /* Of one that restarts. */
+};
+
+struct system_call context_system_call(const ucontext_t *context);
+
+/* Has a call that would restart return this instead. */
+void context_end_call(ucontext_t *context, long result);
+
+/* Whether the thread may just have returned from a page fault. Always, unless FAULTS_ARE_FLAGGED. */
+bool context_may_follow_fault(const ucontext_t *context);
+
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 
 /* Where a handler that was installed by system call returns to. */

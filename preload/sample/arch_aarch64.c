@@ -16,6 +16,35 @@ __asm__(".hidden call_on_stack\n" ASM_FUNCTION(call_on_stack, ASM_LANDING
         ".size signal_return, . - signal_return\n");
 /* clang-format on */
 
+static bool is_system_call(uintptr_t address)
+{
+    const uint32_t svc = 0xd4000001;
+
+    return page_is_readable(address) && *(const uint32_t *)address == svc;
+}
+
+struct system_call context_system_call(const ucontext_t *context)
+{
+    const mcontext_t *machine = &context->uc_mcontext;
+
+    return (struct system_call){is_system_call(machine->pc - sizeof(uint32_t)) ? CALL_RETURNED
+                                : is_system_call(machine->pc)                  ? CALL_RESTARTS
+                                                                               : OUTSIDE_CALL,
+                                (long)machine->regs[0], (long)machine->regs[8], (long)machine->regs[1]};
+}
+
+void context_end_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.regs[0] = result;
+    context->uc_mcontext.pc += sizeof(uint32_t);
+}
+
+bool context_may_follow_fault(const ucontext_t *context)
+{
+    (void)context;
+    return true;
+}
+
 bool bytes_end_in_call(const uint8_t bytes[8])
 {
     /* BL, BLR, and the forms of BLR that authenticate. */

@@ -20,6 +20,9 @@ typedef int32_t saved_offset;
     ((type) == R_AARCH64_JUMP_SLOT || (type) == R_AARCH64_GLOB_DAT || (type) == R_AARCH64_ABS64)
 #define RELOCATION_TLS_DESCRIPTOR R_AARCH64_TLSDESC
 
+/* The first release of Linux with CONFIG_POSIX_CPU_TIMERS_TASK_WORK, as major * 1000 + minor. */
+enum { FAULTS_ARE_FLAGGED = false, DEFERRED_TIMERS_SINCE = 5016 };
+
 static inline uintptr_t context_register(const ucontext_t *context, unsigned dwarf_number)
 {
     const mcontext_t *machine = &context->uc_mcontext;

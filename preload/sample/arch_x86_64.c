@@ -13,6 +13,34 @@ __asm__(".hidden call_on_stack\n" ASM_FUNCTION(call_on_stack, ASM_ENTER
         ".size signal_return, . - signal_return\n");
 /* clang-format on */
 
+enum { SYSCALL_BYTES = 2 };
+
+/* The instruction leaves the address behind it in CX, so no code has to be read. */
+struct system_call context_system_call(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    greg_t ahead = (greg_t)((uint64_t)registers[REG_RCX] - registers[REG_RIP]);
+
+    return (struct system_call){!ahead                   ? CALL_RETURNED
+                                : ahead == SYSCALL_BYTES ? CALL_RESTARTS
+                                                         : OUTSIDE_CALL,
+                                registers[REG_RAX], registers[REG_RAX], registers[REG_RSI]};
+}
+
+void context_end_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.gregs[REG_RAX] = result;
+    context->uc_mcontext.gregs[REG_RIP] += SYSCALL_BYTES;
+}
+
+/* A fault sets the resume flag. So does an interrupt in the middle of a string instruction. */
+bool context_may_follow_fault(const ucontext_t *context)
+{
+    enum { RESUME_FLAG = 1 << 16 };
+
+    return context->uc_mcontext.gregs[REG_EFL] & RESUME_FLAG;
+}
+
 bool bytes_end_in_call(const uint8_t bytes[8])
 {
     enum { CALL_RELATIVE = 0xe8, INDIRECT_GROUP = 0xff, CALL_IN_GROUP = 2 };

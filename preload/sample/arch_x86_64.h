@@ -5,6 +5,9 @@
 enum { REGISTER_EXTRA = 3, REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT };
 enum { HAS_LINK_REGISTER = false, SIGNAL_CONTEXT_OFFSET = 0, USUAL_SIGNAL_FRAME_BYTES = 3584 };
 
+/* The first release of Linux with CONFIG_POSIX_CPU_TIMERS_TASK_WORK, as major * 1000 + minor. */
+enum { FAULTS_ARE_FLAGGED = true, DEFERRED_TIMERS_SINCE = 5010 };
+
 /* Registers are saved at the top of a frame. */
 typedef int16_t saved_offset;
 

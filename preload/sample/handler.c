@@ -2,6 +2,8 @@
 
 #include "preload/sample/buckets.h"
 #include "preload/sample/hooks.h"
+#include "preload/sample/interruption.h"
+#include "preload/sample/kernel_time.h"
 #include "preload/sample/record.h"
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
@@ -75,6 +77,13 @@ static void take_sample(void *argument)
         return;
     }
     uint64_t periods = 1 + (is_timer ? (uint64_t)thread->signal->si_overrun : 0);
+    if (is_timer && thread->signal->si_value.sival_int == TIMER_FINDS_KERNEL_TIME) {
+        kernel_time_sample(thread, periods, now_ns);
+        keep_clocks_fresh(thread, now_ns);
+        record->kernel_signals++;
+        record->own_ns += at_most_undisturbed(process_age_ns() - now_ns);
+        return;
+    }
     uint64_t counted = min_u64(periods, thread->trigger.max_periods);
     if ((!is_timer && is_backlog(thread, now_ns)) || !count_sample(thread, counted, now_ns)) {
         record->lost_samples++;
@@ -98,12 +107,16 @@ static void on_signal(int number, siginfo_t *signal, void *context)
     if (signal->si_code == SI_TKILL) {
         if (glibc_handler)
             glibc_handler(number, signal, context);
-    } else if (thread && thread->trigger.source != SOURCE_NONE && !sampler.is_finished &&
-               (signal->si_code > 0 || signal->si_code == SI_TIMER)) {
+        return;
+    }
+    if (thread && thread->trigger.source != SOURCE_NONE && !sampler.is_finished &&
+        (signal->si_code > 0 || signal->si_code == SI_TIMER)) {
         thread->signal = signal;
         thread->context = context;
         call_on_stack(take_sample, thread, thread->work_stack_top);
     }
+    if (thread && signal->si_code == SI_TIMER && signal->si_value.sival_int == TIMER_FINDS_KERNEL_TIME)
+        interruption_undo(thread, context);
 }
 
 const void *handler_in_force(void)

@@ -11,7 +11,7 @@ enum { SAMPLE_SIGNAL = 33 };
 #define SAMPLE_SIGNAL_BIT SIGNAL_BIT(SAMPLE_SIGNAL)
 
 /* The value of a timer's signal. */
-enum timer_purpose { TIMER_SAMPLES, TIMER_WATCHES_WAIT };
+enum timer_purpose { TIMER_SAMPLES, TIMER_WATCHES_WAIT, TIMER_FINDS_KERNEL_TIME };
 
 /* Installs the handler. Call it again after glibc may have started its first thread, since glibc
  * installs its own then. */

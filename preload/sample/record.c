@@ -18,3 +18,28 @@ struct tree_node record_pause(struct sampled_thread *thread)
 {
     return tree_child(&thread->tree, 0, (struct frame){MARK_PAUSED, MODULE_MARK});
 }
+
+struct tree_node record_call(struct sampled_thread *thread, const void *frame, const void *function)
+{
+    struct call_stack *stack = &thread->call_stack;
+    struct cursor cursor = cursor_from_frame(frame);
+
+    if (sampler.is_paused)
+        return record_pause(thread);
+    stack->depth = walk_recall((uintptr_t)function, stack->frames, true);
+    return record_stack(thread, &cursor);
+}
+
+struct tree_node record_leaf(struct sampled_thread *thread, uint32_t parent, enum leaf leaf,
+                             enum wait_kind kind, uint64_t periods)
+{
+    struct tree_node node = {0};
+
+    if (parent && periods)
+        node = tree_child(&thread->tree, parent, (struct frame){leaf_offset(leaf, kind), MODULE_LEAF});
+    if (node.record) {
+        node.record->samples += leaf < LEAF_BLOCKED;
+        node.record->periods += periods;
+    }
+    return node;
+}

@@ -10,6 +10,13 @@ void record_root(struct sampled_thread *thread);
 /* Walks outwards from the cursor, behind the frames that thread->call_stack holds already. */
 struct tree_node record_stack(struct sampled_thread *thread, struct cursor *cursor);
 
+/* The node of a function that a wrapper calls. `frame` is the wrapper's. */
+struct tree_node record_call(struct sampled_thread *thread, const void *frame, const void *function);
+
+/* Adds to a leaf below that node. Without a node or room, the time stays without a stack. */
+struct tree_node record_leaf(struct sampled_thread *thread, uint32_t parent, enum leaf leaf,
+                             enum wait_kind kind, uint64_t periods);
+
 /* The one node of all samples in a pause. */
 struct tree_node record_pause(struct sampled_thread *thread);
 

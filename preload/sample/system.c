@@ -158,6 +158,11 @@ clockid_t user_cpu_clock(uint32_t tid)
     return cpu_clock(tid, CPU_CLOCK_TICKED_USER);
 }
 
+clockid_t ticked_cpu_clock(uint32_t tid)
+{
+    return cpu_clock(tid, CPU_CLOCK_TICKED);
+}
+
 bool read_cpu_times(uint32_t tid, struct cpu_times *times)
 {
     times->ticked_user_ns = clock_ns(cpu_clock(tid, CPU_CLOCK_TICKED_USER));

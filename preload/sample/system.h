@@ -94,6 +94,7 @@ extern int (*fast_clock_gettime)(clockid_t, struct timespec *);
 uint64_t clock_ns(clockid_t clock);
 struct timespec timespec_from_ns(uint64_t ns);
 clockid_t user_cpu_clock(uint32_t tid);
+clockid_t ticked_cpu_clock(uint32_t tid);
 
 /* Works on any thread of this process; fails once it is gone. */
 bool read_cpu_times(uint32_t tid, struct cpu_times *times);

@@ -26,7 +26,7 @@ struct trigger {
     void *event_page;     /* The mapping that keeps a perf event alive. */
     /* Kept only for an event that has to rest in blocking calls. */
     struct descriptor event;
-    int timer, watchdog; /* The kernel's ids, or NO_TIMER. */
+    int timer, watchdog, kernel_timer; /* The kernel's ids, or NO_TIMER. */
     struct eventset *eventset;
 };
 
@@ -46,6 +46,26 @@ struct naps {
     uint64_t total_ns;
 };
 
+/* See off_cpu.h. The debts are time that has yet to be given to a stack. */
+struct off_cpu {
+    bool is_followed, is_busy;
+    bool has_cut_call; /* Our signal made the call that is open fail with EINTR; see interruption.h. */
+    const void *frame; /* Of the wrapper of that call. */
+    uint64_t stock_due_at_ns, walk_due_at_ns[2];
+    uint64_t stock_at_ns, cpu_ns, voluntary_switches, involuntary_switches, major_faults;
+    uint64_t short_calls_ns; /* Since stock was taken. */
+    int64_t until_stock_ns;
+    uint64_t blocked_in_short_calls_ns;
+    int64_t debts_ns[WAIT_KIND_COUNT], taken_from_timer_ns;
+    uint64_t queue_debt_ns, paging_debt_ns, kernel_debt_ns;
+    uint64_t random;
+};
+
+/* At the kernel timer's last signal. */
+struct kernel_reading {
+    uint64_t faults, ticked_ns, ticked_user_ns;
+};
+
 struct sampled_thread {
     struct thread_record *record;
     uint32_t tid;
@@ -54,6 +74,8 @@ struct sampled_thread {
     struct trigger trigger;
     struct wait wait;
     struct naps naps;
+    struct off_cpu off_cpu;
+    struct kernel_reading kernel;
 
     const siginfo_t *signal;
     const ucontext_t *context;

@@ -2,6 +2,8 @@
 
 #include "preload/sample/handler.h"
 
+bool signals_follow_calls;
+
 static int create_timer(const struct sampled_thread *thread, clockid_t clock, enum timer_purpose purpose,
                         int *timer)
 {
@@ -68,6 +70,13 @@ int trigger_start_wall_timer(struct sampled_thread *thread)
     return error;
 }
 
+void trigger_start_kernel_timer(struct sampled_thread *thread)
+{
+    if (signals_follow_calls && create_timer(thread, CLOCK_THREAD_CPUTIME_ID, TIMER_FINDS_KERNEL_TIME,
+                                             &thread->trigger.kernel_timer) == 0)
+        set_timer(thread->trigger.kernel_timer, sampler.record->period, sampler.record->period);
+}
+
 static void delete_timer(int *timer)
 {
     if (*timer != NO_TIMER)
@@ -99,6 +108,7 @@ void trigger_stop(struct sampled_thread *thread)
     thread->trigger.event_page = NULL;
     delete_timer(&thread->trigger.timer);
     delete_timer(&thread->trigger.watchdog);
+    delete_timer(&thread->trigger.kernel_timer);
     thread->trigger.source = SOURCE_NONE;
     thread->trigger.rests_in_waits = false;
 }
@@ -108,6 +118,8 @@ void trigger_give_up_event(struct sampled_thread *thread)
     if (!thread->trigger.event_page)
         return;
     trigger_stop(thread);
+    if (thread->off_cpu.is_followed)
+        trigger_start_kernel_timer(thread);
     if (sampler.record->event_is_clock && trigger_start_cpu_timer(thread) == 0)
         note_add(NOTE_WARNING,
                  "A thread had a long queue of samples, so a CPU timer sampled it from then on.");

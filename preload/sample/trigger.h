@@ -8,6 +8,12 @@
 int trigger_start_cpu_timer(struct sampled_thread *thread);
 int trigger_start_wall_timer(struct sampled_thread *thread);
 
+/* What kernel_defers_timers has said. */
+extern bool signals_follow_calls;
+
+/* See kernel_time.h. A thread that gets none has its kernel time told by the wrappers. */
+void trigger_start_kernel_timer(struct sampled_thread *thread);
+
 /* Sets the sampling timer's next expiry; 0 rests it. Returns the time that was left. */
 uint64_t trigger_set_timer(const struct sampled_thread *thread, uint64_t first_ns);
 

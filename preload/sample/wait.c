@@ -6,16 +6,8 @@
 static void open_wait(void *function)
 {
     struct sampled_thread *thread = current_thread;
-    struct call_stack *stack = &thread->call_stack;
-    struct cursor cursor = cursor_from_frame(thread->wait.frame);
-    struct loaded_module module;
 
-    stack->depth = 0;
-    lock_acquire(&lookup_lock);
-    if (module_find_locked((uintptr_t)function, &module))
-        stack->frames[stack->depth++] = (struct frame){(uintptr_t)function - module.bias, module.number};
-    lock_release(&lookup_lock);
-    thread->wait.node = sampler.is_paused ? record_pause(thread) : record_stack(thread, &cursor);
+    thread->wait.node = record_call(thread, thread->wait.frame, function);
     thread->record->waiting_since_at_ns = process_age_ns();
     thread->record->waiting_node = thread->wait.node.number;
 }

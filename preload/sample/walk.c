@@ -70,22 +70,42 @@ struct walker {
     bool signals_are_blocked;
 };
 
-static inline struct site find_site(const struct walker *walker)
+static inline bool recall_site(uintptr_t address, struct site *site)
 {
-    uintptr_t address = walker->at.pc - !walker->at.context;
     uint32_t generation = __atomic_load_n(&code_generation, __ATOMIC_RELAXED);
     const struct site *set = cache_set(address);
 
     for (int way = 0; way < CACHE_WAYS; way++) {
         if (__atomic_load_n(&set[way].address, __ATOMIC_ACQUIRE) != address)
             continue;
-        struct site site = set[way];
+        *site = set[way];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
-        if (LIKELY(site.generation == generation && site.address == address && generation &&
+        if (LIKELY(site->generation == generation && site->address == address && generation &&
                    __atomic_load_n(&set[way].address, __ATOMIC_RELAXED) == address))
-            return site;
+            return true;
     }
-    return learn_site(address, walker->at.context, walker->signals_are_blocked);
+    return false;
+}
+
+static inline struct site find_site(const struct walker *walker)
+{
+    uintptr_t address = walker->at.pc - !walker->at.context;
+    struct site site;
+
+    return LIKELY(recall_site(address, &site))
+               ? site
+               : learn_site(address, walker->at.context, walker->signals_are_blocked);
+}
+
+bool walk_recall(uintptr_t address, struct frame *frame, bool may_learn)
+{
+    struct site site;
+
+    if (!recall_site(address, &site) &&
+        (!may_learn || (site = learn_site(address, false, true)).module == MODULE_GENERATED))
+        return false;
+    *frame = (struct frame){site.offset, site.module, site.role};
+    return true;
 }
 
 /* From SP up, the thread's own stack is mapped. A coroutine's or a signal stack has no known end. */

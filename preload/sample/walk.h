@@ -36,6 +36,10 @@ struct call_stack {
  * Signals must be blocked. */
 void walk_stack(struct cursor cursor, struct stack_bounds bounds, struct call_stack *stack);
 
+/* The frame of an address that a walk has met. That takes no lock and hardly any stack; with `may_learn`, any
+ * address in a file will do, and signals must be blocked. */
+bool walk_recall(uintptr_t address, struct frame *frame, bool may_learn);
+
 /* Moves the cursor out to the first frame that is neither ours nor in a module of that role, and returns
  * that frame's role. */
 module_role walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds);

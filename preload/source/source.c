@@ -5,6 +5,7 @@
 #include "preload/core/process.h"
 #include "preload/core/setup_lock.h"
 #include "preload/sample/buckets.h"
+#include "preload/sample/off_cpu.h"
 #include "preload/sample/trigger.h"
 #include "preload/sample/wait.h"
 #include "preload/source/papi.h"
@@ -103,6 +104,20 @@ void source_inherit(void)
         note_add(NOTE_INFO, chosen.fallback_note);
 }
 
+/* Samples of user time leave the rest of a thread's life to be accounted for. */
+static void follow_other_time(struct sampled_thread *thread)
+{
+    const struct process_record *process = sampler.record;
+    enum source_kind source = thread->trigger.source;
+
+    if (!process->event_is_clock || process->mode != MODE_STACKS || thread->trigger.rests_in_waits ||
+        (source != SOURCE_PAPI && source != SOURCE_TIMER))
+        return;
+    trigger_start_kernel_timer(thread);
+    if (!thread->off_cpu.is_followed)
+        off_cpu_start(thread);
+}
+
 static const struct source *choose(const struct settings *settings, struct sampled_thread *first,
                                    struct text *reason)
 {
@@ -125,6 +140,7 @@ bool source_choose(const struct settings *settings, struct sampled_thread *first
 
     TEXT_ADD(&event, settings->event ? settings->event : DEFAULT_EVENT);
     chosen.source = choose(settings, first, reason);
+    follow_other_time(first);
     sampler.record->source = first->record->source = chosen.source->kind;
     if (chosen.source->clock_name) {
         text_cut(&event, 0);
@@ -153,6 +169,7 @@ void source_start(struct sampled_thread *thread)
 
     if (chosen.source->start && !chosen.source->start(thread, &reason))
         fall_back(thread, &reason);
+    follow_other_time(thread);
     thread->record->source = thread->trigger.source;
 }
 
@@ -163,6 +180,7 @@ void source_resume(struct sampled_thread *thread)
 
     if (source->resume && !source->resume(thread, &reason))
         fall_back(thread, &reason);
+    follow_other_time(thread);
 }
 
 void source_stop(struct sampled_thread *thread)

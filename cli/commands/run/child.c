@@ -51,7 +51,7 @@ sigset_t run_child(const char *path, char **command, char *program_name, struct 
         exec_program(path, command);
     }
     run->pid = child;
-    run->wall_ns = relay_signals(child, keep_only_stderr_and(gate[1]), program_name);
+    relay_signals(run, keep_only_stderr_and(gate[1]), program_name);
     wait4(child, &status, 0, &usage);
     run->ending = WIFSIGNALED(status) ? ENDING_SIGNAL : ENDING_EXIT;
     run->ending_code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);

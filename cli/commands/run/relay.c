@@ -35,6 +35,8 @@ struct relay {
     int signals;
     struct witness witnesses[WITNESS_COUNT];
     VECTOR(struct arrival) waiting;
+    struct run_info *run;
+    uint64_t awake_at_ns;
     volatile bool *stopped_together; /* Shared with the witness outside. */
 };
 
@@ -179,12 +181,28 @@ static bool is_our_own_business(const struct relay *relay, const struct signalfd
            (sender && sender == relay->witnesses[OUTSIDE].pid);
 }
 
+/* We stop with the program, and may not know when that began, or when it went on, to within a tick. */
+static void note_stop(struct relay *relay)
+{
+    struct run_info *run = relay->run;
+    uint64_t gap_ns = now_ns(CLOCK_MONOTONIC) - relay->awake_at_ns;
+
+    run->stops_until_unix_ns = now_ns(CLOCK_REALTIME);
+    run->stops_from_unix_ns = run->stops_from_unix_ns ?: run->stops_until_unix_ns - gap_ns;
+    run->least_stopped_ns += excess_u64(gap_ns, IDLE_TICK_MS * NS_PER_MS);
+    run->most_stopped_ns += gap_ns;
+}
+
 static void take_signals(struct relay *relay)
 {
-    for (struct signalfd_siginfo signal; read(relay->signals, &signal, sizeof signal) > 0;)
+    for (struct signalfd_siginfo signal; read(relay->signals, &signal, sizeof signal) > 0;) {
+        if (signal.ssi_signo == SIGCONT)
+            note_stop(relay);
         if (!is_our_own_business(relay, &signal))
             PUSH(relay->waiting,
                  {signal, now_ns(CLOCK_MONOTONIC), descends_from_program(relay, (pid_t)signal.ssi_pid)});
+    }
+    relay->awake_at_ns = now_ns(CLOCK_MONOTONIC);
     for (int i = 0; i < WITNESS_COUNT; i++)
         witness_listen(&relay->witnesses[i]);
 }
@@ -219,11 +237,12 @@ static void relay_until_the_end(struct relay *relay)
     }
 }
 
-uint64_t relay_signals(pid_t program, int gate, char *program_name)
+void relay_signals(struct run_info *run, int gate, char *program_name)
 {
     static bool unshared;
     void *shared = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    struct relay relay = {getpid(), program, .stopped_together = shared == MAP_FAILED ? &unshared : shared};
+    struct relay relay = {getpid(), (pid_t)run->pid, .run = run,
+                          .stopped_together = shared == MAP_FAILED ? &unshared : shared};
     sigset_t all;
 
     sigfillset(&all);
@@ -231,10 +250,10 @@ uint64_t relay_signals(pid_t program, int gate, char *program_name)
     relay.witnesses[IN_OUR_GROUP] = witness_start(&(struct witness_orders){false, program_name});
     relay.witnesses[OUTSIDE] =
         witness_start(&(struct witness_orders){true, program_name, keep_stops_together, &relay});
-    uint64_t started_ns = now_ns(CLOCK_MONOTONIC);
+    uint64_t started_ns = relay.awake_at_ns = now_ns(CLOCK_MONOTONIC);
     if (send(gate, "", 1, MSG_NOSIGNAL) >= 0)
         relay_until_the_end(&relay);
-    uint64_t lived_ns = now_ns(CLOCK_MONOTONIC) - started_ns;
+    run->wall_ns = now_ns(CLOCK_MONOTONIC) - started_ns;
     close(gate);
     take_signals(&relay);
     FOR_EACH (arrival, relay.waiting)
@@ -244,5 +263,4 @@ uint64_t relay_signals(pid_t program, int gate, char *program_name)
         witness_end(&relay.witnesses[i]);
     close(relay.signals);
     free(relay.waiting.items);
-    return lived_ns;
 }

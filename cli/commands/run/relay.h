@@ -5,10 +5,9 @@
  * program has stopped, and the program is stopped when SIGSTOP has stopped us. */
 #pragma once
 
-#include <stdint.h>
-#include <sys/types.h>
+#include "cli/read/run_info.h"
 
-/* Writes to `gate`, a socket on which the program waits to start, and returns how long it then lived, without
- * reaping it. All signals must be blocked. `program_name` is the first of our own arguments that is the
- * program's. */
-uint64_t relay_signals(pid_t program, int gate, char *program_name);
+/* Writes to `gate`, a socket on which the program waits to start. Returns when it has ended, without reaping
+ * it, and with its wall time and its stops in `run`. All signals must be blocked. `program_name` is the first
+ * of our own arguments that is the program's. */
+void relay_signals(struct run_info *run, int gate, char *program_name);

@@ -1,0 +1,334 @@
+#include "cli/model/add_thread.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/model/account.h"
+#include "cli/model/selection.h"
+#include "cli/model/tree.h"
+
+/* Far beyond what the library writes, even with inlined frames. */
+enum { MAX_TREE_DEPTH = 50000, MAX_WALKED_FRAMES = 4096 };
+
+/* Less than this is the rounding of doubles. */
+#define NEGLIGIBLE 1e-9
+
+void charge_remainder(struct model *model, enum remainder remainder, struct charge charge)
+{
+    charge.place = model->remainder_places[remainder];
+    if (charge.weight <= NEGLIGIBLE || model->options.region || model->options.module ||
+        !is_under_place(model, charge.place))
+        return;
+    charge.node = tree_descend(model, 0, charge.place);
+    tree_charge(model, charge);
+}
+
+/* For the thread that is being added, which is the model's next. */
+static struct charge thread_charge(const struct file_process *file, double weight)
+{
+    return (struct charge){file->process, file->model->threads.count, .weight = weight};
+}
+
+static void charge_unsampled(struct model *model, uint32_t routine, struct charge charge)
+{
+    if (routine == NOT_FOUND || charge.weight <= NEGLIGIBLE || model->options.region ||
+        model->options.module || !is_under_function(model, routine)) {
+        charge_remainder(model, REMAINDER_UNSAMPLED, charge);
+        return;
+    }
+    model->functions.items[routine].unsampled_as_routine += charge.weight;
+    charge.place = model->remainder_places[REMAINDER_UNSAMPLED];
+    tree_charge(model, charge);
+}
+
+/* Drops what follows a node whose parent comes after it. */
+static void check_nodes(struct file_process *file, struct file_thread *thread)
+{
+    for (size_t i = 0; i < thread->nodes.count; i++)
+        if (thread->nodes.items[i].parent > i) {
+            model_note(file->model, NOTE_WARNING,
+                       "%s has a damaged call tree; what cannot be read counts as lost.",
+                       process_of(file)->path);
+            thread->nodes.count = i;
+        }
+}
+
+/* A wait that never ended has not been counted yet. Where its stack was not walked ahead, it has its caller.
+ */
+static void count_open_wait(struct file_thread *thread, const struct process *process)
+{
+    struct thread_record *record = &thread->record;
+    uint32_t node = record->waiting_node <= thread->nodes.count ? record->waiting_node : 0;
+    uint64_t waited_ns = excess_u64(process->record.seen_at_ns, record->waiting_since_at_ns);
+
+    if (!record->is_running)
+        return;
+    if (record->waiting_kind) {
+        if (!node)
+            node = 1 + PUSH(thread->nodes, {0, MODULE_MARK, MARK_PARTIAL_STACK});
+        if (node != record->waiting_node && record->waiting_module != MODULE_MARK)
+            node = 1 + PUSH(thread->nodes, {node, record->waiting_module, record->waiting_offset});
+        PUSH(thread->nodes,
+             {node, MODULE_LEAF, leaf_offset(LEAF_BLOCKED, record->waiting_kind), 0, waited_ns});
+    } else if (node && record->source == SOURCE_WALL) {
+        uint64_t periods = waited_ns / process->record.period;
+        thread->nodes.items[node - 1].samples += periods;
+        thread->nodes.items[node - 1].periods += periods;
+        record->samples += periods;
+        record->periods += periods;
+    }
+}
+
+/* Ranks mostly share their paths, and finding each in the model's tables is one cache miss after
+ * another. So the last answers are kept by a hash of the whole path, which is known ahead and can be
+ * prefetched. The hash only picks the entry; its key decides. */
+struct shortcut {
+    uint32_t parent, module;
+    uint64_t offset;
+    uint32_t node, place;
+};
+
+enum { SHORTCUTS = 1 << 19, PREFETCH_DISTANCE = 12 };
+
+struct path_step {
+    uint64_t hash;
+    uint32_t module;  /* The model's, if it is a file; else NOT_FOUND. */
+    bool is_left_out; /* By --region. */
+};
+
+static struct path_step *hash_paths(const struct file_process *file, const struct file_thread *thread)
+{
+    struct path_step *steps = allocate(thread->nodes.count + 1 + PREFETCH_DISTANCE, sizeof *steps);
+    uint32_t file_module = MODULE_MARK, module = NOT_FOUND;
+
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node_record *node = &thread->nodes.items[i];
+        if (node->module != file_module)
+            module = (file_module = node->module) < FIRST_MODULE
+                         ? NOT_FOUND
+                         : map_find(&file->names.modules, file_module, 0);
+        steps[i + 1] = (struct path_step){hash_mix(steps[node->parent].hash + module, node->offset), module};
+    }
+    return steps;
+}
+
+static void place_nodes(struct file_process *file, struct file_thread *thread)
+{
+    struct model *model = file->model;
+    SCOPED struct path_step *steps = hash_paths(file, thread);
+    struct placed_node *placed = thread->placed = allocate(thread->nodes.count + 1, sizeof *placed);
+
+    if (!model->shortcuts)
+        model->shortcuts = allocate(SHORTCUTS, sizeof *model->shortcuts);
+    steps[0].is_left_out = model->options.region;
+    placed[0].is_under = !model->options.under;
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node_record *node = &thread->nodes.items[i];
+        struct path_step *step = &steps[i + 1];
+        struct shortcut *known = &model->shortcuts[step->hash % SHORTCUTS];
+        uint32_t parent = placed[node->parent].node;
+        bool is_under = placed[node->parent].is_under;
+        __builtin_prefetch(&model->shortcuts[step[PREFETCH_DISTANCE].hash % SHORTCUTS]);
+        if (steps[node->parent].is_left_out || node->module == MODULE_REGION) {
+            step->is_left_out = steps[node->parent].is_left_out &&
+                                (node->module != MODULE_REGION ||
+                                 strcmp(label_name(&file->names, node->offset), model->options.region) != 0);
+            placed[i + 1] = (struct placed_node){parent, NOT_FOUND, is_under};
+            continue;
+        }
+        if (!known->node || known->parent != parent || known->module != step->module ||
+            known->offset != node->offset || step->module == NOT_FOUND) {
+            uint32_t place = place_of(&file->names, node->module, node->offset);
+            *known = (struct shortcut){
+                parent, step->module, node->offset,
+                tree_descend(model, model->nodes.items[parent].depth < MAX_TREE_DEPTH ? parent : 0, place),
+                place};
+        }
+        is_under = is_under || is_under_place(model, known->place);
+        placed[i + 1] = (struct placed_node){
+            known->node, known->place, is_under,
+            is_under &&
+                (!model->options.module || selects_module(model, model->places.items[known->place].module))};
+    }
+}
+
+/* Returns the samples that were charged. */
+static uint64_t charge_nodes(struct file_process *file, const struct file_thread *thread,
+                             const struct node_weight *weights)
+{
+    struct model *model = file->model;
+    uint64_t samples = 0;
+
+    for (size_t at = 1; at <= thread->nodes.count; at++) {
+        const struct node_record *node = &thread->nodes.items[at - 1];
+        const struct placed_node *placed = &thread->placed[at];
+        struct charge charge = {file->process, model->threads.count, placed->node,
+                                placed->place, weights[at].weight,   node->samples};
+        if (weights[at].lacks_callers && placed->place != NOT_FOUND) {
+            charge.node = tree_descend(model, tree_descend(model, 0, mark_place(model, MARK_NO_CALLERS)),
+                                       placed->place);
+            model->weight_without_callers += charge.weight;
+        }
+        if (placed->is_selected && (node->samples || charge.weight > 0))
+            tree_charge(model, charge);
+        samples += placed->is_selected ? node->samples : 0;
+    }
+    return samples;
+}
+
+/* Returns how many were added. */
+static uint32_t keep_thread_shares(struct model *model, const struct file_thread *thread,
+                                   const struct node_weight *weights)
+{
+    size_t first = model->thread_shares.count, end = first, kept = first;
+    double total = 0;
+
+    RESERVE(model->thread_shares, thread->nodes.count);
+    struct thread_share *shares = model->thread_shares.items;
+    for (size_t at = 1; at <= thread->nodes.count; at++) {
+        if (weights[at].weight <= 0 || !thread->placed[at].is_selected)
+            continue;
+        uint32_t node = thread->placed[at].node, *share = &model->nodes.items[node].last_share;
+        if (*share < first || *share >= end || shares[*share].node != node)
+            shares[ *share = end++] = (struct thread_share){node};
+        shares[*share].weight += (float)weights[at].weight;
+        total += weights[at].weight;
+    }
+    for (size_t at = first; at < end; at++)
+        if (shares[at].weight >= total / 1000)
+            shares[kept++] = shares[at];
+    model->thread_shares.count = kept;
+    return kept - first;
+}
+
+/* A call counts whole, though it may lead out of --module. */
+static void total_calls(struct model *model, const struct file_thread *thread,
+                        const struct node_weight *weights)
+{
+    const struct node_record *nodes = thread->nodes.items;
+    const struct placed_node *placed = thread->placed;
+    SCOPED double *below = allocate(thread->nodes.count + 1, sizeof *below);
+
+    for (size_t at = thread->nodes.count; at; at--) {
+        uint32_t place = placed[at].place, outer = nodes[at - 1].parent;
+        below[outer] += below[at] + (placed[at].is_under ? weights[at].weight : 0);
+        if (below[at] <= 0 || place == NOT_FOUND)
+            continue;
+        for (size_t depth = 0; outer && placed[outer].place != place && depth < MAX_WALKED_FRAMES; depth++)
+            outer = nodes[outer - 1].parent;
+        struct place *caller = &model->places.items[place];
+        caller->called += outer ? 0 : below[at];
+        for (uint32_t i = 0; i < caller->frame_count; i++)
+            model->functions.items[model->frames.items[caller->first_frame + i]].makes_calls = true;
+    }
+}
+
+static enum life_part part_of(unsigned leaf)
+{
+    return leaf == LEAF_BLOCKED ? PART_BLOCKED : leaf == LEAF_QUEUED ? PART_HELD_UP : PART_SAMPLED;
+}
+
+/* Gives each node its weight in the model's metric. `rests` gets what has no stack. */
+static struct node_weight *weigh_nodes(struct file_process *file, const struct file_thread *thread,
+                                       const struct thread_account *account, double rests[REMAINDER_COUNT])
+{
+    const struct metric *metric = &file->model->metric;
+    struct node_weight *weights = allocate(thread->nodes.count + 1, sizeof *weights);
+
+    if (metric->weigh) {
+        double rest = metric->weigh(metric, file, thread, weights);
+        file->model->unweighed_threads += isnan(rest) ? thread->record.thread_count : 0;
+        rests[REMAINDER_UNSAMPLED] = isnan(rest) ? 0 : rest;
+        return weights;
+    }
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        unsigned leaf = leaf_of(&thread->nodes.items[i]);
+        if (metric->parts & part_of(leaf))
+            weights[i + 1].weight = (double)thread->nodes.items[i].periods * account->per_period[leaf];
+    }
+    if (metric->parts & PART_SAMPLED) {
+        rests[REMAINDER_KERNEL] = account->kernel;
+        rests[REMAINDER_LOST] = account->lost;
+        rests[REMAINDER_UNSAMPLED] = account->unsampled;
+    }
+    if (metric->parts & PART_BLOCKED)
+        rests[REMAINDER_UNSEEN] = account->time.blocked_s[WAIT_NONE];
+    if (metric->parts & PART_HELD_UP) {
+        rests[REMAINDER_QUEUED] = account->queued;
+        rests[REMAINDER_STOPPED] = account->time.stopped_s;
+        rests[REMAINDER_STARTUP] = account->time.starting_s;
+    }
+    return weights;
+}
+
+/* Also counts the leaves' samples, which the thread's record leaves out. */
+static void keep_stays(struct model *model, struct file_thread *thread, const struct thread_account *account)
+{
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node_record *node = &thread->nodes.items[i];
+        unsigned leaf = leaf_of(node);
+        if (leaf == NO_LEAF)
+            continue;
+        thread->record.samples += node->samples;
+        if (thread->placed[i + 1].is_selected)
+            PUSH(model->stays, {model->threads.count, thread->placed[i + 1].node, leaf, wait_kind_of(node),
+                                (float)((double)node->periods * account->per_period[leaf])});
+    }
+}
+
+void add_thread(struct file_process *file, struct file_thread *thread)
+{
+    struct model *model = file->model;
+    struct process *process = process_of(file);
+    struct thread_record *record = &thread->record;
+
+    record->name[sizeof record->name - 1] = '\0';
+    record->source = known_source(record->source);
+    check_nodes(file, thread);
+    count_open_wait(thread, process);
+    double wall_s =
+        seconds(record->ended_wall_ns) +
+        (record->is_running ? seconds(excess_u64(process->record.seen_at_ns, record->started_at_ns)) : 0);
+    bool is_final = !record->is_running || file->image->header.form != FILE_IS_LIVE ||
+                    process->record.ending == ENDING_EXEC;
+    struct thread_account account = account_thread(model, &process->record, record, thread->nodes.items,
+                                                   thread->nodes.count, wall_s, is_final);
+    double rests[REMAINDER_COUNT] = {0};
+    SCOPED struct node_weight *weights = weigh_nodes(file, thread, &account, rests);
+
+    place_nodes(file, thread);
+    keep_stays(model, thread, &account);
+    uint64_t tree_samples = charge_nodes(file, thread, weights);
+    if (model->options.totals_calls)
+        total_calls(model, thread, weights);
+    if (selects_stacks(&model->options)) {
+        record->samples = tree_samples;
+        record->lost_samples = 0;
+    }
+    for (int row = 0; row < REMAINDER_COUNT; row++)
+        if (row != REMAINDER_UNSAMPLED)
+            charge_remainder(model, row, thread_charge(file, rests[row]));
+    uint32_t routine =
+        record->routine_module == MODULE_MARK
+            ? NOT_FOUND
+            : outer_function(model, place_of(&file->names, record->routine_module, record->routine_offset));
+    charge_unsampled(model, routine, thread_charge(file, rests[REMAINDER_UNSAMPLED]));
+    uint32_t first_share = model->thread_shares.count;
+    uint32_t share_count = keep_thread_shares(model, thread, weights);
+    thread->index = PUSH(model->threads, {*record, file->process, routine, account.cpu_s, account.system_s,
+                                          wall_s, first_share, share_count, account.time});
+    if (record->tid == process->record.pid) {
+        process->start_run_queue_ns = record->start_run_queue_ns;
+        process->run_queue_ns = record->start_run_queue_ns + record->usage.run_queue_ns;
+    }
+    process->threads_cpu_s += account.cpu_s;
+    process->samples += record->samples;
+    process->threads += record->thread_count;
+    model->samples += record->samples;
+    model->lost_samples += buckets_are_thinned(&process->record) ? record->lost_samples
+                                                                 : excess_u64(record->samples, tree_samples);
+    model->thread_count += record->thread_count;
+    model->threads_by_source[record->source] += record->thread_count;
+    for (int i = 0; i < WALK_END_COUNT; i++)
+        model->walks[i] += record->walks[i];
+}

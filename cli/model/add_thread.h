@@ -1,0 +1,9 @@
+/* Takes one thread of a file into the model: its nodes by their weights, and the rows that have no stack. */
+#pragma once
+
+#include "cli/model/file_process.h"
+
+void add_thread(struct file_process *file, struct file_thread *thread);
+
+/* Unless the selection leaves it out. */
+void charge_remainder(struct model *model, enum remainder remainder, struct charge charge);

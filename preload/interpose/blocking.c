@@ -1,0 +1,25 @@
+#include "preload/interpose/blocking.h"
+
+#include "preload/source/source.h"
+
+/* The child of a vfork shares this memory, but not the trigger. */
+static const struct source *own_source(const struct sampled_thread *thread)
+{
+    return SYSTEM(gettid, 0) == thread->tid && !sampler.is_finished ? source_of(thread) : NULL;
+}
+
+void blocking_rest(const struct blocking_call *call)
+{
+    const struct source *source = own_source(call->thread);
+
+    if (source && source->rest)
+        source->rest(call->thread, call->frame, call->function);
+}
+
+void blocking_wake(const struct blocking_call *call)
+{
+    const struct source *source = own_source(call->thread);
+
+    if (source && source->wake)
+        source->wake(call->thread);
+}

@@ -1,0 +1,10 @@
+/* The kernel timer's signal wakes no call. But when something else has woken one, ours may be the first
+ * signal to be delivered, and the kernel then ends or restarts the call by the flags of our handler. Safe in
+ * a signal handler. */
+#pragma once
+
+#include "preload/sample/thread.h"
+
+/* Ends a call that a handler of the host's would have ended. For one that would have gone on, as after a
+ * stop, it sets off_cpu.has_cut_call, and the wrapper makes the call again. */
+void interruption_undo(struct sampled_thread *thread, ucontext_t *context);
