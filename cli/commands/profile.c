@@ -110,8 +110,8 @@ static const struct metric *find_metric(const struct model *model, const char *n
         suggestion_consider(&suggestion, metric->name);
         append_item(&names, ", ", metric->name);
     }
-    fail("%s has no metric '%s'.%s It has %s. 'hotbin run' samples cpu by default, wall with '--source wall' "
-         "and an event with '--event NAME'; '--count LIST' adds events to any of them.",
+    fail("%s has no metric '%s'.%s It has %s. A default run has cpu, blocked and wall; '--event NAME' "
+         "samples an event in their place, and '--count LIST' adds events to any run.",
          model->folder, name, suggestion_sentence(&suggestion, ""), names);
 }
 

@@ -13,7 +13,7 @@ struct reading {
 };
 
 static struct reading first_reading;
-static uint32_t is_decided, is_given_up;
+static uint32_t is_decided, is_given_up, kernel_trusts_counter;
 
 /* Of a few tries, the one that was disturbed least. */
 static struct reading read_both(void)
@@ -47,12 +47,13 @@ void fast_clock_give_up(void)
     __atomic_store_n(&fast_clock.ns_per_tick, 0, __ATOMIC_SEQ_CST);
 }
 
-static bool kernel_trusts_counter(void)
+void fast_clock_choose(void)
 {
     char name[32];
 
-    read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name, sizeof name);
-    return strcmp(name, CYCLE_COUNTER_CLOCK_SOURCE "\n") == 0;
+    read_small_file_locked("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
+                           sizeof name);
+    kernel_trusts_counter = strcmp(name, CYCLE_COUNTER_CLOCK_SOURCE "\n") == 0;
 }
 
 uint64_t slow_age_ns(void)
@@ -60,7 +61,7 @@ uint64_t slow_age_ns(void)
     uint64_t age_ns = process_age_ns();
 
     if (is_decided || age_ns < first_reading.age_ns + CALIBRATION_NS ||
-        __atomic_exchange_n(&is_decided, true, __ATOMIC_RELAXED) || !kernel_trusts_counter())
+        __atomic_exchange_n(&is_decided, true, __ATOMIC_RELAXED) || !kernel_trusts_counter)
         return age_ns;
     struct reading now = read_both();
     double ns_per_tick =

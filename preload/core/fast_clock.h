@@ -4,6 +4,9 @@
 
 #include "preload/sample/cycle_clock.h"
 
+/* At start-up, since a wrapper may neither take a lock nor borrow a descriptor. */
+void fast_clock_choose(void);
+
 /* Takes the first of the two readings that give the counter's rate. */
 void fast_clock_reset(void);
 

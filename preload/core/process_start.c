@@ -158,6 +158,7 @@ static void start(void)
         environment_withdraw();
     process.command_bytes =
         read_small_file_locked("/proc/self/cmdline", process.command, sizeof process.command);
+    fast_clock_choose();
     struct place_in_run place = find_place_in_run(program, process.command, process.command_bytes);
     const struct job job = place.job;
     process.speaks = place.is_first && job.rank <= 0;

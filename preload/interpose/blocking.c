@@ -12,8 +12,10 @@ void blocking_rest(const struct blocking_call *call)
 {
     const struct source *source = own_source(call->thread);
 
-    if (source && source->rest)
-        source->rest(call->thread, call->frame, call->function);
+    if (!source || !source->rest)
+        return;
+    call->thread->wait.return_address = cursor_from_frame(call->frame).pc;
+    source->rest(call->thread, call->frame, call->function);
 }
 
 void blocking_wake(const struct blocking_call *call)

@@ -25,13 +25,17 @@ static ALWAYS_INLINE void blocking_begin(struct blocking_call *call)
     call->began_at_ns = fast_age_ns();
     if (UNLIKELY(!off->is_followed))
         return;
+    off->frame = NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    off->return_address = cursor_from_frame(call->frame).pc;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     off->frame = call->frame;
     if (UNLIKELY(call->began_at_ns >=
                  min_u64(off->stock_due_at_ns, off->walk_due_at_ns[call->kind == WAIT_FILE]))) {
         off_cpu_prepare(call);
         call->began_at_ns = fast_age_ns();
     }
-    walk_recall(cursor_from_frame(call->frame).pc - 1, &site, false);
+    walk_recall(off->return_address - 1, &site, false);
     record->waiting_since_at_ns = call->began_at_ns;
     record->waiting_node = call->node;
     record->waiting_module = site.module;

@@ -238,8 +238,8 @@ bool off_cpu_notice_signal(struct sampled_thread *thread, uintptr_t sp, const st
 {
     struct off_cpu *off = &thread->off_cpu;
 
-    /* A longjmp or an exception has left the call, and perhaps our code. */
-    if (sp > (uintptr_t)off->frame && sp >= thread->stack.low && sp < thread->stack.high) {
+    /* A handler of the host's may have jumped out of our code too. */
+    if (has_left_wrapper(thread->stack, off->frame, off->return_address, sp)) {
         thread->record->waiting_kind = WAIT_NONE;
         off->is_busy = false;
     }

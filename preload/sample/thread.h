@@ -32,9 +32,21 @@ struct trigger {
 
 enum { NO_TIMER = -1 };
 
+/* Whether a longjmp or an exception has left the wrapper with this frame. Then SP is above it, or later calls
+ * have overwritten its return address. */
+static inline bool has_left_wrapper(struct stack_bounds stack, const void *frame, uintptr_t return_address,
+                                    uintptr_t sp)
+{
+    bool are_on_stack =
+        sp >= stack.low && sp < stack.high && (uintptr_t)frame >= stack.low && (uintptr_t)frame < stack.high;
+
+    return are_on_stack && (sp > (uintptr_t)frame || cursor_from_frame(frame).pc != return_address);
+}
+
 /* A blocking call, during which the trigger rests. */
 struct wait {
     const void *frame;
+    uintptr_t return_address;
     struct tree_node node;
     uint64_t time_to_sample_ns;
     bool is_counted; /* Periods pass in it. */
@@ -51,6 +63,7 @@ struct off_cpu {
     bool is_followed, is_busy;
     bool has_cut_call; /* Our signal made the call that is open fail with EINTR; see interruption.h. */
     const void *frame; /* Of the wrapper of that call. */
+    uintptr_t return_address;
     uint64_t stock_due_at_ns, walk_due_at_ns[2];
     uint64_t stock_at_ns, cpu_ns, voluntary_switches, involuntary_switches, major_faults;
     uint64_t short_calls_ns; /* Since stock was taken. */

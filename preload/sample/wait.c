@@ -62,6 +62,7 @@ void wait_end(struct sampled_thread *thread)
 
 void wait_check_abandoned(struct sampled_thread *thread, uintptr_t sp)
 {
-    if (thread->wait.frame && sp > (uintptr_t)thread->wait.frame && sp < thread->stack.high)
+    if (thread->wait.frame &&
+        has_left_wrapper(thread->stack, thread->wait.frame, thread->wait.return_address, sp))
         wait_end(thread);
 }

@@ -113,7 +113,7 @@ class Metrics(Case):
 
     def test_a_metric_that_is_missing_lists_those_there_are(self):
         self.assertEqual(counted().rows("tree", "--metric", "cpu"), counted().rows("tree"))
-        self.assertRegex(self.refusal("report", counted().folder, "--metric", "wall"), f"has cpu, {FAULTS}, {CLOCK}.*--source wall")
+        self.assertRegex(self.refusal("report", counted().folder, "--metric", "cycles"), f"has cpu, blocked, wall, {FAULTS}, {CLOCK}.*--event")
 
 
 class Selection(Case):
