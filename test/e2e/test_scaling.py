@@ -50,7 +50,8 @@ def wall_s(folder, *options):
 
 class ScalingCase(TestCase):
     def scaling(self, *words, status=0):
-        result = self.execute(HOTBIN, "scaling", *words, env={"COLUMNS": 1000})
+        # Reading libc's debug information would take most of these tests' time.
+        result = self.execute(HOTBIN, "scaling", "--no-inline", *words, env={"COLUMNS": 1000})
         self.assertEqual(result.returncode, status, result.stderr)
         return result
 

@@ -31,11 +31,7 @@ static double imbalance_s(const struct model *model)
 
 static double known_wait_s(const struct table *sites, size_t row)
 {
-    FOR_EACH (column, sites->columns)
-        if (strcmp(column->name, "wait_s") == 0)
-            return is_outside_phase(table_cell(sites, row, "call").text) ? 0
-                                                                         : table_number(sites, row, "wait_s");
-    return 0;
+    return is_outside_phase(table_cell(sites, row, "call").text) ? 0 : table_number(sites, row, "wait_s");
 }
 
 /* What the ranks spend at a site beyond the quickest of them. */
