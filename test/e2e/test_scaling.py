@@ -188,9 +188,9 @@ class Ranks(ScalingCase):
     def test_waits_for_one_rank_go_to_its_serial_code_and_the_sites_keep_them(self):
         runs = on_ranks(1, *PARTS), on_ranks(2, *PARTS)
         self.check_planted(*runs)
-        timed = {row["call"]: float(row["time_s"]) for row in Profile(runs[1]).rows("mpi")}
+        small_s, large_s = (next(float(row["time_s"]) for row in Profile(run).rows("mpi") if row["call"] == "MPI_Bcast") for run in runs)
         sites = self.losses(*runs, "--view", "mpi-sites", key="call")
-        self.assertAlmostEqual(sites["MPI_Bcast"], timed["MPI_Bcast"] / 2, 3)
+        self.assertAlmostEqual(sites["MPI_Bcast"], (large_s - small_s) / 2, 6)
         self.statistical.assertRegex(self.scaling(*runs).stdout, "Imbalance: .*MPI_Barrier.*uneven_work")
 
     def test_weak_scaling_expects_the_same_time(self):

@@ -285,12 +285,18 @@ void charge_serial_ranks(struct ledger *ledger)
         solo_s += shares[i] * entries[i].leading_s;
     if (solo_s <= 0)
         return;
-    /* A rank that spins is without a CPU for a part of its wait, and loses nothing more by that. */
-    double waits_s = ledger->queued_waits_s;
+    /* The others also wait while the serial rank has no CPU, which goes to that row. And a rank that spins is
+     * without a CPU for a part of its wait, and loses nothing more by that. */
+    struct leaders leaders = sum_leaders(ledger);
+    double stretch =
+               leaders.ready_s > leaders.queue_s ? leaders.ready_s / (leaders.ready_s - leaders.queue_s) : 1,
+           claim_s = others * solo_s * stretch, waits_s = ledger->queued_waits_s;
     FOR_EACH (entry, ledger->entries)
         waits_s += entry->time_s[CAUSE_IMBALANCE];
-    ledger->excused_s = waits_s > 0 ? ledger->queued_waits_s * fmin(others * solo_s / waits_s, 1) : 0;
-    double paid_s = ledger->excused_s + collect_waits(ledger, others * solo_s - ledger->excused_s);
+    double queued_s = waits_s > 0 ? ledger->queued_waits_s * fmin(claim_s / waits_s, 1) : 0,
+           collected_s = collect_waits(ledger, claim_s - queued_s),
+           paid_s = fmin(queued_s + collected_s, others * solo_s);
+    ledger->excused_s = paid_s - collected_s;
     for (size_t i = 1; i < ledger->model->nodes.count; i++) {
         double wait_s = paid_s * shares[i] * entries[i].leading_s / solo_s;
         entries[i].time_s[CAUSE_SERIAL] += wait_s;

@@ -38,7 +38,7 @@ struct ledger {
     double uneven_s;          /* Its longest worker's time over the mean. */
     double helpers_cpu_s, cpu_s, queue_s;
     double queued_waits_s; /* The part of the last in which ranks were waiting for others anyway, */
-    double excused_s;      /* and what has been charged to serial code of that. */
+    double excused_s;      /* and what serial code takes from [no CPU], less what it adds. */
 };
 
 static inline double entry_time_s(const struct entry *entry)
