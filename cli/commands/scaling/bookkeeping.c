@@ -179,20 +179,23 @@ static void book_idle_time(struct ledger *ledger, uint32_t kernel, uint32_t no_c
         alone_s += entry->alone_s;
         leading_s += fmax(entry->leading_s, entry->alone_s);
     }
+    /* When the leader had no CPU is only an estimate, so it comes after the waits that were timed. */
+    double held_up_s = take(&ledger->entries.items[no_cpu].alone_s, INFINITY);
     double *queue_s = &ledger->entries.items[no_cpu].time_s[CAUSE_NO_CPU];
     take(queue_s, booked_s(ledger) - room_s);
     if (booked_s(ledger) > room_s)
         shrink_to(ledger, room_s);
-    double idle_s = fmax(room_s - booked_s(ledger), 0), claim_s = (threads - 1) * alone_s;
+    double idle_s = fmax(room_s - booked_s(ledger), 0), claim_s = (threads - 1) * (alone_s - held_up_s);
     /* A thread that waits may seem busy: LLVM's runtime yields in the kernel, and spinning takes turns at a
      * CPU. */
     double members_kernel_s = workers->has_runtime ? in_kernel->time_s[CAUSE_WORK] - in_kernel->leading_s : 0;
     idle_s += take(&in_kernel->time_s[CAUSE_WORK], fmin(claim_s + waits.all_s - idle_s, members_kernel_s));
     idle_s += take(queue_s, fmin(claim_s - idle_s, *queue_s - ledger->entries.items[no_cpu].leading_s));
-    charge_serial_threads(ledger, alone_s > 0 ? fmin(claim_s, idle_s) / alone_s : 0);
+    charge_serial_threads(ledger, claim_s > 0 ? (threads - 1) * fmin(idle_s / claim_s, 1) : 0);
     double rest_s = fmax(room_s - booked_s(ledger), 0), lock_s = fmin(rest_s, waits.lock_s),
            team_s = fmin(rest_s, waits.all_s) - lock_s;
     rest_s -= lock_s + team_s;
+    *queue_s += take(&rest_s, (threads - 1) * held_up_s);
     /* Members' work that does not fill the time is imbalance. Beyond it, nobody worked. */
     double busy_s = fmax(leading_s, alone_s + workers->members_busy_s),
            nobody_s = fmax(room_s - workers->absent_s - threads * busy_s, 0),
