@@ -3,11 +3,15 @@
  * oneself, half an 8-byte round trip between two ranks, and a failed MPI_Test and MPI_Iprobe. With an
  * argument, it asks for MPI_THREAD_MULTIPLE.
  *
- * dlsym does not find the wrappers, so one process can take turns with both, batch by batch. */
+ * One process takes turns with both, batch by batch. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "median.h"
 
@@ -24,6 +28,23 @@ struct calls {
 
 static int rank;
 static MPI_Request never;
+
+/* Even dlsym leads to a wrapper, so the address comes from the library's file. */
+static void *unwrapped(const char *wanted)
+{
+    Dl_info library;
+    char line[4200], name[256];
+    unsigned long offset = 0, found = 0;
+
+    dladdr(dlsym(RTLD_DEFAULT, "MPI_Comm_rank"), &library);
+    snprintf(line, sizeof line, "nm -D --defined-only '%s'", library.dli_fname);
+    FILE *symbols = popen(line, "r"); /* NOLINT(cert-env33-c) */
+    while (fgets(line, sizeof line, symbols))
+        if (sscanf(line, "%lx %*c %255s", &offset, name) == 2 && strcmp(name, wanted) == 0)
+            found = offset;
+    pclose(symbols);
+    return (char *)library.dli_fbase + found;
+}
 
 static void read_clock_twice(const struct calls *unused)
 {
@@ -75,9 +96,8 @@ static void probe_in_vain(const struct calls *mpi)
 int main(int argc, char **argv)
 {
     const struct calls wrapped = {MPI_Send, MPI_Recv, MPI_Irecv, MPI_Wait, MPI_Test, MPI_Iprobe};
-    const struct calls plain = {dlsym(RTLD_DEFAULT, "MPI_Send"),  dlsym(RTLD_DEFAULT, "MPI_Recv"),
-                                dlsym(RTLD_DEFAULT, "MPI_Irecv"), dlsym(RTLD_DEFAULT, "MPI_Wait"),
-                                dlsym(RTLD_DEFAULT, "MPI_Test"),  dlsym(RTLD_DEFAULT, "MPI_Iprobe")};
+    const struct calls plain = {unwrapped("MPI_Send"), unwrapped("MPI_Recv"), unwrapped("MPI_Irecv"),
+                                unwrapped("MPI_Wait"), unwrapped("MPI_Test"), unwrapped("MPI_Iprobe")};
     const struct {
         void (*step)(const struct calls *);
         const struct calls *calls;

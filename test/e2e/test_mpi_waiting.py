@@ -25,6 +25,10 @@ def ways_of(profile):
         yield name, float(took_s), float(worked_s), int(polls), rows
 
 
+def causes_of(profile):
+    return [(name, *map(float, figures)) for name, *figures in map(str.split, profile.result.stdout.splitlines())]
+
+
 def count_polls(rows):
     return sum(int(row["count"]) for row in rows if row["call"].startswith(POLLS))
 
@@ -100,15 +104,18 @@ class Lateness:
 
     def test_waiting_is_told_from_transfer(self):
         late = "late_once late_sender late_large_sender late_large_receiver late_for_waitall late_for_isend late_for_sum".split()
-        sites = self.plant(*late, "large", "large_testall").rows("mpi-sites")
+        profile = self.plant(*late, "large", "large_testall")
+        sites = profile.rows("mpi-sites")
         for row in sites:
             self.assertLessEqual(float(row["wait_s"]), float(row["time_s"]))
-        for cause in late:
+        for cause, _, steady_s, missed_s in causes_of(profile):
             rows = [row for row in sites if row["function"] == cause]
-            self.statistical.assertAlmostEqual(total(rows, "wait_s"), 0.1, delta=0.025, msg=cause)
-        for cause in "large", "large_testall":
-            rows = [row for row in sites if row["function"] == cause]
-            self.statistical.assertLess(total(rows, "wait_s"), 0.25 * total(rows, "time_s"), cause)
+            if cause in late:
+                self.statistical.assertAlmostEqual(total(rows, "wait_s"), missed_s, delta=0.25 * missed_s, msg=cause)
+            else:
+                # A rank that loses its CPU in a transfer does keep the other waiting, so the transfer is compared.
+                transfer_s = (total(rows, "time_s") - total(rows, "wait_s")) / 2
+                self.statistical.assertAlmostEqual(transfer_s, steady_s, delta=0.25 * steady_s, msg=cause)
 
 
 @needs("mpirun.mpich", "mpicc.mpich")
@@ -116,9 +123,9 @@ class TimeAtStakeInMpi(MpiCase):
     """MPICH starts quickly, so that the planted cause is most of the run."""
     mpi = "mpich"
 
-    def assert_cure_saves_the_stake(self, rule, pattern, *causes):
-        ill, cured = (self.profile_job(2, self.build("lateness.c"), *causes, env=env) for env in ({}, {"CURED": 1}))
-        saved_s = float(ill.result.stdout) - float(cured.result.stdout)
+    def assert_cure_saves_the_stake(self, rule, pattern, *causes, ranks=2):
+        ill, cured = (self.profile_job(ranks, self.build("lateness.c"), *causes, env=env) for env in ({}, {"CURED": 1}))
+        saved_s = sum(row[1] for row in causes_of(ill)) - sum(row[1] for row in causes_of(cured))
         self.statistical.assertIn(rule, findings(ill))
         self.statistical.assertRegex(" ".join(findings(ill)[rule].values()), pattern)
         self.statistical.assertAlmostEqual(float(findings(ill)[rule]["at_stake_s"]), saved_s, delta=0.25 * saved_s)
@@ -136,7 +143,7 @@ class TimeAtStakeInMpi(MpiCase):
         self.assert_cure_saves_the_stake("mpi-time", "on transfer", "large_exchange")
 
     def test_small_messages(self):
-        self.assert_cure_saves_the_stake("small-messages", "under 64 bytes", "tiny")
+        self.assert_cure_saves_the_stake("small-messages", "under 64 bytes", "tiny", ranks=1)
 
 
 @needs("mpirun.openmpi", "mpicc.openmpi")

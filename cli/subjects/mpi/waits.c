@@ -164,7 +164,7 @@ static void offer_reference(struct judge *judge, const struct series *series, do
 /* The pace of a transfer in this series. */
 static double judge_pace(struct judge *judge, const struct series *series)
 {
-    const double site_spread = 1.5, work_spread = 2.5, usual_share_of_slowest = 0.1;
+    const double site_spread = 1.5, work_spread = 4, usual_share_of_slowest = 0.1;
     const struct step *step = find_step(judge->model, series->step);
     const struct limits *limits =
         map_find(&judge->steps_across_hosts, series->step, 0) == NOT_FOUND ? &one_host : &several_hosts;

@@ -36,7 +36,10 @@ static void debit_gap(struct polling *polling, uint64_t gap_ns)
 
 static struct cpu_reading read_cpu(uint64_t now_ns)
 {
-    return (struct cpu_reading){now_ns, clock_ns(CLOCK_THREAD_CPUTIME_ID), own_usage().voluntary_switches};
+    struct thread_usage usage = own_usage();
+
+    return (struct cpu_reading){now_ns, clock_ns(CLOCK_THREAD_CPUTIME_ID), usage.voluntary_switches,
+                                usage.involuntary_switches};
 }
 
 static void forget_reading(struct polling *polling, uint64_t now_ns)
@@ -54,7 +57,10 @@ static bool was_preempted(struct polling *polling, uint64_t now_ns)
         return false;
     struct cpu_reading now = polling->reading = read_cpu(now_ns);
     uint64_t running_ns = excess_u64(now.cpu_ns - before.cpu_ns, excess_u64(polling->stamp_ns, before.at_ns));
-    return now.voluntary_switches == before.voluntary_switches &&
+    /* A gap in which it chose to block, as for a file, is the program's. But polls block too, on MPI's locks.
+     */
+    return (now.voluntary_switches == before.voluntary_switches ||
+            now.involuntary_switches > before.involuntary_switches) &&
            running_ns < max_u64((now_ns - polling->stamp_ns) / CREDIT_PER_INTERRUPTION, INTERRUPTION_NS);
 }
 

@@ -31,7 +31,7 @@ struct polling {
     uint64_t wait_number;
     uint64_t span_began_at_ns;
     struct cpu_reading {
-        uint64_t at_ns, cpu_ns, voluntary_switches;
+        uint64_t at_ns, cpu_ns, voluntary_switches, involuntary_switches;
     } reading; /* The thread has done nothing but poll since; zeros if there is none. */
     struct poll_stack *last_stack;
 };
