@@ -325,7 +325,7 @@ static void find_late_rank(const struct run *run, struct finding *finding)
     if (meeting && partner_at(model, meeting) != LATE_PARTNER)
         append_string(&finding->evidence, " The others wait there for a late %s.",
                       partner_at(model, meeting) == LATE_SENDER ? "sender" : "receiver");
-    if (mpi_of_process(late)->is_finalised)
+    if (mpi_of_process(late)->is_finalised && pop->ranks >= model->job_size)
         append_string(&finding->evidence, " The time at stake is what sharing its excess evenly would save.");
     if (pop->ranks < model->job_size)
         append_string(&finding->evidence, " Only %u of %u ranks are compared.", pop->ranks, model->job_size);

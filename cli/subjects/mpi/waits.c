@@ -220,7 +220,10 @@ static void find_series(struct judge *judge, const struct call_kind *const *kind
                                       kinds[visit->site],
                                       judge->model->processes.items[visit->process].step,
                                       own_pace(first, end)};
-        if (series.kind->manner > MEETS || (first->kinds & MPI_WITH_FILE))
+        /* In a job of one rank, an exchange is with itself. */
+        bool is_alone = judge->model->processes.items[visit->process].record.job_size == 1 &&
+                        first->kinds == (MPI_RECEIVES | MPI_SENDS);
+        if (is_alone || series.kind->manner > MEETS || (first->kinds & MPI_WITH_FILE))
             continue;
         offer_reference(judge, &series, series.pace);
         PUSH(judge->series, series);

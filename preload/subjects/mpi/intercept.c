@@ -307,7 +307,7 @@ static __attribute__((noinline)) int intercept_slowly(struct call *call, const s
     /* While paused, requests are still followed, since they may complete afterwards. */
     if (UNLIKELY(sampler.is_paused))
         site = (struct site){&uncounted_site, 0};
-    if (is_poll(call->rule))
+    if (IS_POLL(call->rule))
         return count_poll(thread, call, &call->at, arguments, frame, site, next, now_ns);
     return count_other_call(thread, &(struct invocation){call, arguments}, frame, site, next, now_ns);
 }
@@ -317,7 +317,7 @@ int mpi_intercept(struct call *call, const struct call_row *row, enum spelling s
 {
     const struct shortcut *known = shortcut_find(current_thread, call, spelling, frame);
 
-    if (UNLIKELY(!known || is_poll(call->rule)))
+    if (UNLIKELY(!known || IS_POLL(call->rule)))
         return intercept_slowly(call, row, spelling, arguments, frame);
     return count_other_call(current_thread, &(struct invocation){call, arguments}, frame, site_of(known),
                             known->next, fast_age_ns());

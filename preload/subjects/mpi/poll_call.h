@@ -7,10 +7,7 @@
 #include "preload/subjects/mpi/requests.h"
 #include "preload/subjects/mpi/shortcuts.h"
 
-static ALWAYS_INLINE bool is_poll(enum call_rule rule)
-{
-    return rule == RULE_TEST || rule == RULE_POLL;
-}
+#define IS_POLL(rule) ((rule) == RULE_TEST || (rule) == RULE_POLL)
 
 /* What a poll asks about. A binding passes every request through one variable, so that is known by its
  * handle. */
@@ -58,12 +55,11 @@ static ALWAYS_INLINE uint8_t position_of(const struct call_row *row, char role)
     return 0;
 }
 
-/* What every wrapper does. For a call that is no poll, the compiler leaves only the last line. */
-static ALWAYS_INLINE int mpi_enter(struct call *call, const struct call_row *row, enum spelling spelling,
-                                   long *arguments, const void *frame)
+/* What a poll's wrapper does. */
+static ALWAYS_INLINE int mpi_poll(struct call *call, const struct call_row *row, enum spelling spelling,
+                                  long *arguments, const void *frame)
 {
-    const struct shortcut *known =
-        is_poll(row->rule) ? shortcut_find(current_thread, call, spelling, frame) : NULL;
+    const struct shortcut *known = shortcut_find(current_thread, call, spelling, frame);
 
     if (known) {
         const struct positions at = {.request = position_of(row, 'r'),

@@ -33,7 +33,8 @@
             long all[MAX_ARGUMENTS + 1]; \
         } arguments; \
         __builtin_memcpy(arguments.given, (long[]){0, WORDS_##arity()}, sizeof arguments.given); \
-        return mpi_enter(&call_##name, &row_##name, spelling, arguments.all, CALLER_FRAME()); \
+        return (is_poll_##name ? mpi_poll : mpi_intercept)(&call_##name, &row_##name, spelling, \
+                                                           arguments.all, CALLER_FRAME()); \
     }
 
 #define WRAPPER(prefix, name, arity, spelling) \
@@ -46,6 +47,7 @@
     _Static_assert(sizeof("PMPI_" #name) <= MAX_CALL_NAME_BYTES, "MPI_" #name " is too long"); \
     static const struct call_row row_##name = {"PMPI_" #name, roles, rule, has_large_counts}; \
     static struct call call_##name; \
+    enum { is_poll_##name = IS_POLL(rule) }; \
     WRAPPER(MPI_, name, arity, MPI) \
     WRAPPER(PMPI_, name, arity, PMPI)
 
