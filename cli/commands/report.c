@@ -79,7 +79,11 @@ static void print_view(const struct view *view, table_renderer *render, const st
     if (view->build == findings_view && request->model->options.whole)
         warn_user(
             "findings are about where the time went, so they do not follow --metric, --under or --module.");
-    if (!ranks_functions(view) && view->build != summary_view && view->build != findings_view)
+    if (view->build == categories_view && request->model->options.metric &&
+        !metric_has_name(&request->model->metric, "wall"))
+        warn_user("the categories view does not follow --metric: it always divides the wall time.");
+    if (!ranks_functions(view) && view->build != summary_view && view->build != findings_view &&
+        view->build != categories_view)
         warn_of_unfollowed_options(request->model, view, "view");
     if (is_text && view->build == functions_view) {
         render_screen(request, stdout);

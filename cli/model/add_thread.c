@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/model/account.h"
+#include "cli/model/categories.h"
 #include "cli/model/selection.h"
 #include "cli/model/tree.h"
 
@@ -298,6 +299,7 @@ void add_thread(struct file_process *file, struct file_thread *thread)
 
     place_nodes(file, thread);
     keep_stays(model, thread, &account);
+    categories_add_thread(model, thread, &account);
     uint64_t tree_samples = charge_nodes(file, thread, weights);
     if (model->options.totals_calls)
         total_calls(model, thread, weights);

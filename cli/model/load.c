@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "cli/model/add_process.h"
+#include "cli/model/bystanders.h"
+#include "cli/model/classify.h"
 #include "cli/model/endings.h"
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
@@ -160,11 +162,13 @@ void model_finish(struct model *model)
     add_process_remainders(model);
     steps_finish(model);
     tree_finish(model);
+    classify_new_nodes(model);
     if (has_other_time(model)) {
         PUSH(model->offered_metrics, blocked_metric());
         PUSH(model->offered_metrics, wall_metric(&model->method));
     }
     finish_subjects(model, false);
+    leave_out_bystanders(model);
     trace_model_finish(model);
     model->overhead = overhead_of(model);
     note_share_faults(model);
@@ -248,6 +252,9 @@ void model_free(struct model *model)
     FOR_EACH (step, model->steps)
         free(step->processes.items);
     free(model->steps.items);
+    classifier_free(model->classifier);
+    free(model->categories.threads.items);
+    free(model->categories.library_seconds.items);
     census_free(model->own_census);
     FOR_EACH (module, model->modules) {
         binary_close(module->binary);

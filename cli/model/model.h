@@ -1,6 +1,7 @@
 /* A run's files, summed: what every view is made from. Its weights are in the unit of its metric. */
 #pragma once
 
+#include "cli/model/category.h"
 #include "cli/model/census.h"
 #include "cli/model/metric.h"
 #include "cli/model/span.h"
@@ -178,6 +179,20 @@ struct thread_share {
     float weight;
 };
 
+/* What decides whether a thread only stands by. */
+struct thread_waits {
+    float working_s, joining_s;
+    float passive_s[CORE_CATEGORY_COUNT - FIRST_PASSIVE_CATEGORY];
+};
+
+/* Where the wall time went, whatever the metric. The two arrays add up to the lives of all threads. */
+struct category_times {
+    double seconds[MAX_CATEGORIES], left_out_s[MAX_CATEGORIES];
+    uint64_t bystanders;                 /* Threads that are mostly left out. */
+    VECTOR(struct thread_waits) threads; /* Beside the model's. */
+    VECTOR(double) library_seconds;      /* CATEGORY_LIBRARIES, by module. */
+};
+
 struct note {
     enum note_level level;
     const char *sentence;
@@ -245,6 +260,9 @@ struct model {
     VECTOR(struct span) spans;     /* Thread by thread, and each thread's by rising end. */
     struct map module_index, function_index, place_index, node_index, note_index;
     struct shortcut *shortcuts; /* See add_process.c. */
+
+    struct classifier *classifier;
+    struct category_times categories;
 
     double total, sampled_total; /* The second is the part that samples estimate. */
     double weight_without_callers;

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct category;
 struct cost_tally;
 struct file_process;
 struct findings;
@@ -52,6 +53,7 @@ struct subject {
     const struct span_kind *spans; /* What it adds to a trace. */
 
     /* Each of these lists ends with a row that has no name. */
+    const struct category *categories;
     const struct view *views;
     const struct rule *rules;
     const struct exporter *exporters;

@@ -10,6 +10,8 @@ static const struct view first_views[] = {
      DETAIL_INLINED, 20, .filters_by_function = true},
     {"findings", "up to five conclusions, each with its evidence and the command that shows more",
      findings_view, DETAIL_INLINED},
+    {"categories", "where the wall time went: own code, libraries, kernel, files, locks and so on",
+     categories_view, DETAIL_INLINED, .if_empty = "This profile does not know the time of what is selected."},
     {"summary", "what ran, how it was measured, and the totals", summary_view, DETAIL_FUNCTIONS},
     {"lines", "source lines, for code that was built with -g", lines_view, DETAIL_INLINED, 30,
      .filters_by_function = true},

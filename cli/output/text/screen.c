@@ -8,13 +8,17 @@
 #include "cli/findings/findings.h"
 #include "cli/findings/next_command.h"
 #include "cli/model/description.h"
+#include "cli/model/names.h"
 #include "cli/model/notes.h"
 #include "cli/model/selection.h"
+#include "cli/output/text/category_bar.h"
 #include "cli/output/text/output.h"
 #include "cli/output/text/render.h"
+#include "cli/views/categories.h"
+#include "cli/views/causes.h"
 #include "common/settings.h"
 
-enum { BAR_WIDTH = 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
+enum { BAR_WIDTH = 10, FIXED_WIDTH = 8 + BAR_WIDTH + 12 + 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };
 
 static void print_notes(const struct model *model, enum note_level lowest, const struct terminal *terminal)
 {
@@ -194,10 +198,34 @@ static int column_width(const struct table *table, const char *name, const char 
     return width;
 }
 
-static void print_functions(const struct terminal *terminal, const struct metric *metric,
+/* The rows below [kernel] and [blocked] are parts of it, so they have no share of their own. */
+static void print_causes(const struct terminal *terminal, const struct widths *widths,
+                         const struct model *model, const char *row)
+{
+    static const enum remainder leaves[] = {REMAINDER_KERNEL, REMAINDER_BLOCKED};
+    size_t most = is_sampled(&model->metric) ? 2 : 8;
+    double least = model->total * (is_sampled(&model->metric) ? 0.08 : 0.01);
+    struct widths whole = {widths->weight, terminal->width - FIXED_WIDTH - widths->weight};
+
+    for (size_t i = 0; i < COUNT_OF(leaves); i++) {
+        uint32_t leaf = inner_function(model, model->remainder_places[leaves[i]]);
+        if (strcmp(row, function_name(model, leaf)) != 0)
+            continue;
+        SCOPED cause_list causes = causes_of(model, leaf);
+        whole.function = (int)fmax(whole.function, 12);
+        for (size_t at = 0; at < min_u64(causes.count, most) && causes.items[at].weight >= least; at++) {
+            SCOPED char *cause = describe_cause(model, &causes.items[at], whole.function - 2),
+                        *weight = format_cell(COLUMN_WEIGHT, real_cell(causes.items[at].weight), false);
+            SCOPED char *indented = format_string("  %s", cause);
+            print_line(terminal, &whole, (struct line){"", "", weight, "", indented, "", NAN});
+        }
+    }
+}
+
+static void print_functions(const struct terminal *terminal, const struct model *model,
                             const struct table *table)
 {
-    enum { FIXED_WIDTH = 8 + BAR_WIDTH + 12 + 10 };
+    const struct metric *metric = &model->metric;
     const char *unit = metric->unit->name;
     struct widths widths = {.weight = column_width(table, "self", unit)};
 
@@ -224,6 +252,7 @@ static void print_functions(const struct terminal *terminal, const struct metric
         print_line(terminal, &widths,
                    (struct line){share, interval, weight, total, function, module,
                                  table_number(table, row, "self") / table_number(table, 0, "self")});
+        print_causes(terminal, &widths, model, function);
     }
 }
 
@@ -254,8 +283,36 @@ void print_short_view(const struct view_request *request, const char *name, FILE
     }
 }
 
+/* A tree of addresses tells nobody anything, but their libraries do. */
+static bool is_mostly_unnamed(const struct model *model)
+{
+    double unnamed = 0, code = 0;
+
+    FOR_EACH (function, model->functions) {
+        unnamed += is_unnamed(function) ? function->self : 0;
+        code += module_name(model, function->module) ? function->self : 0;
+    }
+    return unnamed > code / 2;
+}
+
+/* The table of CPU time then shows the smaller part of the run. */
+static bool is_mostly_blocked(const struct model *model)
+{
+    double blocked_s = 0;
+
+    FOR_EACH (stay, model->stays)
+        blocked_s += stay->leaf == LEAF_BLOCKED ? stay->seconds : 0;
+    for (size_t i = 0; i < MAX_CATEGORIES; i++)
+        blocked_s -= i == CATEGORY_UNSEEN ? 0 : model->categories.left_out_s[i];
+    return has_other_time(model) && !model->options.metric && blocked_s > categories_total_s(model) / 2;
+}
+
 static const char *next_view(const struct model *model)
 {
+    if (is_mostly_blocked(model))
+        return "functions --metric wall";
+    if (is_mostly_unnamed(model) && !model->options.module)
+        return "modules";
     FOR_EACH_SUBJECT_BACKWARDS (subject, next_view) {
         const char *view = model->options.whole ? NULL : subject->next_view(model);
         if (view)
@@ -292,6 +349,8 @@ static void print_screen(const struct view_request *request, const struct findin
     print_wrapped(&terminal, STYLE_BOLD, "hotbin: ", command);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", run);
     print_wrapped(&terminal, STYLE_PLAIN, "  ", method);
+    if (!request->function)
+        print_category_bar(model, &terminal);
     FOR_EACH_SUBJECT (subject, print_outline)
         subject->print_outline(model, findings, &terminal);
     if (findings->count) {
@@ -303,7 +362,7 @@ static void print_screen(const struct view_request *request, const struct findin
         subject->print_figures(model, findings, &terminal);
     fputc('\n', stream);
     if (table_rows(&table))
-        print_functions(&terminal, &model->metric, &table);
+        print_functions(&terminal, model, &table);
     else if (request->function)
         fputs("No function with samples has that in its name.\n", stream);
     if (rest_pct >= 0.05)

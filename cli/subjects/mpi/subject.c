@@ -39,6 +39,14 @@ static struct diagnosis find_launchers(void)
     return (struct diagnosis){VERDICT_FACT, "MPI launchers", found ? found : copy_string("none in PATH")};
 }
 
+/* The modules are for what no wrapper encloses: helper threads, and runs with --skip mpi. */
+static const struct category categories[] = {{"MPI", TINT_PARALLEL,
+                                              "libmpi.*,libmpi_*,libmpich*,libmpifort*,libmpicxx*,libopen_"
+                                              "mpi*,libopen-pal*,libopen-rte*,libmca_common*,"
+                                              "mca_*,libpmix*,libuc[pst].*,libfabric*,libpsm2*",
+                                              "MPI_[A-Z][a-z]*,PMPI_*,MPIX_*,MPIR_*,MPID*_*", REACH_WAITS},
+                                             {NULL}};
+
 const struct subject mpi_subject = {
     .name = "mpi",
     .whole_run_title = "MPI",
@@ -49,6 +57,7 @@ const struct subject mpi_subject = {
     .finish = mpi_model_finish,
     .add_overhead = mpi_add_overhead,
     .free = mpi_model_free,
+    .categories = categories,
     .views = mpi_views,
     .rules = mpi_rules,
     .page = &mpi_page,

@@ -26,6 +26,12 @@ static void finish(struct model *model)
     add_openmp_spans(model);
 }
 
+/* Where no mark tells the runtime's waits from its work, as with --skip openmp, both count as the second. */
+static const struct category categories[] = {
+    {"OpenMP waiting", TINT_WAITING, NULL, "[[]OpenMP wait]", REACH_WAITS},
+    {"OpenMP runtime", TINT_PARALLEL, "libgomp*,libomp.*,libomp-*,libiomp5*,libnvomp*", "[[]OpenMP runtime]"},
+    {NULL}};
+
 const struct subject openmp_subject = {
     .name = "openmp",
     .whole_run_title = "OpenMP",
@@ -36,6 +42,7 @@ const struct subject openmp_subject = {
     .free = openmp_model_free,
     .covered_share = covered_share,
     .covered_part = "OpenMP regions",
+    .categories = categories,
     .views = openmp_views,
     .rules = openmp_rules,
     .exporters = openmp_exporters,

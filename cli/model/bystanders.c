@@ -1,0 +1,183 @@
+#include "cli/model/bystanders.h"
+
+#include <math.h>
+
+#include "cli/model/selection.h"
+
+/* A thread that only waits counts just while no thread of an earlier role lives. */
+enum role {
+    WORKS,
+    MAIN_WAITS_FOR_OUTSIDE,
+    WAITS_FOR_OUTSIDE,
+    WAITS_FOR_THREADS,
+    WAITS_FOR_CHILD,
+    ROLE_COUNT
+};
+
+/* A worker works for at least this part of its life. */
+#define WORKER_SHARE 0.1
+
+struct stretch {
+    uint64_t start, end; /* Unix times in nanoseconds. */
+    uint64_t before_ns;  /* In a cover: the length of the stretches before it. */
+};
+
+typedef VECTOR(struct stretch) stretch_list;
+
+static float *wait_in(struct thread_waits *waits, unsigned category)
+{
+    return &waits->passive_s[category - FIRST_PASSIVE_CATEGORY];
+}
+
+static double passive_s(const struct thread_waits *waits)
+{
+    double sum_s = 0;
+
+    for (size_t i = 0; i < COUNT_OF(waits->passive_s); i++)
+        sum_s += waits->passive_s[i];
+    return sum_s;
+}
+
+static enum role role_of(const struct model *model, const struct thread *thread, struct thread_waits *waits)
+{
+    const struct process *process = &model->processes.items[thread->process];
+    bool is_main = thread->record.tid == process->record.pid;
+    double waiting_s = passive_s(waits), idle_s = *wait_in(waits, CATEGORY_IDLE),
+           child_s = *wait_in(waits, CATEGORY_CHILD);
+
+    /* The other ranks wait for one that sleeps. */
+    if (waits->working_s >= WORKER_SHARE * (waits->working_s + waiting_s) ||
+        (is_main && process->has_joined_job))
+        return WORKS;
+    if (idle_s + child_s < waiting_s / 2)
+        return is_main ? MAIN_WAITS_FOR_OUTSIDE : WAITS_FOR_OUTSIDE;
+    return idle_s > child_s ? WAITS_FOR_THREADS : WAITS_FOR_CHILD;
+}
+
+/* Short threads that share a record may have run at any time of their process. */
+static struct stretch life_of(const struct model *model, const struct thread *thread)
+{
+    const struct process_record *process = &model->processes.items[thread->process].record;
+    uint64_t start =
+        process->start_unix_ns + (thread->record.thread_count > 1 ? 0 : thread->record.started_at_ns);
+
+    return (struct stretch){
+        start, start + (uint64_t)(fmin(thread->wall_s, seconds(process->seen_at_ns)) * NS_PER_S)};
+}
+
+static void merge_stretches(stretch_list *cover)
+{
+    size_t count = 0;
+
+    SORT(*cover, compare_u64);
+    FOR_EACH (next, *cover) {
+        struct stretch *last = count ? &cover->items[count - 1] : NULL;
+        if (last && next->start <= last->end)
+            last->end = max_u64(last->end, next->end);
+        else
+            cover->items[count++] = (struct stretch){next->start, next->end,
+                                                     last ? last->before_ns + last->end - last->start : 0};
+    }
+    cover->count = count;
+}
+
+static uint64_t covered_until_ns(const stretch_list *cover, uint64_t time)
+{
+    size_t count = COUNT_UP_TO(*cover, time);
+    const struct stretch *last = count ? &cover->items[count - 1] : NULL;
+
+    return last ? last->before_ns + min_u64(time, last->end) - last->start : 0;
+}
+
+static void leave_out(struct model *model, unsigned category, double seconds)
+{
+    seconds = fmin(seconds, model->categories.seconds[category]);
+    model->categories.seconds[category] -= seconds;
+    model->categories.left_out_s[category] += seconds;
+}
+
+static void leave_out_covered(struct model *model, const struct thread *thread, struct thread_waits *waits,
+                              const stretch_list *cover)
+{
+    struct stretch life = life_of(model, thread);
+    double covered = (double)(covered_until_ns(cover, life.end) - covered_until_ns(cover, life.start)) /
+                     (double)max_u64(life.end - life.start, 1);
+    double share = fmin(covered * thread->wall_s / passive_s(waits), 1);
+
+    for (unsigned category = FIRST_PASSIVE_CATEGORY; category < CORE_CATEGORY_COUNT; category++)
+        leave_out(model, category, share * *wait_in(waits, category));
+    model->categories.bystanders += covered > 0.5 ? thread->record.thread_count : 0;
+}
+
+/* For each process, the lives of the workers in it and in its descendants. */
+struct family {
+    double own_s, descendants_s;
+};
+
+/* A launcher is not profiled, so a rank may descend from any process that is no rank. */
+static struct family *sum_families(const struct model *model, const uint8_t *roles)
+{
+    enum { MAX_GENERATIONS = 16 };
+    const struct process *processes = model->processes.items;
+    struct family *families = allocate(model->processes.count, sizeof *families);
+    SCOPED struct map by_pid = {0};
+    double ranks_s = 0;
+
+    for (size_t i = 0; i < model->threads.count; i++)
+        families[model->threads.items[i].process].own_s +=
+            roles[i] == WORKS ? model->threads.items[i].wall_s : 0;
+    FOR_EACH (process, model->processes)
+        *map_slot(&by_pid, hash_string(0, process->record.host), process->record.pid) = process - processes;
+    for (uint32_t i = 0; i < model->processes.count; i++) {
+        uint64_t host = hash_string(0, processes[i].record.host);
+        uint32_t at = i;
+        for (int up = 0; up < MAX_GENERATIONS &&
+                         (at = map_find(&by_pid, host, processes[at].record.parent_pid)) != NOT_FOUND;
+             up++)
+            families[at].descendants_s += families[i].own_s;
+        ranks_s += processes[i].record.rank == NO_RANK ? 0 : families[i].own_s;
+    }
+    for (uint32_t i = 0; i < model->processes.count; i++)
+        families[i].descendants_s += processes[i].record.rank == NO_RANK ? ranks_s : 0;
+    return families;
+}
+
+/* A worker hands its time on when it waits for other workers to end. */
+static void leave_out_handed_on(struct model *model, const uint8_t *roles)
+{
+    SCOPED struct family *families = sum_families(model, roles);
+
+    for (size_t i = 0; i < model->threads.count; i++) {
+        const struct thread *thread = &model->threads.items[i];
+        struct thread_waits *waits = &model->categories.threads.items[i];
+        const struct family *family = &families[thread->process];
+        if (roles[i] != WORKS)
+            continue;
+        leave_out(model, CATEGORY_IDLE, fmin(waits->joining_s, fmax(family->own_s - thread->wall_s, 0)));
+        leave_out(model, CATEGORY_CHILD, fmin(*wait_in(waits, CATEGORY_CHILD), family->descendants_s));
+    }
+}
+
+void leave_out_bystanders(struct model *model)
+{
+    const struct thread *threads = model->threads.items;
+    struct thread_waits *waits = model->categories.threads.items;
+    SCOPED uint8_t *roles = allocate(model->threads.count, sizeof *roles);
+    SCOPED stretch_list cover = {0};
+
+    /* Who picks stacks has picked what to count. */
+    if (selects_stacks(&model->options))
+        return;
+    for (size_t i = 0; i < model->threads.count; i++)
+        roles[i] = role_of(model, &threads[i], &waits[i]);
+    leave_out_handed_on(model, roles);
+    for (enum role role = WORKS; role < ROLE_COUNT; role++) {
+        for (size_t i = 0; role != WORKS && i < model->threads.count; i++)
+            if (roles[i] == role)
+                leave_out_covered(model, &threads[i], &waits[i], &cover);
+        for (size_t i = 0; i < model->threads.count; i++)
+            if (roles[i] == role)
+                PUSH(cover, life_of(model, &threads[i]));
+        merge_stretches(&cover);
+    }
+}

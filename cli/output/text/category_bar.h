@@ -1,0 +1,7 @@
+/* The first screen's bar of where the wall time went. */
+#pragma once
+
+#include "cli/base/terminal.h"
+#include "cli/model/model.h"
+
+void print_category_bar(const struct model *model, const struct terminal *terminal);
