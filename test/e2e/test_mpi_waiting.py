@@ -64,6 +64,10 @@ class Polling:
         self.assertEqual(total([row for row in profile.rows("mpi") if row["call"] == "MPI_Irecv"], "received_bytes"), 8)
         self.statistical.assertLess(float(profile.rows("ranks", "--rank", 1)[0]["compute_s"]), 0.1 * took_s)
 
+    def test_a_thread_that_only_listens_does_not_make_its_rank_wait(self):
+        profile = self.poll(0.3, "beside_listener", env={"THREADS": 1})
+        self.statistical.assertGreater(float(profile.summary()["load_balance"]), 0.85)
+
     def test_a_rank_that_is_killed_while_it_polls(self):
         output = self.new_output()
         self.execute(HOTBIN, "run", "-o", output, "--", *self.mpirun(2, self.build("polling.c", "-pthread"), 0.2, "by_usleep"), env={"KILL": 1})

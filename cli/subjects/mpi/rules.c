@@ -87,7 +87,7 @@ double busiest_rank_wait_s(const struct model *model)
     const struct process *busiest = mpi_of(model)->efficiency.ranks > 1 ? busiest_rank(model) : NULL;
     struct split split = busiest ? split_time(model, busiest) : (struct split){0};
 
-    return split.wait_s > 0 ? mpi_of_process(busiest)->mpi_s * split.wait_s / split.all_s : 0;
+    return busiest && split.wait_s > 0 ? mpi_of_process(busiest)->mpi_s * split.wait_s / split.all_s : 0;
 }
 
 /* LATE_PARTNER unless one side has most of the waiting. */
@@ -422,7 +422,7 @@ static void find_mpi_time(const struct run *run, struct finding *finding)
     const struct process *busiest = busiest_rank(model);
     struct split split = busiest ? split_time(model, busiest) : (struct split){0};
 
-    if (split.all_s <= 0)
+    if (!busiest || (!split.site_of_most_wait && !split.site_of_most_transfer))
         return;
     double mpi_s = mpi_of_process(busiest)->mpi_s, pct = 100 * mpi_s / mpi_of_process(busiest)->phase_s;
     double waiting = split.wait_s / split.all_s;
@@ -433,7 +433,7 @@ static void find_mpi_time(const struct run *run, struct finding *finding)
                             mpi_of(model)->efficiency.ranks < model->job_size ? " in this profile" : "", pct)
             : format_string("Rank %d spends %.0f%% of its time in MPI calls", busiest->record.rank, pct);
     finding->command = report_command(model, "mpi-sites", NULL);
-    if (waiting >= MOSTLY) {
+    if (split.site_of_most_wait && (waiting >= MOSTLY || !split.site_of_most_transfer)) {
         finding->at_stake_s = waiting * mpi_s;
         append_string(&finding->sentence, ", mostly waiting for late %s.", partner);
         append_waiting(model, &split, &finding->evidence);
@@ -443,7 +443,7 @@ static void find_mpi_time(const struct run *run, struct finding *finding)
     SCOPED char *site = brief_site(costliest);
     const char *work = is_file_access(costliest) ? "file access" : "transfer";
     double share_pct = 100 * split.most_transfer_s / (split.all_s - fmax(split.wait_s, 0));
-    if (waiting > 1 - MOSTLY) {
+    if (waiting > 1 - MOSTLY && split.site_of_most_wait) {
         finding->at_stake_s = mpi_s;
         append_string(&finding->sentence, ": %.2f s waiting for late %s, and %.2f s on %s.", waiting * mpi_s,
                       partner, (1 - waiting) * mpi_s, work);

@@ -150,16 +150,20 @@ static void add_durations(struct mpi_model *mpi, const struct block *block,
  * MPI's progress, holds nobody up while the main thread computes. */
 static double rank_mpi_s(const struct file_process *file, const struct thread_progress *progress)
 {
-    const double nearly_all = 0.9;
+    const double nearly_all = 0.9, most = 0.75;
     double main_work_s = 0, most_s = 0;
 
-    for (size_t i = 0; i < file->threads.count; i++)
-        if (file->threads.items[i].record.tid == process_of(file)->record.pid)
-            main_work_s = file->model->threads.items[file->threads.items[i].index].cpu_s - progress[i].mpi_s -
-                          progress[i].outside_phase_s;
     for (size_t i = 0; i < file->threads.count; i++) {
         const struct thread *thread = &file->model->threads.items[file->threads.items[i].index];
-        bool listens = progress[i].mpi_s > nearly_all * thread->wall_s && main_work_s > progress[i].mpi_s / 2;
+        double ready_s = thread->cpu_s + seconds(thread->record.usage.run_queue_ns);
+        /* It may have slept in MPI_Init, or spun there. */
+        if (thread->record.tid == process_of(file)->record.pid)
+            main_work_s = fmin(ready_s, thread->wall_s - progress[i].outside_phase_s) - progress[i].mpi_s;
+    }
+    for (size_t i = 0; i < file->threads.count; i++) {
+        const struct thread *thread = &file->model->threads.items[file->threads.items[i].index];
+        bool listens =
+            progress[i].mpi_s > nearly_all * thread->wall_s && main_work_s > most * progress[i].mpi_s;
         most_s = fmax(most_s, progress[i].mpi_s - (listens ? main_work_s : 0));
     }
     return most_s;

@@ -183,7 +183,8 @@ static double judge_pace(struct judge *judge, const struct series *series)
     if (pace > work_spread * anywhere)
         pace = anywhere;
     /* A collective takes a round for each doubling of its ranks. */
-    double rounds = is_message && series->first->kinds ? 1 : log2(2.0 * (step ? step->processes.count : 1));
+    double rounds =
+        is_message && series->first->kinds ? 1 : log2(2.0 * (step ? (double)step->processes.count : 1));
     double slowest = (is_large ? limits->slowest_pace : limits->slowest_latency_s) * rounds;
     return pace > slowest ? usual_share_of_slowest * slowest : pace;
 }
