@@ -50,6 +50,9 @@ enum block_kind {
     BLOCK_ENERGY_SERIES,     /* More readings of the domains. */
     BLOCK_SHARE,             /* Merged files: one share_record. */
     BLOCK_MPI_DURATIONS,     /* More mpi_duration_records of the owning thread. */
+    BLOCK_IO,                /* One io_record; see subjects/io/ for this and the next two. */
+    BLOCK_IO_FILE,           /* An io_file_record and its path. The owner is the file's number. */
+    BLOCK_IO_CALLS,          /* More io_call_records of the owning thread. */
 };
 
 struct block_header {
@@ -64,7 +67,7 @@ enum note_level { NOTE_INFO, NOTE_WARNING };
 enum source_kind { SOURCE_AUTO, SOURCE_PAPI, SOURCE_TIMER, SOURCE_WALL, SOURCE_NONE };
 enum sample_mode { MODE_STACKS, MODE_PROFIL };
 enum profil_flag { PROFIL_RANDOM = 1, PROFIL_WEIGHTED = 2, PROFIL_COMPRESS = 4, PROFIL_FORCE_SW = 8 };
-enum skipped_subject { SKIP_MPI = 1, SKIP_OPENMP = 2 };
+enum skipped_subject { SKIP_MPI = 1, SKIP_OPENMP = 2, SKIP_IO = 4, SKIP_LOCKS = 8 };
 enum ending { ENDING_UNKNOWN, ENDING_EXIT, ENDING_SIGNAL, ENDING_EXEC };
 enum { NO_RANK = -1 };
 

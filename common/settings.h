@@ -50,8 +50,9 @@ struct setting {
 extern const struct setting setting_table[];
 extern const size_t setting_count;
 extern const char *const source_names[], *const mode_names[], *const profil_flag_names[];
-/* What the report says of --skip. */
-extern const char skip_note[];
+/* What the report says for each bit of --skip. */
+extern const char *const skip_notes[];
+#define MPI_SKIP_NOTE "--skip left MPI calls"
 
 /* Stores one value, or explains in `error` what it should have been. Keeps the pointer. */
 bool setting_parse(const struct setting *setting, const char *value, struct settings *settings,

@@ -190,8 +190,9 @@ static void start(void)
     /* Registered before libc's and the host's own, so it runs after every destructor. */
     on_exit(after_exit_handlers, NULL);
     at_quick_exit(after_quick_exit_handlers);
-    if (process.settings.skip)
-        note_add(NOTE_INFO, skip_note);
+    for (unsigned bit = 0; skip_notes[bit]; bit++)
+        if (process.settings.skip >> bit & 1)
+            note_add(NOTE_INFO, skip_notes[bit]);
     const char *outcome = start_sampling(&reason);
     if (outcome) {
         note_add(NOTE_WARNING, reason.chars);

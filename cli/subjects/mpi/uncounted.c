@@ -43,7 +43,7 @@ static bool holds_real_mpi(const struct model *model, uint32_t module)
 static bool is_already_explained(const struct model *model)
 {
     FOR_EACH (note, model->notes)
-        if (strstr(note->sentence, skip_note) || strstr(note->sentence, "passed on untouched"))
+        if (strstr(note->sentence, MPI_SKIP_NOTE) || strstr(note->sentence, "passed on untouched"))
             return true;
     return false;
 }
