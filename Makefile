@@ -69,9 +69,12 @@ $(BUILD)/command/%.o: %.c Makefile $(BUILD)/.has-libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+# The library's own calls on files go round its wrappers; see preload/subjects/io/wrapper.h.
+OWN_CALLS = $(patsubst %,--wrap=%,$(shell grep -shv '^[^a-z_]' preload/subjects/io/exports.txt))
+
 $(BUILD)/lib/libhotbin.so: $(LIBRARY_OBJECTS) preload/versions.map preload/exports.txt $(wildcard preload/subjects/*/exports.*) preload/sample/allowed.txt
 	@mkdir -p $(@D)
-	$(CC) -shared -Wl,-z,now,-z,relro,-z,defs,--gc-sections,-Bsymbolic-functions \
+	$(CC) -shared -Wl,-z,now,-z,relro,-z,defs,--gc-sections,-Bsymbolic-functions $(OWN_CALLS:%=-Wl,%) \
 		-Wl,--version-script=preload/versions.map $(LDFLAGS) -o $@ $(LIBRARY_OBJECTS) $(OLD_GLIBC_LIBS)
 	scripts/check-symbols $@ $(HANDLER_OBJECTS)
 

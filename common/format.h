@@ -51,7 +51,7 @@ enum block_kind {
     BLOCK_SHARE,             /* Merged files: one share_record. */
     BLOCK_MPI_DURATIONS,     /* More mpi_duration_records of the owning thread. */
     BLOCK_IO,                /* One io_record; see subjects/io/ for this and the next two. */
-    BLOCK_IO_FILE,           /* An io_file_record and its path. The owner is the file's number. */
+    BLOCK_IO_FILE,           /* A path. The owner is the file's number. */
     BLOCK_IO_CALLS,          /* More io_call_records of the owning thread. */
 };
 

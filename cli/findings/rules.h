@@ -54,7 +54,7 @@ struct rule {
     rule_function *find;
     unsigned needs;
     double min_share;        /* Of the run, for the time at stake. */
-    const char *outranks[2]; /* Later rules that it says better, if it has half as much at stake. */
+    const char *outranks[4]; /* Later rules that it says better, if it has half as much at stake. */
 };
 
 rule_function find_oversubscription, find_cpu_contention, find_uneven_threads, find_kernel_time, find_waiting,

@@ -12,6 +12,7 @@
 int (*fast_clock_gettime)(clockid_t, struct timespec *);
 size_t kernel_page_bytes = PAGE_BYTES;
 
+struct own_traffic own_traffic[2];
 unsigned forbidden_needs, indispensable_needs = NEED_TO_SUCCEED | NEED_TO_TRY;
 bool new_pages_are_locked;
 static uint64_t closed_at_ns;

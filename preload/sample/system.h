@@ -18,6 +18,7 @@ enum need {
     NEED_FOR_CHILDREN = 16,
     NEED_FOR_HELPERS = 32, /* To start a process of ours, and talk to it. */
     NEED_AS_THE_HOST = 64,
+    NEED_FOR_CHEAP_STATUS = 128,
 };
 
 enum {
@@ -36,10 +37,26 @@ extern unsigned indispensable_needs;
     unless_forbidden(NEED_OF_##name, SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), \
                      (long)(f))
 
+/* What the kernel's figures for the process hold of our own reads, and of our writes. */
+extern struct own_traffic {
+    uint64_t calls, bytes;
+} own_traffic[2];
+
+static inline void count_own_traffic(bool is_write, long result)
+{
+    __atomic_add_fetch(&own_traffic[is_write].calls, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&own_traffic[is_write].bytes, result > 0 ? result : 0, __ATOMIC_RELAXED);
+}
+
 static inline long unless_forbidden(unsigned need, long number, long a, long b, long c, long d, long e,
                                     long f)
 {
-    return UNLIKELY(forbidden_needs & need) ? -EPERM : raw_syscall(number, a, b, c, d, e, f);
+    if (UNLIKELY(forbidden_needs & need))
+        return -EPERM;
+    long result = raw_syscall(number, a, b, c, d, e, f);
+    if (number == SYS_read || number == SYS_pread64 || number == SYS_write || number == SYS_pwrite64)
+        count_own_traffic(number == SYS_write || number == SYS_pwrite64, result);
+    return result;
 }
 
 /* From here on we make no call, and our clocks stand still. */

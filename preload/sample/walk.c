@@ -382,3 +382,28 @@ module_role walk_out_of(module_role role, struct cursor *cursor, struct stack_bo
     }
     return role;
 }
+
+__attribute__((flatten)) bool walk_out_of_marked(const uint8_t *marks, size_t mark_count, uint8_t mark,
+                                                 struct cursor *cursor, struct stack_bounds bounds,
+                                                 bool may_learn, struct frame *frame)
+{
+    enum { MAX_SKIPPED_FRAMES = 64 };
+    struct walker walker = new_walker(*cursor, bounds, true);
+    struct site site;
+
+    for (int i = 0;; i++) {
+        uintptr_t address = walker.at.pc - 1;
+        if (UNLIKELY(!recall_site(address, &site))) {
+            if (!may_learn && address_is_in_module(address))
+                return false;
+            site = may_learn ? learn_site(address, false, true) : (struct site){.module = MODULE_GENERATED};
+        }
+        if (site.module >= mark_count || marks[site.module] != mark || i == MAX_SKIPPED_FRAMES ||
+            site.rule.kind > RULE_INDIRECT || is_frameless(site.rule) || !step_by_rule(&walker, site.rule)) {
+            *frame = (struct frame){site.module == MODULE_GENERATED ? address : site.offset, site.module,
+                                    site.role};
+            *cursor = walker.at;
+            return true;
+        }
+    }
+}

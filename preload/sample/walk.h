@@ -43,3 +43,9 @@ bool walk_recall(uintptr_t address, struct frame *frame, bool may_learn);
 /* Moves the cursor out to the first frame that is neither ours nor in a module of that role, and returns
  * that frame's role. */
 module_role walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds);
+
+/* The same for the modules whose number has `mark` in `marks`, and it gives the frame at which it stops.
+ * Without `may_learn` it takes no lock and hardly any stack, and fails at an address that no walk has met.
+ * With it, signals must be blocked. */
+bool walk_out_of_marked(const uint8_t *marks, size_t mark_count, uint8_t mark, struct cursor *cursor,
+                        struct stack_bounds bounds, bool may_learn, struct frame *frame);
