@@ -330,8 +330,9 @@ void find_few_samples(const struct run *run, struct finding *finding)
     SCOPED char *options = denser_options(model);
     if (mostly_sleeps(run)) {
         finding->sentence = describe_too_few_samples(model);
-        finding->evidence = copy_string("It hardly used a CPU; wall-time samples show where it waits.");
-        finding->command = rerun_command(model, "--source wall", "summary");
+        finding->evidence = copy_string("It hardly used a CPU.");
+        finding->command = has_other_time(model) ? report_command(model, "blocked", NULL)
+                                                 : rerun_command(model, "--source wall", "summary");
         return;
     }
     struct interval half = share_interval(0.5, (double)model->samples);

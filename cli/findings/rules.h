@@ -92,6 +92,12 @@ static inline double ready_outside_threads_s(const struct process *process)
     return process->cpu_s - process->threads_cpu_s + process->startup_queue_s;
 }
 
+/* Appends the joint and something like "1,200 samples". */
+void append_count(char **text, const char *joint, uint64_t count, const char *what);
+
+/* Who waits where, in one process or for NULL in any; NULL if no wait comes near `least_s`. */
+char *describe_longest_wait(const struct model *model, const struct process *process, double least_s);
+
 char *describe_too_few_samples(const struct model *model);
 
 /* Short enough for a sentence. */

@@ -1,5 +1,7 @@
 #include "cli/findings/stake.h"
 
+#include "cli/model/names.h"
+
 /* What a thread, a process or a rank does while it is not waiting for others, and the cause's part in it. */
 struct load {
     double work_s, removed_s;
@@ -94,7 +96,7 @@ static double saved_s(const struct run *run, const struct load *loads)
            crew_as_one(&others, others_s).removed_s;
 }
 
-static bool *find_waits(const struct run *run)
+bool *find_waits(const struct run *run)
 {
     const struct model *model = run->model;
     bool *is_waiting = allocate(model->nodes.count, sizeof *is_waiting);
@@ -111,24 +113,33 @@ static bool *find_waits(const struct run *run)
 static struct load thread_load(const struct model *model, const struct thread *thread, const bool *is_waiting,
                                const bool *is_removed)
 {
-    /* System time has no stack. A spin that yields causes far more of it than other code does. */
+    /* For system time without a stack: a spin that yields causes far more of it than other code does. */
     const double spin_factor = 30;
-    double waiting_s = 0, working_s = 0;
-    struct load load = {.kernel_s = thread->system_s};
+    double waiting_s = 0, working_s = 0,
+           unplaced_s = measures_wall_time(model) ? thread->system_s : thread->time.kernel_s;
+    uint32_t kernel = outer_function(model, model->remainder_places[REMAINDER_KERNEL]);
+    struct load load = {0};
 
     FOR_EACH_SHARE (share, model, thread) {
-        bool is_cause = is_removed && is_removed[share->node];
+        bool is_cause = is_removed && is_removed[share->node],
+             waits = is_waiting[share->node] && !is_cause && model->method.event_is_clock;
+        double kernel_s = model->nodes.items[share->node].function == kernel ? share->weight : 0;
         load.removed_s += is_cause ? share->weight : 0;
-        *(is_waiting[share->node] && !is_cause && model->method.event_is_clock ? &waiting_s : &working_s) +=
-            share->weight;
+        load.kernel_s += waits ? 0 : kernel_s;
+        unplaced_s -= kernel_s;
+        *(waits ? &waiting_s : &working_s) += share->weight;
     }
+    unplaced_s = fmax(model->method.event_is_clock ? unplaced_s : thread->system_s, 0);
+    double spun_s = waiting_s > 0 && !measures_wall_time(model)
+                        ? unplaced_s / (1 + working_s / (spin_factor * waiting_s))
+                        : 0;
+    load.kernel_s += unplaced_s - spun_s;
     if (measures_wall_time(model)) {
         /* What else it is blocked in may be waiting too. */
         load.ready_s = fmax(fmin(thread->wall_s - waiting_s, ready_s(thread) + load.removed_s), 0);
         load.work_s = load.ready_s - (is_removed ? 0 : fmin(likely_queue_s(thread), load.ready_s));
     } else if (thread->cpu_s > 0) {
-        load.kernel_s *= waiting_s > 0 ? working_s / (working_s + spin_factor * waiting_s) : 1;
-        load.work_s = fmax(thread->cpu_s - thread->system_s + load.kernel_s - waiting_s, load.removed_s);
+        load.work_s = fmax(thread->cpu_s - waiting_s - spun_s, load.removed_s);
         load.ready_s = load.work_s * ready_s(thread) / thread->cpu_s;
     }
     return load;
@@ -187,7 +198,7 @@ double saved_without_kernel_s(const struct run *run, double share)
     SCOPED struct load *loads = measure_loads(run, NULL);
 
     for (size_t i = 0; i < run->model->threads.count; i++)
-        loads[i].removed_s = fmin(share * run->model->threads.items[i].system_s, loads[i].kernel_s);
+        loads[i].removed_s = share * loads[i].kernel_s;
     return saved_s(run, loads);
 }
 

@@ -8,10 +8,13 @@
                                    *end_ = share + (thread)->share_count; \
          share < end_; share++)
 
+/* For each node: whether a thread there only waits for others. */
+bool *find_waits(const struct run *run);
+
 /* Without the self time of these nodes, which is `weight` in all. NAN for an event that is no clock. */
 double saved_without_nodes_s(const struct run *run, const bool *is_removed, double weight);
 
-/* Without up to that share of each thread's system time. */
+/* Without that share of the system time that is not spent waiting for others. */
 double saved_without_kernel_s(const struct run *run, double share);
 
 /* With a CPU for every thread that wants one. */

@@ -1,9 +1,8 @@
-/* The rules that read the kernel's clocks: CPUs, threads, system time, waiting, and hotbin's own cost. */
+/* The rules that read the kernel's clocks: CPUs, threads, and hotbin's own cost. */
 #include <string.h>
 
 #include "cli/base/numbers.h"
 #include "cli/findings/stake.h"
-#include "cli/model/selection.h"
 
 static const struct process *process_of(const struct model *model, const struct thread *thread)
 {
@@ -179,97 +178,11 @@ void find_uneven_threads(const struct run *run, struct finding *finding)
     finding->command = report_command(model, "threads", NULL);
 }
 
-static void append_count(char **text, const char *joint, uint64_t count, const char *what)
+void append_count(char **text, const char *joint, uint64_t count, const char *what)
 {
     SCOPED char *number = format_count(count);
 
     append_string(text, "%s %s %s%s", joint, number, what, plural(count, "s"));
-}
-
-void find_kernel_time(const struct run *run, struct finding *finding)
-{
-    const struct model *model = run->model;
-    double system_s = 0;
-    uint64_t faults = 0;
-
-    FOR_EACH (thread, model->threads) {
-        system_s += thread->system_s;
-        faults += thread->record.usage.minor_faults + thread->record.usage.major_faults;
-    }
-    /* A library's own system calls, such as yielding while it waits, are left to its subject. */
-    if (system_s - run->explained_s < 0.25 * model->cpu_s || model->cpu_s <= 0)
-        return;
-    finding->at_stake_s = saved_without_kernel_s(run, 1 - run->explained_s / system_s);
-    finding->sentence =
-        format_string("%s of the CPU time is in the kernel.", system_s > model->cpu_s / 2 ? "Most" : "Much");
-    finding->evidence = format_string("System time is %.2f of %.2f s", system_s, model->cpu_s);
-    if (faults)
-        append_count(&finding->evidence, ", with", faults, "page fault");
-    append_string(&finding->evidence, "%s",
-                  measures_wall_time(model) ? "." : "; wall-time samples show who causes it.");
-    finding->command = measures_wall_time(model) ? report_command(model, "callers", NULL)
-                                                 : rerun_command(model, "--source wall", "threads");
-}
-
-/* Ranks work side by side, each with its children. Their wait to meet has a rule of its own. */
-static double busiest_rank_ready_s(const struct run *run)
-{
-    const struct model *model = run->model;
-    SCOPED double *sums_s = allocate(model->processes.count, sizeof *sums_s);
-    SCOPED struct map first_of_rank = {0};
-    double most_s = 0;
-
-    FOR_EACH (thread, model->threads)
-        sums_s[thread->process] += ready_s(thread);
-    FOR_EACH (process, model->processes) {
-        uint32_t index = process - model->processes.items;
-        uint32_t *first = map_slot(&first_of_rank, process->record.rank, 0);
-        *first = *first == NOT_FOUND ? index : *first;
-        sums_s[index] += ready_outside_threads_s(process) + run->meeting_s[index];
-        sums_s[*first] += *first == index ? 0 : sums_s[index];
-        most_s = fmax(most_s, sums_s[*first]);
-    }
-    return most_s;
-}
-
-/* A short thread's wait for a CPU is not measured, and on a busy machine it can be a whole time slice. */
-static double most_unmeasured_queue_s(const struct model *model)
-{
-    const double slice_s = 0.004;
-    double threads = 0;
-
-    FOR_EACH (thread, model->threads)
-        if (thread->record.thread_count > 1 || !thread->record.usage.run_queue_ns)
-            threads +=
-                thread->record.tid == process_of(model, thread)->record.pid ? 0 : thread->record.thread_count;
-    return threads * slice_s;
-}
-
-void find_waiting(const struct run *run, struct finding *finding)
-{
-    const double noticeable_s = 0.1;
-    const struct model *model = run->model;
-    /* The parent's clock also has the children that could not be profiled. */
-    double unseen_s = is_filtered(model) ? 0 : fmax(seconds(model->run.cpu_ns) - model->cpu_s, 0);
-    double idle_s = run->wall_s - (run->ranks ? busiest_rank_ready_s(run) : run->busy_s + unseen_s);
-
-    /* Wall samples name the waits themselves. */
-    if (measures_wall_time(model) || run->is_cut_short ||
-        idle_s < fmax(noticeable_s, most_unmeasured_queue_s(model)))
-        return;
-    /* Without its end, a process's CPU clock is as old as its last sample, and events may be rare. */
-    FOR_EACH (process, model->processes)
-        if (process->record.lost_children ||
-            (process->record.ending != ENDING_EXIT && process->record.ending != ENDING_EXEC &&
-             (!model->method.event_is_clock || process->record.source == SOURCE_NONE)))
-            return;
-    finding->at_stake_s = idle_s;
-    finding->sentence =
-        format_string("The program sleeps or is blocked for %.0f%% of the time, and these samples cannot "
-                      "show what it waits for.",
-                      floor(100 * idle_s / run->wall_s));
-    finding->evidence = format_string("It used %.2f s of CPU in %.2f s.", model->cpu_s, run->wall_s);
-    finding->command = rerun_command(model, "--source wall", "threads");
 }
 
 void find_overhead(const struct run *run, struct finding *finding)

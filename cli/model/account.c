@@ -56,7 +56,7 @@ static struct thread_account account_samples(const struct process_record *proces
         kept *= scale;
         account.lost *= scale;
         double rest = fmax(budget - kept - account.lost, 0);
-        account.kernel = fmin(system, rest);
+        account.time.kernel_s = account.kernel = fmin(system, rest);
         account.unsampled = rest - account.kernel;
         place_kernel_time(&account, thread, kernel_periods, period);
     }

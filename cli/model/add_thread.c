@@ -262,6 +262,17 @@ static struct node_weight *weigh_nodes(struct file_process *file, const struct f
     return weights;
 }
 
+static uint32_t find_site(const struct model *model, const struct file_thread *thread, uint32_t at)
+{
+    for (size_t depth = 0; at && depth < MAX_WALKED_FRAMES;
+         at = thread->nodes.items[at - 1].parent, depth++) {
+        uint32_t place = thread->placed[at].place;
+        if (place != NOT_FOUND && is_programs_own(&model->functions.items[outer_function(model, place)]))
+            return place;
+    }
+    return NOT_FOUND;
+}
+
 /* Also counts the leaves' samples, which the thread's record leaves out. */
 static void keep_stays(struct model *model, struct file_thread *thread, const struct thread_account *account)
 {
@@ -272,8 +283,9 @@ static void keep_stays(struct model *model, struct file_thread *thread, const st
             continue;
         thread->record.samples += node->samples;
         if (thread->placed[i + 1].is_selected)
-            PUSH(model->stays, {model->threads.count, thread->placed[i + 1].node, leaf, wait_kind_of(node),
-                                (float)((double)node->periods * account->per_period[leaf])});
+            PUSH(model->stays,
+                 {model->threads.count, thread->placed[i + 1].node, find_site(model, thread, node->parent),
+                  leaf, wait_kind_of(node), (float)((double)node->periods * account->per_period[leaf])});
     }
 }
 

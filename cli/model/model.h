@@ -154,6 +154,7 @@ struct step {
 struct thread_time {
     double blocked_s[WAIT_KIND_COUNT]; /* WAIT_NONE has what no wrapper saw. */
     double queued_s, stopped_s;
+    double kernel_s;   /* The part of cpu_s that is the row [kernel]. */
     double starting_s; /* On the CPU, but before its clock was first read. */
 };
 
@@ -169,6 +170,7 @@ struct thread {
 /* One thread's time at one leaf of the tree, whatever the model's metric. */
 struct stay {
     uint32_t thread, node;
+    uint32_t site;      /* The innermost place in the program's own code; NOT_FOUND if the stack has none. */
     uint8_t leaf, kind; /* An enum leaf, and the enum wait_kind of the call that it was in. */
     float seconds;
 };
@@ -331,6 +333,11 @@ static inline bool is_unnamed(const struct function *function)
 static inline bool is_one_function(const struct function *function)
 {
     return function->kind <= FRAME_UNNAMED;
+}
+
+static inline bool is_programs_own(const struct function *function)
+{
+    return is_one_function(function) && !function->is_system;
 }
 
 static inline double seconds(uint64_t ns)

@@ -330,7 +330,7 @@ static void note_selection(struct model *model)
         options->module ? "samples in the module's own code" : "stacks that pass through the function",
         options->module
             ? "What has a row of its own, like kernel time or a timed call into a library, is left out."
-            : "Time that was not sampled has no stack, so it is under no function.");
+            : "What has no stack is under no function.");
 }
 
 void notes_add_all(struct model *model)

@@ -22,6 +22,10 @@ static const struct view first_views[] = {
      .filters_by_function = true},
     {"callers", "each function's callers, from it up", callers_view, DETAIL_INLINED, 50,
      .filters_by_function = true},
+    {"kernel", "who causes the time in the kernel, by system call or page fault", kernel_view, DETAIL_INLINED,
+     30, .if_empty = "No kernel time was sampled. Only a run that samples CPU time with stacks does that."},
+    {"blocked", "where the threads wait off the CPU, and for what", blocked_view, DETAIL_INLINED, 30,
+     .if_empty = "No waits were timed. Only a run that samples CPU time with stacks does that."},
     {"threads", "each thread's CPU time and samples", threads_view, DETAIL_FUNCTIONS, 50},
     {"processes", "each process, and how it ended", processes_view, DETAIL_NO_NAMES, 50},
 };

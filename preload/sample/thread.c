@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "preload/sample/cycle_clock.h"
 #include "preload/sample/hooks.h"
 
 struct sampler sampler;

@@ -132,16 +132,15 @@ class FindingsInCode(FindingsCase):
 class FindingsInTheSystem(FindingsCase):
     def test_kernel_time_leads_to_the_system_call(self):
         profile = self.fault("read_zeros")
-        row = self.expect(profile, "kernel", "^Most of the CPU time is in the kernel")
+        row = self.expect(profile, "kernel", r"^Most of the CPU time is in the kernel: read_zeros .* in (__\w+_)?read\b")
         self.assert_stake(row, wall_s(profile))
-        self.assertRegex(self.paste(row), r"% +(__\w+_)?read\b")
+        self.assertIn("read_zeros", self.paste(row))
 
     def test_waiting_leads_to_the_sleep_and_not_to_an_idle_helper(self):
-        row = self.expect(self.fault("take_a_nap"), "waiting", "sleeps or is blocked")
+        row = self.expect(self.fault("take_a_nap"), "waiting", "sleeps or is blocked.*: take_a_nap .* in usleep")
         self.assert_stake(row, 0.5)
-        self.assertIn("--source wall", row["command"])
-        self.paste(row)
-        profile = Profile(self.folder / "again")
+        self.assertIn("take_a_nap", self.paste(row))
+        profile = self.fault("take_a_nap", options=("--source", "wall"))
         row = self.expect(profile, "hot-spot", r"sleep\S* takes \d+% of the active threads' wall time.* from take_a_nap")
         self.expect_only(profile, "hot-spot")
         self.assert_stake(row, 0.5)
@@ -245,11 +244,11 @@ class FindingsInMpi(FindingsCase):
         self.assertEqual(self.mpi_rules(profile, "--rank", 1), set())
         self.assertFalse(self.RULES & set(self.findings(profile, "--thread", profile.rows("threads")[0]["tid"])))
 
-    def test_a_sleeping_rank_gets_no_cause_and_a_subset_says_so(self):
+    def test_a_sleeping_rank_gets_its_sleep_and_a_subset_says_so(self):
         profile = self.job(3, "oversleeps", options=("--ranks", "0,1"))
-        row = self.expect(profile, "late-rank", "^Rank 1 arrives .* may sleep or do I/O. Only 2 of 3 ranks")
+        row = self.expect(profile, "late-rank", "^Rank 1 arrives .* spends [0-9.]+ s in usleep. Only 2 of 3 ranks")
         self.assertNotIn("because", row["finding"])
-        self.assertRegex(row["command"], "^hotbin run --source wall -- mpirun.openmpi .* oversleeps$")
+        self.assertIn("oversleeps", self.paste(row))
 
     def test_ranks_in_step_have_no_finding(self):
         profile = self.job(2, "in_step")

@@ -257,7 +257,13 @@ static void add_cause(const struct run *run, const struct process *late, double 
                       fmin(absence.queued_s, late_s));
     if (has_function)
         return;
-    if (sleeps && model->method.event_is_clock && !measures_wall_time(model) && model->samples) {
+    SCOPED char *wait = sleeps ? describe_longest_wait(model, late, late_s / 3) : NULL;
+    if (wait) {
+        append_string(&finding->evidence, "; %s", wait);
+        finding->command = report_command(model, "blocked", NULL);
+        if (model->options.rank == ANY)
+            append_string(&finding->command, " --rank %d", late->record.rank);
+    } else if (sleeps && model->method.event_is_clock && !measures_wall_time(model) && model->samples) {
         append_string(&finding->evidence,
                       "; no function's CPU time explains that, so it may sleep or do I/O");
         finding->command = rerun_command(model, "--source wall", "ranks");
