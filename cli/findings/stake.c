@@ -5,8 +5,9 @@
 /* What a thread, a process or a rank does while it is not waiting for others, and the cause's part in it. */
 struct load {
     double work_s, removed_s;
-    double ready_s;  /* The work, with its waits for a CPU. */
-    double kernel_s; /* The part of the work that is system time. */
+    double ready_s;   /* The work, with its waits for a CPU. */
+    double kernel_s;  /* The part of the work that is system time. */
+    double blocked_s; /* And the part in which it needs no CPU. */
 };
 
 /* Workers that may run side by side. */
@@ -46,18 +47,21 @@ static struct load process_load(const struct run *run, const struct thread *firs
     double own_s =
         start_s + fmax(process->wall_s - run->meeting_s[first->process] - run->calls_s[first->process], 0);
     struct crew threads = {0}, slowed = {0};
+    double blocked_s = 0;
 
     for (const struct thread *thread = first; thread < end; thread++) {
         struct load load = loads[thread - model->threads.items];
         join(&threads, load);
+        blocked_s += load.blocked_s;
         if (load.work_s > 0)
             join(&slowed, (struct load){load.ready_s, load.removed_s * load.ready_s / load.work_s});
     }
-    double took_s = fmin(measures_wall_time(model) ? INFINITY : start_s + longest_busy_s(model, first, end),
-                         fmin(threads.ready_s, own_s));
+    double took_s =
+        fmin(measures_wall_time(model) ? INFINITY : start_s + longest_busy_s(model, first, end) + blocked_s,
+             fmin(threads.ready_s, own_s));
     /* Threads that stand in line behind each other take turns. Behind other programs, they are just slower.
      */
-    bool is_crowded = threads.ready_s > 1.1 * took_s * process->record.allowed_cpus;
+    bool is_crowded = threads.ready_s - blocked_s > 1.1 * took_s * process->record.allowed_cpus;
     struct load load = crew_as_one(is_crowded ? &threads : &slowed, took_s);
     /* The other ranks also wait while it sleeps. */
     if (process->has_joined_job)
@@ -91,7 +95,12 @@ static double saved_s(const struct run *run, const struct load *loads)
     }
     FOR_EACH (load, rank_loads)
         join(&ranks, *load);
-    double others_s = fmin(others.ready_s, measures_wall_time(model) ? run->wall_s : run->busy_s);
+    double busy_s = run->busy_s;
+    for (size_t i = 0; i < model->threads.count; i++)
+        busy_s += loads[i].blocked_s;
+    double others_s =
+        fmin(others.ready_s,
+             measures_wall_time(model) ? run->wall_s : fmin(busy_s, fmax(run->wall_s, run->busy_s)));
     return crew_as_one(&ranks, fmin(ranks.most_s + run->turns_s, ranks.sum_s)).removed_s +
            crew_as_one(&others, others_s).removed_s;
 }
@@ -208,5 +217,21 @@ double saved_without_queueing_s(const struct run *run)
 
     for (struct load *load = loads; load < loads + run->model->threads.count; load++)
         *load = (struct load){load->ready_s, load->ready_s - load->work_s, load->ready_s};
+    return saved_s(run, loads);
+}
+
+double saved_without_file_calls_s(const struct run *run, const double *removed_s)
+{
+    SCOPED struct load *loads = measure_loads(run, NULL);
+
+    for (size_t i = 0; i < run->model->threads.count; i++) {
+        const struct thread *thread = &run->model->threads.items[i];
+        struct load *load = &loads[i];
+        load->blocked_s =
+            fmax(thread->time.blocked_s[WAIT_FILE], removed_s[i] - thread->system_s - queue_s(thread));
+        load->work_s += load->blocked_s;
+        load->ready_s += load->blocked_s;
+        load->removed_s = load->ready_s > 0 ? fmin(removed_s[i] / load->ready_s, 1) * load->work_s : 0;
+    }
     return saved_s(run, loads);
 }

@@ -19,3 +19,6 @@ double saved_without_kernel_s(const struct run *run, double share);
 
 /* With a CPU for every thread that wants one. */
 double saved_without_queueing_s(const struct run *run);
+
+/* Without these seconds, one figure for each thread, in which it ran or was blocked in calls on files. */
+double saved_without_file_calls_s(const struct run *run, const double *removed_s);

@@ -6,6 +6,7 @@
     ROW(mpi) \
     ROW(openmp) \
     ROW(regions) \
+    ROW(io) \
     ROW(counters) \
     ROW(energy)
 

@@ -20,7 +20,7 @@ struct subject {
     void (*code_loaded)(const struct link_map *library);
     /* After every dlclose, also in a process that is not profiled. */
     void (*code_unloaded)(void);
-    /* Before and after a call that closes or replaces these descriptors, in any thread and any state. */
+    /* Around a call that closes or replaces these descriptors, in any thread and any state. */
     void (*descriptors_change)(unsigned first, unsigned last);
     /* In the thread that pauses or resumes. If threads race, the last call of the second is right. */
     void (*before_pause)(struct sampled_thread *thread);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "preload/core/process.h"
+#include "preload/core/subject.h"
 #include "preload/interpose/exec.h"
 #include "preload/interpose/next.h"
 #include "preload/interpose/waits.h"
@@ -63,6 +64,15 @@ long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
     case SYS_execveat:
         if (is_path(b))
             return exec_below((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
+        break;
+    case SYS_close:
+        TELL_SUBJECTS(descriptors_change, a, a);
+        break;
+#ifdef SYS_dup2
+    case SYS_dup2:
+#endif
+    case SYS_dup3:
+        TELL_SUBJECTS(descriptors_change, b, b);
         break;
     case SYS_sigaltstack:
         return sigaltstack((const stack_t *)a, (stack_t *)b);

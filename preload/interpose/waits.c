@@ -152,12 +152,6 @@ WAITS(sem_timedwait, WAIT_IDLE, NO_TIMEOUT) WAITS_SINCE(sem_clockwait, "2.30", W
 WAITS(msgrcv, WAIT_PIPE, NO_TIMEOUT) WAITS(msgsnd, WAIT_PIPE, NO_TIMEOUT)
 WAITS(aio_suspend, WAIT_FILE, TIMESPEC(2)) WAITS(aio_suspend64, WAIT_FILE, TIMESPEC(2))
 WAITS(getrandom, WAIT_FILE, NO_TIMEOUT)
-WAITS(read, WAIT_FILE, NO_TIMEOUT) WAITS(readv, WAIT_FILE, NO_TIMEOUT) WAITS(__read_chk, WAIT_FILE, NO_TIMEOUT)
-WAITS(write, WAIT_FILE, NO_TIMEOUT) WAITS(writev, WAIT_FILE, NO_TIMEOUT) WAITS(splice, WAIT_PIPE, NO_TIMEOUT)
-WAITS(sendfile, WAIT_FILE, NO_TIMEOUT) WAITS(sendfile64, WAIT_FILE, NO_TIMEOUT)
-#define TALKS(name) WAITS(name, WAIT_PIPE, NO_TIMEOUT)
-TALKS(recv) TALKS(recvfrom) TALKS(recvmsg) TALKS(recvmmsg) TALKS(__recv_chk) TALKS(__recvfrom_chk)
-TALKS(send) TALKS(sendto) TALKS(sendmsg) TALKS(sendmmsg) TALKS(accept) TALKS(accept4) TALKS(connect)
 WAITS_FOR_THREADS(sigwait) WAITS_FOR_THREADS(pthread_join) WAITS_FOR_THREADS(pthread_timedjoin_np)
 WAITS_FOR_THREADS(pthread_barrier_wait) WAITS_FOR_THREADS(thrd_join)
     /* clang-format on */

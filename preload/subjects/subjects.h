@@ -10,7 +10,7 @@
 #include "preload/subjects/regions/sample/open_regions.h"
 
 /* Hooks are called in this order. The counters come last, since the others read them to the end. */
-#define SUBJECTS(X) X(mpi) X(openmp) X(regions) X(energy) X(counters)
+#define SUBJECTS(X) X(mpi) X(openmp) X(regions) X(io) X(energy) X(counters)
 
 enum { LAST_CORE_ROLE = ROLE_LOADER, MPI_ROLES, OPENMP_ROLES, ROLE_COUNT };
 _Static_assert(ROLE_COUNT <= 1 << ROLE_BITS, "A cached unwind rule has no room for so many roles.");
@@ -20,6 +20,7 @@ struct subject_states {
     struct mpi_state mpi;
     struct openmp_thread_state openmp;
     struct region_state regions;
+    struct io_thread *io; /* NULL until the thread's first call on a file. */
     struct counter_state counters;
 };
 

@@ -102,19 +102,6 @@ static struct site find_native_site(struct mpi_thread *thread, struct call *call
     return site;
 }
 
-/* "FUNCTION FILE", which is split again at its first space. */
-static __attribute__((noinline)) uint32_t add_script_label(const struct python_frame *frame)
-{
-    struct text name = TEXT(PATH_MAX);
-
-    text_add_python_string(&name, frame->function);
-    for (char *space = name.chars; (space = strchr(space, ' '));)
-        *space = '_';
-    TEXT_ADD(&name, " ");
-    text_add_python_string(&name, frame->file);
-    return label_add(name.chars);
-}
-
 static bool is_importing(const struct python_frame *frame)
 {
     struct text file = TEXT(32);
@@ -135,12 +122,10 @@ static bool find_python_site(struct mpi_thread *thread, struct call *call, struc
     /* The call that importing mpi4py makes belongs to the import statement. */
     while (call->rule == RULE_INIT && is_importing(&frame) && python_frame_read(reader, frame.caller, &outer))
         frame = outer;
-    struct site_key key = {
-        python_string_hash(python_string_hash(hash_mix(0, frame.line), frame.function), frame.file),
-        MODULE_LABEL};
+    struct site_key key = {python_frame_hash(&frame), MODULE_LABEL};
     *site = known_site(thread, call, key);
     if (UNLIKELY(!site->record))
-        *site = add_site(thread, call, key, add_script_label(&frame), frame.line);
+        *site = add_site(thread, call, key, python_frame_label(&frame), frame.line);
     return true;
 }
 

@@ -1,5 +1,8 @@
 #include "preload/subjects/python/frames.h"
 
+#include <limits.h>
+
+#include "preload/sample/thread.h"
 #include "preload/subjects/python/lines.h"
 
 #define READ(type, object, offset) READ_FIELD(&reader->pages, type, object, offset)
@@ -94,4 +97,17 @@ bool python_frame_read(struct python_reader *reader, uintptr_t address, struct p
     return python_string_read(layout, &reader->pages, name, &frame->function) &&
            python_string_read(layout, &reader->pages, file, &frame->file) &&
            read_line(reader, address, code, &frame->line);
+}
+
+uint32_t python_frame_label(const struct python_frame *frame)
+{
+    struct text name = TEXT(PATH_MAX);
+
+    text_add_python_string(&name, frame->function);
+    for (char *at = name.chars; *at; at++)
+        if (*at == ' ')
+            *at = '_';
+    TEXT_ADD(&name, " ");
+    text_add_python_string(&name, frame->file);
+    return label_add(name.chars);
 }

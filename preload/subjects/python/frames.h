@@ -33,3 +33,12 @@ uintptr_t python_top_frame(struct python_reader *reader);
 /* Reads the first frame that runs Python code, from this one outwards. Fails if there is none, or for memory
  * that does not look like one. */
 bool python_frame_read(struct python_reader *reader, uintptr_t address, struct python_frame *frame);
+
+/* What a frame's line is known by, wherever its code lies. */
+static inline uint64_t python_frame_hash(const struct python_frame *frame)
+{
+    return python_string_hash(python_string_hash(hash_mix(0, frame->line), frame->function), frame->file);
+}
+
+/* Adds the label "FUNCTION FILE", which is split again at its first space. It needs much stack. */
+uint32_t python_frame_label(const struct python_frame *frame);

@@ -34,7 +34,7 @@ static void note_unknown(const char *name, const char *version)
         return;
     TEXT_ADD(&note, "hotbin cannot read the frames of this build of ", name);
     text_add_bytes(&note, version, strcspn(version, " "));
-    TEXT_ADD(&note, ", so MPI calls show at their sites in mpi4py. It knows CPython 3.9 to 3.15.");
+    TEXT_ADD(&note, ", so calls of MPI and on files show at their sites in C. It knows CPython 3.9 to 3.15.");
     note_add(NOTE_INFO, note.chars);
 }
 

@@ -1,0 +1,246 @@
+/* From a process's records to the model of its calls on files. */
+#include <string.h>
+
+#include "cli/model/file_process.h"
+#include "cli/subjects/io/model.h"
+#include "common/text.h"
+
+#define CALL_NAME(name) #name,
+static const char *const call_names[] = {IO_CALLS(CALL_NAME)};
+
+static const char *const pathless_names[FIRST_IO_FILE] = {
+    [IO_FILE_PIPES] = "[pipes]",   [IO_FILE_SOCKETS] = "[sockets]",        [IO_FILE_TERMINAL] = "[terminal]",
+    [IO_FILE_EVENTS] = "[events]", [IO_FILE_OF_MPI] = "[MPI's own files]",
+};
+
+void io_totals_add(struct io_totals *sum, const struct io_totals *more)
+{
+    sum->calls += more->calls;
+    sum->failures += more->failures;
+    sum->time_s += more->time_s;
+    for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
+        sum->counts[activity] += more->counts[activity];
+        sum->times_s[activity] += more->times_s[activity];
+    }
+    sum->bytes[READING] += more->bytes[READING];
+    sum->bytes[WRITING] += more->bytes[WRITING];
+}
+
+static enum activity activity_of(const struct io_call_record *record)
+{
+    return record->direction == IO_READS    ? READING
+           : record->direction == IO_WRITES ? WRITING
+           : record->call == IO_fsync       ? SYNCING
+           : record->call == IO_open        ? OPENING
+                                            : OTHER_METADATA;
+}
+
+static struct io_totals totals_of(const struct io_call_record *record)
+{
+    enum activity activity = activity_of(record);
+    bool is_first_half = activity == READING && (record->call == IO_sendfile || record->call == IO_splice ||
+                                                 record->call == IO_copy_file_range);
+    struct io_totals totals = {is_first_half ? 0 : record->count, is_first_half ? 0 : record->failures,
+                               .time_s = seconds(record->time_ns)};
+
+    totals.counts[activity] = record->count;
+    totals.times_s[activity] = totals.time_s;
+    if (activity <= WRITING)
+        totals.bytes[activity] = record->bytes;
+    return totals;
+}
+
+static void add_figures(struct io_figures *figures, const struct file_process *file,
+                        const struct io_call_record *record)
+{
+    struct io_totals totals = totals_of(record);
+    int32_t rank = process_of(file)->record.rank;
+
+    io_totals_add(&figures->totals, &totals);
+    for (int size = 0; activity_of(record) <= WRITING && size < IO_SIZE_CLASSES; size++)
+        figures->sizes[activity_of(record)][size] += record->sizes[size];
+    if (rank == NO_RANK || !process_of(file)->has_joined_job)
+        return;
+    if (figures->last_process != file->process + 1) {
+        figures->last_process = file->process + 1;
+        figures->last_process_s = 0;
+        figures->ranks++;
+    }
+    figures->last_process_s += totals.time_s;
+    if (figures->last_process_s >= figures->rank_max_s) {
+        figures->rank_max_s = figures->last_process_s;
+        figures->max_rank = rank;
+    }
+}
+
+static uint32_t add_file(struct model *model, const char *path, enum io_kind kind)
+{
+    struct io_model *io = io_of(model);
+    const char *pooled = intern(&model->strings, path);
+    uint32_t *slot = map_slot(&io->file_index, (uintptr_t)pooled, 0);
+
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(io->files, {pooled, kind, ends_with(path, "/*")});
+    return *slot;
+}
+
+static uint32_t find_file(const struct file_process *file, const struct map *paths, uint32_t number)
+{
+    uint32_t at = map_find(paths, number, 0);
+
+    if (at == NOT_FOUND || number < FIRST_IO_FILE)
+        return add_file(file->model,
+                        (number < FIRST_IO_FILE ? pathless_names[number] : NULL) ?: "[other files]",
+                        io_file_is_channel(number) ? KIND_CHANNEL
+                        : number == IO_FILE_OF_MPI ? KIND_OF_MPI
+                                                   : KIND_FILE);
+    const struct block *block = &file->image->blocks.items[at];
+    SCOPED char *path = copy_bytes_as_string(block->data, strnlen(block->data, block->bytes));
+    return add_file(file->model, path, KIND_FILE);
+}
+
+/* The headers of libc and of C++ put their own inlined functions around a call. */
+static bool is_system_header(struct source_line source)
+{
+    return source.file && (strstr(source.file, "/include/c++/") ||
+                           (strstr(source.file, "/include/") && strstr(source.file, "/bits/")));
+}
+
+static void identify_site(const struct model *model, struct io_site *site)
+{
+    const struct place *place = &model->places.items[site->place];
+    struct binary *binary = model->modules.items[place->module].binary;
+    uint32_t depth = place->frame_count - 1;
+
+    site->source = place_line(model, site->place);
+    while (depth && (is_system_header(site->source) ||
+                     model->functions.items[model->frames.items[place->first_frame + depth]].is_system))
+        site->source = binary_find_call_line(binary, place->offset, --depth);
+    site->function = model->frames.items[place->first_frame + depth];
+}
+
+/* The compiler's copies of one source line are one site. */
+static uint32_t find_site(struct file_process *file, const struct io_call_record *record, enum io_kind kind)
+{
+    struct model *model = file->model;
+    struct io_model *io = io_of(model);
+    struct io_site site = {
+        .call = record->call < IO_CALL_COUNT ? call_names[record->call] : "[unknown]",
+        .mpi_call = record->mpi_call ? label_name(&file->names, record->mpi_call) : NULL,
+        .place = record->module == MODULE_LABEL
+                     ? script_place(&file->names, record->offset, record->script_line)
+                     : place_of(&file->names, record->module, record->offset),
+        .main_use = NOT_FOUND,
+    };
+
+    site.kind =
+        kind == KIND_FILE && site.mpi_call && !starts_with(site.mpi_call, IO_MPI_PREFIX) ? KIND_OF_MPI : kind;
+    uint64_t what = hash_mix(hash_mix((uintptr_t)site.call, (uintptr_t)site.mpi_call), site.kind);
+    uint32_t known = map_find(&io->site_index, what, site.place);
+    if (known != NOT_FOUND)
+        return known;
+    identify_site(model, &site);
+    uint32_t *slot = map_slot(
+        &io->site_index, what,
+        site.source.file ? hash_mix(hash_mix((uintptr_t)site.source.file, site.source.line), site.function)
+                         : site.place);
+    if (*slot == NOT_FOUND)
+        *slot = PUSH(io->sites, site);
+    known = *slot;
+    return *map_slot(&io->site_index, what, site.place) = known;
+}
+
+static void add_record(struct file_process *file, const struct map *paths, uint32_t thread,
+                       const struct io_call_record *record)
+{
+    const uint64_t least_visit_ns = 20 * NS_PER_US;
+    struct io_model *io = io_of(file->model);
+    struct io_totals totals = totals_of(record);
+    uint32_t path = find_file(file, paths, record->file),
+             site = find_site(file, record, io->files.items[path].kind),
+             *use = map_slot(&io->use_index, site, path);
+
+    if (*use == NOT_FOUND)
+        *use = PUSH(io->uses, {site, path});
+    io_totals_add(&io->uses.items[*use].totals, &totals);
+    add_figures(&io->files.items[path].figures, file, record);
+    add_figures(&io->sites.items[site].figures, file, record);
+    if (io->sites.items[site].kind != KIND_FILE)
+        return;
+    io_totals_add(io_of_process(process_of(file)), &totals);
+    if (record->time_ns >= least_visit_ns)
+        PUSH(io->visits, {thread, *use, (float)totals.time_s});
+}
+
+/* The kernel's figures leave out splice and the calls that only sockets have. */
+static void take_from_kernels_count(struct io_record *kernel, const struct io_call_record *record)
+{
+    bool reads = record->direction == IO_READS;
+    uint64_t *calls = reads ? &kernel->reads : &kernel->writes,
+             *bytes = reads ? &kernel->read_bytes : &kernel->written_bytes;
+
+    if (record->direction == IO_NO_DATA || record->call > IO_copy_file_range)
+        return;
+    *calls = excess_u64(*calls, record->count);
+    *bytes = excess_u64(*bytes, record->bytes);
+}
+
+static void add_unseen(struct io_totals *unseen, enum activity activity, uint64_t calls, uint64_t bytes)
+{
+    unseen->counts[activity] += bytes ? calls : 0;
+    unseen->bytes[activity] += bytes;
+}
+
+void io_model_add(struct file_process *file)
+{
+    struct io_model *io = io_of(file->model);
+    SCOPED struct map paths = {0};
+    struct io_record kernel = {0};
+    struct io_call_record record;
+
+    FOR_EACH (block, file->image->blocks) {
+        if (block->kind == BLOCK_IO_FILE)
+            *map_slot(&paths, block->owner, 0) = block - file->image->blocks.items;
+        else if (block->kind == BLOCK_IO && file->model->options.tid == ANY)
+            block_read(block, 0, &kernel, sizeof kernel);
+    }
+    FOR_EACH (block, file->image->blocks) {
+        const struct file_thread *thread = block->kind == BLOCK_IO_CALLS ? owner_of(file, block) : NULL;
+        if (!thread)
+            continue;
+        FOR_EACH_RECORD (record, block) {
+            io->timed_calls += record.count;
+            if (!kernel.thread || kernel.thread == block->owner)
+                take_from_kernels_count(&kernel, &record);
+            if (record.count && record.file != IO_FILE_PAUSED)
+                add_record(file, &paths, thread->index, &record);
+        }
+    }
+    add_unseen(&io->unseen, READING, kernel.reads, kernel.read_bytes);
+    add_unseen(&io->unseen, WRITING, kernel.writes, kernel.written_bytes);
+}
+
+void io_model_finish(struct model *model)
+{
+    struct io_model *io = io_of(model);
+
+    FOR_EACH (use, io->uses) {
+        struct io_site *site = &io->sites.items[use->site];
+        site->file_count++;
+        if (site->main_use == NOT_FOUND || use->totals.time_s > io->uses.items[site->main_use].totals.time_s)
+            site->main_use = use - io->uses.items;
+    }
+}
+
+void io_model_free(struct model *model)
+{
+    struct io_model *io = io_of(model);
+
+    free(io->files.items);
+    free(io->sites.items);
+    free(io->uses.items);
+    free(io->visits.items);
+    map_free(&io->file_index);
+    map_free(&io->site_index);
+    map_free(&io->use_index);
+}

@@ -1,0 +1,23 @@
+/* The calls on files, pipes and sockets. */
+
+/** @type {Section} */
+const filesSection = {
+    id: "files",
+    title: "Files",
+    hasData: rowsOf("files").length > 0,
+    render(chosen) {
+        const traffic = ["reads", "read_bytes", "writes", "written_bytes", "opens", "time_s", "sync_s", "metadata_s"];
+        const ranks = rowsOf("io-ranks").length > 1;
+        const spread = ranks ? ["ranks", "rank_max_s"] : [];
+        const site = ["call", "function", "file", "line", "count", "read_bytes", "written_bytes", "time_s", "path"];
+        const about = "Wall time, summed over threads and ranks.";
+        return [
+            viewCard(chosen, "files", {title: "Files", about}, {columns: ["path", ...traffic, ...spread], rows: 10}),
+            viewCard(chosen, "io-sites", {title: "Call sites"}, {columns: site, rows: 10}),
+            ranks && viewCard(chosen, "io-ranks", {title: "Ranks"}, {columns: ["step", "rank", ...traffic], rows: 8}),
+            viewCard(chosen, "io-sizes", {title: "Sizes of reads and writes"}, {rows: 10}),
+        ];
+    },
+};
+
+addSubject({name: "io", sections: [filesSection]});

@@ -1,0 +1,49 @@
+#include "cli/findings/rules.h"
+#include "cli/model/overhead.h"
+#include "cli/output/html/data.h"
+#include "cli/subjects/io/model.h"
+
+extern const struct view io_views[];
+extern const struct rule io_rules[];
+
+/* Besides two readings of the clock. A call with a path also asks the kernel for the file's name. */
+enum { WRAPPER_NS = 20, NAMING_NS = 2000 };
+
+static void add_overhead(const struct model *model, struct cost_tally *tally)
+{
+    const struct io_model *io = io_of(model);
+
+    add_cost(tally, (double)io->timed_calls,
+             tally->measured.clock_read_ns ? 2 * tally->measured.clock_read_ns + WRAPPER_NS : 0,
+             2 * tally->usual.clock_read_ns + WRAPPER_NS);
+    FOR_EACH (file, io->files)
+        add_cost(tally, (double)file->figures.totals.counts[OPENING], 0, NAMING_NS);
+}
+
+static void describe_run(struct run *run)
+{
+    PUSH(run->timed, {"io", "file call", io_of(run->model)->timed_calls});
+}
+
+EMBED(io_script, EMBEDDED("cli/subjects/io/page.js"));
+
+static const struct shown_view shown_views[] = {{"files", "files"},
+                                                {"io-sites", "files"},
+                                                {"io-ranks", "files"},
+                                                {"io-sizes", "files", .histogram_of = "files"},
+                                                {0}};
+
+const struct subject io_subject = {
+    .name = "io",
+    .whole_run_title = "file",
+    .state_bytes = sizeof(struct io_model),
+    .process_state_bytes = sizeof(struct io_totals),
+    .add_process = io_model_add,
+    .finish = io_model_finish,
+    .add_overhead = add_overhead,
+    .free = io_model_free,
+    .views = io_views,
+    .rules = io_rules,
+    .page = &(const struct page_part){io_script, shown_views},
+    .describe_run = describe_run,
+};

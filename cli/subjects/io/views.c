@@ -1,0 +1,295 @@
+/* The views of calls on files. Each lists the program's files first, then MPI's own, then pipes and sockets.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/model/names.h"
+#include "cli/subjects/io/model.h"
+#include "cli/views/views.h"
+
+#define UNSEEN_NAME "[not seen]"
+
+static const char *const kind_names[] = {"file", "mpi", "channel"};
+
+struct ranked {
+    enum io_kind kind;
+    const struct io_figures *figures;
+    const void *row;
+};
+
+typedef VECTOR(struct ranked) ranking;
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+
+    return COMPARE(a->kind, b->kind) ?: COMPARE(b->figures->totals.time_s, a->figures->totals.time_s)
+                                            ?: COMPARE(a->row, b->row);
+}
+
+#define RANKING_OF(vector) \
+    ({ \
+        ranking order_ = {0}; \
+        FOR_EACH (row_, vector) \
+            PUSH(order_, {row_->kind, &row_->figures, row_}); \
+        SORT(order_, compare_ranked); \
+        order_; \
+    })
+
+static void add_traffic_columns(struct table *table)
+{
+    ADD_COLUMNS(table, {"reads", COLUMN_COUNT}, {"read_bytes", COLUMN_BYTES}, {"writes", COLUMN_COUNT},
+                {"written_bytes", COLUMN_BYTES}, {"time_s", COLUMN_SECONDS},
+                {"opens", COLUMN_COUNT, .is_optional = true}, {"syncs", COLUMN_COUNT, true},
+                {"other_calls", COLUMN_COUNT, true}, {"failures", COLUMN_COUNT, true},
+                {"read_s", COLUMN_SECONDS, true}, {"write_s", COLUMN_SECONDS, true},
+                {"sync_s", COLUMN_SECONDS, .is_optional = true},
+                {"metadata_s", COLUMN_SECONDS, .is_optional = true});
+}
+
+static void add_counted_cells(const struct io_totals *totals, struct table *table)
+{
+    ADD_CELLS(table, integer_cell(totals->counts[READING]), integer_cell(totals->bytes[READING]),
+              integer_cell(totals->counts[WRITING]), integer_cell(totals->bytes[WRITING]));
+}
+
+static void add_traffic_cells(const struct io_totals *totals, struct table *table)
+{
+    add_counted_cells(totals, table);
+    ADD_CELLS(table, real_cell(totals->time_s), integer_cell(totals->counts[OPENING]),
+              integer_cell(totals->counts[SYNCING]), integer_cell(totals->counts[OTHER_METADATA]),
+              integer_cell(totals->failures), real_cell(totals->times_s[READING]),
+              real_cell(totals->times_s[WRITING]), real_cell(totals->times_s[SYNCING]),
+              real_cell(totals->times_s[OPENING] + totals->times_s[OTHER_METADATA]));
+}
+
+static void add_rank_columns(const struct model *model, struct table *table)
+{
+    bool is_extra = model->rank_count < 2 || has_several_steps(model);
+
+    ADD_COLUMNS(table, {"ranks", COLUMN_COUNT, is_extra, .is_optional = true},
+                {"rank_max_s", COLUMN_SECONDS, true}, {"max_rank", COLUMN_ID, true});
+    table->footnote = footnote_on_steps(model);
+}
+
+static void add_rank_cells(const struct model *model, const struct io_figures *figures, struct table *table)
+{
+    if (figures->ranks && !has_several_steps(model))
+        ADD_CELLS(table, integer_cell(figures->ranks), real_cell(figures->rank_max_s),
+                  id_cell(figures->max_rank));
+    else
+        ADD_CELLS(table, empty_cell, empty_cell, empty_cell);
+}
+
+static void files_view(const struct view_request *request, struct table *table)
+{
+    const struct io_model *io = io_of(request->model);
+    SCOPED ranking order = RANKING_OF(io->files);
+
+    ADD_COLUMNS(table, {"path", COLUMN_PATH});
+    add_traffic_columns(table);
+    add_rank_columns(request->model, table);
+    ADD_COLUMNS(table, {"kind", COLUMN_TEXT, true});
+    FOR_EACH (ranked, order) {
+        const struct io_file *file = ranked->row;
+        ADD_CELLS(table, text_cell(file->path));
+        add_traffic_cells(&file->figures.totals, table);
+        add_rank_cells(request->model, &file->figures, table);
+        ADD_CELLS(table, text_cell(file->is_folded ? "folder" : kind_names[file->kind]));
+    }
+    if (!io->unseen.bytes[READING] && !io->unseen.bytes[WRITING])
+        return;
+    ADD_CELLS(table, text_cell(UNSEEN_NAME));
+    add_counted_cells(&io->unseen, table);
+    while (table->cells.count % table->columns.count)
+        ADD_CELLS(table, empty_cell);
+    /* It has no time to be ranked by, so it goes above the first row that moved less. */
+    size_t row = 0, last = table_rows(table) - 1, row_bytes = table->columns.count * sizeof(struct cell);
+    while (row < last && order.items[row].kind == KIND_FILE &&
+           (!row || order.items[row].figures->totals.time_s >= order.items[0].figures->totals.time_s / 10 ||
+            table_number(table, row, "read_bytes") + table_number(table, row, "written_bytes") >
+                (double)(io->unseen.bytes[READING] + io->unseen.bytes[WRITING])))
+        row++;
+    SCOPED struct cell *unseen = memcpy(allocate(1, row_bytes), table_row(table, last), row_bytes);
+    memmove(table_row(table, row + 1), table_row(table, row), (last - row) * row_bytes);
+    memcpy(table_row(table, row), unseen, row_bytes);
+}
+
+static void add_call_columns(struct table *table)
+{
+    ADD_COLUMNS(table, {"count", COLUMN_COUNT}, {"read_bytes", COLUMN_BYTES}, {"written_bytes", COLUMN_BYTES},
+                {"time_s", COLUMN_SECONDS}, {"failures", COLUMN_COUNT, true});
+}
+
+static void add_call_cells(const struct io_totals *totals, struct table *table)
+{
+    ADD_CELLS(table, integer_cell(totals->calls), integer_cell(totals->bytes[READING]),
+              integer_cell(totals->bytes[WRITING]), real_cell(totals->time_s),
+              integer_cell(totals->failures));
+}
+
+static void calls_view(const struct view_request *request, struct table *table)
+{
+    SCOPED VECTOR(struct io_site) calls = {0};
+    SCOPED struct map index = {0};
+
+    FOR_EACH (site, io_of(request->model)->sites) {
+        uint32_t *slot = map_slot(&index, (uintptr_t)site->call, site->kind);
+        if (*slot == NOT_FOUND)
+            *slot = PUSH(calls, {site->call, .kind = site->kind});
+        io_totals_add(&calls.items[*slot].figures.totals, &site->figures.totals);
+    }
+    SCOPED ranking order = RANKING_OF(calls);
+    ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"kind", COLUMN_TEXT});
+    add_call_columns(table);
+    FOR_EACH (ranked, order) {
+        ADD_CELLS(table, text_cell(((const struct io_site *)ranked->row)->call),
+                  text_cell(kind_names[ranked->kind]));
+        add_call_cells(&ranked->figures->totals, table);
+    }
+}
+
+static void add_site_columns(const struct model *model, struct table *table)
+{
+    bool has_mpi_io = false;
+
+    FOR_EACH (site, io_of(model)->sites)
+        has_mpi_io |= site->mpi_call && site->kind == KIND_FILE;
+    ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"function", COLUMN_NAME},
+                {"file", COLUMN_PATH, .is_optional = true}, {"line", COLUMN_ID},
+                {"address", COLUMN_TEXT, true}, {"mpi_call", COLUMN_TEXT, !has_mpi_io, .is_optional = true});
+}
+
+static void add_site_cells(const struct model *model, const struct io_site *site, struct table *table)
+{
+    const struct place *place = &model->places.items[site->place];
+    const char *module = model->modules.items[place->module].type != MODULE_IS_SCRIPT
+                             ? module_name(model, place->module)
+                             : NULL;
+
+    ADD_CELLS(table, text_cell(site->call), text_cell(function_name(model, site->function)),
+              text_cell(site->source.file), id_cell(site->source.file ? site->source.line : -1),
+              owned_cell(table, module ? format_string("%s+0x%" PRIx64, module, place->offset) : NULL),
+              text_cell(site->mpi_call));
+}
+
+static bool wants_site(const struct view_request *request, const struct io_site *site)
+{
+    return !request->function || request_wants(request, site->function);
+}
+
+static void sites_view(const struct view_request *request, struct table *table)
+{
+    const struct io_model *io = io_of(request->model);
+    SCOPED ranking order = RANKING_OF(io->sites);
+
+    add_site_columns(request->model, table);
+    add_call_columns(table);
+    ADD_COLUMNS(table, {"path", COLUMN_PATH, .is_optional = true}, {"paths", COLUMN_COUNT, true});
+    add_rank_columns(request->model, table);
+    ADD_COLUMNS(table, {"kind", COLUMN_TEXT, true});
+    FOR_EACH (ranked, order) {
+        const struct io_site *site = ranked->row;
+        if (!wants_site(request, site))
+            continue;
+        add_site_cells(request->model, site, table);
+        add_call_cells(&site->figures.totals, table);
+        ADD_CELLS(table, text_cell(io->files.items[io->uses.items[site->main_use].file].path),
+                  integer_cell(site->file_count));
+        add_rank_cells(request->model, &site->figures, table);
+        ADD_CELLS(table, text_cell(kind_names[site->kind]));
+    }
+}
+
+static void add_sizes(const struct view_request *request, ranking order, bool are_sites, struct table *table)
+{
+    if (are_sites)
+        add_site_columns(request->model, table);
+    else
+        ADD_COLUMNS(table, {"path", COLUMN_PATH});
+    ADD_COLUMNS(table, {"min_bytes", COLUMN_COUNT}, {"max_bytes", COLUMN_COUNT}, {"reads", COLUMN_COUNT},
+                {"writes", COLUMN_COUNT});
+    FOR_EACH (ranked, order) {
+        for (unsigned size = 0; size < IO_SIZE_CLASSES && (!are_sites || wants_site(request, ranked->row));
+             size++) {
+            uint64_t reads = ranked->figures->sizes[READING][size],
+                     writes = ranked->figures->sizes[WRITING][size];
+            if (!reads && !writes)
+                continue;
+            if (are_sites)
+                add_site_cells(request->model, ranked->row, table);
+            else
+                ADD_CELLS(table, text_cell(((const struct io_file *)ranked->row)->path));
+            ADD_CELLS(table, integer_cell(io_size_class_start(size)),
+                      size + 1 < IO_SIZE_CLASSES ? integer_cell(io_size_class_start(size + 1) - 1)
+                                                 : empty_cell,
+                      integer_cell(reads), integer_cell(writes));
+        }
+    }
+    free(order.items);
+}
+
+static void sizes_view(const struct view_request *request, struct table *table)
+{
+    add_sizes(request, RANKING_OF(io_of(request->model)->files), false, table);
+}
+
+static void site_sizes_view(const struct view_request *request, struct table *table)
+{
+    add_sizes(request, RANKING_OF(io_of(request->model)->sites), true, table);
+}
+
+struct rank_row {
+    uint32_t step;
+    int32_t rank;
+    struct io_totals totals;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct rank_row *a = left, *b = right;
+
+    return COMPARE(a->step, b->step) ?: COMPARE(a->rank, b->rank);
+}
+
+static void ranks_view(const struct view_request *request, struct table *table)
+{
+    SCOPED VECTOR(struct rank_row) rows = {0};
+    SCOPED struct map index = {0};
+
+    FOR_EACH (process, request->model->processes) {
+        if (process->record.rank == NO_RANK || !io_of(request->model)->uses.count)
+            continue;
+        uint32_t *slot = map_slot(&index, process->step, process->record.rank);
+        if (*slot == NOT_FOUND)
+            *slot = PUSH(rows, {process->step, process->record.rank});
+        io_totals_add(&rows.items[*slot].totals, io_of_process(process));
+    }
+    SORT(rows, compare_ranks);
+    add_step_column(request->model, table);
+    ADD_COLUMNS(table, {"rank", COLUMN_ID});
+    add_traffic_columns(table);
+    FOR_EACH (row, rows) {
+        add_step_cell(request->model, row->step, table);
+        ADD_CELLS(table, id_cell(row->rank));
+        add_traffic_cells(&row->totals, table);
+    }
+}
+
+#define NO_CALLS "This profile has no calls on files, or none that this view shows."
+
+const struct view io_views[] = {
+    {"files", "each file's reads, writes, other calls and time", files_view, DETAIL_FUNCTIONS, 20,
+     .if_empty = NO_CALLS},
+    {"io", "each call on files: its count, bytes and time", calls_view, DETAIL_FUNCTIONS, 30,
+     .if_empty = NO_CALLS},
+    {"io-sites", "the same for each place that makes the call", sites_view, DETAIL_INLINED, 20,
+     .filters_by_function = true, .if_empty = NO_CALLS},
+    {"io-sizes", "each file's histogram of the sizes of reads and writes", sizes_view, DETAIL_FUNCTIONS, 40,
+     .if_empty = NO_CALLS},
+    {"io-site-sizes", "the same for each place that makes the call", site_sizes_view, DETAIL_INLINED, 40,
+     .filters_by_function = true, .if_empty = NO_CALLS},
+    {"io-ranks", "each MPI rank's reads, writes and time in files", ranks_view, DETAIL_FUNCTIONS, 64,
+     .if_empty = "This profile has no MPI ranks with calls on files."},
+    {0},
+};

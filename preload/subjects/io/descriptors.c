@@ -1,0 +1,126 @@
+#include "preload/subjects/io/descriptors.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "preload/subjects/io/files.h"
+
+/* A thread may check so many descriptors in a row, and then one in each interval. */
+enum { CHECK_BURST = 128 };
+#define CHECK_INTERVAL_NS (100 * NS_PER_US)
+
+struct known_descriptor known_descriptors[DESCRIPTOR_SLOTS];
+static unsigned used_slots;
+
+struct status {
+    uint32_t identity, mode, device_major;
+    bool is_deleted;
+};
+
+static uint32_t identity_of(uint64_t device, uint64_t inode)
+{
+    return hash_mix(device, inode) & 0xffffff;
+}
+
+static __attribute__((noinline)) bool read_status_dearly(int number, struct status *status)
+{
+    struct stat answer = {0};
+
+    if (SYSTEM(fstat, number, &answer) != 0)
+        return false;
+    *status = (struct status){identity_of(answer.st_dev, answer.st_ino), answer.st_mode,
+                              major(answer.st_rdev), !answer.st_nlink};
+    return true;
+}
+
+/* On NFS fstat first writes the file's pages back, and on Lustre it asks the servers for its size. */
+static bool read_status(int number, struct status *status)
+{
+    struct statx answer = {0};
+    long result = number < 0 ? -EBADF
+                             : SYSTEM(statx, number, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                                      STATX_TYPE | STATX_INO | STATX_NLINK, &answer);
+
+    if (result != 0)
+        return result != -EBADF && read_status_dearly(number, status);
+    *status =
+        (struct status){identity_of(makedev(answer.stx_dev_major, answer.stx_dev_minor), answer.stx_ino),
+                        answer.stx_mode, answer.stx_rdev_major, !answer.stx_nlink};
+    return true;
+}
+
+/* By the kernel's list of devices: consoles, serial lines, /dev/tty and pseudo-terminals. */
+static bool is_terminal(uint32_t major)
+{
+    return major == 4 || major == 5 || (major >= 128 && major <= 143) || major == 188 || major == 204;
+}
+
+static uint32_t channel_of(const struct status *status)
+{
+    return S_ISFIFO(status->mode)                                       ? IO_FILE_PIPES
+           : S_ISSOCK(status->mode)                                     ? IO_FILE_SOCKETS
+           : S_ISCHR(status->mode) && is_terminal(status->device_major) ? IO_FILE_TERMINAL
+           : !(status->mode & S_IFMT)                                   ? IO_FILE_EVENTS
+                                                                        : 0;
+}
+
+struct lesson {
+    int number;
+    uint32_t file;
+    struct status status;
+    struct known_descriptor known;
+};
+
+static void learn(void *argument)
+{
+    struct lesson *lesson = argument;
+    unsigned slot = lesson->number % DESCRIPTOR_SLOTS;
+
+    lesson->known.file = channel_of(&lesson->status)
+                             ?: lesson->file
+                                    ?: file_behind_descriptor(lesson->number, lesson->status.is_deleted);
+    lesson->known.identity = lesson->status.identity;
+    for (unsigned used = 0; used <= slot;)
+        if (__atomic_compare_exchange_n(&used_slots, &used, slot + 1, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST))
+            break;
+    __atomic_store(&known_descriptors[slot], &lesson->known, __ATOMIC_RELAXED);
+}
+
+struct known_descriptor descriptor_learn(struct sampled_thread *thread, int number, uint32_t file)
+{
+    struct lesson lesson = {number, file, .known = {IO_FILE_UNNAMED, .number = number}};
+
+    descriptors_forget(number, number);
+    if (read_status(number, &lesson.status))
+        io_run_aside(thread, learn, &lesson);
+    return lesson.known;
+}
+
+uint32_t descriptor_check(struct sampled_thread *thread, struct known_descriptor known, uint64_t now_ns)
+{
+    struct io_thread *self = states_of(thread)->io;
+    struct status status;
+
+    self->checks_paid_at_ns = max_u64(self->checks_paid_at_ns, now_ns) + CHECK_INTERVAL_NS;
+    self->check_due_at_ns = excess_u64(self->checks_paid_at_ns, CHECK_BURST * CHECK_INTERVAL_NS);
+    self->gaps_when_checked[known.number % CHECKED_DESCRIPTORS] = self->gaps;
+    /* If another thread has closed it since the call, the call was still on the old file. */
+    if (!read_status(known.number, &status) || status.identity == known.identity ||
+        descriptor_recall(known.number).identity != known.identity)
+        return known.file;
+    return descriptor_learn(thread, known.number, 0).file;
+}
+
+void descriptors_forget(unsigned first, unsigned last)
+{
+    struct known_descriptor none = {0};
+    unsigned used = __atomic_load_n(&used_slots, __ATOMIC_RELAXED);
+
+    if (first == last && descriptor_recall((int)first).file)
+        __atomic_store(&known_descriptors[first % DESCRIPTOR_SLOTS], &none, __ATOMIC_RELAXED);
+    for (unsigned slot = 0; first < last && slot < used; slot++)
+        if (known_descriptors[slot].number >= first && known_descriptors[slot].number <= last)
+            __atomic_store(&known_descriptors[slot], &none, __ATOMIC_RELAXED);
+}

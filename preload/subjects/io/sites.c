@@ -1,0 +1,168 @@
+#include "preload/subjects/io/sites.h"
+
+#include <string.h>
+
+#include "preload/core/imports.h"
+
+/* What a module is to a site. A call that passes through a library counts for that library's caller. */
+enum { UNKNOWN_MODULE, PROGRAM, LIBRARY, PYTHON };
+static uint8_t module_kinds[2048];
+
+static bool is_library(const char *name)
+{
+    static const char prefixes[][16] = {
+        "libc.so",   "libc-2.",    "libpthread", "libstdc++", "libc++",    "libgfortran", "libifcore",
+        "libifport", "libflang",   "libnvf.",    "libpgf90",  "libf.so",   "libz.",       "libz-",
+        "libbz2",    "liblzma",    "libzstd",    "libhdf5",   "libnetcdf", "libpnetcdf",  "libadios",
+        "libcgns",   "libcfitsio", "libasan",    "libtsan",   "libdarshan"};
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+static uint8_t classify_module(uintptr_t address, module_role role)
+{
+    struct object object;
+
+    if (!object_find(address, &object))
+        return PROGRAM;
+    const char *name = base_name(object.link_map->l_name);
+    if (role == ROLE_HOTBIN || role == ROLE_LOADER || role == ROLE_BINDING || is_library(name))
+        return LIBRARY;
+    return strstr(name, ".cpython-") || strstr(name, ".abi3.") ||
+                   object_defines(object.link_map, "Py_GetVersion")
+               ? PYTHON
+               : PROGRAM;
+}
+
+void io_sites_forget(void)
+{
+    memset(module_kinds, UNKNOWN_MODULE, sizeof module_kinds);
+}
+
+static inline uint8_t kind_of(struct frame frame)
+{
+    return frame.module - FIRST_MODULE < sizeof module_kinds - FIRST_MODULE ? module_kinds[frame.module]
+                                                                            : PROGRAM;
+}
+
+struct search {
+    struct cursor cursor;
+    struct frame found;
+    bool is_done;
+};
+
+static inline void walk(struct search *search, bool may_learn)
+{
+    search->is_done = walk_out_of_marked(module_kinds, sizeof module_kinds, LIBRARY, &search->cursor,
+                                         current_thread->stack, may_learn, &search->found) &&
+                      kind_of(search->found) != UNKNOWN_MODULE;
+}
+
+static void walk_and_learn(void *argument)
+{
+    struct search *search = argument;
+
+    for (walk(search, true); !search->is_done; walk(search, true))
+        module_kinds[search->found.module] = classify_module(search->cursor.pc - 1, search->found.role);
+}
+
+enum script_kind { OWN_SCRIPT = 1, INSTALLED_SCRIPT, IMPORTING_SCRIPT, SCRIPT_KIND_MASK = 3 };
+
+static __attribute__((noinline)) enum script_kind classify_script(struct python_string file)
+{
+    struct text path = TEXT(512);
+
+    text_add_python_string(&path, file);
+    if (starts_with(path.chars, "<frozen importlib") || starts_with(path.chars, "<frozen zipimport"))
+        return IMPORTING_SCRIPT;
+    return starts_with(path.chars, "<frozen ") || strstr(path.chars, "-packages/") ||
+                   strstr(path.chars, "/lib/python3") || strstr(path.chars, "/lib64/python3")
+               ? INSTALLED_SCRIPT
+               : OWN_SCRIPT;
+}
+
+static enum script_kind kind_of_script(struct io_thread *self, struct python_string file)
+{
+    uint64_t hash = python_string_hash(0, file), *known = &self->scripts[(hash >> 32) % KNOWN_SCRIPTS];
+
+    if ((*known ^ hash) > SCRIPT_KIND_MASK)
+        *known = (hash & ~(uint64_t)SCRIPT_KIND_MASK) | classify_script(file);
+    return *known & SCRIPT_KIND_MASK;
+}
+
+/* The innermost line outside Python's library and the installed packages; failing that, the innermost. */
+static __attribute__((noinline)) void find_script_site(struct io_thread *self, struct io_site *site)
+{
+    enum { MAX_INSTALLED_FRAMES = 16 };
+    struct python_reader *reader = &self->python;
+    int host_errno = errno;
+
+    reader->interpreter = python_interpreter();
+    errno = host_errno;
+    if (!reader->interpreter || !python_frame_read(reader, python_top_frame(reader), &site->script))
+        return;
+    struct python_frame frame = site->script;
+    enum script_kind kind = kind_of_script(self, frame.file);
+    for (int i = 0; i < MAX_INSTALLED_FRAMES && kind == INSTALLED_SCRIPT &&
+                    python_frame_read(reader, frame.caller, &frame);
+         i++)
+        kind = kind_of_script(self, frame.file);
+    if (kind == IMPORTING_SCRIPT) {
+        io_site_name(site, IO_IMPORTS_SITE);
+        return;
+    }
+    if (kind == OWN_SCRIPT)
+        site->script = frame;
+    site->place = python_frame_hash(&site->script);
+    site->module = MODULE_LABEL;
+    site->name = NULL;
+}
+
+static inline const struct open_call *open_mpi_call(struct sampled_thread *thread, const void *frame)
+{
+    const struct open_call *call = &states_of(thread)->mpi.call;
+
+    return is_in_open_call(call, (uintptr_t)frame) ? call : NULL;
+}
+
+bool io_site_find(struct sampled_thread *thread, const void *frame, struct io_site *site)
+{
+    const struct open_call *mpi = open_mpi_call(thread, frame);
+    struct search search;
+
+    search.cursor = cursor_from_frame(UNLIKELY(mpi) ? mpi->frame : frame);
+    walk(&search, false);
+    if (UNLIKELY(!search.is_done))
+        io_run_aside(thread, walk_and_learn, &search);
+    if (UNLIKELY(!search.is_done))
+        return false;
+    site->place = search.found.offset;
+    site->module = search.found.module;
+    site->mpi_call = mpi ? mpi->label : 0;
+    if (UNLIKELY(kind_of(search.found) == PYTHON))
+        find_script_site(states_of(thread)->io, site);
+    return true;
+}
+
+static bool names_call_on_files(uint32_t label)
+{
+    for (const struct block_header *block = NULL; (block = store_next_block(block));)
+        if (block->kind == BLOCK_LABEL && block->owner == label)
+            return starts_with((const char *)(block + 1), IO_MPI_PREFIX);
+    return false;
+}
+
+bool is_in_mpis_own_call(struct sampled_thread *thread, const void *frame)
+{
+    const struct open_call *call = open_mpi_call(thread, frame);
+
+    if (!call)
+        return false;
+    uint32_t *known = &states_of(thread)->io->mpi_labels[call->label % KNOWN_LABELS];
+    if (*known / 2 != call->label)
+        *known = 2 * call->label + names_call_on_files(call->label);
+    return *known % 2 == 0;
+}
