@@ -66,6 +66,13 @@ def mpi():
         print(f"  a failed poll adds {test - test_plain:.0f} ns to MPI_Test and {probe - probe_plain:.0f} ns to MPI_Iprobe")
 
 
+def files():
+    transfers = build("bench/transfers.c", "-ldl", "-lm")
+    for call in ("read", "write", "pread"):
+        compare(f"What is added to a {call} of 64 bytes; the limit is 50 ns", "ns", {
+            "hotbin": printed(transfers, call, env=hotbin()), "hotbin with --skip io": printed(transfers, call, env=hotbin(skip="io"))}, rounds=3)
+
+
 def openmp():
     for compiler in ("gcc", "clang"):
         regions, binding = build("bench/regions.c", "-fopenmp", compiler=compiler), {"OMP_PROC_BIND": "true"}
@@ -167,6 +174,6 @@ def many_ranks():
 
 
 if __name__ == "__main__":
-    for benchmark in (sample, overhead, start, mpi, openmp, regions, lsb, energy, lammps, memory, many_ranks, html):
+    for benchmark in (sample, overhead, start, mpi, files, openmp, regions, lsb, energy, lammps, memory, many_ranks, html):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()
