@@ -13,7 +13,8 @@
         {"region", "NAME", "only the samples inside this region of hotbin.h"}, \
         {"under", "FUNCTION", "only stacks that pass through this function"}, \
         {"module", "NAME", "only functions of this executable or library"}, \
-        {"metric", "NAME", "what self and total hold: cpu, wall or an event; by default what was sampled"}, \
+        {"metric", "NAME", \
+         "what self and total hold: cpu, blocked, wall or an event; by default what was sampled"}, \
         {"no-inline", NULL, "count inlined code for the function that it was inlined into"}, \
     { \
         "symbols", "DIR", "also look here for binaries and debug files" \

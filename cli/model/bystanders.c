@@ -89,8 +89,9 @@ static uint64_t covered_until_ns(const stretch_list *cover, uint64_t time)
     return last ? last->before_ns + min_u64(time, last->end) - last->start : 0;
 }
 
-static void leave_out(struct model *model, unsigned category, double seconds)
+static void leave_out(struct model *model, struct thread_waits *waits, unsigned category, double seconds)
 {
+    waits->left_out_s[category - FIRST_PASSIVE_CATEGORY] = (float)seconds;
     seconds = fmin(seconds, model->categories.seconds[category]);
     model->categories.seconds[category] -= seconds;
     model->categories.left_out_s[category] += seconds;
@@ -105,7 +106,7 @@ static void leave_out_covered(struct model *model, const struct thread *thread, 
     double share = fmin(covered * thread->wall_s / passive_s(waits), 1);
 
     for (unsigned category = FIRST_PASSIVE_CATEGORY; category < CORE_CATEGORY_COUNT; category++)
-        leave_out(model, category, share * *wait_in(waits, category));
+        leave_out(model, waits, category, share * *wait_in(waits, category));
     model->categories.bystanders += covered > 0.5 ? thread->record.thread_count : 0;
 }
 
@@ -153,8 +154,9 @@ static void leave_out_handed_on(struct model *model, const uint8_t *roles)
         const struct family *family = &families[thread->process];
         if (roles[i] != WORKS)
             continue;
-        leave_out(model, CATEGORY_IDLE, fmin(waits->joining_s, fmax(family->own_s - thread->wall_s, 0)));
-        leave_out(model, CATEGORY_CHILD, fmin(*wait_in(waits, CATEGORY_CHILD), family->descendants_s));
+        leave_out(model, waits, CATEGORY_IDLE,
+                  fmin(waits->joining_s, fmax(family->own_s - thread->wall_s, 0)));
+        leave_out(model, waits, CATEGORY_CHILD, fmin(*wait_in(waits, CATEGORY_CHILD), family->descendants_s));
     }
 }
 
@@ -180,4 +182,14 @@ void leave_out_bystanders(struct model *model)
                 PUSH(cover, life_of(model, &threads[i]));
         merge_stretches(&cover);
     }
+}
+
+double counted_seconds(const struct model *model, const struct stay *stay, unsigned category)
+{
+    const struct thread_waits *waits = &model->categories.threads.items[stay->thread];
+    unsigned at = category - FIRST_PASSIVE_CATEGORY;
+
+    return stay->leaf == LEAF_BLOCKED && is_passive(category) && waits->passive_s[at] > 0
+               ? stay->seconds * fmax(1 - waits->left_out_s[at] / waits->passive_s[at], 0)
+               : stay->seconds;
 }

@@ -6,3 +6,6 @@
 
 /* Moves them from the categories' `seconds` to their `left_out_s`. Needs all threads. */
 void leave_out_bystanders(struct model *model);
+
+/* What remains of a stay in that category. */
+double counted_seconds(const struct model *model, const struct stay *stay, unsigned category);

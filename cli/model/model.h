@@ -185,6 +185,7 @@ struct thread_share {
 struct thread_waits {
     float working_s, joining_s;
     float passive_s[CORE_CATEGORY_COUNT - FIRST_PASSIVE_CATEGORY];
+    float left_out_s[CORE_CATEGORY_COUNT - FIRST_PASSIVE_CATEGORY];
 };
 
 /* Where the wall time went, whatever the metric. The two arrays add up to the lives of all threads. */

@@ -4,6 +4,7 @@
 #include "cli/base/numbers.h"
 #include "cli/model/names.h"
 #include "cli/model/selection.h"
+#include "cli/views/causes.h"
 #include "cli/views/views.h"
 
 /* Less is the rounding of floats. */
@@ -16,6 +17,11 @@ static double sum_of(const double seconds[MAX_CATEGORIES])
     for (size_t i = 0; i < MAX_CATEGORIES; i++)
         sum_s += seconds[i] > NEGLIGIBLE_S ? seconds[i] : 0;
     return sum_s;
+}
+
+double category_seconds(const struct model *model, unsigned category)
+{
+    return model->categories.seconds[category] > NEGLIGIBLE_S ? model->categories.seconds[category] : 0;
 }
 
 double categories_total_s(const struct model *model)
@@ -53,7 +59,7 @@ char *describe_category_limits(const struct model *model)
     if (model->method.mode == MODE_PROFIL)
         return copy_string("Without stacks, time in libc and the kernel counts for no caller.");
     if (measures_wall_time(model))
-        return copy_string("Page faults count as code here, and reads of pipes as files.");
+        return copy_string("Page faults and waits outside libc may count as code here.");
     return NULL;
 }
 
@@ -68,22 +74,32 @@ static const char *main_library(const struct model *model)
     return NULL;
 }
 
+static const char *main_function(const struct model *model, const cause_list *causes, unsigned category)
+{
+    FOR_EACH (cause, *causes)
+        if (cause->category == category && cause->weight > model->categories.seconds[category] / 2)
+            return function_name(model, cause->function);
+    return NULL;
+}
+
 void categories_view(const struct view_request *request, struct table *table)
 {
     const struct model *model = request->model;
     double total_s = categories_total_s(model);
     SCOPED char *counted = describe_counted_time(model), *limits = describe_category_limits(model);
+    SCOPED cause_list causes = causes_by_category(model);
     bool leaves_out = sum_of(model->categories.left_out_s) > 0;
 
     ADD_COLUMNS(table, {"category", COLUMN_TEXT}, {"time_s", COLUMN_SECONDS}, {"pct", COLUMN_PERCENT},
                 {"left_out_s", COLUMN_SECONDS, !leaves_out}, {"mostly", COLUMN_NAME});
     for (size_t i = 0; total_s > 0 && i < all_categories()->count; i++) {
-        double time_s = model->categories.seconds[i] > NEGLIGIBLE_S ? model->categories.seconds[i] : 0,
-               left_out_s = model->categories.left_out_s[i];
+        double time_s = category_seconds(model, i), left_out_s = model->categories.left_out_s[i];
         if (time_s > 0 || left_out_s > NEGLIGIBLE_S)
             ADD_CELLS(table, text_cell(category_at(i)->name), real_cell(time_s),
                       real_cell(100 * time_s / total_s), real_cell(left_out_s),
-                      text_cell(i == CATEGORY_LIBRARIES ? main_library(model) : NULL));
+                      text_cell(i == CATEGORY_LIBRARIES ? main_library(model)
+                                : time_s > 0            ? main_function(model, &causes, i)
+                                                        : NULL));
     }
     table_sort(table, "time_s", "left_out_s");
     table->footnote = intern_and_free(

@@ -3,6 +3,8 @@
 
 #include "cli/model/model.h"
 
+double category_seconds(const struct model *model, unsigned category);
+
 /* What the percentages are of. */
 double categories_total_s(const struct model *model);
 

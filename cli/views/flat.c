@@ -57,9 +57,12 @@ void lines_view(const struct view_request *request, struct table *table)
                   share_cell(model, line->self),
                   samples_cell(&model->functions.items[line->function], line->samples));
     table_sort(table, "self", "samples");
-    if (table_rows(table) && table_cell(table, 0, "file").kind == CELL_EMPTY)
+    if (table_rows(table) && table_cell(table, 0, "file").kind == CELL_EMPTY &&
+        table_cell(table, 0, "samples").kind != CELL_EMPTY)
         table->footnote =
             "Code without a file has no line information: build it with -g, or install its debug symbols.";
+    else if (table_rows(table) && table_cell(table, 0, "file").kind == CELL_EMPTY)
+        table->footnote = "Rows in brackets are no code. 'hotbin annotate' shows the lines that led to them.";
 }
 
 /* Named after its folder; two folders of one name are told apart by number. */

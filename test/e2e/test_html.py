@@ -106,7 +106,7 @@ class HtmlOfThreads(PageCase):
         self.assertEqual(first["function"], "shared_leaf")
         self.assertAlmostEqual(seconds(first["self time"]), team().functions("self")["shared_leaf"], delta=0.001)
         self.assertLess(browser.each("#heaviest-table tbody tr", "e.getBoundingClientRect().bottom")[2], 800)
-        self.assertAlmostEqual(sum(map(percent, browser.texts(".split:nth-child(2) .legend b"))), 100, delta=0.5)
+        self.assertAlmostEqual(sum(map(percent, browser.texts("#split-card .split:nth-child(2) .legend b"))), 100, delta=0.5)
         self.assertEqual(browser.texts("#stack-table td.name")[-2:], ["first_only", "shared_leaf"])
         self.assertEqual(browser.texts(".finding"), [row["finding"] for row in team().rows("findings")])
 
@@ -363,6 +363,15 @@ class HtmlOfOtherProfiles(PageCase):
         texts = self.visit_every_section()
         self.assertRegex(texts["Overview"], r"(?s)Where the events went.*PAGE-FAULTS, summed over threads\s+[\d,]+ events")
         self.assertIn("Counted events", texts["Functions"])
+
+    def test_the_bar_and_blocked_stacks_are_those_of_the_report(self):
+        profile = record(build("programs/every_second.c"), "sleeps_once")
+        browser.open(export(profile, "--metric", "blocked"))
+        first = profile.rows("categories")[0]
+        self.assertEqual(browser.texts("#categories-card .legend span")[0], f"{first['category']}, most in sleeps_once")
+        self.assertAlmostEqual(percent(browser.texts("#categories-card .legend b")[0]), float(first["pct"]), delta=0.1)
+        self.assertIn("sleeps_once", browser.texts("#stack-table td.name"))
+        self.visit_every_section()
 
     def test_wall_time_is_not_called_cpu_time(self):
         browser.open(export(record("sleep", 0.1, options=["--source", "wall"])))

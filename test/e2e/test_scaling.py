@@ -114,7 +114,7 @@ class Threads(ScalingCase):
         self.check_sums(runs[2], runs[1], 0.25)
         losses = self.losses(*runs)
         self.statistical.assertAlmostEqual(losses["serial_work"], 0.075, delta=TOLERANCE_S)
-        self.statistical.assertAlmostEqual(losses["[blocked]"], 0.06, delta=TOLERANCE_S)
+        self.statistical.assertAlmostEqual(losses["main"], 0.06, delta=TOLERANCE_S)
 
     def test_own_threads_that_come_and_go_are_workers_though_they_sleep(self):
         small, large = (on_threads(count, "serial=0.1", "asleep=0.2", JOINS=1, HELPER=1) for count in (2, 8))

@@ -130,7 +130,7 @@ void print_listing(const struct listing *listing, FILE *stream)
     SCOPED char *weight = format_weight(listing, listing->self), *samples = format_count(listing->samples);
     SCOPED char *figures =
         format_string("%s %s in its own and inlined code: %.1f%% of %s, %s sample%s. Shares are of "
-                      "that; calls are not in it.",
+                      "that; calls, page faults and waits are not in it.",
                       *weight ? weight : "0", listing->model->metric.unit->name,
                       model->total > 0 ? 100 * listing->self / model->total : 0,
                       selects_stacks(&model->options) ? "the selection" : "the profile", samples,

@@ -63,12 +63,40 @@ static void note_empty_selection(struct match *match, const struct model *model)
                 model->folder, filters));
 }
 
+/* Whether a fair part of its time in the kernel or blocked has no stack, because none was taken. */
+static bool lacks_leaves(const struct model *model)
+{
+    const double *seconds = whole_model(model)->categories.seconds;
+
+    return !whole_model(model)->stays.count && has_other_time(model) &&
+           seconds[CATEGORY_KERNEL] + seconds[CATEGORY_UNSEEN] > 0.05 * whole_model(model)->wall_s;
+}
+
+static void note_leaves(struct match *match)
+{
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct model *model = match->models[side], *other = match->models[!side];
+        if (lacks_leaves(model) && other->stays.count && !is_filtered(model))
+            match_note(
+                match, NOTE_INFO,
+                format_string("%s has no stacks for its time in the kernel or blocked, so callers' totals "
+                              "and categories such as files lack that time.",
+                              model->folder));
+        if (measures_wall_time(model) && !measures_wall_time(other))
+            match_note(match, NOTE_WARNING,
+                       format_string("%s was run with '--source wall', where functions have the time that is "
+                                     "[kernel] and [blocked] in the other. Compare them with --total.",
+                                     model->folder));
+    }
+}
+
 void note_caveats(struct match *match)
 {
     const struct process_record *a = &match->models[BEFORE]->method, *b = &match->models[AFTER]->method;
 
     note_counts(match);
     note_endings(match);
+    note_leaves(match);
     note_empty_selection(match, match->models[BEFORE]);
     note_empty_selection(match, match->models[AFTER]);
     if (a->mode != b->mode || a->bucket_bytes != b->bucket_bytes)

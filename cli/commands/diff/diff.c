@@ -22,7 +22,7 @@ enum { VIEW, FORMAT, TOP, FUNCTION, TOTAL, FAIL_ABOVE, FILTERS };
 
 static const struct option_spec options[] = {
     [VIEW] = {"view", "VIEW",
-              "functions, mpi or regions; by default text has all three, and csv and json the first"},
+              "functions, categories, mpi or regions; by default text has all, and csv and json the first"},
     [FORMAT] = {"format", "FORMAT", "text (the default), csv or json"},
     [TOP] = {"top", "N", "only the N largest changes; 0 for all, which is the default of csv and json"},
     [FUNCTION] = {"function", "TEXT", "only functions with this in their name"},
@@ -44,6 +44,8 @@ static const struct section {
     const char *if_empty, *caption;
 } sections[] = {
     {"functions", diff_functions, 15, "Neither profile has samples that pass the filters."},
+    {"categories", diff_categories, 8, "Neither profile knows the time of what is selected.",
+     "Wall time by category, summed over the threads that work:"},
     {"mpi", diff_mpi, 8, "Neither profile has MPI calls.",
      "Elapsed seconds in MPI calls, summed over ranks:"},
     {"regions", diff_regions, 8, "Neither profile has regions.",
@@ -165,7 +167,9 @@ static void print_text_section(const struct diff_request *request, const struct 
         request->compares_totals && section == sections ? "With callees:" : section->caption;
     SCOPED_TABLE table = {0};
 
-    section->build(request, &table);
+    section->build(
+        &(struct diff_request){request->match, request->function, request->compares_totals, !is_chosen},
+        &table);
     if (top)
         table_keep_first(&table, top == ANY ? section->text_rows : (size_t)top);
     add_signs(&table);
@@ -215,10 +219,10 @@ static struct match load_both(const struct arguments *arguments)
 
 static const char *describe_noise(const struct match *match, const struct section *section)
 {
-    if (section != sections)
+    if (section != sections && section->build != diff_categories)
         return "These times are measured, not sampled. Noise between runs remains: to see how much, compare "
                "two runs of one build.";
-    if (has_ranges(match))
+    if (has_ranges(match) || section != sections)
         return "Sampling alone gives a change up to 'noise' 19 times in 20. Noise between runs comes on top: "
                "to see how much, compare two runs of one build.";
     if (selects_stacks(&match->models[AFTER]->options))
@@ -232,10 +236,13 @@ static void print_text(const struct diff_request *request, const struct section 
                        long top)
 {
     struct terminal terminal = terminal_for(stdout);
+    /* In these metrics most changes are in [blocked], and the categories say whose they are. */
+    bool explains_waits = chosen == sections && !request->function &&
+                          request->match->models[AFTER]->metric.parts & PART_BLOCKED;
 
     print_heading(request->match, &terminal);
     for (const struct section *section = sections; section < sections + COUNT_OF(sections); section++)
-        if (shows_all || section == chosen)
+        if (shows_all || section == chosen || (section->build == diff_categories && explains_waits))
             print_text_section(request, section, section == chosen, top);
     putchar('\n');
     print_note_list(request->match->notes.items, request->match->notes.count, NOTE_INFO, &terminal);
@@ -260,7 +267,7 @@ int diff_main(char **words)
         fail("the %s view has no rows of functions, so --function and --total do not apply to it.",
              section->name);
     struct match match = load_both(&arguments);
-    if (section != sections)
+    if (section != sections && section->build != diff_categories)
         warn_of_unfollowed_options(match.models[AFTER], find_view(section->name), "view");
     const struct diff_request request = {&match, values[FUNCTION], values[TOTAL] != NULL};
     struct growth growth = section->build(&request, &table);

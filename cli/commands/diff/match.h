@@ -34,10 +34,10 @@ struct match {
     VECTOR(struct note) notes;
 };
 
-/* Nothing says how far a metric that was not sampled is off in one function. */
+/* Nothing says how far a metric that a subject offers is off in one function. */
 static inline bool has_ranges(const struct match *match)
 {
-    return is_sampled(&match->models[BEFORE]->metric) && is_sampled(&match->models[AFTER]->metric);
+    return match->models[BEFORE]->metric.parts && match->models[AFTER]->metric.parts;
 }
 
 /* Each side's self times add up to its model's total. */

@@ -4,17 +4,27 @@
 
 #include "cli/commands/diff/noise.h"
 #include "cli/model/selection.h"
+#include "cli/views/categories.h"
+#include "cli/views/causes.h"
 #include "cli/views/views.h"
+
+/* A timer that overruns, or a flag that thins buckets, makes one sample stand for several periods. */
+static double weight_per_sample(const struct model *model)
+{
+    const struct model *sampled = is_sampled(&model->metric) ? model : whole_model(model);
+
+    return fmax(sampled->metric.period,
+                sampled->counted_samples ? sampled->sampled_total / (double)sampled->counted_samples : 0);
+}
 
 static struct estimate estimate_of(const struct model *model, double value)
 {
-    /* A timer that overruns, or a flag that thins buckets, makes one sample stand for several periods. */
-    double mean = model->counted_samples ? model->sampled_total / (double)model->counted_samples : 0;
     /* Which stacks the samples meet is itself a matter of chance. */
     double whole = selects_stacks(&model->options) ? INFINITY : model->total;
 
-    return (struct estimate){value, whole, fmax(model->metric.period, mean),
-                             is_time(&model->metric) ? 0 : (double)model->thread_count};
+    return (struct estimate){
+        value, whole, model->metric.parts & PART_SAMPLED ? weight_per_sample(model) : model->metric.period,
+        is_time(&model->metric) ? 0 : (double)model->thread_count};
 }
 
 static struct growth sampled_growth(const struct match *match, const char *subject,
@@ -121,6 +131,73 @@ struct growth diff_functions(const struct diff_request *request, struct table *t
     return !request->function         ? total_growth(match)
            : request->compares_totals ? largest
                                       : sampled_growth(match, "the sum of these functions", sums);
+}
+
+/* The function that has more than half of a category's change, or NULL. */
+static const char *main_cause(const struct match *match, const cause_list causes[SIDES], unsigned category,
+                              double change_s)
+{
+    SCOPED double *changes_s = allocate(match->functions.count, sizeof *changes_s);
+
+    for (enum side side = BEFORE; side < SIDES; side++)
+        FOR_EACH (cause, causes[side])
+            if (cause->category == category)
+                changes_s[match->row_of[side][cause->function]] +=
+                    side == AFTER ? cause->weight : -cause->weight;
+    size_t most = 0;
+    for (size_t row = 1; row < match->functions.count; row++)
+        most = changes_s[row] / change_s > changes_s[most] / change_s ? row : most;
+    return changes_s[most] / change_s > 0.5 ? match->functions.items[most].name : NULL;
+}
+
+/* Files and locks are partly timed, and so are known better than this says. */
+static struct estimate estimate_of_category(const struct model *model, unsigned category)
+{
+    bool is_timed = !model->method.event_is_clock ||
+                    (!measures_wall_time(model) && is_passive(category) && category != CATEGORY_IDLE);
+
+    return (struct estimate){category == NO_CATEGORY ? categories_total_s(model)
+                                                     : category_seconds(model, category),
+                             selects_stacks(&model->options) ? INFINITY : categories_total_s(model),
+                             is_timed ? blocked_metric().period : weight_per_sample(model)};
+}
+
+/* NO_CATEGORY stands for all. */
+static struct growth category_growth(const struct match *match, unsigned category)
+{
+    struct estimate before = estimate_of_category(match->models[BEFORE], category),
+                    after = estimate_of_category(match->models[AFTER], category);
+
+    return (struct growth){"the wall time", before.value, after.value, noise_between(before, after)};
+}
+
+struct growth diff_categories(const struct diff_request *request, struct table *table)
+{
+    const struct match *match = request->match;
+    const struct model *before = match->models[BEFORE], *after = match->models[AFTER];
+    cause_list causes[SIDES] = {causes_by_category(before), causes_by_category(after)};
+    struct growth whole = category_growth(match, NO_CATEGORY);
+
+    ADD_COLUMNS(table, {"category", COLUMN_TEXT});
+    add_growth_columns(table, COLUMN_SECONDS);
+    ADD_COLUMNS(table, {"noise", COLUMN_SECONDS, .is_optional = true}, {"verdict", COLUMN_TEXT},
+                {"mostly", COLUMN_NAME});
+    for (unsigned i = 0; i < all_categories()->count; i++) {
+        struct growth growth = category_growth(match, i);
+        double change_s = growth.after - growth.before;
+        bool is_noise = fabs(change_s) <= growth.noise;
+        if (growth.before + growth.after <= 0 ||
+            (request->wants_only_changes && (is_noise || fabs(change_s) < 0.02 * whole.before)))
+            continue;
+        ADD_CELLS(table, text_cell(category_at(i)->name));
+        add_growth_cells(table, growth);
+        ADD_CELLS(table, real_cell(growth.noise), text_cell(verdict_of(growth, true)),
+                  text_cell(is_noise ? NULL : main_cause(match, causes, i, change_s)));
+    }
+    sort_by_size_of_change(table);
+    free(causes[BEFORE].items);
+    free(causes[AFTER].items);
+    return whole;
 }
 
 struct pair {

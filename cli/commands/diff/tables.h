@@ -1,4 +1,4 @@
-/* Two profiles' functions, MPI calls or regions side by side, with the largest change first. */
+/* Two profiles' functions, categories, MPI calls or regions side by side, with the largest change first. */
 #pragma once
 
 #include "cli/commands/diff/match.h"
@@ -8,6 +8,7 @@ struct diff_request {
     const struct match *match;
     const char *function; /* Part of a name, or NULL. */
     bool compares_totals;
+    bool wants_only_changes; /* Of the categories, which then stand beside other tables. */
 };
 
 /* What --fail-above judges. */
@@ -18,7 +19,7 @@ struct growth {
 
 /* Each fills its table, and returns the sum or the row that stands for it. */
 typedef struct growth diff_function(const struct diff_request *request, struct table *table);
-diff_function diff_functions, diff_mpi, diff_regions;
+diff_function diff_functions, diff_categories, diff_mpi, diff_regions;
 
 /* Of all rows together. */
 struct growth total_growth(const struct match *match);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/commands/scaling/calls.h"
+#include "cli/commands/scaling/leaves.h"
 #include "cli/commands/scaling/serial.h"
 #include "cli/findings/rules.h"
 #include "cli/views/views.h"
@@ -52,7 +53,7 @@ static bool *find_idle_nodes(const struct model *model)
     return is_idle;
 }
 
-/* Returns the entry of [kernel], which is the root's if there is none. */
+/* Returns the entry of the [kernel] that has no stack, which is the root's if there is none. */
 static uint32_t book_samples(struct ledger *ledger)
 {
     const struct model *model = ledger->model;
@@ -71,7 +72,9 @@ static uint32_t book_samples(struct ledger *ledger)
         entry->sampled_s += is_startup ? 0 : charge->weight;
         entry->leading_s += role == ROLE_LEADER ? charge->weight : 0;
         ledger->is_led[charge->node] |= role == ROLE_LEADER;
-        kernel = charge->place == model->remainder_places[REMAINDER_KERNEL] ? charge->node : kernel;
+        if (charge->place == model->remainder_places[REMAINDER_KERNEL] &&
+            is_remainder(node_function(model, charge->node)))
+            kernel = charge->node;
     }
     for (size_t i = model->nodes.count - 1; i > 0; i--)
         ledger->is_led[model->nodes.items[i].parent] |= ledger->is_led[i];
@@ -115,7 +118,7 @@ static void mark_serial_threads(struct ledger *ledger, uint32_t kernel, const bo
     for (uint32_t i = 1; i < ledger->model->nodes.count; i++) {
         struct entry *entry = &ledger->entries.items[i];
         double members_s = entry->time_s[CAUSE_WORK] - entry->leading_s;
-        /* The kernel's time has no stack. What the leader has more than a member is taken to be serial. */
+        /* Of this, what the leader has more than a member is taken to be serial. */
         if (i == kernel && workers->leader_joins && workers->seen_count > workers->seen_ranks)
             entry->alone_s += fmax(entry->leading_s - members_s * workers->seen_ranks /
                                                           (workers->seen_count - workers->seen_ranks),
@@ -167,7 +170,7 @@ static void charge_serial_threads(struct ledger *ledger, double others)
     }
 }
 
-static void book_idle_time(struct ledger *ledger, uint32_t kernel, uint32_t no_cpu)
+static void book_idle_time(struct ledger *ledger, const bool *is_parallel, uint32_t kernel, uint32_t no_cpu)
 {
     const struct workers *workers = ledger->workers;
     double room_s = workers->seen_count * ledger->model->wall_s,
@@ -195,10 +198,12 @@ static void book_idle_time(struct ledger *ledger, uint32_t kernel, uint32_t no_c
     double rest_s = fmax(room_s - booked_s(ledger), 0), lock_s = fmin(rest_s, waits.lock_s),
            team_s = fmin(rest_s, waits.all_s) - lock_s;
     rest_s -= lock_s + team_s;
-    *queue_s += take(&rest_s, (threads - 1) * held_up_s);
+    double known_s = book_blocked_time(ledger, is_parallel, fmax(rest_s, 0));
+    rest_s -= known_s;
+    ledger->entries.items[no_cpu].time_s[CAUSE_NO_CPU] += take(&rest_s, (threads - 1) * held_up_s);
     /* Members' work that does not fill the time is imbalance. Beyond it, nobody worked. */
     double busy_s = fmax(leading_s, alone_s + workers->members_busy_s),
-           nobody_s = fmax(room_s - workers->absent_s - threads * busy_s, 0),
+           nobody_s = fmax(room_s - workers->absent_s - threads * busy_s - known_s, 0),
            blocked_s = threads > 1 && !workers->has_runtime ? fmin(rest_s, nobody_s) : rest_s;
     add_row(ledger, "[OpenMP lock]", CAUSE_LOCKS, lock_s);
     add_row(ledger, TEAM_WAIT_NAME, CAUSE_IMBALANCE, team_s);
@@ -215,7 +220,7 @@ struct ledger open_ledger(const struct model *model, const struct workers *worke
     book_calls(&ledger, is_parallel);
     charge_serial_ranks(&ledger);
     mark_serial_threads(&ledger, kernel, is_parallel);
-    book_idle_time(&ledger, kernel, book_clocks(&ledger));
+    book_idle_time(&ledger, is_parallel, kernel, book_clocks(&ledger));
     find_uneven_function(&ledger);
     return ledger;
 }

@@ -231,17 +231,17 @@ static char *describe_cause(const struct study *study, enum cause cause, struct 
         return format_string(
             "Communication: time in MPI that is not known to be a wait for a late rank, in %s.", list);
     case CAUSE_LOCKS:
-        return copy_string(
-            "Locks: threads wait for critical sections, locks or their turn in an ordered loop.");
+        return format_string(
+            "Locks: threads wait for critical sections, locks or their turn in an ordered loop, in %s.",
+            list);
     case CAUSE_STARTUP:
         return format_string("Starting and ending, which more workers do not speed up: %s.", list);
     case CAUSE_NO_CPU:
         return copy_string("No CPU: workers were ready to run, but had to wait for a CPU.");
     default:
-        return copy_string(measures_wall_time(study->runs.items->model)
-                               ? "Blocked: workers sleep until another thread or process lets them go on."
-                               : "Blocked: workers sleep, as for a file, a lock or a timer. Runs with "
-                                 "'--source wall' show where.");
+        return measures_wall_time(study->runs.items->model)
+                   ? copy_string("Blocked: workers sleep until another thread or process lets them go on.")
+                   : format_string("Blocked: workers sleep, as for a file, a pipe or a timer, in %s.", list);
     }
 }
 

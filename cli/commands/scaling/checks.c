@@ -36,6 +36,9 @@ char *find_unfit_run(const struct study *study)
         char *unfinished = find_unfinished(run);
         if (unfinished)
             return unfinished;
+        if (metric->parts == PART_BLOCKED)
+            return copy_string("scaling divides all of the wall time, and has blocked time as a cause. Leave "
+                               "--metric out, and see '--view causes'.");
         if (!is_time(metric) || !is_sampled(metric))
             return format_string(
                 "scaling accounts for time, and the weights of %s are %s. Use runs without --event, "

@@ -26,6 +26,7 @@ struct entry {
     double sampled_s; /* What samples gave for it; 0 if its time comes from clocks. */
     double leading_s; /* The leaders' part. */
     double alone_s;   /* One thread's time, while the others of its rank had nothing to do. */
+    bool is_blocked;  /* It has the waits that its node caused, and none of its samples. */
 };
 
 struct ledger {

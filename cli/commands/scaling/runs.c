@@ -7,6 +7,7 @@
 #include "cli/commands/scaling/causes.h"
 #include "cli/commands/scaling/checks.h"
 #include "cli/commands/scaling/jobs.h"
+#include "cli/commands/scaling/leaves.h"
 #include "cli/model/load.h"
 #include "cli/model/selection.h"
 
@@ -49,8 +50,13 @@ static void load_job(struct study *study, const char *folder, const struct job *
     if (job->command)
         name = intern_and_free(&study->strings, job->step ? format_string("%s step %u", name, job->step)
                                                           : format_string("%s pid %ld", name, job->pid));
-    struct model *model = load_profile(folder, &options);
-    PUSH(study->runs, {name, whole_of(model), model});
+    /* Every second of every worker is in a row already. */
+    if (options.metric_name && strcasecmp(options.metric_name, "wall") == 0)
+        options.metric_name = NULL;
+    struct model *model = load_profile(folder, &options), *whole = whole_of(model);
+    fold_kernel_time(model);
+    fold_kernel_time(whole);
+    PUSH(study->runs, {name, whole, model});
 }
 
 static void load_runs(struct study *study, const struct study_request *request)

@@ -6,6 +6,7 @@
 
 #include "cli/commands/diff/match.h"
 #include "cli/commands/scaling/bookkeeping.h"
+#include "cli/commands/scaling/leaves.h"
 #include "cli/model/selection.h"
 #include "cli/model/tree.h"
 
@@ -126,6 +127,7 @@ static double *find_selected_shares(const struct ledger *ledger, const struct mo
     const struct model *model = ledger->model;
     SCOPED uint64_t *paths = hash_paths(model), *selected_paths = hash_paths(selected);
     double *shares = allocate(ledger->entries.count, sizeof *shares);
+    SCOPED double *blocked_s = sum_blocked_time(model), *selected_blocked_s = sum_blocked_time(selected);
     SCOPED struct map by_path = {0};
 
     for (uint32_t i = 1; i < selected->nodes.count; i++)
@@ -136,7 +138,9 @@ static double *find_selected_shares(const struct ledger *ledger, const struct mo
         if (at == NOT_FOUND || (entry->leaf && selected->options.module))
             continue;
         const struct node *whole = &model->nodes.items[entry->node], *part = &selected->nodes.items[at];
-        if (!entry->leaf)
+        if (entry->is_blocked)
+            shares[i] = blocked_s[entry->node] > 0 ? selected_blocked_s[at] / blocked_s[entry->node] : 0;
+        else if (!entry->leaf)
             shares[i] = whole->self > 0 ? part->self / whole->self : 0;
         else if (whole->total > 0)
             shares[i] = part->total / whole->total;

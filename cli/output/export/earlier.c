@@ -119,8 +119,8 @@ static size_t root_length(const char *line, const char *end)
 
 static bool is_usual_root(const char *name)
 {
-    return list_holds("[startup],[kernel],[unsampled]," PARTIAL_STACK_NAME "," NO_CALLERS_NAME
-                      ",_start,clone3,__clone3,clone,__clone,thread_start",
+    return list_holds("[startup],[kernel],[unsampled],[unseen],[waiting for a CPU]," PARTIAL_STACK_NAME
+                      "," NO_CALLERS_NAME ",_start,clone3,__clone3,clone,__clone,thread_start",
                       name) ||
            strstr(name, "+0x") || starts_with(name, "[unknown in ");
 }

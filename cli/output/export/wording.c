@@ -26,9 +26,14 @@ struct string_pool list_remarks(const struct model *model)
     struct string_pool remarks = {0};
     SCOPED char *filters = describe_filters(&model->options);
 
-    intern_and_free(&remarks,
-                    format_string("Estimated from %" PRIu64 " sample%s of %s.", model->samples,
-                                  plural(model->samples, "s"), sampled_metric(&model->method).quantity));
+    if (model->metric.parts == PART_BLOCKED)
+        intern(&remarks, "Estimated from timed calls and the kernel's clocks.");
+    else
+        intern_and_free(
+            &remarks,
+            format_string("Estimated from %" PRIu64 " sample%s of %s%s.", model->samples,
+                          plural(model->samples, "s"), sampled_metric(&model->method).quantity,
+                          model->metric.parts & PART_BLOCKED ? ", timed calls and the kernel's clocks" : ""));
     if (model->method.mode == MODE_PROFIL)
         intern(&remarks, "Profil mode keeps no call stacks, so callers and inclusive totals are unknown.");
     if (*filters)

@@ -10,6 +10,7 @@
 #include "cli/model/names.h"
 #include "cli/model/selection.h"
 #include "cli/output/text/render.h"
+#include "cli/views/categories.h"
 
 enum { SHORT_NAME_WIDTH = 56, LEAST_LIMIT = 100 };
 
@@ -122,6 +123,27 @@ static void write_metric(struct page *page)
     put_json(page, "\"hasTotals\":%s}", has_totals(page->model) ? "true" : "false");
 }
 
+static void write_categories(struct page *page)
+{
+    static const char *const tints[] = {
+        [TINT_OWN] = "own",         [TINT_LIBRARY] = "library", [TINT_PARALLEL] = "parallel",
+        [TINT_KERNEL] = "kernel",   [TINT_FILES] = "files",     [TINT_LOCKS] = "locks",
+        [TINT_WAITING] = "waiting", [TINT_OTHER] = "other"};
+    SCOPED char *counted = describe_counted_time(page->model),
+                *left_out = describe_left_out_time(page->model),
+                *limits = describe_category_limits(page->model);
+
+    put_json(page, "\"categories\":{\"counted\":");
+    put_text(page, counted);
+    put_json(page, "\"remarks\":[");
+    put_text(page, left_out);
+    put_text(page, limits);
+    put_json(page, "],\"tints\":{");
+    FOR_EACH (category, *all_categories())
+        put_json(page, "\"%s\":\"%s\"", category->name, tints[category->tint]);
+    put_json(page, "}}");
+}
+
 static void write_nodes(struct page *page)
 {
     put_json(page, "\"nodes\":[");
@@ -205,8 +227,8 @@ char *gather_page_data(const struct model *model, double scale)
 {
     /* The nodes, places and functions come after all that mention them. */
     static void (*const writers[])(struct page *) = {
-        write_metric,  write_samples, write_tables, write_subjects,  write_timeline,
-        write_sources, write_nodes,   write_places, write_functions, write_prunings};
+        write_metric,  write_categories, write_samples, write_tables,    write_subjects, write_timeline,
+        write_sources, write_nodes,      write_places,  write_functions, write_prunings};
     char *json;
     size_t bytes;
     struct page page = {model, open_memstream(&json, &bytes), .scale = scale};

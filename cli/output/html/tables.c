@@ -15,8 +15,13 @@ static const char *const type_names[] = {
 };
 
 static const struct shown_view core_views[] = {
-    {"summary", "run"}, {"findings", "overview"}, {"functions", "functions", .needs_added_columns = true},
-    {"threads", "run"}, {"processes", "run"},     {0},
+    {"summary", "run"},
+    {"findings", "overview"},
+    {"functions", "functions", .needs_added_columns = true},
+    {"categories", "overview"},
+    {"threads", "run"},
+    {"processes", "run"},
+    {0},
 };
 
 static void put_cell(struct page *page, struct cell cell)

@@ -5,7 +5,7 @@
 #include "cli/views/categories.h"
 #include "cli/views/views.h"
 
-enum { MAX_PARTS = 6, MAX_BAR_WIDTH = 80, MIN_BAR_WIDTH = 20, INDENT = 2 };
+enum { MAX_PARTS = 6, MAX_BAR_WIDTH = 80, MIN_BAR_WIDTH = 20, INDENT = 2, MOSTLY_WIDTH = 22 };
 
 /* The parts differ by their fill, so colour only adds to that. The last is for all the rest. */
 static void print_fill(const struct terminal *terminal, size_t part, long count)
@@ -35,8 +35,9 @@ static void make_room(const struct terminal *terminal, int *column, int width)
 static void print_key(const struct terminal *terminal, int *column, size_t part, const char *name, double pct,
                       const char *mostly)
 {
-    SCOPED char *module = clip_text(mostly, terminal->width / 2 - 8, "..");
-    SCOPED char *text = format_string(*mostly ? " %s %.0f%% (%s)" : " %s %.0f%%%s", name, pct, module);
+    SCOPED char *module = shorten_name(mostly, MOSTLY_WIDTH);
+    SCOPED char *text =
+        format_string(*mostly ? " %s %.0f%% (most in %s)" : " %s %.0f%%%s", name, pct, module);
 
     make_room(terminal, column, 1 + display_width(text));
     print_fill(terminal, part, 1);
@@ -86,7 +87,9 @@ void print_category_bar(const struct model *model, const struct terminal *termin
     for (size_t part = 0; part < parts; part++) {
         double pct = table_number(&table, part, "pct");
         print_key(terminal, &column, part, cell_string(table_cell(&table, part, "category")), pct,
-                  pct >= 10 ? cell_string(table_cell(&table, part, "mostly")) : "");
+                  pct >= 25 && terminal->width >= MAX_BAR_WIDTH
+                      ? cell_string(table_cell(&table, part, "mostly"))
+                      : "");
     }
     if (shown_pct < 99.5)
         print_key(terminal, &column, MAX_PARTS, "other", 100 - shown_pct, "");

@@ -7,6 +7,8 @@
 #include "cli/base/terminal.h"
 #include "cli/findings/findings.h"
 #include "cli/findings/next_command.h"
+#include "cli/model/bystanders.h"
+#include "cli/model/classify.h"
 #include "cli/model/description.h"
 #include "cli/model/names.h"
 #include "cli/model/notes.h"
@@ -14,7 +16,6 @@
 #include "cli/output/text/category_bar.h"
 #include "cli/output/text/output.h"
 #include "cli/output/text/render.h"
-#include "cli/views/categories.h"
 #include "cli/views/causes.h"
 #include "common/settings.h"
 
@@ -284,7 +285,7 @@ void print_short_view(const struct view_request *request, const char *name, FILE
 }
 
 /* A tree of addresses tells nobody anything, but their libraries do. */
-static bool is_mostly_unnamed(const struct model *model)
+static bool has_much_unnamed(const struct model *model)
 {
     double unnamed = 0, code = 0;
 
@@ -292,26 +293,12 @@ static bool is_mostly_unnamed(const struct model *model)
         unnamed += is_unnamed(function) ? function->self : 0;
         code += module_name(model, function->module) ? function->self : 0;
     }
-    return unnamed > code / 2;
-}
-
-/* The table of CPU time then shows the smaller part of the run. */
-static bool is_mostly_blocked(const struct model *model)
-{
-    double blocked_s = 0;
-
-    FOR_EACH (stay, model->stays)
-        blocked_s += stay->leaf == LEAF_BLOCKED ? stay->seconds : 0;
-    for (size_t i = 0; i < MAX_CATEGORIES; i++)
-        blocked_s -= i == CATEGORY_UNSEEN ? 0 : model->categories.left_out_s[i];
-    return has_other_time(model) && !model->options.metric && blocked_s > categories_total_s(model) / 2;
+    return unnamed > code / 4;
 }
 
 static const char *next_view(const struct model *model)
 {
-    if (is_mostly_blocked(model))
-        return "functions --metric wall";
-    if (is_mostly_unnamed(model) && !model->options.module)
+    if (has_much_unnamed(model) && !model->options.module)
         return "modules";
     FOR_EACH_SUBJECT_BACKWARDS (subject, next_view) {
         const char *view = model->options.whole ? NULL : subject->next_view(model);
@@ -333,6 +320,22 @@ static void print_what_to_try(const struct model *model, const struct findings *
         if (strcmp(findings->items[i].command, command) == 0)
             return;
     print_next_command(command, terminal);
+}
+
+/* The table of CPU time may show the smaller part of the run. */
+static void print_time_off_cpu(const struct model *model, const struct terminal *terminal)
+{
+    double blocked_s = 0;
+
+    FOR_EACH (stay, model->stays)
+        if (stay->leaf == LEAF_BLOCKED)
+            blocked_s += counted_seconds(model, stay, category_of(model, stay->node, stay->leaf, stay->kind));
+    if (!has_other_time(model) || model->options.metric || blocked_s <= model->total)
+        return;
+    SCOPED char *blocked = format_rough_duration(blocked_s);
+    SCOPED char *sentence =
+        format_string("These rows are CPU time. '--metric wall' adds %s blocked.", blocked);
+    print_wrapped(terminal, STYLE_PLAIN, "        ", sentence);
 }
 
 static void print_screen(const struct view_request *request, const struct findings *findings,
@@ -367,6 +370,8 @@ static void print_screen(const struct view_request *request, const struct findin
         fputs("No function with samples has that in its name.\n", stream);
     if (rest_pct >= 0.05)
         fprintf(stream, "%6.1f%% in other functions\n", rest_pct);
+    if (table_rows(&table))
+        print_time_off_cpu(model, &terminal);
     fputs(table_rows(&table) ? "\n" : "", stream);
     FOR_EACH_SUBJECT_BACKWARDS (subject, print_table)
         subject->print_table(request, &terminal);

@@ -100,14 +100,15 @@ function groupLegend(shown) {
 
 /**
  * Parts of a whole, side by side.
- * @param {(Group & {amount: number})[]} parts @param {number} whole @param {(amount: number) => string} format
+ * @param {(Group & {amount: number, label?: string})[]} parts @param {number} whole
+ * @param {(amount: number) => string} format
  */
 function stackedBar(parts, whole, format) {
     const shown = parts.filter(part => part.amount > 0),
         sum = sumOf(shown, part => part.amount);
     const tips = new Map(
-        shown.map(({name, colour, amount}) => [
-            element("span", {class: colour, style: `width: ${cssPercent(amount / whole)}`}),
+        shown.map(({name, colour, amount, label = ""}) => [
+            element("span", {class: colour, style: `width: ${cssPercent(amount / whole)}`}, label),
             [name, `${format(amount)} (${formatShare(amount / sum)})`],
         ]),
     );

@@ -61,6 +61,55 @@ function splitFigure(parts, format, caption) {
     return element("div.split", title, stackedBar(parts, whole, format), legend(shares));
 }
 
+/**
+ * A category takes the first colour of its tint that a larger one has not taken.
+ * @type {Record<string, string[]>}
+ */
+const tintColours = {
+    own: ["blue"],
+    library: ["mint", "cyan", "slate"],
+    parallel: ["orange"],
+    kernel: ["yellow"],
+    files: ["pear"],
+    locks: ["pink"],
+    waiting: ["grey", "slate", "striped", "cyan"],
+    other: ["striped", "grey", "slate"],
+};
+
+/** @param {Chosen} chosen */
+function categoriesCard(chosen) {
+    const leastShare = 0.01,
+        labelledShare = 0.1;
+    const {counted: whole, remarks: sentences, tints} = data.categories;
+    const rows = rowsOf("categories"),
+        total = sumOf(rows, row => row.time_s);
+    const shown = rows.filter(row => row.time_s >= leastShare * total);
+    const taken = new Set();
+    const parts = shown.map(row => {
+        const colours = tintColours[tints[row.category]];
+        const colour = colours.find(name => !taken.has(name)) ?? colours[0];
+        taken.add(colour);
+        return {
+            name: row.category + (row.mostly && row.pct >= 5 ? `, most in ${fitName(row.mostly, 32)}` : ""),
+            label: row.time_s >= labelledShare * total ? row.category : "",
+            colour,
+            amount: row.time_s,
+        };
+    });
+    const rest = total - sumOf(parts, part => part.amount);
+    if (rest >= total / 1000) parts.push({name: "other", label: "", colour: "hatched", amount: rest});
+    const about = [`The whole is ${whole}.`, ...sentences].filter(Boolean).join(" ");
+    const shares = parts.map(part => ({...part, value: formatShare(part.amount / total)}));
+    return (
+        total > 0 &&
+        card(
+            chosen,
+            {id: "categories", title: "Where the wall time went", about},
+            element("div.split", stackedBar(parts, total, formatSeconds), legend(shares)),
+        )
+    );
+}
+
 /** @param {Chosen} chosen @param {FuncSum[]} sums */
 function splitCard(chosen, sums) {
     const byGroup = groupBy(sums, sum => sum.func.group);
@@ -71,7 +120,7 @@ function splitCard(chosen, sums) {
     }));
     return card(
         chosen,
-        {id: "split", title: `Where the ${isClock ? "time" : summary.unit} went`, scope: "both"},
+        {id: "split", title: isClock ? "By module" : `Where the ${summary.unit} went`, scope: "both"},
         splitFigure(parts, formatWeight, `${measure}, summed over threads`) ||
             emptyNote("Nothing was measured."),
         subjects.map(subject => subject.split?.(chosen)),
@@ -104,7 +153,9 @@ function heaviestCard(chosen, sums) {
 function stackCard(chosen) {
     const mostFrames = 10;
     const leaves = hasStacks
-        ? sumFrames(chosen.slices).filter(({func, self}) => self && func.id >= 0 && func.kind !== "remainder")
+        ? sumFrames(chosen.slices).filter(
+              ({func, self, parent}) => self && func.id >= 0 && (func.kind !== "remainder" || parent?.parent),
+          )
         : [];
     if (!leaves.length) return null;
     /** @type {Frame[]} */
@@ -147,6 +198,7 @@ const overviewSection = {
         return [
             chosen.isFiltered && element("p.tiles-scope", scopeBadge(chosen, "none")),
             overviewTiles(),
+            categoriesCard(chosen),
             ...subjects.map(subject => subject.outline?.(chosen)),
             cardRow(
                 "uneven",

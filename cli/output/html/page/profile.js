@@ -43,6 +43,7 @@ const hasStacks = summary.mode === "stacks";
 const groups = {
     libraries: {name: "other modules", colour: "cyan"},
     kernel: {name: "kernel", colour: "yellow"},
+    blocked: {name: "blocked", colour: "slate"},
     rest: {name: "not in a function", colour: "grey"},
     narrow: {name: "too narrow to draw", colour: "striped"},
     pruned: {name: "pruned from this page", colour: "hatched"},
@@ -71,9 +72,11 @@ const allGroups = [...moduleGroups.values(), ...Object.values(groups)];
 function groupOf(name, module) {
     return module !== null
         ? (moduleGroups.get(module) ?? groups.libraries)
-        : name === "[kernel]"
+        : name === "[kernel]" || name === "[page fault]"
           ? groups.kernel
-          : groups.rest;
+          : name === "[blocked]" || name === "[unseen]"
+            ? groups.blocked
+            : groups.rest;
 }
 
 /** @type {Func[]} */
@@ -93,6 +96,11 @@ const prunedFunc = pseudoFunc("[pruned]", groups.pruned);
 /** @type {Map<string, string>} */
 const explanations = new Map([
     ["[kernel]", "System calls and page faults"],
+    ["[page fault]", "The kernel brings in or clears a page that its caller touched"],
+    ["[blocked]", "Off the CPU in the call above it"],
+    ["[unseen]", "Off the CPU, where no wrapper saw why"],
+    ["[waiting for a CPU]", "Ready to run, but without a CPU"],
+    ["[stopped]", "Stopped by a signal"],
     ["[unsampled]", "Thread time that no sample covers"],
     ["[lost]", "Samples that came late, had no room or were damaged"],
     ["[startup]", "CPU time before sampling began"],

@@ -7,6 +7,7 @@
  * @property {string} version
  * @property {number} weightUnit
  * @property {{quantity: string, sampled: string, hasTotals: boolean}} metric
+ * @property {{counted: string, remarks: (string | null)[], tints: Record<string, string>}} categories
  * @property {SliceData} whole
  * @property {LaneData[]} lanes
  * @property {number[]} nodes Flat: parent, function. The first is node 1, and parents come first.
