@@ -8,7 +8,7 @@
 
 #define FILE_MAGIC "HOTBIN\r\n"
 #define FILE_SUFFIX ".hotbin"
-enum { FILE_VERSION = 1, BLOCK_ALIGNMENT = 8 };
+enum { FILE_VERSION = 2, BLOCK_ALIGNMENT = 8 };
 
 enum file_form { FILE_IS_LIVE, FILE_IS_COMPACTED, FILE_IS_MERGED };
 

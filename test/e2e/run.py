@@ -1,16 +1,21 @@
 #!/usr/bin/env python3
 """Runs the end-to-end tests, or those whose name holds one of the arguments, and prints a count."""
+import io
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
 import unittest
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from harness import MissedTolerance
 
 SLOW_S = 5
 MOST_MEASURED_AGAIN = 5
+LANES = 2
+EXACT = {}  # The tests of each file without timed checks. Forked lanes inherit it.
 
 
 def name_of(test):
@@ -61,8 +66,58 @@ class Result(unittest.TextTestResult):
             super().addSkip(test, reason)
 
 
-def run(tests):
-    return unittest.TextTestRunner(resultclass=Result).run(tests)
+class Tally:
+    """What some runs came to. Unlike a Result, it can pass between processes."""
+
+    def __init__(self):
+        self.passed, self.missed, self.wrong, self.skipped, self.count = set(), set(), set(), {}, 0
+
+    def add(self, other):
+        self.passed |= other.passed
+        self.missed |= other.missed
+        self.wrong |= other.wrong
+        self.skipped.update(other.skipped)
+        self.count += other.count
+
+
+def run(tests, stream=None):
+    result, tally = unittest.TextTestRunner(stream, resultclass=Result).run(tests), Tally()
+    tally.passed, tally.missed, tally.wrong, tally.count = result.passed, result.missed, result.wrong, result.testsRun
+    tally.skipped = {test.id(): reason for test, reason in result.skipped}
+    return tally
+
+
+def tests_in(suite):
+    return [suite] if isinstance(suite, unittest.TestCase) else [test for part in suite for test in tests_in(part)]
+
+
+def is_timed(test):
+    """Whether the file of its class, or of one that it inherits from, has a check that chance can spoil."""
+    files = [Path(sys.modules[kind.__module__].__file__) for kind in type(test).__mro__[:-1]]
+    return any(file.name != "harness.py" and "statistical" in file.read_text() for file in files)
+
+
+def run_exact_module(name):
+    log = io.StringIO()
+    tally = run(unittest.TestSuite(EXACT[name]), log)
+    return tally, log.getvalue() if tally.wrong else log.getvalue().partition("\n---")[0].rstrip()
+
+
+def run_all(suite):
+    """Files without timed checks run side by side. The others then have the machine to themselves."""
+    tally, timed = Tally(), unittest.TestSuite()
+    for test in tests_in(suite):
+        if is_timed(test):
+            timed.addTest(test)
+        else:
+            EXACT.setdefault(type(test).__module__, []).append(test)
+    with ProcessPoolExecutor(LANES, multiprocessing.get_context("fork")) as lanes:
+        for part, log in lanes.map(run_exact_module, sorted(EXACT, key=lambda name: -len(EXACT[name]))):
+            print(log, file=sys.stderr, flush=True)
+            tally.add(part)
+    if timed.countTestCases():
+        tally.add(run(timed))
+    return tally
 
 
 def measure_again(result):
@@ -81,17 +136,17 @@ def main(words):
     loader = unittest.TestLoader()
     if words[:1] == ["--again"]:
         result = run(loader.loadTestsFromName(words[1]))
-        return 0 if result.passed and result.wasSuccessful() else 1
+        return 0 if result.passed and not result.missed and not result.wrong else 1
     loader.testNamePatterns = [f"*{word}*" for word in words] or None
-    result = run(loader.discover(Path(__file__).parent))
-    for test, reason in result.skipped:
-        print(f"skipped {test.id()}: {reason}")
+    result = run_all(loader.discover(Path(__file__).parent))
+    for name, reason in result.skipped.items():
+        print(f"skipped {name}: {reason}")
     passed = result.passed | measure_again(result)
     failed = (result.missed | result.wrong) - passed
     for name in sorted(failed):
         print(f"failed: {name}")
     print(f"{len(passed)} passed, {len(failed)} failed, {len(result.skipped)} skipped")
-    return 1 if failed or not result.testsRun else 0
+    return 1 if failed or not result.count else 0
 
 
 if __name__ == "__main__":

@@ -46,8 +46,8 @@ class Blame(TestCase):
         self.assertEqual((next(iter(found)), "mpi-time" in found), ("standstill", False))
         self.assertIn("MPI_Recv in main", found["standstill"]["evidence"])
 
-    def test_a_sleeper_is_told_of_wall_time_and_not_of_a_higher_rate(self):
-        self.assertIn("--source wall", findings(self.profile("sleep", 0.5))["few-samples"]["command"])
+    def test_a_sleeper_is_told_of_its_waits_and_not_of_a_higher_rate(self):
+        self.assertIn("--view blocked", findings(self.profile("sleep", 0.5))["few-samples"]["command"])
 
 
 class Slips(TestCase):
