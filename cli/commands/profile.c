@@ -180,39 +180,40 @@ static struct model *load_whole(const char *operand, struct load_options options
 }
 
 /* A name can be looked up only once all files are in, so the profile is read again if one narrows it. */
-static struct model *narrow(struct model *whole, struct load_options options)
+static struct load_options look_up_names(struct model *whole, struct load_options options)
 {
     options.metric = find_metric(whole, options.metric_name);
-    if (!options.metric && !options.module && !options.under)
-        return whole;
     if (options.under) {
         require_stacks(whole, "--under");
         options.under_keys = find_under_keys(whole, options.under);
     }
     options.whole = whole;
     options.census = whole->options.census;
-    struct model *model = load(whole->folder, &options);
-    if (options.under)
-        require_stacks(model, "--under");
-    return model;
+    return options;
 }
 
 void load_profiles(const char *const *operands, size_t count, const struct load_options *options,
                    struct model **models)
 {
+    SCOPED struct load_options *narrowed = allocate(count, sizeof *narrowed);
     bool knows_module = !options->module, knows_function = !options->under;
-    struct model *whole = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        whole = load_whole(operands[i], *options);
-        models[i] = narrow(whole, *options);
-        knows_module = knows_module || has_module(whole, options->module);
-        knows_function = knows_function || models[i]->options.under_keys.count;
+        models[i] = load_whole(operands[i], *options);
+        narrowed[i] = look_up_names(models[i], *options);
+        knows_module = knows_module || has_module(models[i], options->module);
+        knows_function = knows_function || narrowed[i].under_keys.count;
     }
-    if (whole && !knows_module)
-        fail_for_unknown_module(whole, options->module);
-    if (whole && !knows_function)
-        fail_for_unknown_function(whole, options->under);
+    if (count && !knows_module)
+        fail_for_unknown_module(models[count - 1], options->module);
+    if (count && !knows_function)
+        fail_for_unknown_function(models[count - 1], options->under);
+    for (size_t i = 0; i < count; i++) {
+        if (narrowed[i].metric || options->module || options->under)
+            models[i] = load(models[i]->folder, &narrowed[i]);
+        if (options->under)
+            require_stacks(models[i], "--under");
+    }
 }
 
 struct model *load_profile(const char *operand, const struct load_options *options)

@@ -84,7 +84,7 @@ enum frame_kind {
 };
 
 /* Rows that are no code. The file's own marks come first. */
-enum { MARK_NO_CALLERS = MARK_COUNT, MARK_UNKNOWN };
+enum { MARK_NO_CALLERS = MARK_COUNT, MARK_UNKNOWN, ALL_MARKS };
 
 /* What a frame of a stack stands for. Its file and line are those of its place. */
 struct function {

@@ -94,18 +94,14 @@ static uint32_t named_place(struct model *model, enum frame_kind kind, const cha
 
 uint32_t mark_place(struct model *model, uint32_t mark)
 {
-    static const char *const names[] = {PARTIAL_STACK_NAME,
-                                        "[hotbin]",
-                                        "[outside buckets]",
-                                        PAUSED_NAME,
-                                        "[OpenMP wait]",
-                                        "[OpenMP runtime]",
-                                        [MARK_NO_CALLERS] = NO_CALLERS_NAME,
-                                        UNKNOWN_NAME};
+    static const char *const names[] = {
+        PARTIAL_STACK_NAME, "[hotbin]", "[outside buckets]", PAUSED_NAME, [MARK_NO_CALLERS] = NO_CALLERS_NAME,
+        UNKNOWN_NAME};
 
-    return named_place(model,
-                       mark == MARK_OPENMP_WAIT || mark == MARK_OPENMP_RUNTIME ? FRAME_RUNTIME : FRAME_MARK,
-                       names[mark]);
+    FOR_EACH_SUBJECT (subject, runtime_marks)
+        if (subject->runtime_marks[mark])
+            return named_place(model, FRAME_RUNTIME, subject->runtime_marks[mark]);
+    return named_place(model, FRAME_MARK, names[mark]);
 }
 
 void names_init(struct model *model)

@@ -50,7 +50,8 @@ struct subject {
     /* Fails if the command line selects something of the subject's that the profile lacks. */
     void (*check_selection)(const struct model *model);
 
-    const struct span_kind *spans; /* What it adds to a trace. */
+    const struct span_kind *spans;    /* What it adds to a trace. */
+    const char *const *runtime_marks; /* Of all marks, the names of those that stand for its runtime. */
 
     /* Each of these lists ends with a row that has no name. */
     const struct category *categories;

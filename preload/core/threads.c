@@ -341,6 +341,8 @@ void threads_restart_in_child(void)
     for (struct sampled_thread *inherited = threads.running; inherited; inherited = inherited->next) {
         TELL_SUBJECTS(thread_disown, inherited);
         trigger_close_descriptor(inherited);
+        /* A handler may have forked inside a call, whose wrapper must then leave the old record alone. */
+        inherited->off_cpu.is_followed = false;
     }
     /* The other threads' memory is left as it is: freeing it would only slow the fork. */
     threads.running = threads.spares = NULL;

@@ -22,7 +22,7 @@ from page import html
 
 def sample():
     gap, period_ns = build("bench/gap.c", "-lpapi"), 250000
-    ours, papi, perf, dwarf = compare("One PAPI sample, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
+    ours, papi, perf, dwarf = compare("One PAPI sample, kernel, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
         "hotbin": printed(gap, "plain", period_ns, 0.1, env=hotbin(source="papi", period=period_ns)),
         "PAPI_overflow, empty handler": printed(gap, "papi", period_ns, 0.1, env=for_plain_papi()),
         "perf descriptor, empty handler": printed(gap, "perf", period_ns, 0.1),
@@ -34,6 +34,15 @@ def sample():
         "hotbin": printed(handler, 33, env=hotbin(source="timer")),
         "gperftools": printed(handler, int(signal.SIGPROF), env=gperftools(250))}, rounds=11)
     print(f"  hotbin costs {ours / theirs:.2f}x gperftools")
+
+
+def kernel():
+    spin = build("bench/gap.c", "-lpapi")
+    ours, without, plain = compare("The share of its time that a spinning thread loses at the default rate", "% ", {
+        "hotbin": printed(spin, "lost", 1, 0.4, env=hotbin(source="papi")),
+        "without the timer for kernel time": printed("setarch", "--uname-2.6", spin, "lost", 1, 0.4, env=hotbin(source="papi")),
+        "plain": printed(spin, "lost", 1, 0.4)}, rounds=15)
+    print(f"  hotbin adds {ours - plain:.2f}%, which is {(ours - plain) / (without - plain):.2f}x what samples of user time alone add")
 
 
 def start():
@@ -174,6 +183,6 @@ def many_ranks():
 
 
 if __name__ == "__main__":
-    for benchmark in (sample, overhead, start, mpi, files, openmp, regions, lsb, energy, lammps, memory, many_ranks, html):
+    for benchmark in (sample, kernel, overhead, start, mpi, files, openmp, regions, lsb, energy, lammps, memory, many_ranks, html):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()

@@ -52,4 +52,7 @@ const struct subject openmp_subject = {
     .print_figures = print_openmp_figures,
     .next_view = next_view,
     .spans = &openmp_spans,
+    .runtime_marks =
+        (const char *const[ALL_MARKS]){
+            [MARK_OPENMP_WAIT] = "[OpenMP wait]", [MARK_OPENMP_RUNTIME] = "[OpenMP runtime]"},
 };
