@@ -25,3 +25,13 @@ void blocking_wake(const struct blocking_call *call)
     if (source && source->wake)
         source->wake(call->thread);
 }
+
+void blocking_note_caller(struct sampled_thread *thread, uintptr_t return_address)
+{
+    struct frame site = {0, MODULE_MARK};
+
+    walk_recall(return_address - 1, &site, false);
+    thread->record->waiting_module = site.module;
+    thread->record->waiting_offset = site.offset;
+    thread->off_cpu.return_address = return_address;
+}

@@ -10,6 +10,7 @@
 #define BLOCKING_CALL(function, kind, can_be_cut_short) \
     ((struct blocking_call){current_thread, CALLER_FRAME(), function, kind, can_be_cut_short})
 
+void blocking_note_caller(struct sampled_thread *thread, uintptr_t return_address);
 void blocking_rest(const struct blocking_call *call);
 void blocking_wake(const struct blocking_call *call);
 
@@ -18,28 +19,27 @@ static ALWAYS_INLINE void blocking_begin(struct blocking_call *call)
     struct sampled_thread *thread = call->thread;
     struct thread_record *record = thread->record;
     struct off_cpu *off = &thread->off_cpu;
-    struct frame site = {0, MODULE_MARK};
+    uintptr_t return_address = cursor_from_frame(call->frame).pc;
 
     if (UNLIKELY(thread->trigger.rests_in_waits) && call->can_be_cut_short)
         blocking_rest(call);
     call->began_at_ns = fast_age_ns();
     if (UNLIKELY(!off->is_followed))
         return;
-    off->frame = NULL;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    off->return_address = cursor_from_frame(call->frame).pc;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (UNLIKELY(return_address != off->return_address || record->waiting_module == MODULE_MARK)) {
+        off->frame = NULL;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        blocking_note_caller(thread, return_address);
+    }
     off->frame = call->frame;
     if (UNLIKELY(call->began_at_ns >=
                  min_u64(off->stock_due_at_ns, off->walk_due_at_ns[call->kind == WAIT_FILE]))) {
         off_cpu_prepare(call);
+        blocking_note_caller(thread, return_address);
         call->began_at_ns = fast_age_ns();
     }
-    walk_recall(off->return_address - 1, &site, false);
     record->waiting_since_at_ns = call->began_at_ns;
     record->waiting_node = call->node;
-    record->waiting_module = site.module;
-    record->waiting_offset = site.offset;
     off->has_cut_call = false;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     record->waiting_kind = call->kind;

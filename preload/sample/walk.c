@@ -383,9 +383,22 @@ module_role walk_out_of(module_role role, struct cursor *cursor, struct stack_bo
     return role;
 }
 
+static inline void extend_trail(struct trail *trail, const struct walker *walker, struct rule rule)
+{
+    uintptr_t slot = walker->at.sp + (HAS_LINK_REGISTER ? rule.saved_extra : -(int)sizeof slot),
+              words = (slot - (uintptr_t)trail->frame) / sizeof slot;
+
+    if (trail->count >= MAX_TRAIL || words > UINT16_MAX || !is_trusted(walker, slot)) {
+        trail->count = MAX_TRAIL + 1;
+        return;
+    }
+    trail->words_above[trail->count] = words;
+    trail->return_addresses[trail->count++] = load_word(slot);
+}
+
 __attribute__((flatten)) bool walk_out_of_marked(const uint8_t *marks, size_t mark_count, uint8_t mark,
                                                  struct cursor *cursor, struct stack_bounds bounds,
-                                                 bool may_learn, struct frame *frame)
+                                                 bool may_learn, struct frame *frame, struct trail *trail)
 {
     enum { MAX_SKIPPED_FRAMES = 64 };
     struct walker walker = new_walker(*cursor, bounds, true);
@@ -405,5 +418,6 @@ __attribute__((flatten)) bool walk_out_of_marked(const uint8_t *marks, size_t ma
             *cursor = walker.at;
             return true;
         }
+        extend_trail(trail, &walker, site.rule);
     }
 }

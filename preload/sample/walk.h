@@ -44,8 +44,37 @@ bool walk_recall(uintptr_t address, struct frame *frame, bool may_learn);
  * that frame's role. */
 module_role walk_out_of(module_role role, struct cursor *cursor, struct stack_bounds bounds);
 
-/* The same for the modules whose number has `mark` in `marks`, and it gives the frame at which it stops.
- * Without `may_learn` it takes no lock and hardly any stack, and fails at an address that no walk has met.
- * With it, signals must be blocked. */
+enum { MAX_TRAIL = 12 };
+
+/* The return addresses that led a walk from a wrapper's frame, and where each lay. While they lie there, a
+ * walk from that frame would end in the same place. */
+struct trail {
+    uint32_t count; /* Above MAX_TRAIL if it cannot be followed. */
+    uint16_t words_above[MAX_TRAIL];
+    uintptr_t return_addresses[MAX_TRAIL];
+    const uintptr_t *frame;
+};
+
+static inline void trail_begin(struct trail *trail, const void *frame, struct stack_bounds bounds)
+{
+    trail->count = (uintptr_t)frame >= bounds.low && (uintptr_t)frame < bounds.high ? 1 : MAX_TRAIL + 1;
+    trail->frame = frame;
+    trail->words_above[0] = 1;
+    trail->return_addresses[0] = trail->frame[1];
+}
+
+/* Only for the frame that it began at, and on the same thread. */
+static inline bool trail_is_same(const struct trail *trail, const uintptr_t *frame)
+{
+    uintptr_t difference = frame[1] ^ trail->return_addresses[0];
+
+    for (uint32_t i = 1; i < trail->count; i++)
+        difference |= frame[trail->words_above[i]] ^ trail->return_addresses[i];
+    return !difference;
+}
+
+/* Like walk_out_of, for the modules whose number has `mark` in `marks`, and it gives the frame at which it
+ * stops. Without `may_learn` it takes no lock and hardly any stack, and fails at an address that no walk has
+ * met. With it, signals must be blocked. */
 bool walk_out_of_marked(const uint8_t *marks, size_t mark_count, uint8_t mark, struct cursor *cursor,
-                        struct stack_bounds bounds, bool may_learn, struct frame *frame);
+                        struct stack_bounds bounds, bool may_learn, struct frame *frame, struct trail *trail);

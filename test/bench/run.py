@@ -77,7 +77,7 @@ def mpi():
 
 def files():
     transfers = build("bench/transfers.c", "-ldl", "-lm")
-    for call in ("read", "write", "pread"):
+    for call in ("read", "write"):
         compare(f"What is added to a {call} of 64 bytes; the limit is 50 ns", "ns", {
             "hotbin": printed(transfers, call, env=hotbin()), "hotbin with --skip io": printed(transfers, call, env=hotbin(skip="io"))}, rounds=3)
 

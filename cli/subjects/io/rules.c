@@ -7,7 +7,7 @@
 #include "cli/subjects/io/model.h"
 #include "common/text.h"
 
-enum { SMALL_BYTES = 4096, MANY_CALLS = 1000 };
+enum { SMALL_BYTES = 3600 /* Just under the 4 KiB of stdio. */, MANY_CALLS = 1000 };
 
 /* What a byte costs even in large calls, through the page cache. */
 #define COPY_S_PER_BYTE 0.3e-9
@@ -209,7 +209,7 @@ static double share_of_small_calls(const struct io_model *io, const struct io_us
              count = totals->counts[READING] + totals->counts[WRITING];
 
     if (io->sites.items[use->site].figures.totals.calls < MANY_CALLS || count < 4 ||
-        bytes >= count * SMALL_BYTES * 0.9)
+        bytes >= count * SMALL_BYTES)
         return 0;
     return fmax(1 - (double)bytes * COPY_S_PER_BYTE / totals->time_s, 0);
 }

@@ -6,16 +6,14 @@
 extern const struct view io_views[];
 extern const struct rule io_rules[];
 
-/* Besides two readings of the clock. A call with a path also asks the kernel for the file's name. */
-enum { WRAPPER_NS = 20, NAMING_NS = 2000 };
+/* As `make bench` measures them. An open also asks the kernel what it has opened. */
+enum { WRAPPER_NS = 45, NAMING_NS = 1500 };
 
 static void add_overhead(const struct model *model, struct cost_tally *tally)
 {
     const struct io_model *io = io_of(model);
 
-    add_cost(tally, (double)io->timed_calls,
-             tally->measured.clock_read_ns ? 2 * tally->measured.clock_read_ns + WRAPPER_NS : 0,
-             2 * tally->usual.clock_read_ns + WRAPPER_NS);
+    add_cost(tally, (double)io->timed_calls, 0, WRAPPER_NS);
     FOR_EACH (file, io->files)
         add_cost(tally, (double)file->figures.totals.counts[OPENING], 0, NAMING_NS);
 }

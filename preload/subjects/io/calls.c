@@ -1,6 +1,7 @@
 #include "preload/subjects/io/calls.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -23,8 +24,8 @@ struct timing {
 };
 
 /* The time leaves out that of the calls inside this one, such as a handler's. */
-static ALWAYS_INLINE struct timing time_call(const struct host_call *host, struct io_thread *self,
-                                             enum wait_kind kind, bool can_be_cut_short)
+static struct timing time_call(const struct host_call *host, struct io_thread *self, enum wait_kind kind,
+                               bool can_be_cut_short)
 {
     struct blocking_call call = {current_thread, host->frame, host->next, kind, can_be_cut_short};
     uint64_t spent_before_ns = self ? self->spent_ns : 0;
@@ -44,51 +45,29 @@ static ALWAYS_INLINE struct timing time_call(const struct host_call *host, struc
     return timing;
 }
 
-/* Even a call that is not counted must not be cut short by the wall source. */
-static __attribute__((noinline)) long pass_on_safely(const struct host_call *host, enum wait_kind kind)
+long io_pass_on_safely(const struct host_call *host, enum wait_kind kind)
 {
     return current_thread && current_thread->trigger.rests_in_waits ? time_call(host, NULL, kind, true).result
                                                                     : pass_on(host);
 }
 
-static inline enum wait_kind kind_of_wait(uint32_t file)
+long io_call_again(const struct host_call *host, enum wait_kind kind, uint64_t *time_ns)
 {
-    return io_file_is_channel(file) ? WAIT_PIPE : WAIT_FILE;
+    struct timing timing = time_call(host, NULL, kind, true);
+
+    *time_ns += timing.time_ns;
+    return timing.result;
 }
 
-static ALWAYS_INLINE void count(const struct host_call *host, struct io_thread *self, struct timing timing,
-                                struct io_outcome outcome)
+static void count(const struct host_call *host, struct io_thread *self, struct timing timing,
+                  struct io_outcome outcome)
 {
     struct io_site site;
+    struct trail unused;
 
     self->last_ended_at_ns = timing.began_at_ns + timing.time_ns;
-    if (LIKELY(io_site_find(current_thread, host->frame, &site)))
-        io_count(current_thread, self, &site, outcome);
-}
-
-static __attribute__((noinline)) void count_other(const struct host_call *host, struct io_thread *self,
-                                                  struct timing timing, struct io_outcome outcome)
-{
-    count(host, self, timing, outcome);
-}
-
-static __attribute__((noinline)) struct timing
-time_other(const struct host_call *host, struct io_thread *self, enum wait_kind kind, bool can_be_cut_short)
-{
-    return time_call(host, self, kind, can_be_cut_short);
-}
-
-long io_transfer(const struct host_call *host, enum io_call call, enum io_direction direction, int descriptor)
-{
-    struct io_thread *self = io_thread_of(current_thread);
-
-    if (UNLIKELY(!self))
-        return pass_on_safely(host, WAIT_FILE);
-    struct known_descriptor known = descriptor_find(current_thread, descriptor);
-    struct timing timing = time_call(host, self, kind_of_wait(known.file), true);
-    uint32_t file = descriptor_confirm(current_thread, self, known, timing.began_at_ns);
-    count(host, self, timing, (struct io_outcome){file, call, direction, timing.result, timing.time_ns});
-    return timing.result;
+    if (io_site_find(current_thread, host->frame, &site, &unused))
+        io_count(current_thread, &site, outcome);
 }
 
 /* Two files share the time. Beside a pipe or a socket, a file is seldom what the call waits for. */
@@ -98,20 +77,18 @@ long io_copy(const struct host_call *host, enum io_call call, int from, int to)
     struct io_thread *self = io_thread_of(thread);
 
     if (!self)
-        return pass_on_safely(host, WAIT_FILE);
+        return io_pass_on_safely(host, WAIT_FILE);
     struct known_descriptor source = descriptor_find(thread, from), target = descriptor_find(thread, to);
     bool is_from_channel = io_file_is_channel(source.file), is_to_channel = io_file_is_channel(target.file);
     struct timing timing =
-        time_other(host, self, is_from_channel || is_to_channel ? WAIT_PIPE : WAIT_FILE, true);
+        time_call(host, self, is_from_channel || is_to_channel ? WAIT_PIPE : WAIT_FILE, true);
     uint64_t reading_ns =
         is_from_channel == is_to_channel ? timing.time_ns / 2 : is_from_channel * timing.time_ns;
-    uint32_t read_file = descriptor_confirm(thread, self, source, timing.began_at_ns),
-             written_file = descriptor_confirm(thread, self, target, timing.began_at_ns);
-    count_other(host, self, timing,
-                (struct io_outcome){read_file, call, IO_READS, timing.result, reading_ns});
-    count_other(
-        host, self, timing,
-        (struct io_outcome){written_file, call, IO_WRITES, timing.result, timing.time_ns - reading_ns});
+    uint32_t read_file = descriptor_confirm(thread, self, from, source, timing.began_at_ns),
+             written_file = descriptor_confirm(thread, self, to, target, timing.began_at_ns);
+    count(host, self, timing, (struct io_outcome){read_file, call, IO_READS, timing.result, reading_ns});
+    count(host, self, timing,
+          (struct io_outcome){written_file, call, IO_WRITES, timing.result, timing.time_ns - reading_ns});
     return timing.result;
 }
 
@@ -146,11 +123,11 @@ long io_on_socket(const struct host_call *host, enum io_call call, enum io_direc
     struct io_thread *self = io_thread_of(current_thread);
 
     if (!self)
-        return pass_on_safely(host, WAIT_PIPE);
-    struct timing timing = time_other(host, self, WAIT_PIPE, true);
-    count_other(host, self, timing,
-                (struct io_outcome){IO_FILE_SOCKETS, call, direction, read_result(host, form, timing.result),
-                                    timing.time_ns});
+        return io_pass_on_safely(host, WAIT_PIPE);
+    struct timing timing = time_call(host, self, WAIT_PIPE, true);
+    count(host, self, timing,
+          (struct io_outcome){IO_FILE_SOCKETS, call, direction, read_result(host, form, timing.result),
+                              timing.time_ns});
     return timing.result;
 }
 
@@ -161,16 +138,16 @@ long io_on_descriptor(const struct host_call *host, enum io_call call, enum io_r
     if (!self)
         return pass_on(host);
     struct known_descriptor known = descriptor_find(current_thread, descriptor);
-    struct timing timing = time_other(host, self, kind_of_wait(known.file), false);
-    uint32_t file = descriptor_confirm(current_thread, self, known, timing.began_at_ns);
-    count_other(
+    struct timing timing = time_call(host, self, io_kind_of_wait(known.file), false);
+    uint32_t file = descriptor_confirm(current_thread, self, descriptor, known, timing.began_at_ns);
+    count(
         host, self, timing,
         (struct io_outcome){file, call, IO_NO_DATA, read_result(host, form, timing.result), timing.time_ns});
     return timing.result;
 }
 
 struct naming {
-    int folder;
+    uint32_t folder;
     const char *path;
     uint32_t file;
 };
@@ -179,7 +156,7 @@ static void name_path(void *argument)
 {
     struct naming *naming = argument;
 
-    naming->file = file_at_path(naming->folder, naming->path);
+    naming->file = file_at_path(naming->folder, naming->path, false);
 }
 
 /* Only these errors say that the kernel has read the whole path. */
@@ -189,16 +166,21 @@ static bool has_read_path(int error)
            error == ENOTEMPTY || error == ELOOP || error == EROFS || error == EXDEV;
 }
 
+static uint32_t find_folder(int folder, const char *path)
+{
+    return folder == AT_FDCWD || !path || *path == '/' ? CURRENT_FOLDER
+                                                       : descriptor_find(current_thread, folder).file;
+}
+
 static uint32_t find_path(int folder, const char *path, enum io_call call, bool has_failed)
 {
-    struct naming naming = {folder, path, IO_FILE_UNNAMED};
-
     /* That is how readlink says that a file is no link. */
     if (has_failed && !has_read_path(errno) &&
         !(call == IO_readlink && errno == EINVAL && page_is_readable((uintptr_t)path)))
         return IO_FILE_UNNAMED;
     if (!path || !*path)
         return descriptor_find(current_thread, folder).file;
+    struct naming naming = {find_folder(folder, path), path, IO_FILE_UNNAMED};
     io_run_aside(current_thread, name_path, &naming);
     return naming.file;
 }
@@ -209,14 +191,17 @@ long io_on_path(const struct host_call *host, enum io_call call, enum io_result 
 
     if (!self)
         return pass_on(host);
-    struct timing timing = time_other(host, self, WAIT_FILE, false);
+    struct timing timing = time_call(host, self, WAIT_FILE, false);
     long result = read_result(host, form, timing.result);
     uint32_t file = is_in_mpis_own_call(current_thread, host->frame) ? IO_FILE_OF_MPI : 0;
     if (call == IO_open && result >= 0)
-        file = descriptor_learn(current_thread, (int)result, file).file;
+        file = descriptor_learn(
+                   current_thread, (int)result,
+                   (struct opening){file, find_folder(folder, (const char *)path), (const char *)path})
+                   .file;
     else if (!file)
         file = find_path(folder, (const char *)path, call, result < 0);
-    count_other(host, self, timing, (struct io_outcome){file, call, IO_NO_DATA, result, timing.time_ns});
+    count(host, self, timing, (struct io_outcome){file, call, IO_NO_DATA, result, timing.time_ns});
     return timing.result;
 }
 
@@ -225,16 +210,16 @@ long io_close(const struct host_call *host, int descriptor)
 {
     struct known_descriptor known = descriptor_recall(descriptor);
     struct io_thread *self = known.file ? io_thread_of(current_thread) : NULL;
-    uint32_t file = self ? descriptor_confirm(current_thread, self, known, fast_age_ns()) : 0;
+    uint32_t file = self ? descriptor_confirm(current_thread, self, descriptor, known, fast_age_ns()) : 0;
 
     descriptors_forget(descriptor, descriptor);
     host_closing_begins();
     struct timing timing =
-        self ? time_other(host, self, kind_of_wait(file), false) : (struct timing){pass_on(host)};
+        self ? time_call(host, self, io_kind_of_wait(file), false) : (struct timing){pass_on(host)};
     host_closing_ends();
     descriptors_forget(descriptor, descriptor);
     if (self)
-        count_other(host, self, timing,
-                    (struct io_outcome){file, IO_close, IO_NO_DATA, (int)timing.result, timing.time_ns});
+        count(host, self, timing,
+              (struct io_outcome){file, IO_close, IO_NO_DATA, (int)timing.result, timing.time_ns});
     return timing.result;
 }

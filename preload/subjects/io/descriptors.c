@@ -1,6 +1,7 @@
 #include "preload/subjects/io/descriptors.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -20,7 +21,7 @@ struct status {
 
 static uint32_t identity_of(uint64_t device, uint64_t inode)
 {
-    return hash_mix(device, inode) & 0xffffff;
+    return (uint32_t)hash_mix(device, inode);
 }
 
 static __attribute__((noinline)) bool read_status_dearly(int number, struct status *status)
@@ -67,19 +68,28 @@ static uint32_t channel_of(const struct status *status)
 
 struct lesson {
     int number;
-    uint32_t file;
+    struct opening opening;
     struct status status;
     struct known_descriptor known;
 };
+
+/* Such paths as /dev/stdout stand for another file, and that of O_TMPFILE is its folder's. */
+static uint32_t name_file(const struct lesson *lesson)
+{
+    const char *path = lesson->opening.path;
+
+    return path && *path && !lesson->status.is_deleted && !starts_with(path, "/dev/std") &&
+                   !strstr(path, "/fd/") && (lesson->opening.folder == CURRENT_FOLDER || !strstr(path, ".."))
+               ? file_at_path(lesson->opening.folder, path, true)
+               : file_behind_descriptor(lesson->number, lesson->status.is_deleted);
+}
 
 static void learn(void *argument)
 {
     struct lesson *lesson = argument;
     unsigned slot = lesson->number % DESCRIPTOR_SLOTS;
 
-    lesson->known.file = channel_of(&lesson->status)
-                             ?: lesson->file
-                                    ?: file_behind_descriptor(lesson->number, lesson->status.is_deleted);
+    lesson->known.file = channel_of(&lesson->status) ?: lesson->opening.file ?: name_file(lesson);
     lesson->known.identity = lesson->status.identity;
     for (unsigned used = 0; used <= slot;)
         if (__atomic_compare_exchange_n(&used_slots, &used, slot + 1, false, __ATOMIC_SEQ_CST,
@@ -88,9 +98,9 @@ static void learn(void *argument)
     __atomic_store(&known_descriptors[slot], &lesson->known, __ATOMIC_RELAXED);
 }
 
-struct known_descriptor descriptor_learn(struct sampled_thread *thread, int number, uint32_t file)
+struct known_descriptor descriptor_learn(struct sampled_thread *thread, int number, struct opening opening)
 {
-    struct lesson lesson = {number, file, .known = {IO_FILE_UNNAMED, .number = number}};
+    struct lesson lesson = {number, opening, .known = {IO_FILE_UNNAMED, (unsigned)number / DESCRIPTOR_SLOTS}};
 
     descriptors_forget(number, number);
     if (read_status(number, &lesson.status))
@@ -98,19 +108,20 @@ struct known_descriptor descriptor_learn(struct sampled_thread *thread, int numb
     return lesson.known;
 }
 
-uint32_t descriptor_check(struct sampled_thread *thread, struct known_descriptor known, uint64_t now_ns)
+uint32_t descriptor_check(struct sampled_thread *thread, int number, struct known_descriptor known,
+                          uint64_t now_ns)
 {
     struct io_thread *self = states_of(thread)->io;
     struct status status;
 
     self->checks_paid_at_ns = max_u64(self->checks_paid_at_ns, now_ns) + CHECK_INTERVAL_NS;
     self->check_due_at_ns = excess_u64(self->checks_paid_at_ns, CHECK_BURST * CHECK_INTERVAL_NS);
-    self->gaps_when_checked[known.number % CHECKED_DESCRIPTORS] = self->gaps;
+    self->gaps_when_checked[(unsigned)number % CHECKED_DESCRIPTORS] = self->gaps;
     /* If another thread has closed it since the call, the call was still on the old file. */
-    if (!read_status(known.number, &status) || status.identity == known.identity ||
-        descriptor_recall(known.number).identity != known.identity)
+    if (!read_status(number, &status) || status.identity == known.identity ||
+        descriptor_recall(number).identity != known.identity)
         return known.file;
-    return descriptor_learn(thread, known.number, 0).file;
+    return descriptor_learn(thread, number, (struct opening){0}).file;
 }
 
 void descriptors_forget(unsigned first, unsigned last)
@@ -121,6 +132,6 @@ void descriptors_forget(unsigned first, unsigned last)
     if (first == last && descriptor_recall((int)first).file)
         __atomic_store(&known_descriptors[first % DESCRIPTOR_SLOTS], &none, __ATOMIC_RELAXED);
     for (unsigned slot = 0; first < last && slot < used; slot++)
-        if (known_descriptors[slot].number >= first && known_descriptors[slot].number <= last)
+        if (known_descriptors[slot].round * DESCRIPTOR_SLOTS + slot - first <= last - first)
             __atomic_store(&known_descriptors[slot], &none, __ATOMIC_RELAXED);
 }

@@ -19,6 +19,9 @@ static struct {
     uint32_t counts[SHARE_COUNT];
 } files;
 
+/* In the store, by number. */
+static const char *paths[FIRST_IO_FILE + MAX_OPENED_FILES + MAX_LOOKED_UP_FILES + MAX_FOLDED_FOLDERS];
+
 /* Not freed: at the fork, another thread may have been moving the index. */
 void files_forget(void)
 {
@@ -35,9 +38,12 @@ static uint32_t find_or_add(const struct text *path, enum share share)
 
     if (known)
         return known->number;
-    if (files.counts[share] == limits[share] || !index_reserve(&files.by_hash) ||
-        !store_add_bytes(BLOCK_IO_FILE, number, path->chars, path->length + 1))
+    char *room = files.counts[share] < limits[share] && index_reserve(&files.by_hash)
+                     ? store_add(BLOCK_IO_FILE, number, 1, path->length + 1, path->length + 1)
+                     : NULL;
+    if (!room)
         return 0;
+    paths[number] = memcpy(room, path->chars, path->length);
     files.counts[share]++;
     index_insert(&files.by_hash, (struct index_entry){{hash, path->length}, &files, number});
     return number;
@@ -93,11 +99,9 @@ uint32_t file_behind_descriptor(int descriptor, bool is_deleted)
     return number_path(&path, OPENED);
 }
 
-/* A ".." behind a name stays, since that name may be a link. The kernel's own paths have none. */
-static void add_components(struct text *path, const char *rest)
+/* A ".." behind a name stays, since that name may be a link. The path of the current folder has none. */
+static void add_components(struct text *path, const char *rest, bool may_go_up)
 {
-    bool may_go_up = true;
-
     for (size_t length; *rest; rest += length + (rest[length] == '/')) {
         for (length = 0; rest[length] && rest[length] != '/';)
             length++;
@@ -111,19 +115,23 @@ static void add_components(struct text *path, const char *rest)
     }
 }
 
-uint32_t file_at_path(int folder, const char *given)
+uint32_t file_at_path(uint32_t folder, const char *given, bool was_opened)
 {
     char room[2 * PATH_MAX];
     struct text path = text_over(room, sizeof room);
 
-    if (given[0] != '/') {
-        long bytes = folder == AT_FDCWD ? SYSTEM(getcwd, room, PATH_MAX) : 0;
+    if (given[0] != '/' && folder != CURRENT_FOLDER) {
+        if (folder < FIRST_IO_FILE || ends_with(paths[folder], "/*"))
+            return folder == IO_FILE_OF_MPI || folder >= FIRST_IO_FILE ? folder : IO_FILE_UNNAMED;
+        TEXT_ADD(&path, paths[folder]);
+    } else if (given[0] != '/') {
+        long bytes = SYSTEM(getcwd, room, PATH_MAX);
         text_cut(&path, bytes > 0 ? bytes - 1 : 0);
-        if (folder == AT_FDCWD ? room[0] != '/' : !read_descriptor_path(folder, &path))
+        if (room[0] != '/')
             return IO_FILE_UNNAMED;
-        text_cut(&path, path.length > 1 ? path.length : 0);
     }
-    add_components(&path, given);
+    text_cut(&path, path.length > 1 ? path.length : 0);
+    add_components(&path, given, folder == CURRENT_FOLDER);
     TEXT_ADD(&path, path.length ? "" : "/");
-    return number_path(&path, LOOKED_UP);
+    return number_path(&path, was_opened ? OPENED : LOOKED_UP);
 }

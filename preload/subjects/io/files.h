@@ -3,11 +3,14 @@
 
 #include "common/basics.h"
 
-/* By the name that the kernel has for it, which is absolute and leads through no link. */
+/* By the name that the kernel has for it, which takes microseconds to ask for. */
 uint32_t file_behind_descriptor(int descriptor, bool is_deleted);
 
-/* For a call that opened nothing. `folder` is a descriptor or AT_FDCWD, and the path must be readable. */
-uint32_t file_at_path(int folder, const char *path);
+enum { CURRENT_FOLDER = 0 };
+
+/* By the name that the program gave, made absolute. `folder` is a file's number, and the path must be
+ * readable. */
+uint32_t file_at_path(uint32_t folder, const char *path, bool was_opened);
 
 /* In a new child. */
 void files_forget(void);

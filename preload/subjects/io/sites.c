@@ -51,13 +51,14 @@ static inline uint8_t kind_of(struct frame frame)
 struct search {
     struct cursor cursor;
     struct frame found;
+    struct trail *trail;
     bool is_done;
 };
 
 static inline void walk(struct search *search, bool may_learn)
 {
     search->is_done = walk_out_of_marked(module_kinds, sizeof module_kinds, LIBRARY, &search->cursor,
-                                         current_thread->stack, may_learn, &search->found) &&
+                                         current_thread->stack, may_learn, &search->found, search->trail) &&
                       kind_of(search->found) != UNKNOWN_MODULE;
 }
 
@@ -128,12 +129,14 @@ static inline const struct open_call *open_mpi_call(struct sampled_thread *threa
     return is_in_open_call(call, (uintptr_t)frame) ? call : NULL;
 }
 
-bool io_site_find(struct sampled_thread *thread, const void *frame, struct io_site *site)
+bool io_site_find(struct sampled_thread *thread, const void *frame, struct io_site *site, struct trail *trail)
 {
     const struct open_call *mpi = open_mpi_call(thread, frame);
     struct search search;
 
     search.cursor = cursor_from_frame(UNLIKELY(mpi) ? mpi->frame : frame);
+    search.trail = trail;
+    trail_begin(trail, UNLIKELY(mpi) ? mpi->frame : frame, thread->stack);
     walk(&search, false);
     if (UNLIKELY(!search.is_done))
         io_run_aside(thread, walk_and_learn, &search);
@@ -142,7 +145,8 @@ bool io_site_find(struct sampled_thread *thread, const void *frame, struct io_si
     site->place = search.found.offset;
     site->module = search.found.module;
     site->mpi_call = mpi ? mpi->label : 0;
-    if (UNLIKELY(kind_of(search.found) == PYTHON))
+    site->is_python = kind_of(search.found) == PYTHON;
+    if (UNLIKELY(site->is_python))
         find_script_site(states_of(thread)->io, site);
     return true;
 }

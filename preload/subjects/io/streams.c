@@ -6,9 +6,7 @@
 #include <sys/mman.h>
 
 #include "preload/core/imports.h"
-#include "preload/interpose/blocking.h"
-#include "preload/subjects/io/counts.h"
-#include "preload/subjects/io/descriptors.h"
+#include "preload/subjects/io/transfer.h"
 #include "preload/subjects/io/unseen.h"
 #include "preload/subjects/io/wrapper.h"
 
@@ -26,14 +24,16 @@ FILE *_IO_iter_begin(void);
 #define DESCRIPTOR (((FILE *)a)->_fileno)
 
 /* clang-format off */
-STAND_IN(read_stream, READ_SLOT, io_transfer(host, IO_read, IO_READS, DESCRIPTOR))
-STAND_IN(write_stream, WRITE_SLOT, io_transfer(host, IO_write, IO_WRITES, DESCRIPTOR))
+TRANSFER_FUNCTION(make_read, IO_read, IO_READS, DESCRIPTOR)
+TRANSFER_FUNCTION(make_write, IO_write, IO_WRITES, DESCRIPTOR)
+static long read_stream(long a, long b, long c, long d, long e, long f) TRANSFER_BODY(make_read, originals[READ_SLOT])
+static long write_stream(long a, long b, long c, long d, long e, long f) TRANSFER_BODY(make_write, originals[WRITE_SLOT])
 STAND_IN(seek_stream, SEEK_SLOT, io_on_descriptor(host, IO_seek, GIVES_LONG, DESCRIPTOR))
 STAND_IN(close_stream, CLOSE_SLOT, io_close(host, DESCRIPTOR))
 STAND_IN(stat_stream, STAT_SLOT, io_on_descriptor(host, IO_stat, GIVES_INT, DESCRIPTOR))
-/* clang-format on */
+    /* clang-format on */
 
-EXPORT int pclose(FILE *stream)
+    EXPORT int pclose(FILE *stream)
 {
     int descriptor = stream->_fileno, status = WHILE_BLOCKING(NEXT(pclose), WAIT_CHILD, stream);
 
@@ -47,17 +47,17 @@ EXPORT int pclose(FILE *stream)
 static void count_last_writes(int status, void *unused)
 {
     struct io_site site = {0};
-    struct io_thread *self;
 
     (void)status, (void)unused;
     io_site_name(&site, IO_EXIT_SITE);
     _IO_list_lock();
     for (FILE *stream = _IO_iter_begin(); stream; stream = stream->_chain) {
         long bytes = stream->_fileno >= 0 && stream->_mode <= 0 ? (long)__fpending(stream) : 0;
-        if (bytes <= 0 || !(self = io_thread_of(current_thread)))
+        if (bytes <= 0 || !io_thread_of(current_thread))
             continue;
-        uint32_t file = descriptor_check(current_thread, descriptor_find(current_thread, stream->_fileno), 0);
-        io_count(current_thread, self, &site, (struct io_outcome){file, IO_write, IO_WRITES, bytes});
+        uint32_t file = descriptor_check(current_thread, stream->_fileno,
+                                         descriptor_find(current_thread, stream->_fileno), 0);
+        io_count(current_thread, &site, (struct io_outcome){file, IO_write, IO_WRITES, bytes});
         unseen_expect_write(bytes);
     }
     _IO_list_unlock();

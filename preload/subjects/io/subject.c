@@ -29,6 +29,13 @@ static void forget_parent(void)
     unseen_restart_in_child();
 }
 
+/* They lead into the stack of the thread that had this state before. */
+static void forget_shortcuts(struct sampled_thread *thread)
+{
+    for (int i = 0; states_of(thread)->io && i < SHORTCUTS; i++)
+        states_of(thread)->io->shortcuts[i].frame = NULL;
+}
+
 static void save_at_end(struct sampled_thread *thread)
 {
     if (io_is_counted && (sampler.is_finished || sampler.record->ending == ENDING_EXEC))
@@ -37,6 +44,7 @@ static void save_at_end(struct sampled_thread *thread)
 
 const struct subject io_subject = {
     .descriptors_change = descriptors_forget,
+    .thread_reuse = forget_shortcuts,
     .process_start = start,
     .after_fork = forget_parent,
     .thread_flush = save_at_end,

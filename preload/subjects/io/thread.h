@@ -5,7 +5,13 @@
 #include "preload/subjects/python/frames.h"
 #include "preload/subjects/subjects.h"
 
-enum { RECENT_RECORDS = 128, CHECKED_DESCRIPTORS = 16, KNOWN_LABELS = 16, KNOWN_SCRIPTS = 64 };
+enum {
+    SHORTCUTS = 16,
+    RECENT_RECORDS = 128,
+    CHECKED_DESCRIPTORS = 16,
+    KNOWN_LABELS = 16,
+    KNOWN_SCRIPTS = 64
+};
 
 /* Any child sees this as zeros, so one of a raw fork call keeps out of its parent's file. */
 struct io_thread {
@@ -15,6 +21,15 @@ struct io_thread {
     /* See descriptors.h. */
     uint64_t check_due_at_ns, checks_paid_at_ns;
     uint32_t gaps, gaps_when_checked[CHECKED_DESCRIPTORS];
+
+    /* See transfer.h. */
+    uint32_t shortcuts_version;
+    struct shortcut {
+        const void *frame;
+        uint64_t key;
+        struct io_call_record *record;
+        struct trail trail;
+    } shortcuts[SHORTCUTS];
 
     /* A handler of the host's can make the index move, so a wrapper looks only here. */
     struct recent_record {

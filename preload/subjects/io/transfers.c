@@ -1,6 +1,10 @@
 /* The calls that move data, and the others on sockets. */
+#include "preload/subjects/io/transfer.h"
 #include "preload/subjects/io/wrapper.h"
 
+#define TRANSFERS(call, direction) TRANSFER_FUNCTION(make_##call, IO_##call, direction, (int)a)
+#define WRAP_TRANSFER(name, call, direction) \
+    OWN_CALL(name, direction) WORD_WRAPPER(name) TRANSFER_BODY(make_##call, next_##name())
 #define READS(name, call) WRAP_TRANSFER(name, call, IO_READS)
 #define WRITES(name, call) WRAP_TRANSFER(name, call, IO_WRITES)
 #define COPIES(name, call, from, to) WRAP(name, io_copy(host, IO_##call, (int)(from), (int)(to)))
@@ -9,6 +13,9 @@
 #define MEETS(name, call) WRAP(name, io_on_socket(host, IO_##call, IO_NO_DATA, GIVES_INT))
 
 /* clang-format off */
+TRANSFERS(read, IO_READS) TRANSFERS(pread, IO_READS) TRANSFERS(readv, IO_READS) TRANSFERS(preadv, IO_READS)
+TRANSFERS(write, IO_WRITES) TRANSFERS(pwrite, IO_WRITES) TRANSFERS(writev, IO_WRITES) TRANSFERS(pwritev, IO_WRITES)
+
 READS(read, read) READS(__read_chk, read) READS(readv, readv)
 READS(pread, pread) READS(pread64, pread) READS(__pread_chk, pread) READS(__pread64_chk, pread)
 READS(preadv, preadv) READS(preadv64, preadv) READS(preadv2, preadv) READS(preadv64v2, preadv)

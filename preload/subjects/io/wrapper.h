@@ -31,6 +31,3 @@
     OWN_CALL(name, IO_NO_DATA) WORD_WRAPPER(name) IO_BODY(next_##name(), expression)
 #define WRAP_SINCE(name, version, expression) \
     OWN_CALL(name, IO_NO_DATA) RECENT_WORD_WRAPPER(name, version) IO_BODY(next_##name(), expression)
-#define WRAP_TRANSFER(name, call, direction) \
-    OWN_CALL(name, direction) \
-    WORD_WRAPPER(name) IO_BODY(next_##name(), io_transfer(host, IO_##call, direction, (int)a))

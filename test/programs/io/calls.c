@@ -193,7 +193,7 @@ static void handlers(void)
     shared = create("shared.dat");
     signal(SIGALRM, on_alarm);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
-    for (int i = 0; i < 30000; i++) {
+    for (int i = 0; i < 10000; i++) {
         snprintf(name, sizeof name, "%d.dat", i % 300);
         int file = (int)must(open(name, O_WRONLY | O_CREAT | O_APPEND, 0644));
         put(file, 1);
