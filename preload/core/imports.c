@@ -198,6 +198,14 @@ ElfW(Sym) * object_symbol(const struct link_map *object, const char *name)
     return NULL;
 }
 
+ElfW(Sym) * object_next_version(const struct link_map *object, const char *name, const ElfW(Sym) * symbol)
+{
+    ElfW(Sym) *symbols = (void *)dynamic_pointer(object, DT_SYMTAB);
+    uint32_t number = dynamic_value(object, DT_GNU_HASH) ? find_export(object, name, symbol - symbols) : 0;
+
+    return number ? &symbols[number] : NULL;
+}
+
 bool object_defines(const struct link_map *object, const char *name)
 {
     return object_symbol(object, name);

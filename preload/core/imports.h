@@ -40,4 +40,7 @@ const ElfW(Phdr) * object_segment_at(const struct link_map *object, uintptr_t ad
 ElfW(Sym) * object_symbol(const struct link_map *object, const char *name);
 bool object_defines(const struct link_map *object, const char *name);
 
+/* The symbol of the same name that follows this one, or NULL. */
+ElfW(Sym) * object_next_version(const struct link_map *object, const char *name, const ElfW(Sym) * symbol);
+
 bool object_holds(const struct link_map *object, uintptr_t address);

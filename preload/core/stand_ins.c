@@ -8,7 +8,7 @@
 #include "preload/sample/objects.h"
 #include "preload/sample/system.h"
 
-enum { MAX_STAND_INS = 1024 };
+enum { MAX_STAND_INS = 1024, MAX_IN_LIBC = 8 };
 
 struct stand_in {
     const char *name;
@@ -19,24 +19,33 @@ struct stand_in {
 struct stand_ins {
     const struct link_map *library;
     struct stand_in *entries;
-    size_t count;
+    size_t count, room;
 };
 
-static struct stand_in entries[MAX_STAND_INS], libc_entries[2];
-static struct stand_ins installed = {.entries = entries}, in_libc = {.entries = libc_entries};
+static struct stand_in entries[MAX_STAND_INS], libc_entries[MAX_IN_LIBC];
+static struct stand_ins installed = {.entries = entries, .room = MAX_STAND_INS},
+                        in_libc = {.entries = libc_entries, .room = MAX_IN_LIBC};
 
 #define FOR_EACH_STAND_IN(entry, set) \
     for (const struct stand_in *entry = (set)->entries; entry < (set)->entries + (set)->count; (entry)++)
 
-static void add_to(struct stand_ins *set, const char *name, void *function, void *wrapper)
+/* One function may have several versions: a program that was built against an older glibc asks for another
+ * dladdr than a new one. Returns whether the library has the name. */
+static bool add_to(struct stand_ins *set, const char *name, void *function, void *wrapper)
 {
-    ElfW(Sym) *symbol = object_symbol(set->library, name);
+    ElfW(Sym) *first = object_symbol(set->library, name);
 
-    if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || set->count == MAX_STAND_INS)
-        return;
-    set->entries[set->count] =
-        (struct stand_in){name, function, wrapper, (void *)(set->library->l_addr + symbol->st_value), symbol};
-    __atomic_store_n(&set->count, set->count + 1, __ATOMIC_RELEASE);
+    if (!first || ELF64_ST_TYPE(first->st_info) != STT_FUNC)
+        return false;
+    for (ElfW(Sym) *symbol = first; symbol && set->count < set->room;
+         symbol = object_next_version(set->library, name, symbol)) {
+        if (symbol->st_value != first->st_value)
+            continue;
+        set->entries[set->count] = (struct stand_in){
+            name, function, wrapper, (void *)(set->library->l_addr + symbol->st_value), symbol};
+        __atomic_store_n(&set->count, set->count + 1, __ATOMIC_RELEASE);
+    }
+    return true;
 }
 
 /* Code may share a page with the table, and other threads may be running it. */
@@ -156,9 +165,8 @@ void stand_ins_cover_dladdr(void)
             in_libc.library = object;
     if (!in_libc.library)
         return;
-    add_to(&in_libc, "dladdr1", describe_address1, NULL);
-    add_to(&in_libc, "dladdr", describe_address, NULL);
-    if (in_libc.count == COUNT_OF(libc_entries))
+    if (add_to(&in_libc, "dladdr1", describe_address1, NULL) &&
+        add_to(&in_libc, "dladdr", describe_address, NULL))
         put_in_place(&in_libc);
 }
 

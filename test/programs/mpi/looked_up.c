@@ -8,6 +8,19 @@
 #define EXCHANGE(function, bytes) \
     function(out, bytes, byte, 1 - rank, 0, in, sizeof in, byte, 1 - rank, 0, world, MPI_STATUS_IGNORE)
 
+/* What a program calls that was built against a glibc before 2.34, as Julia and conda's Python are. */
+__typeof__(dladdr) old_dladdr;
+#ifdef __x86_64__
+__asm__(".symver old_dladdr, dladdr@GLIBC_2.2.5");
+#else
+__asm__(".symver old_dladdr, dladdr@GLIBC_2.17");
+#endif
+
+static int call_old_dladdr(const void *address, Dl_info *info)
+{
+    return old_dladdr(address, info);
+}
+
 static char out[64], in[64];
 static int rank;
 
@@ -47,6 +60,7 @@ int main(int count, char **words)
     __typeof__(MPI_Sendrecv) *exchange = FIND(library, MPI_Sendrecv);
     describe(dladdr, exchange);
     describe(early_dladdr, exchange);
+    describe(call_old_dladdr, exchange);
     EXCHANGE(exchange, 1);
     __typeof__(MPI_Sendrecv) *profiling_exchange = FIND(library, PMPI_Sendrecv);
     say("found what is not there", dlsym(library, "no_such_function"));
