@@ -53,7 +53,7 @@ class Blame(TestCase):
 class Slips(TestCase):
     @needs("mpirun.mpich", "mpirun.openmpi")
     def test_the_wrong_launcher_and_a_failed_one(self):
-        self.assertIn("is the launcher that of its own MPI?", self.profile("mpirun.openmpi", "-n", 2, job()).notes())
+        self.assertIn("Is it the launcher of the program's own MPI?", self.profile("mpirun.openmpi", "-n", 2, job()).notes())
         result = self.execute(HOTBIN_MPIRUN, "--trace", "-n", 2, job(), env={"HOTBIN_LAUNCHER": "mpirun.mpich"})
         self.assertRegex(result.stderr, "the launcher failed .*HOTBIN_TRACE=1")
 
