@@ -24,6 +24,10 @@ static inline long raw_syscall(long number, long a, long b, long c, long d, long
 
 static inline uint64_t read_cycle_counter(void);
 
+/* Whether the instruction before this one is the hint that a loop gives while it spins. It reads only within
+ * the page of `pc`. */
+static inline bool follows_spin_hint(uintptr_t pc);
+
 /* A return address without the signature that pointer authentication keeps in its top bits. */
 static inline uintptr_t strip_signature(uintptr_t return_address);
 

@@ -49,6 +49,13 @@ static inline uint64_t read_cycle_counter(void)
     return ticks;
 }
 
+static inline bool follows_spin_hint(uintptr_t pc)
+{
+    const uint32_t *next = (const uint32_t *)pc;
+
+    return pc % 4096 >= 4 && (next[-1] == 0xd503203f || next[-1] == 0xd5033fdf); /* yield, isb */
+}
+
 static inline uintptr_t strip_signature(uintptr_t return_address)
 {
     register uintptr_t link __asm__("x30") = return_address;

@@ -44,6 +44,13 @@ static inline uint64_t read_cycle_counter(void)
     return __builtin_ia32_rdtsc();
 }
 
+static inline bool follows_spin_hint(uintptr_t pc)
+{
+    const uint8_t *next = (const uint8_t *)pc;
+
+    return pc % 4096 >= 2 && next[-2] == 0xf3 && next[-1] == 0x90; /* pause */
+}
+
 static inline uintptr_t strip_signature(uintptr_t return_address)
 {
     return return_address;

@@ -18,6 +18,7 @@ static ALWAYS_INLINE uint32_t question_of(const struct positions *at, const long
     return (uint32_t)arguments[1] + (at->flag == 2 ? 0 : (uint32_t)arguments[2] * 0x9e3779b9U);
 }
 
+/* `now_ns` is 0 for a poll that goes unwatched. */
 static ALWAYS_INLINE int count_poll(struct sampled_thread *thread, const struct call *call,
                                     const struct positions *at, long *a, const void *frame, struct site site,
                                     void *next, uint64_t now_ns)
@@ -25,19 +26,24 @@ static ALWAYS_INLINE int count_poll(struct sampled_thread *thread, const struct 
     struct mpi_thread *tables = tables_of(thread);
 
     open_call_begin(thread, call->label, frame, true);
-    uint64_t began_at_ns = poll_begin(thread, now_ns);
+    uint64_t began_at_ns = now_ns ? poll_begin(thread, now_ns) : 0;
     struct completion completion = at->request ? completion_begin(tables, at, a) : (struct completion){0};
     uint32_t question = question_of(at, a);
-    enter_call(tables, site, began_at_ns);
+    enter_call(tables, site, now_ns ? began_at_ns : polling_of(thread)->stamp_ns);
     int result = ((int (*)(long, long, long, long, long, long))next)(a[1], a[2], a[3], a[4], a[5], a[6]);
     const int *answer = (const int *)a[at->flag ?: at->index_count];
-    struct poll poll = {site, call->label, question, began_at_ns};
     leave_call(tables, site);
     if (LIKELY(result == 0 && answer && !*answer)) {
         completion_fail(tables);
-        poll_fail(thread, poll);
+        polling_of(thread)->question = question;
+        if (now_ns)
+            poll_fail(thread, (struct poll){site, call->label, question, began_at_ns});
+        else
+            polling_of(thread)->unwatched_turns++;
     } else {
         const struct invocation invocation = {call, a};
+        struct poll poll = {site, call->label, question,
+                            now_ns ? began_at_ns : poll_begin_in_hindsight(thread)};
         poll_succeed(thread, poll,
                      completion.handles ? completion_end(tables, completion, &invocation, result)
                                         : NO_TRANSFER);
@@ -68,7 +74,7 @@ static ALWAYS_INLINE int mpi_poll(struct call *call, const struct call_row *row,
                                      .flag = position_of(row, 'f'),
                                      .index_count = position_of(row, 'j')};
         return count_poll(current_thread, call, &at, arguments, frame, site_of(known), known->next,
-                          fast_age_ns());
+                          may_go_unwatched(current_thread, site_of(known)) ? 0 : fast_age_ns());
     }
     return mpi_intercept(call, row, spelling, arguments, frame);
 }

@@ -6,6 +6,11 @@ enum {
     /* A gap below these is the loop itself, with perhaps a look at the time. */
     IDLE_GAP_NS = 400,
     IDLE_SCRIPT_GAP_NS = 1000,
+    /* The same once the samples have found the loop in code of its own, or backing off. */
+    IDLE_WORKING_GAP_NS = 40,
+    IDLE_SPINNING_GAP_NS = 100000,
+    /* The poll that delivers a small message takes no longer. */
+    MAX_DELIVERY_NS = 20000,
     /* Code runs slowly after a sleep, until the caches are warm. */
     MAX_WAKING_NS = 20000,
     /* An interruption passes for idle if the thread was idle for this many times as long. */
@@ -19,7 +24,13 @@ enum {
 
 static uint64_t idle_gap_ns(const struct polling *polling)
 {
-    return polling->site->module == MODULE_LABEL ? IDLE_SCRIPT_GAP_NS : IDLE_GAP_NS;
+    if (polling->site->module == MODULE_LABEL)
+        return IDLE_SCRIPT_GAP_NS;
+    if (polling->voted_site != polling->site)
+        return IDLE_GAP_NS;
+    return polling->work_votes >= DECIDING_VOTES   ? IDLE_WORKING_GAP_NS
+           : polling->spin_votes >= DECIDING_VOTES ? IDLE_SPINNING_GAP_NS
+                                                   : IDLE_GAP_NS;
 }
 
 static void add_credit(struct polling *polling, int64_t amount_ns)
@@ -119,6 +130,7 @@ uint64_t poll_judge_turn(struct sampled_thread *thread, uint64_t now_ns)
         polling->site->time_ns += nap_ns;
         polling->site->polling_ns += nap_ns;
         polling->span_began_at_ns = now_ns;
+        polling->short_turns = 0;
         polling->doubted_turns = DOUBTED_TURNS;
         forget_reading(polling, now_ns);
         if (awake_ns > (now_ns - record->polling_since_at_ns) / CREDIT_PER_INTERRUPTION) {
@@ -127,6 +139,7 @@ uint64_t poll_judge_turn(struct sampled_thread *thread, uint64_t now_ns)
         }
     }
     polling->short_turn_ns = polling->doubted_turns ? 0 : limit_ns;
+    polling->most_unwatched_turns = 0;
     polling->has_napped |= nap_ns > 0;
     polling->poll_ns = thread->naps.total_ns = 0;
     polling->was_sampled = thread->naps.is_in_one = false;
@@ -138,6 +151,16 @@ uint64_t poll_judge_turn(struct sampled_thread *thread, uint64_t now_ns)
     polling->site->time_ns += reading_ns;
     polling->site->polling_ns += reading_ns;
     return now_ns + reading_ns;
+}
+
+uint64_t poll_begin_in_hindsight(struct sampled_thread *thread)
+{
+    struct polling *polling = polling_of(thread);
+    uint64_t now_ns = fast_age_ns();
+
+    settle_unwatched_turns(polling, now_ns);
+    bool is_all_delivery = excess_u64(now_ns, polling->stamp_ns) < MAX_DELIVERY_NS;
+    return poll_begin(thread, is_all_delivery ? polling->stamp_ns : now_ns);
 }
 
 /* Returns how long the poll took. */
@@ -152,7 +175,7 @@ static ALWAYS_INLINE uint64_t time_poll(struct sampled_thread *thread, const str
         polling->last_stack = &tables_of(thread)->poll_stack;
     }
     polling->poll_ns = time_ns;
-    polling->short_turn_ns = thread->naps.total_ns = 0;
+    polling->short_turn_ns = thread->naps.total_ns = polling->most_unwatched_turns = 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     note_last_poll(polling, poll, poll->began_at_ns + time_ns);
     return time_ns;
@@ -176,6 +199,7 @@ static void end_polling(struct sampled_thread *thread)
 {
     polling_of(thread)->site = NULL;
     polling_of(thread)->short_turn_ns = 0;
+    polling_of(thread)->short_turns = polling_of(thread)->most_unwatched_turns = 0;
     thread->naps.are_timed = false;
     tables_of(thread)->record->polling_site = 0;
 }
@@ -204,8 +228,9 @@ void poll_succeed(struct sampled_thread *thread, struct poll poll, struct transf
 void polling_give_up(struct sampled_thread *thread, uint64_t now_ns)
 {
     struct polling *polling = polling_of(thread);
-    uint64_t gap_ns = excess_u64(now_ns, polling->stamp_ns);
 
+    settle_unwatched_turns(polling, now_ns);
+    uint64_t gap_ns = excess_u64(now_ns, polling->stamp_ns);
     if (gap_ns >= idle_gap_ns(polling))
         debit_gap(polling, gap_ns);
     count_busy_turn(thread, gap_ns);

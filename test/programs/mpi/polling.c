@@ -37,6 +37,23 @@ HOT void work(double seconds)
     worked_s += ended - began;
 }
 
+/* Between 0.1 and 0.4 microseconds. */
+HOT void calculate(void)
+{
+    for (int i = 0; i < 600; i++)
+        __asm__ volatile("");
+}
+
+static void back_off(void)
+{
+    for (int i = 0; i < 200; i++)
+#ifdef __x86_64__
+        __asm__ volatile("pause");
+#else
+        __asm__ volatile("isb");
+#endif
+}
+
 static void expect(int tag)
 {
     MPI_Irecv(&values[tag], 1, MPI_INT, 0, tag, MPI_COMM_WORLD, &requests[tag]);
@@ -86,6 +103,8 @@ TESTING(by_wtime, MPI_Wtime())
 TESTING(by_yield, sched_yield())
 TESTING(by_usleep, usleep(1))
 TESTING(by_nanosleep, nanosleep(&(struct timespec){0, 1000000}, NULL))
+TESTING(by_pause, back_off())
+TESTING(by_arithmetic, calculate())
 TESTING(by_work_1us, work(1e-6))
 TESTING(by_work_30us, work(30e-6))
 TESTING(by_work_2ms, work(2e-3))
@@ -133,7 +152,7 @@ static const struct {
     ROW(by_work_1us), ROW(by_work_30us), ROW(by_work_2ms), ROW(by_bursts), ROW(by_work_and_sleep),
     ROW(by_testall), ROW(by_testany), ROW(by_testsome), ROW(by_iprobe), ROW(by_improbe), ROW(by_status),
     ROW(by_several), ROW(through_helper), ROW(by_ibarrier), ROW(by_window), ROW(by_large), ROW(through_threads),
-    ROW(by_giving_up), ROW(beside_listener),
+    ROW(by_giving_up), ROW(beside_listener), ROW(by_pause), ROW(by_arithmetic),
 #if MPI_VERSION >= 4
     ROW(by_parrived),
 #endif

@@ -30,6 +30,8 @@ void open_call_replace_frames(struct sampled_thread *thread, struct cursor *curs
     bool is_in_call = is_in_open_call(&state->call, cursor->sp);
 
     state->sampled = SAMPLED_ELSEWHERE;
+    if (state->polling.site)
+        polling_take_vote(&state->polling, is_in_call ? 0 : cursor->pc);
     if (is_in_call) {
         *cursor = cursor_from_frame(state->call.frame);
         walk_out_of(ROLE_BINDING, cursor, thread->stack);

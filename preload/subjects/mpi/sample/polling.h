@@ -24,6 +24,13 @@ struct polling {
     uint64_t poll_ns;       /* How long it took; 0 if that is not known. */
     uint64_t short_turn_ns; /* A shorter turn needs no second look; 0 while every turn does. */
     uint64_t look_at_ns;    /* From then on the next one does too. */
+    /* A loop that has long done nothing but poll reads the clock only every few turns. */
+    uint32_t short_turns; /* In a row. */
+    uint32_t unwatched_turns, most_unwatched_turns;
+    uint64_t usual_turn_ns;
+    /* What the samples at one site say of its gaps, where their length alone would mislead. */
+    const struct mpi_site_record *voted_site;
+    int32_t work_votes, spin_votes;
     /* Idle time, less a multiple of the time in short gaps with work. While it is positive, a short gap is
      * most likely idle. */
     int64_t credit_ns;
@@ -35,6 +42,12 @@ struct polling {
     } reading; /* The thread has done nothing but poll since; zeros if there is none. */
     struct poll_stack *last_stack;
 };
+
+/* With this many, the votes decide. */
+enum { DECIDING_VOTES = 5 };
+
+/* For each sample while the thread polls. `pc` is 0 for one inside an MPI call. */
+void polling_take_vote(struct polling *polling, uintptr_t pc);
 
 /* For a sample outside any MPI call. */
 bool polling_is_idle(struct sampled_thread *thread);
