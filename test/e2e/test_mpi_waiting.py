@@ -57,6 +57,12 @@ class Polling:
             self.statistical.assertGreater(took_s - total(rows, "time_s"), 0.9 * worked_s, name)
         self.statistical.assertGreater(profile.functions("total_pct", "--rank", 1, "--under", "by_work_30us")["work"], 80)
 
+    def test_the_samples_tell_short_work_from_a_long_back_off(self):
+        profile = self.poll(0.12, "by_arithmetic", "by_pause", options=("--rate", 999))
+        shares = {name: total(rows, "wait_s") / took_s for name, took_s, _, _, rows in ways_of(profile)}
+        self.statistical.assertLess(shares["by_arithmetic"], 0.5)
+        self.statistical.assertGreater(shares["by_pause"], 0.9)
+
     def test_threads_that_poll(self):
         profile = self.poll(0.15, "through_threads", env={"THREADS": 1})
         ((_, took_s, _, polls, rows),) = ways_of(profile)
@@ -112,6 +118,9 @@ class Lateness:
         sites = profile.rows("mpi-sites")
         for row in sites:
             self.assertLessEqual(float(row["wait_s"]), float(row["time_s"]))
+        of_ranks = [row for rank in (0, 1) for row in profile.rows("mpi", "--rank", rank)]
+        for call in profile.rows("mpi"):
+            self.assertAlmostEqual(total([row for row in of_ranks if row["call"] == call["call"]], "wait_s"), float(call["wait_s"]), 5)
         for cause, _, steady_s, missed_s in causes_of(profile):
             rows = [row for row in sites if row["function"] == cause]
             if cause in late:

@@ -29,6 +29,7 @@ enum mpi_partner { LATE_PARTNER, LATE_SENDER, LATE_RECEIVER, PARTNER_COUNT };
 /* One thread's time at one site. */
 struct mpi_visit {
     uint32_t process, site;
+    uint32_t tid, number; /* The thread, and its own number for the site. */
     float time_s, shortest_s;
     float waits_s[PARTNER_COUNT]; /* NAN in a profile without durations. */
 };
@@ -72,6 +73,7 @@ struct mpi_model {
     struct map call_index, site_index, pair_index;
     struct mpi_efficiency efficiency; /* It has no ranks if the model has several steps. */
     uint64_t unseen_transfers, lost_calls;
+    bool were_ranks_compared; /* For the waits. */
     double paused_s;
     uint64_t idle_polls, clock_read_ns;
 };

@@ -9,6 +9,7 @@
 
 struct thread_progress {
     struct mpi_thread_record record;
+    uint32_t tid;
     VECTOR(uint32_t) visits; /* For each of its sites so far, or NOT_FOUND. */
     double mpi_s, outside_phase_s;
 };
@@ -114,8 +115,8 @@ static void add_site_record(struct file_process *file, struct mpi_site_record si
     if (site.min_ns > site.max_ns)
         site.min_ns = site.max_ns = site.time_ns / site.count;
     uint32_t added = add_site(file->model, &file->names, &site, file->process);
-    struct mpi_visit visit = {file->process, added, (float)seconds(site.time_ns),
-                              (float)seconds(site.min_ns)};
+    struct mpi_visit visit = {
+        file->process, added, thread->tid, number, (float)seconds(site.time_ns), (float)seconds(site.min_ns)};
     visit.waits_s[site.polling_ns ? partner_of_call(mpi->sites.items[added].call) : LATE_PARTNER] =
         record->clock_read_ns ? (float)seconds(site.polling_ns) : NAN;
     thread->visits.items[number - 1] = PUSH(mpi->visits, visit);
@@ -181,6 +182,7 @@ void add_mpi_sites(struct file_process *file)
         if (thread != NOT_FOUND && block->kind == BLOCK_MPI_THREAD) {
             struct mpi_thread_record *record = &progress[thread].record;
             block_read(block, 0, record, sizeof *record);
+            progress[thread].tid = file->model->threads.items[file->threads.items[thread].index].record.tid;
             process->record.seen_at_ns = max_u64(process->record.seen_at_ns, record->entered_at_ns);
             mpi->clock_read_ns = record->clock_read_ns;
         } else if (thread != NOT_FOUND && block->kind == BLOCK_MPI_SITES) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/model/load.h"
 #include "cli/model/steps.h"
 
 enum manner {
@@ -259,7 +260,9 @@ static void sum_waits(struct model *model, const struct call_kind *const *kinds)
         struct mpi_totals *site = &mpi->sites.items[visit->site];
         const struct step *step = find_step(model, model->processes.items[visit->process].step);
         enum manner manner = kinds[visit->site]->manner;
-        bool is_known = manner != IS_OPAQUE && (manner != MEETS || (step && step->processes.count > 1));
+        bool has_peers =
+            step && (step->processes.count > 1 || (mpi->were_ranks_compared && step->job_size > 1));
+        bool is_known = manner != IS_OPAQUE && (manner != MEETS || has_peers);
         site->wait_s += is_known ? visit_wait_s(visit) : NAN;
     }
     FOR_EACH (site, mpi->sites) {
@@ -269,23 +272,74 @@ static void sum_waits(struct model *model, const struct call_kind *const *kinds)
     }
 }
 
-void measure_mpi_waits(struct model *model)
+static void judge_waits(struct model *model, const struct call_kind *const *kinds)
 {
-    struct mpi_model *mpi = mpi_of(model);
-    SCOPED const struct call_kind **kinds = allocate(mpi->sites.count, sizeof *kinds);
     struct judge judge = {model};
 
-    for (size_t i = 0; i < mpi->sites.count; i++)
-        kinds[i] = kind_of_call(mpi->sites.items[i].call);
     find_steps_across_hosts(&judge);
     offer_quick_calls(&judge);
     find_series(&judge, kinds);
     FOR_EACH (series, judge.series)
         if (isfinite(series->pace))
             add_waits(series, judge_pace(&judge, series));
-    sum_waits(model, kinds);
     free(judge.series.items);
     free(judge.references.items);
     map_free(&judge.reference_index);
     map_free(&judge.steps_across_hosts);
+}
+
+static uint32_t *visit_slot(struct map *visits, const struct model *model, const struct mpi_visit *visit)
+{
+    const struct process_record *process = &model->processes.items[visit->process].record;
+
+    return map_slot(visits, hash_string(hash_mix(process->start_unix_ns, process->pid), process->host),
+                    (uint64_t)visit->tid << 32 | visit->number);
+}
+
+static void copy_waits(struct model *model, const struct model *from)
+{
+    const struct mpi_model *judged = mpi_of(from);
+    SCOPED struct map visits = {0};
+
+    FOR_EACH (visit, judged->visits)
+        *visit_slot(&visits, from, visit) = visit - judged->visits.items;
+    FOR_EACH (visit, mpi_of(model)->visits) {
+        uint32_t same = *visit_slot(&visits, model, visit);
+        if (same != NOT_FOUND)
+            memcpy(visit->waits_s, judged->visits.items[same].waits_s, sizeof visit->waits_s);
+    }
+    mpi_of(model)->were_ranks_compared = judged->were_ranks_compared || from->rank_count > 1;
+}
+
+/* What a transfer takes is learnt from the whole job, so one rank has the waits that it has among all. */
+static void take_waits_from_job(struct model *model)
+{
+    const struct load_options *own = &model->options;
+
+    if (own->whole) {
+        copy_waits(model, own->whole);
+        return;
+    }
+    struct model *job = model_load(
+        model->folder,
+        &(struct load_options){ANY, ANY, ANY, own->detail, own->symbol_folder,
+                               .step = model->steps.count == 1 ? model->steps.items->number : NO_STEP,
+                               .census = own->census});
+    copy_waits(model, job);
+    model_free(job);
+}
+
+void measure_mpi_waits(struct model *model)
+{
+    struct mpi_model *mpi = mpi_of(model);
+    const struct load_options *options = &model->options;
+    SCOPED const struct call_kind **kinds = allocate(mpi->sites.count, sizeof *kinds);
+
+    for (size_t i = 0; i < mpi->sites.count; i++)
+        kinds[i] = kind_of_call(mpi->sites.items[i].call);
+    if (mpi->durations.count && (options->rank != ANY || options->pid != ANY || options->tid != ANY))
+        take_waits_from_job(model);
+    else
+        judge_waits(model, kinds);
+    sum_waits(model, kinds);
 }
