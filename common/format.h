@@ -53,6 +53,8 @@ enum block_kind {
     BLOCK_IO,                /* One io_record; see subjects/io/ for this and the next two. */
     BLOCK_IO_FILE,           /* A path. The owner is the file's number. */
     BLOCK_IO_CALLS,          /* More io_call_records of the owning thread. */
+    BLOCK_LOCK_THREAD,       /* One lock_thread_record of the owning thread; see subjects/locks/. */
+    BLOCK_LOCK_WAITS,        /* More lock_wait_records of the owning thread. */
 };
 
 struct block_header {

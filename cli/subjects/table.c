@@ -5,6 +5,7 @@
 #define SUBJECTS(ROW) \
     ROW(mpi) \
     ROW(openmp) \
+    ROW(locks) \
     ROW(regions) \
     ROW(io) \
     ROW(counters) \

@@ -13,8 +13,10 @@ extern struct next_symbol __start_hotbin_next[] __attribute__((visibility("hidde
 static void *find_current_version(const char *name)
 {
     static const char *const versions[][2] = {
-        {"timer_create", "GLIBC_2.3.3"}, {"lio_listio", "GLIBC_2.4"},    {"lio_listio64", "GLIBC_2.4"},
-        {"posix_spawn", "GLIBC_2.15"},   {"posix_spawnp", "GLIBC_2.15"}, {"quick_exit", "GLIBC_2.24"},
+        {"timer_create", "GLIBC_2.3.3"},      {"lio_listio", "GLIBC_2.4"},
+        {"lio_listio64", "GLIBC_2.4"},        {"posix_spawn", "GLIBC_2.15"},
+        {"posix_spawnp", "GLIBC_2.15"},       {"quick_exit", "GLIBC_2.24"},
+        {"pthread_cond_wait", "GLIBC_2.3.2"}, {"pthread_cond_timedwait", "GLIBC_2.3.2"},
     };
 
     for (size_t i = 0; i < COUNT_OF(versions); i++)

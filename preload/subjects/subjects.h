@@ -5,12 +5,13 @@
 #pragma once
 
 #include "preload/subjects/counters/sample/node_counts.h"
+#include "preload/subjects/locks/state.h"
 #include "preload/subjects/mpi/sample/open_call.h"
 #include "preload/subjects/openmp/sample/team.h"
 #include "preload/subjects/regions/sample/open_regions.h"
 
 /* Hooks are called in this order. The counters come last, since the others read them to the end. */
-#define SUBJECTS(X) X(mpi) X(openmp) X(regions) X(io) X(energy) X(counters)
+#define SUBJECTS(X) X(mpi) X(openmp) X(regions) X(io) X(locks) X(energy) X(counters)
 
 enum { LAST_CORE_ROLE = ROLE_LOADER, MPI_ROLES, OPENMP_ROLES, ROLE_COUNT };
 _Static_assert(ROLE_COUNT <= 1 << ROLE_BITS, "A cached unwind rule has no room for so many roles.");
@@ -19,6 +20,7 @@ _Static_assert(ROLE_COUNT <= 1 << ROLE_BITS, "A cached unwind rule has no room f
 struct subject_states {
     struct mpi_state mpi;
     struct openmp_thread_state openmp;
+    struct lock_state locks;
     struct region_state regions;
     struct io_thread *io; /* NULL until the thread's first call on a file. */
     struct counter_state counters;

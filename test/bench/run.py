@@ -90,6 +90,15 @@ def openmp():
         print(f"  hotbin adds {(ours - plain) / 2000:.2f} us per region and thread; {ours / plain:.2f}x")
 
 
+def locks():
+    program = build("bench/locks.c")
+    for kind, threads in (("mutex", 0), ("mutex", 1), ("read", 1), ("write", 1), ("spin", 1), ("semaphore", 1), ("mutex", 2), ("mutex", 8), ("spin", 2)):
+        title = f"{threads} threads that contend" if threads > 1 else f"uncontended, {'with' if threads else 'without'} a second thread"
+        ours, plain = compare(f"A lock and an unlock: {kind}, {title}", "ns", {
+            "hotbin": printed(program, kind, threads, env=hotbin()), "plain": printed(program, kind, threads)})
+        print(f"  hotbin adds {ours - plain:.1f} ns; {ours / plain:.2f}x")
+
+
 def regions():
     marks, settings = build("bench/marks.c"), []
 
@@ -183,6 +192,6 @@ def many_ranks():
 
 
 if __name__ == "__main__":
-    for benchmark in (sample, kernel, overhead, start, mpi, files, openmp, regions, lsb, energy, lammps, memory, many_ranks, html):
+    for benchmark in (sample, kernel, overhead, start, mpi, files, locks, openmp, regions, lsb, energy, lammps, memory, many_ranks, html):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             benchmark()

@@ -1,0 +1,60 @@
+#include "cli/subjects/locks/callers.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* Functions that only pass a lock on, beside system code. Leading underscores do not count. */
+static const char *const go_betweens[] = {
+    "pthread_*",    "sem_*wait",     "mtx_*",      "gthread_*",       "interceptor_*",  "libcpp_*",
+    "boost::*",     "tbb::*",        "PyThread_*", "lock_PyThread_*", "acquire_timed",  "rlock_*",
+    "*mutex_*lock", "*rwlock_*lock", "*::[lL]ock", "*::[uU]nlock",    "*::lock_shared", "*::unlock_shared",
+};
+
+static bool is_go_between(const struct function *function)
+{
+    const char *name = function->bare_name + strspn(function->bare_name, "_");
+    SCOPED char *plain = copy_bytes_as_string(name, strcspn(name, "("));
+
+    for (size_t i = 0; i < COUNT_OF(go_betweens); i++)
+        if (fnmatch(go_betweens[i], plain, 0) == 0)
+            return true;
+    return function->is_system || !is_one_function(function);
+}
+
+static struct source_line line_in_frame(const struct model *model, uint32_t place, uint32_t depth)
+{
+    const struct place *at = &model->places.items[place];
+    struct binary *binary = model->modules.items[at->module].binary;
+
+    if (depth + 1 == at->frame_count)
+        return place_line(model, place);
+    return binary ? binary_find_call_line(binary, at->offset, depth) : (struct source_line){0};
+}
+
+struct lock_caller find_lock_caller(struct file_names *names, const struct node_record *nodes, size_t count,
+                                    uint32_t node, bool is_entry)
+{
+    enum { MAX_STEPS = 64 };
+    const struct model *model = names->model;
+    struct lock_caller nearest = {NOT_FOUND};
+    bool is_in_runtime = false;
+
+    for (int steps = 0; node && node <= count && steps < MAX_STEPS; steps++, node = nodes[node - 1].parent) {
+        if (nodes[node - 1].module == MODULE_REGION)
+            break;
+        uint32_t place = place_of(names, nodes[node - 1].module, nodes[node - 1].offset);
+        bool is_start = is_entry && !steps;
+        for (uint32_t depth = is_start ? 1 : model->places.items[place].frame_count; depth--;) {
+            uint32_t index = model->frames.items[model->places.items[place].first_frame + depth];
+            const struct function *function = &model->functions.items[index];
+            is_in_runtime |= function->kind == FRAME_CALL || function->kind == FRAME_RUNTIME;
+            if (!is_go_between(function))
+                return (struct lock_caller){
+                    index, is_start ? (struct source_line){0} : line_in_frame(model, place, depth),
+                    is_in_runtime};
+            if (nearest.function == NOT_FOUND || steps == 1)
+                nearest = (struct lock_caller){index, .is_in_runtime = is_in_runtime};
+        }
+    }
+    return nearest;
+}

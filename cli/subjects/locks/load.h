@@ -1,0 +1,51 @@
+/* The waits for locks in the model: by the site that waited and the function that held the lock. */
+#pragma once
+
+#include "cli/model/file_process.h"
+#include "cli/subjects/locks/callers.h"
+#include "common/subjects/locks/format.h"
+
+struct lock_site {
+    struct lock_caller waiter, holder;
+    enum lock_kind kind;
+    bool did_not_fit;
+    bool is_unended;         /* These waits still lasted when the profile ended. */
+    uint64_t shared_address; /* While its holder may yet be found in another process. */
+    bool is_shared;
+    uint64_t waits;
+    double wait_s;
+    uint32_t threads;
+};
+
+/* One thread's part in a site. Threads are indexes of the model's, or NOT_FOUND. */
+struct lock_visit {
+    uint32_t site, thread, holding_thread;
+    uint64_t waits;
+    double wait_s;
+};
+
+/* A release that a thread of another process may have waited for. */
+struct shared_release {
+    uint32_t process, thread;
+    uint64_t shared_address;
+    bool is_rwlock;
+    struct lock_caller holder;
+};
+
+struct lock_model {
+    VECTOR(struct lock_site) sites;
+    VECTOR(struct lock_visit) visits; /* Thread by thread, once the model is finished. */
+    VECTOR(struct shared_release) releases;
+    struct map site_index;
+};
+
+extern const struct subject locks_subject;
+
+static inline struct lock_model *locks_of(const struct model *model)
+{
+    return subject_state(model, &locks_subject);
+}
+
+void locks_add_process(struct file_process *file);
+void locks_finish(struct model *model);
+void locks_free(struct model *model);

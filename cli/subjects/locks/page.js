@@ -1,0 +1,16 @@
+/* The places that wait for locks, and the functions that held them. */
+
+/** @type {Section} */
+const locksSection = {
+    id: "locks",
+    title: "Locks",
+    hasData: rowsOf("locks").length > 0,
+    render(chosen) {
+        const about = "Wall time, summed over threads. The holder is the function that released the lock.";
+        const columns = ["function", "file", "line", "holder", "kind", "threads", "waits", "wait_s"];
+        if (rowsOf("locks").some(row => row.unended > 0)) columns.push("unended");
+        return [viewCard(chosen, "locks", {title: "Waits for locks", about}, {columns, rows: 12})];
+    },
+};
+
+addSubject({name: "locks", sections: [locksSection]});

@@ -1,0 +1,64 @@
+#include "cli/findings/rules.h"
+#include "cli/output/html/data.h"
+#include "cli/subjects/locks/load.h"
+
+extern const struct rule lock_rules[];
+
+static const char *caller_name(const struct model *model, const struct lock_site *site, uint32_t function)
+{
+    return function != NOT_FOUND ? function_name(model, function)
+           : site->did_not_fit   ? "[did not fit]"
+                                 : NULL;
+}
+
+static void locks_view(const struct view_request *request, struct table *table)
+{
+    static const char *const kinds[LOCK_KIND_COUNT] = {"mutex", "read", "write", "spin", "semaphore"};
+    const struct model *model = request->model;
+    bool has_unended = false;
+
+    FOR_EACH (site, locks_of(model)->sites)
+        has_unended |= site->is_unended;
+    ADD_COLUMNS(table, {"function", COLUMN_NAME}, {"file", COLUMN_PATH}, {"line", COLUMN_ID},
+                {"waits", COLUMN_COUNT}, {"wait_s", COLUMN_SECONDS}, {"holder", COLUMN_NAME},
+                {"kind", COLUMN_TEXT, .is_optional = true}, {"threads", COLUMN_COUNT, .is_optional = true},
+                {"unended", COLUMN_COUNT, !has_unended});
+    FOR_EACH (site, locks_of(model)->sites) {
+        const struct lock_caller *waiter = &site->waiter;
+        if (!site->threads || (request->function &&
+                               (waiter->function == NOT_FOUND || !request_wants(request, waiter->function))))
+            continue;
+        ADD_CELLS(table, text_cell(caller_name(model, site, waiter->function)),
+                  text_cell(waiter->source.file), id_cell(waiter->source.file ? waiter->source.line : -1),
+                  integer_cell(site->waits), real_cell(site->wait_s),
+                  text_cell(caller_name(model, site, site->holder.function)), text_cell(kinds[site->kind]),
+                  integer_cell(site->threads), integer_cell(site->is_unended ? site->waits : 0));
+    }
+    table->footnote =
+        has_unended ? "An unended wait still lasted when the profile ended, so nobody had released its lock."
+                    : NULL;
+    table_sort(table, "wait_s", "waits");
+}
+
+static const struct view views[] = {
+    {"locks", "each place that waits for a lock, and the function that held it", locks_view, DETAIL_INLINED,
+     30, .filters_by_function = true, .follows_region = true,
+     .if_empty =
+         "This profile has no waits for locks. They are not timed with --skip locks or --mode profil."},
+    {0},
+};
+
+EMBED(locks_script, EMBEDDED("cli/subjects/locks/page.js"));
+
+static const struct shown_view shown_views[] = {{"locks", "locks"}, {0}};
+
+const struct subject locks_subject = {
+    .name = "locks",
+    .state_bytes = sizeof(struct lock_model),
+    .add_process = locks_add_process,
+    .finish = locks_finish,
+    .free = locks_free,
+    .views = views,
+    .rules = lock_rules,
+    .page = &(const struct page_part){locks_script, shown_views},
+};
