@@ -66,7 +66,7 @@ uint64_t off_cpu_left_to_timer(struct sampled_thread *thread, const struct threa
 {
     struct off_cpu *off = &thread->off_cpu;
     const struct thread_record *record = thread->record;
-    bool call_will_tell = record->waiting_kind != WAIT_NONE &&
+    bool call_will_tell = record->waiting_kind != WAIT_NONE && !wait_may_spin(off) &&
                           usage->voluntary_switches != off->voluntary_switches &&
                           open_call_ns(record) >= LONG_CALL_NS;
     uint64_t period_ns = sampler.record->period;
@@ -100,10 +100,11 @@ static uint64_t take_stock(struct sampled_thread *thread, const struct thread_us
     off->blocked_in_short_calls_ns += others_ns;
     if (usage->major_faults != off->major_faults)
         off->paging_debt_ns += blocked_ns - own_ns - others_ns;
+    uint64_t in_kernel_ns = wait_may_spin(off) ? 0 : call_ns;
     if (thread->trigger.kernel_timer == NO_TIMER)
-        off->kernel_debt_ns += excess_u64(call_ns + off->short_calls_ns, away_ns);
-    else if (has_blocked && call_ns)
-        take_from_timer(off, call_ns - own_ns);
+        off->kernel_debt_ns += excess_u64(in_kernel_ns + off->short_calls_ns, away_ns);
+    else if (has_blocked && in_kernel_ns)
+        take_from_timer(off, in_kernel_ns - own_ns);
     off->stock_at_ns = now_ns;
     off->voluntary_switches = usage->voluntary_switches;
     off->involuntary_switches = usage->involuntary_switches;
@@ -245,7 +246,10 @@ bool off_cpu_notice_signal(struct sampled_thread *thread, uintptr_t sp, const st
     }
     if (off->is_busy)
         return false;
-    if (thread->record->waiting_kind == WAIT_NONE)
+    bool has_only_spun = wait_may_spin(off) && usage->voluntary_switches == off->voluntary_switches;
+    if (has_only_spun)
+        thread->record->waiting_since_at_ns = cycle_age_ns(process_age_ns);
+    if (thread->record->waiting_kind == WAIT_NONE || has_only_spun)
         take_stock(thread, usage, 0);
     return off->queue_debt_ns + off->paging_debt_ns >= QUANTUM_NS;
 }

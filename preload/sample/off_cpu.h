@@ -19,6 +19,12 @@ struct blocking_call {
 /* Taking stock costs a system call, so shorter calls share one. */
 #define LONG_CALL_NS (40 * NS_PER_US)
 
+/* A runtime's wait is no call of ours, so it has no frame. It may spin before it sleeps. */
+static inline bool wait_may_spin(const struct off_cpu *off)
+{
+    return !off->frame;
+}
+
 void off_cpu_start(struct sampled_thread *thread);
 /* Needs signals blocked. */
 void off_cpu_stop(struct sampled_thread *thread);
