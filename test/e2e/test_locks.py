@@ -125,3 +125,29 @@ class Finding(LocksCase):
         profile = self.profile("python3", TEST / "programs/lock_waits.py")
         waited = sum(float(row["wait_s"]) for row in profile.rows("locks") if row["kind"] == "semaphore")
         self.assert_close(waited, float(profile.result.stdout))
+
+
+class OpenMPSleeps(LocksCase):
+    def blocked(self, compiler, policy):
+        profile = self.profile(build("programs/openmp_sleeps.c", "-fopenmp", compiler=compiler), env={"OMP_WAIT_POLICY": policy})
+        rows = profile.rows("blocked")
+        self.statistical.assertLess(sum(float(row["time_s"]) for row in rows if row["kind"] == "unseen"), 0.05)
+        return printed(profile.result), [row for row in rows if row["call"] == "[OpenMP wait]" and row["kind"] in ("idle", "lock")]
+
+    def check_passive(self, compiler, kinds):
+        waited, rows = self.blocked(compiler, "passive")
+        seconds = {(row["function"], row["kind"]): float(row["time_s"]) for row in rows}
+        for function, kind in kinds.items():
+            self.assert_close(seconds.get((function, kind), 0), waited[function])
+        self.assert_close(seconds.get(("", "idle"), 0), waited["serial"])
+
+    def test_libgomps_sleeps_have_their_stack_and_kind(self):
+        self.check_passive("gcc", {"at_barrier": "idle", "at_join": "idle", "at_critical": "lock", "at_lock": "lock"})
+
+    @needs("clang")
+    def test_libomps_sleeps_have_their_stack(self):
+        self.check_passive("clang", {"at_barrier": "idle", "at_join": "idle"})
+
+    @needs_two_cpus
+    def test_a_spin_is_not_blocked_time(self):
+        self.statistical.assertLess(sum(float(row["time_s"]) for row in self.blocked("gcc", "active")[1]), 0.05)

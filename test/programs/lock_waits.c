@@ -331,10 +331,23 @@ HOT void update_table(pthread_mutex_t *mutex)
     BURN(0.0003);
 }
 
+/* In so short a run, the scheduler may leave two threads on one CPU. */
+static void move_to_cpu(int number)
+{
+    cpu_set_t cpus;
+
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &cpus) && number-- != 0)
+            CPU_CLR(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 HOT void *worker(void *own)
 {
     pthread_mutex_t *mutex = is_cured ? own : &first;
 
+    move_to_cpu(own == &second);
     for (int i = 0; i < 50; i++) {
         pthread_mutex_lock(mutex);
         update_table(mutex);

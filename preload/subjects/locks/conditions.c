@@ -11,6 +11,10 @@ static ALWAYS_INLINE int wait_idly(wait_function *function, void *condition, voi
 {
     if (UNLIKELY(mutex_may_have_waiters(mutex)))
         mutex_note_release(CALLER_FRAME(), mutex);
+    /* A runtime's wait that is already open knows better where this time belongs. */
+    if (current_thread && current_thread->off_cpu.is_followed && wait_may_spin(&current_thread->off_cpu) &&
+        current_thread->record->waiting_kind != WAIT_NONE)
+        return function(condition, mutex, first, second);
     return WHILE_BLOCKING(function, WAIT_IDLE, condition, mutex, first, second);
 }
 

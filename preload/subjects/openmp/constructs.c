@@ -2,6 +2,7 @@
 
 #include "preload/core/fast_clock.h"
 #include "preload/subjects/openmp/records.h"
+#include "preload/subjects/openmp/sleeps.h"
 
 static struct openmp_record *member_record(const struct openmp_thread *self)
 {
@@ -16,6 +17,8 @@ static void set_state(struct openmp_thread *self, enum openmp_state state)
         self->member->record->state = state;
         self->member->record->state_since_ns = self->since_ns;
     }
+    if (state != STATE_WORK)
+        sleep_may_begin(self);
 }
 
 /* Charges the time since the last event to the state that the thread was in. */
@@ -26,6 +29,8 @@ static uint64_t advance(struct openmp_thread *self)
     /* After a raw fork call inside a construct, the child still comes to its end. */
     if (UNLIKELY(!*self->owns_file))
         openmp_thread_forget_records(self->thread);
+    if (self->state != STATE_WORK)
+        sleep_may_end(self, elapsed_ns);
     self->since_ns = now_ns;
     self->spent_ns[self->state] += elapsed_ns;
     if (self->member)
@@ -294,11 +299,14 @@ struct construct *member_begin(struct openmp_thread *self, struct team *team, ui
         construct_end(self, self->member);
         is_worker = false;
     }
+    uint64_t now_ns = fast_age_ns();
+    if (self->state != STATE_WORK)
+        sleep_may_end(self, excess_u64(now_ns, self->since_ns));
     if (is_worker) {
         leave_last_team(self);
         states_of(self->thread)->openmp.link = (struct team_link){&team->origin, team->origin.execution};
     }
-    self->since_ns = fast_age_ns();
+    self->since_ns = now_ns;
     self->last_workshare = NULL;
     struct construct *member = push(self, OPENMP_IMPLICIT_TASK, team->code);
     if (!member)

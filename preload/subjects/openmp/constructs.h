@@ -61,6 +61,8 @@ struct openmp_thread {
     uint32_t gomp_depth;                  /* Inside a GOMP wrapper, OMPT would count twice. */
     struct cursor fork_caller;            /* From __kmpc_fork_call, for the callback that follows. */
     uintptr_t fork_body;
+    const void *runtime_code; /* See sleeps.c for these two. */
+    uint32_t idle_node;
 
     struct index record_index;
     struct record_list records, spans;

@@ -53,10 +53,11 @@ static uintptr_t caller_of(const struct openmp_thread *self, const void *frame)
 static struct construct *join_team(struct openmp_thread *self, struct team *team)
 {
     bool is_league = team->kind == OPENMP_TEAMS;
+
+    self->runtime_code = team->runtime->entries[ENTRY_TEAM_SIZE];
     struct construct *member =
         member_begin(self, team, is_league ? 0 : ask(team->runtime, ENTRY_THREAD_NUMBER),
                      is_league ? 1 : ask(team->runtime, ENTRY_TEAM_SIZE));
-
     if (member && team->combined_kind)
         construct_begin(self, team->combined_kind, team->code, STATE_WORK);
     return member;
@@ -297,6 +298,7 @@ static long intercept(struct gomp_call *call, call_handler *handler)
         return 0;
     if (UNLIKELY(!self || !call->runtime->entries[ENTRY_TEAM_SIZE]))
         return pass_on(call);
+    self->runtime_code = call->runtime->entries[ENTRY_TEAM_SIZE];
     self->gomp_depth++;
     long result = handler(self, call);
     self->gomp_depth--;

@@ -98,6 +98,7 @@ void openmp_thread_forget_records(struct sampled_thread *thread)
         construct->team.first_member = construct->team.enclosing = NULL;
     }
     self->last_workshare = NULL;
+    self->idle_node = 0;
     self->records = self->spans = (struct record_list){0};
     index_free(&self->record_index);
 }
