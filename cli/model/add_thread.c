@@ -311,7 +311,7 @@ void add_thread(struct file_process *file, struct file_thread *thread)
 
     place_nodes(file, thread);
     keep_stays(model, thread, &account);
-    categories_add_thread(model, thread, &account);
+    categories_add_thread(file, thread, &account);
     uint64_t tree_samples = charge_nodes(file, thread, weights);
     if (model->options.totals_calls)
         total_calls(model, thread, weights);

@@ -9,6 +9,7 @@ enum role {
     WORKS,
     MAIN_WAITS_FOR_OUTSIDE,
     WAITS_FOR_OUTSIDE,
+    IS_HELD_UP, /* It always counts, but so does a sleeper that may be what it waits for. */
     WAITS_FOR_THREADS,
     WAITS_FOR_CHILD,
     ROLE_COUNT
@@ -23,6 +24,11 @@ struct stretch {
 };
 
 typedef VECTOR(struct stretch) stretch_list;
+
+static bool always_counts(enum role role)
+{
+    return role == WORKS || role == IS_HELD_UP;
+}
 
 static float *wait_in(struct thread_waits *waits, unsigned category)
 {
@@ -44,11 +50,13 @@ static enum role role_of(const struct model *model, const struct thread *thread,
     bool is_main = thread->record.tid == process->record.pid;
     double waiting_s = passive_s(waits), idle_s = *wait_in(waits, CATEGORY_IDLE),
            child_s = *wait_in(waits, CATEGORY_CHILD);
+    double least_s = WORKER_SHARE * (waits->working_s + waits->held_up_s + waiting_s);
 
     /* The other ranks wait for one that sleeps. */
-    if (waits->working_s >= WORKER_SHARE * (waits->working_s + waiting_s) ||
-        (is_main && process->has_joined_job))
+    if (waits->working_s >= least_s || (is_main && process->has_joined_job))
         return WORKS;
+    if (waits->working_s + waits->held_up_s >= least_s)
+        return IS_HELD_UP;
     if (idle_s + child_s < waiting_s / 2)
         return is_main ? MAIN_WAITS_FOR_OUTSIDE : WAITS_FOR_OUTSIDE;
     return idle_s > child_s ? WAITS_FOR_THREADS : WAITS_FOR_CHILD;
@@ -126,9 +134,9 @@ static struct family *sum_families(const struct model *model, const uint8_t *rol
 
     for (size_t i = 0; i < model->threads.count; i++)
         families[model->threads.items[i].process].own_s +=
-            roles[i] == WORKS ? model->threads.items[i].wall_s : 0;
-    FOR_EACH (process, model->processes)
-        *map_slot(&by_pid, hash_string(0, process->record.host), process->record.pid) = process - processes;
+            always_counts(roles[i]) ? model->threads.items[i].wall_s : 0;
+    for (uint32_t i = 0; i < model->processes.count; i++)
+        *map_slot(&by_pid, hash_string(0, processes[i].record.host), processes[i].record.pid) = i;
     for (uint32_t i = 0; i < model->processes.count; i++) {
         uint64_t host = hash_string(0, processes[i].record.host);
         uint32_t at = i;
@@ -152,7 +160,7 @@ static void leave_out_handed_on(struct model *model, const uint8_t *roles)
         const struct thread *thread = &model->threads.items[i];
         struct thread_waits *waits = &model->categories.threads.items[i];
         const struct family *family = &families[thread->process];
-        if (roles[i] != WORKS)
+        if (!always_counts(roles[i]))
             continue;
         leave_out(model, waits, CATEGORY_IDLE,
                   fmin(waits->joining_s, fmax(family->own_s - thread->wall_s, 0)));
@@ -174,7 +182,7 @@ void leave_out_bystanders(struct model *model)
         roles[i] = role_of(model, &threads[i], &waits[i]);
     leave_out_handed_on(model, roles);
     for (enum role role = WORKS; role < ROLE_COUNT; role++) {
-        for (size_t i = 0; role != WORKS && i < model->threads.count; i++)
+        for (size_t i = 0; !always_counts(role) && i < model->threads.count; i++)
             if (roles[i] == role)
                 leave_out_covered(model, &threads[i], &waits[i], &cover);
         for (size_t i = 0; i < model->threads.count; i++)

@@ -16,6 +16,9 @@ static void add(struct tally *tally, unsigned category, double seconds, bool is_
     tally->seconds[category] += seconds;
     if (is_off_cpu && is_passive(category))
         tally->waits.passive_s[category - FIRST_PASSIVE_CATEGORY] += (float)seconds;
+    else if (category == CATEGORY_LOCKS ||
+             (!is_passive(category) && category_at(category)->tint == TINT_WAITING))
+        tally->waits.held_up_s += (float)seconds;
     else if (category != CATEGORY_IDLE && category != CATEGORY_QUEUED && category != CATEGORY_HOTBIN)
         tally->waits.working_s += (float)seconds;
 }
@@ -112,17 +115,37 @@ static void add_rest(const struct model *model, const struct thread_account *acc
     add(tally, CATEGORY_UNSEEN, account->time.blocked_s[WAIT_NONE], true);
 }
 
-void categories_add_thread(struct model *model, const struct file_thread *thread,
+static void explain_unseen(const struct file_process *file, const struct file_thread *thread,
+                           struct tally *tally)
+{
+    double life_s = 0;
+
+    for (size_t i = 0; i < MAX_CATEGORIES; i++)
+        life_s += tally->seconds[i];
+    for (unsigned i = CORE_CATEGORY_COUNT; i < all_categories()->count; i++) {
+        if (!category_at(i)->timed_s || tally->seconds[CATEGORY_UNSEEN] < life_s / 100)
+            continue;
+        double known_s = fmin(fmax(category_at(i)->timed_s(file, thread, life_s) - tally->seconds[i], 0),
+                              tally->seconds[CATEGORY_UNSEEN]);
+        add(tally, CATEGORY_UNSEEN, -known_s, true);
+        add(tally, i, known_s, true);
+    }
+}
+
+void categories_add_thread(const struct file_process *file, const struct file_thread *thread,
                            const struct thread_account *account)
 {
+    struct model *model = file->model;
     struct tally tally = {0};
 
     classify_new_nodes(model);
     while (model->categories.library_seconds.count < model->modules.count)
         PUSH(model->categories.library_seconds, 0);
     add_nodes(model, thread, account, &tally);
-    if (!selects_stacks(&model->options))
+    if (!selects_stacks(&model->options)) {
         add_rest(model, account, &tally);
+        explain_unseen(file, thread, &tally);
+    }
     for (size_t i = 0; i < MAX_CATEGORIES; i++)
         model->categories.seconds[i] += tally.seconds[i];
     PUSH(model->categories.threads, tally.waits);

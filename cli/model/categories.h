@@ -5,5 +5,5 @@
 #include "cli/model/file_process.h"
 
 /* For the model's next thread, once its nodes are placed. */
-void categories_add_thread(struct model *model, const struct file_thread *thread,
+void categories_add_thread(const struct file_process *file, const struct file_thread *thread,
                            const struct thread_account *account);

@@ -3,6 +3,9 @@
 
 #include "cli/base/memory.h"
 
+struct file_process;
+struct file_thread;
+
 /* How far down the stack a category holds. */
 enum reach {
     REACH_RUNTIME, /* Over libc and the like, when it calls them. */
@@ -30,6 +33,9 @@ struct category {
     const char *symbols; /* For static links, and for frames that are no code. */
     enum reach reach;
     const char *calls; /* Functions of libc, without their leading underscores. */
+    /* For waits that no wrapper sees, but that a subject has timed: how long a thread with that life was in
+     * the category. What its stacks lack of that comes out of CATEGORY_UNSEEN. */
+    double (*timed_s)(const struct file_process *file, const struct file_thread *thread, double life_s);
 };
 
 enum {

@@ -184,6 +184,7 @@ struct thread_share {
 /* What decides whether a thread only stands by. */
 struct thread_waits {
     float working_s, joining_s;
+    float held_up_s; /* By a lock or by its team. */
     float passive_s[CORE_CATEGORY_COUNT - FIRST_PASSIVE_CATEGORY];
     float left_out_s[CORE_CATEGORY_COUNT - FIRST_PASSIVE_CATEGORY];
 };

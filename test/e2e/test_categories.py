@@ -71,6 +71,13 @@ class Categories(TestCase):
         self.statistical.assertGreater(found["idle"], 0.9 * PLANTED_S, found)
         self.statistical.assertLess(found.get("kernel", 0), 0.1 * PLANTED_S, found)
 
+    def test_a_team_that_sleeps_is_waiting_in_openmp(self):
+        program = build("programs/scaling/amdahl.c", "-fopenmp")
+        profile = self.profile(program, "shared=0.02", "nap=0.3", env={"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive"})
+        self.check_planted(times(profile), {"sleep": 0.3})
+        self.statistical.assertGreater(times(profile)["OpenMP waiting"], 2 * 0.3 * 0.9)
+        self.check_sums(profile)
+
     def test_profiles_of_an_earlier_release_add_up(self):
         for name in ("format-1", "format-1-merged", "format-1-regions"):
             self.check_sums(Profile(TEST / "fixtures" / name))

@@ -111,8 +111,7 @@ static uint32_t construct_of(struct process_constructs *local, struct openmp_cod
     return *map_slot(&openmp->construct_index, kind, place) = construct;
 }
 
-/* What was under way at the end counts up to then. */
-static void close_open_stretches(struct openmp_record *record, uint64_t end_ns)
+void close_open_stretches(struct openmp_record *record, uint64_t end_ns)
 {
     if (record->state_since_ns && record->state < STATE_COUNT)
         record->spent_ns[record->state] += excess_u64(end_ns, record->state_since_ns);

@@ -87,6 +87,9 @@ void openmp_model_finish(struct model *model);
 void openmp_add_overhead(const struct model *model, struct cost_tally *tally);
 void openmp_model_free(struct model *model);
 
+/* What was under way at the end counts up to then. */
+void close_open_stretches(struct openmp_record *record, uint64_t end_ns);
+
 double waiting_s(const struct openmp_times *times);
 
 /* Each is NAN without parallel constructs. The first and the last are also with several openers. */

@@ -1,5 +1,7 @@
 #include "cli/subjects/openmp/subject.h"
 
+#include "cli/model/file_process.h"
+
 static double covered_share(const struct model *model)
 {
     return 1 - serial_share(&openmp_of(model)->efficiency);
@@ -26,9 +28,32 @@ static void finish(struct model *model)
     add_openmp_spans(model);
 }
 
+/* libgomp sleeps in system calls of its own. A worker waits whenever it does not work, and a thread that
+ * opens teams does so only inside them. */
+static double timed_waits_s(const struct file_process *file, const struct file_thread *thread, double life_s)
+{
+    uint64_t work_ns = 0, opened_ns = 0;
+    bool is_worker = false;
+    struct openmp_record record;
+
+    FOR_EACH (block, file->image->blocks) {
+        if (block->kind != BLOCK_OPENMP_CONSTRUCTS || block->owner != thread->number)
+            continue;
+        FOR_EACH_RECORD (record, block) {
+            if (!opens_team(record.code.kind))
+                continue;
+            close_open_stretches(&record, process_of(file)->record.seen_at_ns);
+            is_worker |= record.thread_number > 0;
+            work_ns += record.spent_ns[STATE_WORK];
+            opened_ns += record.time_ns;
+        }
+    }
+    return (is_worker ? life_s : seconds(opened_ns)) - seconds(work_ns);
+}
+
 /* Where no mark tells the runtime's waits from its work, as with --skip openmp, both count as the second. */
 static const struct category categories[] = {
-    {"OpenMP waiting", TINT_WAITING, NULL, "[[]OpenMP wait]", REACH_WAITS},
+    {"OpenMP waiting", TINT_WAITING, NULL, "[[]OpenMP wait]", REACH_WAITS, .timed_s = timed_waits_s},
     {"OpenMP runtime", TINT_PARALLEL, "libgomp*,libomp.*,libomp-*,libiomp5*,libnvomp*", "[[]OpenMP runtime]"},
     {NULL}};
 
