@@ -33,9 +33,18 @@ static bool are_in_one_object(const void *a, const void *b)
            of_a.link_map == of_b.link_map;
 }
 
+/* Some glibcs keep the __xstat family only for old programs, where dlsym does not find it. */
+static void *find_retired(const char *name)
+{
+    return !strstr(name, "xstat") ? NULL
+                                  : dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5")
+                                        ?: dlvsym(RTLD_NEXT, name, "GLIBC_2.4") ?: dlvsym(RTLD_NEXT, name, "GLIBC_2.17");
+}
+
 void *next_resolve(struct next_symbol *symbol)
 {
-    void *first = dlsym(RTLD_NEXT, symbol->name), *current = find_current_version(symbol->name);
+    void *first = dlsym(RTLD_NEXT, symbol->name) ?: find_retired(symbol->name),
+         *current = find_current_version(symbol->name);
 
     /* Another preloaded library's wrapper comes before any version of libc's. */
     return symbol->address = current && are_in_one_object(first, current) ? current : first;

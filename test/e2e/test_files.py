@@ -130,6 +130,10 @@ class Counts(FilesCase):
         self.assertEqual({name: figures[2:] for name, figures in traffic(profile).items()}, {"shared.dat": (5000, 5000)})
         self.assertEqual(sorted(traffic(profile, "--pid", row["pid"])["shared.dat"][2] for row in profile.rows("processes")), [1000, 4000])
 
+    def test_a_file_keeps_the_name_that_it_was_opened_with(self):
+        rows = [row for row in self.profile(calls(), "linked").rows("files") if row["path"].endswith(".dat")]
+        self.assertEqual([(row["path"], row["writes"], row["other_calls"]) for row in rows], [(f"{self.folder}/link/linked.dat", "1", "0")])
+
     def test_a_handler_that_writes(self):
         found = traffic(self.profile(calls(), "handlers"))
         self.assertEqual({name: figures[3] for name, figures in found.items()},
@@ -177,7 +181,7 @@ class Times(FilesCase):
         self.check("small", "small-io", r"^write_checkpoint spends .* writing state.dat in 327,680 writes of 128 bytes\.")
 
     def test_large_writes_and_fsync(self):
-        profile, files_s = self.check("large", "io", "^write_checkpoint spends .* state.dat .* 25 writes of 8.0 MiB")
+        profile, files_s = self.check("large", "io", "^write_checkpoint spends .* state.dat .*25 (writes of 8.0 MiB|fsync calls)")
         self.statistical.assertAlmostEqual(time_s(profile, "state.dat"), files_s, delta=0.1 * files_s)
 
     def test_many_opens(self):

@@ -119,6 +119,11 @@ static void identify_site(const struct model *model, struct io_site *site)
     site->function = model->frames.items[place->first_frame + depth];
 }
 
+static bool is_in_mpis_own_call(const struct file_process *file, const struct io_call_record *record)
+{
+    return record->mpi_call && !starts_with(label_name(&file->names, record->mpi_call), IO_MPI_PREFIX);
+}
+
 /* The compiler's copies of one source line are one site. */
 static uint32_t find_site(struct file_process *file, const struct io_call_record *record, enum io_kind kind)
 {
@@ -133,8 +138,7 @@ static uint32_t find_site(struct file_process *file, const struct io_call_record
         .main_use = NOT_FOUND,
     };
 
-    site.kind =
-        kind == KIND_FILE && site.mpi_call && !starts_with(site.mpi_call, IO_MPI_PREFIX) ? KIND_OF_MPI : kind;
+    site.kind = kind == KIND_FILE && is_in_mpis_own_call(file, record) ? KIND_OF_MPI : kind;
     uint64_t what = hash_mix(hash_mix((uintptr_t)site.call, (uintptr_t)site.mpi_call), site.kind);
     uint32_t known = map_find(&io->site_index, what, site.place);
     if (known != NOT_FOUND)
@@ -156,7 +160,10 @@ static void add_record(struct file_process *file, const struct map *paths, uint3
     const uint64_t least_visit_ns = 20 * NS_PER_US;
     struct io_model *io = io_of(file->model);
     struct io_totals totals = totals_of(record);
-    uint32_t path = find_file(file, paths, record->file),
+    /* libc opens some files for MPI out of our sight. What MPI prints does go to a file of the program's. */
+    bool is_of_mpi = is_in_mpis_own_call(file, record) && record->direction != IO_WRITES &&
+                     !io_file_is_channel(record->file);
+    uint32_t path = find_file(file, paths, is_of_mpi ? IO_FILE_OF_MPI : record->file),
              site = find_site(file, record, io->files.items[path].kind),
              *use = map_slot(&io->use_index, site, path);
 
@@ -216,6 +223,7 @@ void io_model_add(struct file_process *file)
                 add_record(file, &paths, thread->index, &record);
         }
     }
+    io->named_files += paths.count;
     add_unseen(&io->unseen, READING, kernel.reads, kernel.read_bytes);
     add_unseen(&io->unseen, WRITING, kernel.writes, kernel.written_bytes);
 }

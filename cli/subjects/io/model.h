@@ -59,7 +59,7 @@ struct io_model {
     VECTOR(struct io_visit) visits;
     struct map file_index, site_index, use_index;
     struct io_totals unseen; /* It has only counts and bytes. */
-    uint64_t timed_calls;
+    uint64_t timed_calls, named_files;
 };
 
 extern const struct subject io_subject;

@@ -9,7 +9,7 @@ const filesSection = {
         const traffic = ["reads", "read_bytes", "writes", "written_bytes", "opens", "time_s", "sync_s", "metadata_s"];
         const ranks = rowsOf("io-ranks").length > 1;
         const spread = ranks ? ["ranks", "rank_max_s"] : [];
-        const site = ["call", "function", "file", "line", "count", "read_bytes", "written_bytes", "time_s", "path"];
+        const site = ["call", "function", "file", "line", "mpi_call", "count", "read_bytes", "written_bytes", "time_s", "path"];
         const about = "Wall time, summed over threads and ranks.";
         return [
             viewCard(chosen, "files", {title: "Files", about}, {columns: ["path", ...traffic, ...spread], rows: 10}),

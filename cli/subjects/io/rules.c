@@ -21,11 +21,17 @@ struct culprit {
     struct io_totals totals;
     struct io_totals blamed; /* The uses of which a share would be removed. */
     double removed_s;
+    enum activity activity; /* That of most of the blamed time. */
+    const char *other_call; /* Of OTHER_METADATA, the one with the longest use, */
+    uint64_t other_count;   /* and how often it is made. */
 };
 
-static uint32_t function_of_use(const struct io_model *io, const struct io_use *use)
+/* NOT_FOUND stands for any function. */
+static bool is_use_of(const struct io_model *io, const struct io_use *use, uint32_t function)
 {
-    return io->sites.items[use->site].function;
+    const struct io_site *site = &io->sites.items[use->site];
+
+    return site->kind == KIND_FILE && (function == NOT_FOUND || site->function == function);
 }
 
 static uint32_t index_of_largest(const double *values, size_t count)
@@ -37,9 +43,51 @@ static uint32_t index_of_largest(const double *values, size_t count)
     return largest;
 }
 
-#define FOR_EACH_USE_OF_FILES(use, io) \
-    FOR_EACH (use, (io)->uses) \
-        if ((io)->sites.items[use->site].kind == KIND_FILE)
+static void find_other_call(const struct io_model *io, const bool *is_included, struct culprit *culprit)
+{
+    double longest_s = 0;
+
+    FOR_EACH (use, io->uses) {
+        const struct io_site *site = &io->sites.items[use->site];
+        if (is_included[use - io->uses.items] && site->figures.totals.times_s[OTHER_METADATA] > longest_s) {
+            longest_s = site->figures.totals.times_s[OTHER_METADATA];
+            culprit->other_call = site->call;
+        }
+    }
+    FOR_EACH (use, io->uses)
+        if (is_included[use - io->uses.items] && io->sites.items[use->site].call == culprit->other_call)
+            culprit->other_count += use->totals.calls;
+}
+
+/* Where one file has nearly all the time, the finding is about that one alone. */
+static void sum_culprit(const struct io_model *io, share_function *share, const double *by_file,
+                        struct culprit *culprit)
+{
+    bool is_alone = by_file[culprit->main_file] >= 0.9 * culprit->removed_s;
+    SCOPED bool *is_included = allocate(io->uses.count, sizeof(bool));
+    SCOPED bool *is_counted = allocate(io->files.count, sizeof(bool));
+
+    FOR_EACH (use, io->uses) {
+        if (!is_use_of(io, use, culprit->function) ||
+            !(is_alone ? use->file == culprit->main_file : by_file[use->file] > 0))
+            continue;
+        is_included[use - io->uses.items] = true;
+        io_totals_add(&culprit->totals, &use->totals);
+        if (share(io, use) > 0)
+            io_totals_add(&culprit->blamed, &use->totals);
+    }
+    culprit->activity = index_of_largest(culprit->blamed.times_s, ACTIVITY_COUNT);
+    if (culprit->activity == OTHER_METADATA && culprit->blamed.counts[OPENING] >= MANY_CALLS)
+        culprit->activity = OPENING;
+    FOR_EACH (use, io->uses) {
+        if (is_included[use - io->uses.items] && use->totals.counts[culprit->activity] &&
+            !is_counted[use->file]) {
+            is_counted[use->file] = true;
+            culprit->file_count++;
+        }
+    }
+    find_other_call(io, is_included, culprit);
+}
 
 static struct culprit find_culprit(const struct model *model, share_function *share)
 {
@@ -47,39 +95,30 @@ static struct culprit find_culprit(const struct model *model, share_function *sh
     SCOPED double *by_function = allocate(model->functions.count + 1, sizeof(double));
     SCOPED double *by_file = allocate(io->files.count + 1, sizeof(double));
 
-    FOR_EACH_USE_OF_FILES(use, io)
-    by_function[function_of_use(io, use)] += share(io, use) * use->totals.time_s;
+    FOR_EACH (use, io->uses)
+        if (is_use_of(io, use, NOT_FOUND))
+            by_function[io->sites.items[use->site].function] += share(io, use) * use->totals.time_s;
     struct culprit culprit = {index_of_largest(by_function, model->functions.count)};
     culprit.removed_s = by_function[culprit.function];
-    FOR_EACH_USE_OF_FILES(use, io)
-    if (function_of_use(io, use) == culprit.function)
-        by_file[use->file] += share(io, use) * use->totals.time_s;
+    if (culprit.removed_s <= 0)
+        return culprit;
+    FOR_EACH (use, io->uses)
+        if (is_use_of(io, use, culprit.function))
+            by_file[use->file] += share(io, use) * use->totals.time_s;
     culprit.main_file = index_of_largest(by_file, io->files.count);
-    /* Where one file has nearly all the time, the finding is about that one alone. */
-    bool is_alone = by_file[culprit.main_file] >= 0.9 * culprit.removed_s;
-    for (uint32_t file = 0; file < io->files.count; file++)
-        culprit.file_count += is_alone ? file == culprit.main_file : by_file[file] > 0;
-    FOR_EACH_USE_OF_FILES(use, io)
-    {
-        if (function_of_use(io, use) != culprit.function ||
-            !(is_alone ? use->file == culprit.main_file : by_file[use->file] > 0))
-            continue;
-        io_totals_add(&culprit.totals, &use->totals);
-        if (share(io, use) > 0)
-            io_totals_add(&culprit.blamed, &use->totals);
-    }
+    sum_culprit(io, share, by_file, &culprit);
     return culprit;
 }
 
 /* Who made the calls. */
 struct callers {
     double saved_s;
+    double queued_s; /* The least part of the calls in which they waited for a CPU. */
     uint32_t threads, ranks;
     uint32_t main_process;
     double main_process_s;
 };
 
-/* With NOT_FOUND for the function, it is about all of them. */
 static struct callers weigh(const struct run *run, uint32_t function, share_function *share)
 {
     const struct model *model = run->model;
@@ -91,14 +130,19 @@ static struct callers weigh(const struct run *run, uint32_t function, share_func
 
     FOR_EACH (visit, io->visits) {
         const struct io_use *use = &io->uses.items[visit->use];
-        if (function != NOT_FOUND && function_of_use(io, use) != function)
+        if (!is_use_of(io, use, function))
             continue;
         double removed_s = share(io, use) * visit->time_s;
         (io->sites.items[use->site].mpi_call ? in_mpi_s : outside_mpi_s)[visit->thread] += removed_s;
         by_process[model->threads.items[visit->thread].process] += removed_s;
     }
-    for (size_t i = 0; i < model->threads.count; i++)
-        callers.threads += outside_mpi_s[i] + in_mpi_s[i] > 0;
+    for (size_t i = 0; i < model->threads.count; i++) {
+        const struct thread *thread = &model->threads.items[i];
+        double calls_s = outside_mpi_s[i] + in_mpi_s[i];
+        callers.threads += calls_s > 0;
+        callers.queued_s +=
+            fmin(fmax(calls_s - thread->cpu_s - thread->time.blocked_s[WAIT_FILE], 0), queue_s(thread));
+    }
     for (size_t i = 0; i < model->processes.count; i++)
         callers.ranks += by_process[i] > 0 && model->processes.items[i].has_joined_job;
     callers.main_process = index_of_largest(by_process, model->processes.count);
@@ -116,7 +160,8 @@ static char *describe_files(const struct io_model *io, const struct culprit *cul
         starts_with(file->path, "/dev/") || starts_with(file->path, "/proc/") || !*base_name(file->path);
 
     if (file->is_folded)
-        return format_string("files such as %.100s", file->path);
+        return format_string("the files in %.*s%s", (int)min_u64(strlen(file->path) - 1, 100), file->path,
+                             culprit->file_count > 1 ? " and elsewhere" : "");
     SCOPED char *name = format_string("%.100s", is_special ? file->path : base_name(file->path));
     return culprit->file_count > 1 ? format_string("%s files, such as %s,", count, name) : copy_string(name);
 }
@@ -142,7 +187,7 @@ static char *describe_function(const struct model *model, uint32_t function)
 {
     const char *name = function_name(model, function);
 
-    return strcmp(name, IO_IMPORTS_SITE) == 0 ? copy_string("Importing Python's modules") : brief_name(name);
+    return strcmp(name, IO_IMPORTS_SITE) == 0 ? copy_string("Python's import system") : brief_name(name);
 }
 
 /* Such as "f spends 1.1 s writing state.dat in 327,680 writes of 512 bytes". */
@@ -151,15 +196,17 @@ static char *describe_culprit(const struct model *model, const struct culprit *c
 {
     static const char *const verbs[] = {"reading", "writing", "on", "on", "on"};
     const struct io_totals *blamed = &culprit->blamed;
-    enum activity activity = index_of_largest(blamed->times_s, ACTIVITY_COUNT);
+    enum activity activity = culprit->activity;
     bool is_mixed =
         activity <= WRITING && culprit->totals.times_s[!activity] > culprit->totals.times_s[activity] / 4;
 
-    if (activity == OTHER_METADATA && blamed->counts[OPENING] >= MANY_CALLS)
-        activity = OPENING;
     SCOPED char *function = describe_function(model, culprit->function);
     SCOPED char *files = describe_files(io_of(model), culprit);
-    SCOPED char *calls = describe_calls(blamed, activity);
+    SCOPED char *count = format_count(culprit->other_count);
+    SCOPED char *calls =
+        activity == OTHER_METADATA
+            ? format_string("%s %s call%s", count, culprit->other_call, plural(culprit->other_count, "s"))
+            : describe_calls(blamed, activity);
     SCOPED char *time = format_rough_duration(culprit->totals.time_s);
     char *text = format_string("%s spends %s", function, time);
     if (callers.ranks > 1 || callers.threads > 1)
@@ -170,20 +217,31 @@ static char *describe_culprit(const struct model *model, const struct culprit *c
     return text;
 }
 
-/* Such as "That is 0.70 s in 9 writes of 512 bytes, and 0.38 s in 10 fsync calls." */
-static char *describe_parts(const struct io_totals *totals)
+/* Such as "That is 0.70 s to write 160.0 MiB, and 0.38 s in 10 fsync calls." */
+static char *describe_parts(const struct io_totals *totals, struct callers callers)
 {
-    char *parts = NULL;
+    SCOPED_STRINGS parts = {0};
+    char *text = copy_string("That is");
 
     for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
         if (totals->times_s[activity] < totals->time_s / 100)
             continue;
-        SCOPED char *calls = describe_calls(totals, activity);
+        SCOPED char *what =
+            activity <= WRITING ? format_bytes(totals->bytes[activity]) : describe_calls(totals, activity);
         SCOPED char *time = format_rough_duration(totals->times_s[activity]);
-        append_string(&parts, "%s%s in %s", parts ? "; " : "That is ", time, calls);
+        PUSH(parts, format_string("%s %s %s", time,
+                                  activity == READING   ? "to read"
+                                  : activity == WRITING ? "to write"
+                                                        : "in",
+                                  what));
     }
-    append_string(&parts, ".");
-    return parts;
+    for (size_t i = 0; i < parts.count; i++)
+        append_string(&text, "%s %s", !i ? "" : i + 1 < parts.count ? "," : " and", parts.items[i]);
+    SCOPED char *queued = format_rough_duration(callers.queued_s);
+    if (callers.queued_s > totals->time_s / 5 && callers.queued_s <= totals->time_s)
+        append_string(&text, ", of which at least %s was the wait for a CPU", queued);
+    append_string(&text, ".");
+    return text;
 }
 
 static void accuse(const struct run *run, share_function *share, const char *advice, struct finding *finding)
@@ -196,7 +254,7 @@ static void accuse(const struct run *run, share_function *share, const char *adv
     finding->at_stake_s = callers.saved_s;
     finding->sentence = describe_culprit(run->model, &culprit, callers);
     append_string(&finding->sentence, ".");
-    finding->evidence = describe_parts(&culprit.totals);
+    finding->evidence = describe_parts(&culprit.totals, callers);
     append_string(&finding->evidence, "%s", advice);
     finding->command = report_command(run->model, "io-sites", NULL);
 }
@@ -245,7 +303,7 @@ static double others_wait_s(const struct run *run, struct callers callers)
     const struct model *model = run->model;
     double wait_s = 0, files_s = 0;
 
-    if (run->ranks < 2 || !model->processes.items[callers.main_process].has_joined_job)
+    if (!model->processes.items[callers.main_process].has_joined_job)
         return 0;
     for (uint32_t i = 0; i < model->processes.count; i++) {
         if (i == callers.main_process || !model->processes.items[i].has_joined_job)
@@ -261,10 +319,12 @@ static void find_lone_rank(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     struct culprit culprit = find_culprit(model, share_of_all);
-    struct callers callers = weigh(run, culprit.function, share_of_all);
-    double wait_s = culprit.removed_s > 0 ? others_wait_s(run, callers) : 0;
     const struct io_totals *totals = &culprit.totals;
 
+    if (run->ranks < 2 || culprit.removed_s <= 0)
+        return;
+    struct callers callers = weigh(run, culprit.function, share_of_all);
+    double wait_s = others_wait_s(run, callers);
     if (wait_s <= 0)
         return;
     SCOPED char *deed = describe_culprit(model, &culprit, callers);
@@ -276,7 +336,7 @@ static void find_lone_rank(const struct run *run, struct finding *finding)
         : totals->counts[WRITING]                                                      ? "writes"
                                                                                        : "works on files",
         run->ranks > 2 ? "rest wait" : "other waits", deed);
-    finding->evidence = describe_parts(totals);
+    finding->evidence = describe_parts(totals, callers);
     append_string(&finding->evidence,
                   run->ranks > 2 ? " The others spend %s each in MPI." : " The other spends %s in MPI.",
                   wait);

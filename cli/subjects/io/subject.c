@@ -6,8 +6,8 @@
 extern const struct view io_views[];
 extern const struct rule io_rules[];
 
-/* As `make bench` measures them. An open also asks the kernel what it has opened. */
-enum { WRAPPER_NS = 45, NAMING_NS = 1500 };
+/* An open also asks the kernel what it has opened, and a new file needs room in the profile. */
+enum { WRAPPER_NS = 45, OPENING_NS = 3000, NEW_FILE_NS = 5000 };
 
 static void add_overhead(const struct model *model, struct cost_tally *tally)
 {
@@ -15,12 +15,21 @@ static void add_overhead(const struct model *model, struct cost_tally *tally)
 
     add_cost(tally, (double)io->timed_calls, 0, WRAPPER_NS);
     FOR_EACH (file, io->files)
-        add_cost(tally, (double)file->figures.totals.counts[OPENING], 0, NAMING_NS);
+        add_cost(tally, (double)file->figures.totals.counts[OPENING], 0, OPENING_NS);
+    add_cost(tally, (double)io->named_files, 0, NEW_FILE_NS);
 }
 
 static void describe_run(struct run *run)
 {
     PUSH(run->timed, {"io", "file call", io_of(run->model)->timed_calls});
+}
+
+static const char *next_view(const struct model *model)
+{
+    FOR_EACH (process, model->processes)
+        if (io_of_process(process)->time_s > model->wall_s / 4)
+            return "files";
+    return NULL;
 }
 
 EMBED(io_script, EMBEDDED("cli/subjects/io/page.js"));
@@ -43,5 +52,6 @@ const struct subject io_subject = {
     .views = io_views,
     .rules = io_rules,
     .page = &(const struct page_part){io_script, shown_views},
+    .next_view = next_view,
     .describe_run = describe_run,
 };

@@ -152,12 +152,19 @@ static void calls_view(const struct view_request *request, struct table *table)
 static void add_site_columns(const struct model *model, struct table *table)
 {
     bool has_mpi_io = false;
+    double sourceless_s = 0, all_s = 0;
 
-    FOR_EACH (site, io_of(model)->sites)
+    FOR_EACH (site, io_of(model)->sites) {
+        double time_s = site->kind == KIND_FILE ? site->figures.totals.time_s : 0;
         has_mpi_io |= site->mpi_call && site->kind == KIND_FILE;
+        sourceless_s += site->source.file || !model->places.items[site->place].module ? 0 : time_s;
+        all_s += time_s;
+    }
+    /* Without debug information, only the address tells two sites in one function apart. */
     ADD_COLUMNS(table, {"call", COLUMN_TEXT}, {"function", COLUMN_NAME},
                 {"file", COLUMN_PATH, .is_optional = true}, {"line", COLUMN_ID},
-                {"address", COLUMN_TEXT, true}, {"mpi_call", COLUMN_TEXT, !has_mpi_io, .is_optional = true});
+                {"address", COLUMN_TEXT, 2 * sourceless_s < all_s, .is_optional = true},
+                {"mpi_call", COLUMN_TEXT, !has_mpi_io, .is_optional = true});
 }
 
 static void add_site_cells(const struct model *model, const struct io_site *site, struct table *table)

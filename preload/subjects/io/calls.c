@@ -209,15 +209,19 @@ long io_on_path(const struct host_call *host, enum io_call call, enum io_result 
 long io_close(const struct host_call *host, int descriptor)
 {
     struct known_descriptor known = descriptor_recall(descriptor);
-    struct io_thread *self = known.file ? io_thread_of(current_thread) : NULL;
+    bool is_known = known.file && !is_in_unknown_child();
+    struct io_thread *self = is_known ? io_thread_of(current_thread) : NULL;
     uint32_t file = self ? descriptor_confirm(current_thread, self, descriptor, known, fast_age_ns()) : 0;
 
-    descriptors_forget(descriptor, descriptor);
+    if (is_known)
+        descriptor_forget(descriptor);
     host_closing_begins();
     struct timing timing =
         self ? time_call(host, self, io_kind_of_wait(file), false) : (struct timing){pass_on(host)};
     host_closing_ends();
-    descriptors_forget(descriptor, descriptor);
+    /* Another thread may have used it in between. */
+    if (known.file && descriptor_recall(descriptor).identity == known.identity)
+        descriptors_forget(descriptor, descriptor);
     if (self)
         count(host, self, timing,
               (struct io_outcome){file, IO_close, IO_NO_DATA, (int)timing.result, timing.time_ns});

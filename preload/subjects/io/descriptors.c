@@ -102,9 +102,8 @@ struct known_descriptor descriptor_learn(struct sampled_thread *thread, int numb
 {
     struct lesson lesson = {number, opening, .known = {IO_FILE_UNNAMED, (unsigned)number / DESCRIPTOR_SLOTS}};
 
-    descriptors_forget(number, number);
-    if (read_status(number, &lesson.status))
-        io_run_aside(thread, learn, &lesson);
+    if (!read_status(number, &lesson.status) || !io_run_aside(thread, learn, &lesson))
+        descriptors_forget(number, number);
     return lesson.known;
 }
 
@@ -124,14 +123,33 @@ uint32_t descriptor_check(struct sampled_thread *thread, int number, struct know
     return descriptor_learn(thread, number, (struct opening){0}).file;
 }
 
-void descriptors_forget(unsigned first, unsigned last)
+static void clear_slot(unsigned slot)
 {
     struct known_descriptor none = {0};
+
+    __atomic_store(&known_descriptors[slot], &none, __ATOMIC_RELAXED);
+}
+
+void descriptor_forget(int number)
+{
+    if (descriptor_recall(number).file)
+        clear_slot((unsigned)number % DESCRIPTOR_SLOTS);
+}
+
+void descriptors_forget(unsigned first, unsigned last)
+{
     unsigned used = __atomic_load_n(&used_slots, __ATOMIC_RELAXED);
 
-    if (first == last && descriptor_recall((int)first).file)
-        __atomic_store(&known_descriptors[first % DESCRIPTOR_SLOTS], &none, __ATOMIC_RELAXED);
+    if (first > last || (first == last && !descriptor_recall((int)first).file) || is_in_unknown_child())
+        return;
+    descriptor_forget((int)first);
     for (unsigned slot = 0; first < last && slot < used; slot++)
         if (known_descriptors[slot].round * DESCRIPTOR_SLOTS + slot - first <= last - first)
-            __atomic_store(&known_descriptors[slot], &none, __ATOMIC_RELAXED);
+            clear_slot(slot);
+}
+
+void descriptors_forget_all(void)
+{
+    memset(known_descriptors, 0, used_slots * sizeof *known_descriptors);
+    used_slots = 0;
 }

@@ -59,4 +59,16 @@ static ALWAYS_INLINE uint32_t descriptor_confirm(struct sampled_thread *thread, 
                : descriptor_check(thread, number, known, began_at_ns);
 }
 
+/* The child of a vfork shares this memory, but closes only its own descriptors. */
+static inline bool is_in_unknown_child(void)
+{
+    return current_thread && SYSTEM(gettid, 0) != current_thread->tid;
+}
+
+void descriptor_forget(int number);
+
+/* This one does nothing in such a child. */
 void descriptors_forget(unsigned first, unsigned last);
+
+/* In a new child that has its own profile. */
+void descriptors_forget_all(void);

@@ -1,4 +1,5 @@
-/* The calls on files and folders that move no data. */
+/* The calls on files and folders that move no data. `link` and `sync` are left out, since they are rare, and
+ * a library may well use those names for something else. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -68,7 +69,7 @@ WRAP_SINCE(getdents64, "2.30", BY_DESCRIPTOR(readdir, GIVES_LONG, a))
 AND_64(ON_DESCRIPTOR, lseek, seek, GIVES_LONG)
 ON_DESCRIPTOR(fsync, fsync, GIVES_INT) ON_DESCRIPTOR(fdatasync, fsync, GIVES_INT)
 ON_DESCRIPTOR(sync_file_range, fsync, GIVES_INT) ON_DESCRIPTOR(syncfs, fsync, GIVES_INT)
-WRAP(sync, BY_DESCRIPTOR(fsync, GIVES_ANYTHING, -1)) WRAP(msync, BY_DESCRIPTOR(fsync, GIVES_INT, -1))
+WRAP(msync, BY_DESCRIPTOR(fsync, GIVES_INT, -1))
 AND_64(ON_PATH, truncate, truncate) AND_64(ON_DESCRIPTOR, ftruncate, truncate, GIVES_INT)
 AND_64(ON_DESCRIPTOR, fallocate, fallocate, GIVES_INT)
 AND_64(ON_DESCRIPTOR, posix_fallocate, fallocate, GIVES_ERROR_NUMBER)
@@ -77,7 +78,7 @@ ON_DESCRIPTOR(flock, lock, GIVES_INT) AND_64(ON_DESCRIPTOR, lockf, lock, GIVES_I
 ON_PATH(rename, rename) ON_PATH_AT(renameat, rename, a, b) ON_PATH_AT(renameat2, rename, a, b)
 ON_PATH(unlink, unlink) ON_PATH_AT(unlinkat, unlink, a, b) ON_PATH(remove, unlink) ON_PATH(rmdir, rmdir)
 ON_PATH(mkdir, mkdir) ON_PATH_AT(mkdirat, mkdir, a, b)
-ON_PATH_AT(link, link, AT_FDCWD, b) ON_PATH_AT(linkat, link, c, d)
+ON_PATH_AT(linkat, link, c, d)
 ON_PATH_AT(symlink, link, AT_FDCWD, b) ON_PATH_AT(symlinkat, link, b, c)
 ON_PATH(chmod, chmod) ON_PATH_AT(fchmodat, chmod, a, b) ON_DESCRIPTOR(fchmod, chmod, GIVES_INT)
     /* clang-format on */

@@ -1,7 +1,5 @@
 #include "preload/core/subject.h"
 
-#include <limits.h>
-
 #include "preload/core/process.h"
 #include "preload/subjects/io/counts.h"
 #include "preload/subjects/io/descriptors.h"
@@ -22,7 +20,7 @@ static const char *start(struct sampled_thread *first, struct text *reason)
 
 static void forget_parent(void)
 {
-    descriptors_forget(0, UINT_MAX);
+    descriptors_forget_all();
     files_forget();
     io_sites_forget();
     io_records_forget();

@@ -7,14 +7,15 @@
 
 bool io_is_counted;
 
-void io_run_aside(struct sampled_thread *thread, void (*function)(void *), void *argument)
+bool io_run_aside(struct sampled_thread *thread, void (*function)(void *), void *argument)
 {
     if (sampler.is_finished || SYSTEM(gettid, 0) != thread->tid)
-        return;
+        return false;
     signal_mask mask = signals_block();
     if (!(mask & SAMPLE_SIGNAL_BIT))
         call_on_stack(function, argument, thread->work_stack_top);
     signals_restore(mask);
+    return !(mask & SAMPLE_SIGNAL_BIT);
 }
 
 static void create(void *thread)

@@ -202,6 +202,19 @@ static void handlers(void)
     signal(SIGALRM, SIG_IGN);
 }
 
+/* The child of a vfork closes its own copy of a descriptor. */
+static void linked(void)
+{
+    must(symlink(".", "link"));
+    int file = create("link/linked.dat");
+    if (vfork() == 0) {
+        close(file); /* NOLINT: Python does this. */
+        _exit(0);
+    }
+    wait(NULL);
+    put(file, 1);
+}
+
 static void many(void)
 {
     char name[32];
@@ -229,8 +242,9 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"stdio", stdio},   {"forms", forms},       {"metadata", metadata}, {"reuse", reuse},
-                 {"family", family}, {"handlers", handlers}, {"many", many},         {"channels", channels}};
+    } modes[] = {{"stdio", stdio}, {"forms", forms},   {"metadata", metadata},
+                 {"reuse", reuse}, {"family", family}, {"handlers", handlers},
+                 {"many", many},   {"linked", linked}, {"channels", channels}};
 
     for (size_t i = 0; count > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(words[1], modes[i].name) == 0)
