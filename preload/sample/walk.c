@@ -388,7 +388,7 @@ static inline void extend_trail(struct trail *trail, const struct walker *walker
     uintptr_t slot = walker->at.sp + (HAS_LINK_REGISTER ? rule.saved_extra : -(int)sizeof slot),
               words = (slot - (uintptr_t)trail->frame) / sizeof slot;
 
-    if (trail->count >= MAX_TRAIL || words > UINT16_MAX || !is_trusted(walker, slot)) {
+    if (trail->count >= MAX_TRAIL || words > UINT16_MAX || !slot || !is_trusted(walker, slot)) {
         trail->count = MAX_TRAIL + 1;
         return;
     }

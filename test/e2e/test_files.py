@@ -171,8 +171,11 @@ class Times(FilesCase):
     def check(self, mode, rule, pattern, launcher=()):
         program = build("programs/io/cures.c", "-DWITH_MPI", compiler="mpicc.mpich") if launcher else build("programs/io/cures.c")
         profile = self.profile(*launcher, program, mode)
-        files_s = float(profile.result.stdout.split()[1])
-        took_s, cured_s = (float(self.execute(*launcher, program, mode, *cure).stdout.split()[0]) for cure in ((), ("cured",)))
+        took_s, files_s = map(float, profile.result.stdout.split())
+        # Naming each open takes time of its own, which is not at stake.
+        if mode == "opens":
+            took_s = float(self.execute(program, mode).stdout.split()[0])
+        cured_s = float(self.execute(*launcher, program, mode, "cured").stdout.split()[0])
         self.assert_stake(self.expect(profile, rule, pattern), took_s - cured_s)
         self.assertFalse({"kernel", "waiting"} & self.findings(profile).keys())
         return profile, files_s
