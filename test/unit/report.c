@@ -51,13 +51,41 @@ Test(account, the_rows_of_a_thread_always_add_up_to_its_clock)
         struct thread_record thread = {.periods = random_below(&seed, 300),
                                        .cpu = {random_below(&seed, NS_PER_S), random_below(&seed, NS_PER_S),
                                                random_below(&seed, NS_PER_S)}};
-        double in_tree = (double)random_below(&seed, thread.periods + 1);
-        struct thread_account account = account_thread(&process, &thread, in_tree, 0, true);
-        cr_assert(account.per_period >= 0 && account.kernel >= 0 && account.unsampled >= 0 &&
-                  account.lost >= 0);
-        cr_assert_float_eq(in_tree * account.per_period + account.kernel + account.unsampled + account.lost,
-                           seconds(thread.cpu.total_ns), 1e-9);
-        cr_assert_leq(account.kernel, account.system_s + 1e-9);
+        struct model model = {.run = {.stops_until_unix_ns = random_below(&seed, NS_PER_S),
+                                      .least_stopped_ns = random_below(&seed, NS_PER_S),
+                                      .most_stopped_ns = NS_PER_S}};
+        struct node_record nodes[NO_LEAF + 1] = {
+            [NO_LEAF] = {.periods = random_below(&seed, thread.periods + 1)}};
+        for (int leaf = 0; leaf < NO_LEAF; leaf++)
+            nodes[leaf] = (struct node_record){0, MODULE_LEAF, leaf_offset(leaf, WAIT_SLEEP), 0,
+                                               random_below(&seed, 2) *
+                                                   random_below(&seed, leaf < LEAF_BLOCKED ? 50 : NS_PER_S)};
+        thread.kernel_signals = i % 3;
+        thread.usage.run_queue_ns = random_below(&seed, NS_PER_S);
+        double cpu_s = seconds(thread.cpu.total_ns), wall_s = cpu_s + 3 * random_fraction(&seed),
+               in_tree_s[NO_LEAF + 1];
+        struct thread_account account =
+            account_thread(&model, &process, &thread, nodes, COUNT_OF(nodes), wall_s, true);
+        const struct thread_time *time = &account.time;
+        for (int leaf = 0; leaf <= NO_LEAF; leaf++) {
+            in_tree_s[leaf] = (double)nodes[leaf].periods * account.per_period[leaf];
+            cr_assert_geq(in_tree_s[leaf], 0);
+        }
+        cr_assert(account.kernel >= 0 && account.unsampled >= 0 && account.lost >= 0 && account.queued >= 0 &&
+                  time->stopped_s >= 0 && time->blocked_s[WAIT_NONE] >= 0);
+        cr_assert_float_eq(in_tree_s[LEAF_SYSTEM_CALL] + in_tree_s[LEAF_PAGE_FAULT] + account.kernel,
+                           time->kernel_s, 1e-9);
+        cr_assert_float_eq(in_tree_s[NO_LEAF] + time->kernel_s + account.unsampled + account.lost, cpu_s,
+                           1e-9);
+        cr_assert_leq(time->kernel_s, fmax(account.system_s, seconds((nodes[LEAF_SYSTEM_CALL].periods +
+                                                                      nodes[LEAF_PAGE_FAULT].periods) *
+                                                                     process.period)) +
+                                          1e-9);
+        cr_assert_float_eq(in_tree_s[LEAF_QUEUED] + account.queued, time->queued_s, 1e-9);
+        cr_assert_float_eq(in_tree_s[LEAF_BLOCKED], time->blocked_s[WAIT_SLEEP], 1e-9);
+        cr_assert_float_eq(cpu_s + time->queued_s + time->stopped_s + time->starting_s +
+                               time->blocked_s[WAIT_SLEEP] + time->blocked_s[WAIT_NONE],
+                           wall_s, 1e-9);
     }
 }
 
