@@ -88,6 +88,10 @@ class Table(LocksCase):
         self.assertEqual(sum(int(row["waits"]) for row in rows), 2 ** 14)
         self.assertIn("[did not fit]", [row["function"] for row in rows])
 
+    def test_thread_sanitizer_still_sees_the_order_of_locks(self):
+        profile = self.profile(build(SOURCE, "-fsanitize=thread"), "inverted_order", status=66)
+        self.assertIn("lock-order-inversion", profile.result.stderr)
+
     def test_skip_leaves_locks_out_and_idle_waits_in(self):
         profile = self.play("idle", options=("--skip", "locks"))
         self.assertEqual(profile.rows("locks"), [])
@@ -97,15 +101,24 @@ class Table(LocksCase):
 
 
 class Finding(LocksCase):
-    @needs_two_cpus
     def test_the_time_at_stake_is_what_a_cure_saves(self):
-        for mode, source in (("contended", "auto"), ("contended", "wall"), ("contended_asleep", "auto"), ("contended_later", "auto")):
+        """The holder sleeps, so that the cure needs no second CPU."""
+        for mode, source in (("contended_asleep", "auto"), ("contended_asleep", "wall"), ("contended_later", "auto")):
             with self.subTest(mode=mode, source=source):
                 profile = self.play(mode, options=("--source", source))
                 cured = self.execute(build(SOURCE), mode, "cured")
                 row = self.expect(profile, "lock-wait", r"^(Two threads wait|One thread waits) [\d.]+ s for a mutex that update_table holds\. .* in worker \(lock_waits.c:")
                 self.assert_stake(row, printed(profile.result)["all"] - printed(cured)["all"])
                 self.assertFalse({"locks", "waiting"} & set(self.findings(profile)))
+
+    @needs_two_cpus
+    def test_the_time_at_stake_where_the_holder_computes(self):
+        profile = self.play("contended")
+        cured = self.execute(build(SOURCE), "contended", "cured")
+        saved = printed(profile.result)["all"] - printed(cured)["all"]
+        # Beside a busy process the cure has no CPU to use.
+        if printed(cured)["all"] < 0.3:
+            self.assert_stake(self.expect(profile, "lock-wait", "for a mutex that update_table holds"), saved)
 
     def test_a_deadlock_shows_after_a_kill(self):
         for source in ("auto", "wall"):

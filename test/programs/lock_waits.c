@@ -225,6 +225,8 @@ static pthread_barrier_t both;
         pthread_mutex_lock(&(one)); \
         pthread_barrier_wait(&both); \
         pthread_mutex_lock(&(other)); \
+        pthread_mutex_unlock(&(other)); \
+        pthread_mutex_unlock(&(one)); \
         return unused; \
     }
 TAKES_BOTH(forwards, first, second)
@@ -331,23 +333,10 @@ HOT void update_table(pthread_mutex_t *mutex)
     BURN(0.0003);
 }
 
-/* In so short a run, the scheduler may leave two threads on one CPU. */
-static void move_to_cpu(int number)
-{
-    cpu_set_t cpus;
-
-    sched_getaffinity(0, sizeof cpus, &cpus);
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &cpus) && number-- != 0)
-            CPU_CLR(cpu, &cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
-}
-
 HOT void *worker(void *own)
 {
     pthread_mutex_t *mutex = is_cured ? own : &first;
 
-    move_to_cpu(own == &second);
     for (int i = 0; i < 50; i++) {
         pthread_mutex_lock(mutex);
         update_table(mutex);
@@ -370,7 +359,18 @@ static void contended_asleep(void)
 static void contended_later(void)
 {
     BURN(0.2);
-    contended();
+    contended_asleep();
+}
+
+/* Two threads take two mutexes in opposite orders, one after the other. */
+static void inverted_order(void)
+{
+    pthread_barrier_init(&both, NULL, 1);
+    for (int i = 0; i < 2; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, i ? forwards : backwards, NULL);
+        pthread_join(thread, NULL);
+    }
 }
 
 /* More stacks than a table has room for, each with a wait that times out at once. */
@@ -406,9 +406,9 @@ int main(int count, char **words)
     const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(every_kind), MODE(two_holders), MODE(deadlock),         MODE(idle),
-                 MODE(helper),     MODE(contended),   MODE(contended_asleep), MODE(contended_later),
-                 MODE(many_stacks)};
+    } modes[] = {MODE(every_kind),  MODE(two_holders),   MODE(deadlock),         MODE(idle),
+                 MODE(helper),      MODE(contended),     MODE(contended_asleep), MODE(contended_later),
+                 MODE(many_stacks), MODE(inverted_order)};
     double began = NOW();
 
     is_cured = count > 2;

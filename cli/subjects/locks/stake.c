@@ -41,7 +41,8 @@ struct thread_work *measure_thread_work(const struct run *run)
         } else {
             *work =
                 (struct thread_work){working * thread->cpu_s, working * ready_s(thread),
-                                     thread->time.blocked_s[WAIT_SLEEP] + thread->time.blocked_s[WAIT_FILE]};
+                                     thread->time.blocked_s[WAIT_SLEEP] + thread->time.blocked_s[WAIT_FILE] +
+                                         thread->time.blocked_s[WAIT_NONE] + thread->time.stopped_s};
         }
         work++;
     }

@@ -6,7 +6,7 @@
 /* What each thread does apart from waiting. */
 struct thread_work {
     double cpu_s, ready_s;
-    double held_up_s; /* In sleeps and files, which may be why it holds a lock for so long. */
+    double held_up_s; /* Off the CPU but not idle, which may be why it holds a lock for so long. */
 };
 
 /* One for each thread of the model. */

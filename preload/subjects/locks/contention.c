@@ -118,14 +118,15 @@ bool lock_note_release(const void *frame, const void *lock, enum lock_kind kind,
     return true;
 }
 
-/* Before glibc 2.34 these are in libpthread. Nobody wraps the function that they are held against. */
+/* Before glibc 2.34 these are in libpthread. */
 bool is_libcs_own(const void *function)
 {
-    struct object of_function, of_libc;
+    struct object object;
 
-    return object_find((uintptr_t)function, &of_function) &&
-           object_find((uintptr_t)pthread_mutexattr_getprioceiling, &of_libc) &&
-           of_function.link_map == of_libc.link_map;
+    if (!object_find((uintptr_t)function, &object))
+        return false;
+    const char *name = base_name(object.link_map->l_name);
+    return starts_with(name, "libc.so") || starts_with(name, "libpthread.so");
 }
 
 static void switch_on(void)
@@ -145,6 +146,10 @@ static void begin_thread(struct sampled_thread *thread)
     lock_switches.tries = is_libcs_own(NEXT(pthread_mutex_lock)) &&
                           is_libcs_own(NEXT(pthread_mutex_trylock)) &&
                           is_libcs_own(NEXT(pthread_spin_lock)) && is_libcs_own(NEXT(sem_wait));
+    if (lock_switches.tries) {
+        lock_switches.try_spin_lock = NEXT(pthread_spin_trylock);
+        lock_switches.try_mutex = NEXT(pthread_mutex_trylock);
+    }
     /* Before the release that brought this function, a try could leave other threads asleep for good. */
     lock_switches.tries_writing = lock_switches.tries && is_libcs_own(NEXT(pthread_rwlock_wrlock)) &&
                                   NEXT_NAMED("pthread_rwlock_clockwrlock");

@@ -2,6 +2,8 @@
  * it changes errno, and it is safe in a host's signal handler. */
 #pragma once
 
+#include <pthread.h>
+
 #include "preload/interpose/blocking.h"
 #include "preload/interpose/next.h"
 #include "preload/subjects/locks/stacks.h"
@@ -14,6 +16,9 @@ extern struct lock_switches {
      * thread that loses a race for it. Another tool must see the host's own calls, and a lone thread locks
      * without the atomic instruction that a try has. */
     bool tries, tries_writing;
+    /* NULL unless it tries, which spares the two hottest wrappers a test. */
+    int (*try_mutex)(pthread_mutex_t *);
+    int (*try_spin_lock)(pthread_spinlock_t *);
 } lock_switches __attribute__((visibility("hidden")));
 
 struct lock_wait {

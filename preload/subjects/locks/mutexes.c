@@ -25,13 +25,13 @@ typedef int any_function(pthread_mutex_t *mutex, long first, long second);
 /* A try of the others is not always the same: it leaves a robust mutex locked if that is past recovery. */
 static inline bool is_tried(const pthread_mutex_t *mutex)
 {
-    return lock_switches.tries &&
+    return lock_switches.try_mutex &&
            !(mutex->__data.__kind & (MUTEX_IS_ROBUST | MUTEX_INHERITS | MUTEX_HAS_CEILING));
 }
 
 static inline bool try_mutex(pthread_mutex_t *mutex)
 {
-    return NEXT(pthread_mutex_trylock)(mutex) == 0;
+    return lock_switches.try_mutex(mutex) == 0;
 }
 
 static bool would_block(const pthread_mutex_t *mutex)
@@ -70,15 +70,18 @@ static __attribute__((noinline)) int wait_for_mtx(pthread_mutex_t *mutex, long f
     return wait_for(mutex, first, second, function, true);
 }
 
+static __attribute__((noinline)) int try_then_wait(pthread_mutex_t *mutex)
+{
+    return LIKELY(try_mutex(mutex)) ? 0 : wait_for_mutex(mutex, 0, 0, next_pthread_mutex_lock.address);
+}
+
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     lock_note_taking(mutex, __builtin_return_address(0));
-    if (is_tried(mutex)) {
-        if (LIKELY(try_mutex(mutex)))
-            return 0;
-    } else if (LIKELY(!mutex_word(mutex))) {
+    if (is_tried(mutex))
+        return try_then_wait(mutex);
+    if (LIKELY(!mutex_word(mutex)))
         return ((mutex_function *)next_pthread_mutex_lock.address)(mutex);
-    }
     return wait_for_mutex(mutex, 0, 0, next_pthread_mutex_lock.address);
 }
 

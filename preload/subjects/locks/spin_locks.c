@@ -29,8 +29,8 @@ static __attribute__((noinline)) int wait_for(pthread_spinlock_t *lock)
 EXPORT int pthread_spin_lock(pthread_spinlock_t *lock)
 {
     lock_note_taking((const void *)lock, __builtin_return_address(0));
-    if (lock_switches.tries)
-        return LIKELY(NEXT(pthread_spin_trylock)(lock) == 0) ? 0 : wait_for(lock);
+    if (lock_switches.try_spin_lock)
+        return LIKELY(lock_switches.try_spin_lock(lock) == 0) ? 0 : wait_for(lock);
     return LIKELY(*lock == IS_FREE) ? NEXT(pthread_spin_lock)(lock) : wait_for(lock);
 }
 
