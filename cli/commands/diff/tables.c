@@ -274,7 +274,8 @@ struct growth diff_mpi(const struct diff_request *request, struct table *table)
     ADD_COLUMNS(table, {"count_before", COLUMN_COUNT}, {"count_after", COLUMN_COUNT},
                 {"sent_bytes_before", COLUMN_BYTES, .is_optional = true},
                 {"sent_bytes_after", COLUMN_BYTES, .is_optional = true},
-                {"wait_before_s", COLUMN_SECONDS, true}, {"wait_after_s", COLUMN_SECONDS, true});
+                {"wait_s_before", COLUMN_SECONDS, .is_optional = true},
+                {"wait_s_after", COLUMN_SECONDS, .is_optional = true});
     FOR_EACH (pair, pairing.pairs) {
         struct growth growth = paired_growth(&pairing, pair, "time_s", 0);
         ADD_CELLS(table, text_cell(pair->name));

@@ -146,10 +146,11 @@ function callsCard(chosen, view, title) {
     const perRank = view === "mpi" ? ["rank_min_s", "rank_mean_s", "rank_max_s", "max_rank"] : ["max_rank"];
     const totals = ["time_s", "wait_s", "count", "sent_bytes", "received_bytes"];
     const columns = ["call", "function", sourceColumn, share, ...totals, ...perRank];
-    const about =
+    const sums =
         hasSteps && !chosen.step
             ? "Wall time, summed over all steps. Choose a step to compare its ranks."
             : "Wall time, summed over ranks.";
+    const about = `${sums} The wait is the part spent on a late partner, as estimated from the calls' durations.`;
     title = titleOfStep(chosen, title);
     return viewCard(chosen, view, {title, scope: "step", about}, {columns, items: rows, rows: 8});
 }
