@@ -6,6 +6,7 @@
 #include "cli/commands/scaling/leaves.h"
 #include "cli/commands/scaling/serial.h"
 #include "cli/findings/rules.h"
+#include "cli/model/classify.h"
 #include "cli/views/views.h"
 
 #define TEAM_WAIT_NAME "[OpenMP wait]"
@@ -28,17 +29,11 @@ static double booked_s(const struct ledger *ledger)
 }
 
 /* In a wall profile, the calls in which one thread sleeps until another has done something. */
-static bool waits_for_peers(const struct function *function)
+static bool waits_for_peers(const struct model *model, uint32_t node)
 {
-    static const char *const parts[] = {
-        "pthread_join", "pthread_clockjoin", "pthread_cond_", "pthread_barrier_wait",
-        "sem_wait",     "sem_timedwait",     "sem_clockwait", "wait4",
-        "waitpid",      "thrd_join",         "cnd_wait"};
+    unsigned category = category_of(model, node, LEAF_COUNT, WAIT_NONE);
 
-    for (size_t i = 0; function->is_system && i < COUNT_OF(parts); i++)
-        if (strstr(function->name, parts[i]))
-            return true;
-    return false;
+    return category == CATEGORY_IDLE || category == CATEGORY_CHILD;
 }
 
 /* Whether a thread spins or sleeps while it waits makes no difference here, so both start as idle time. */
@@ -49,7 +44,7 @@ static bool *find_idle_nodes(const struct model *model)
     for (uint32_t i = 1; i < model->nodes.count; i++)
         is_idle[i] = is_idle[model->nodes.items[i].parent] ||
                      strcmp(node_function(model, i)->name, TEAM_WAIT_NAME) == 0 ||
-                     (measures_wall_time(model) && waits_for_peers(node_function(model, i)));
+                     (measures_wall_time(model) && waits_for_peers(model, i));
     return is_idle;
 }
 
