@@ -6,6 +6,8 @@ from harness import TEST, TestCase, build, needs
 
 class MpiCase(TestCase):
     mpi = None
+    # Open MPI ends up with ob1 on one host anyway, after looking for networks for a quarter of a second.
+    quick_start = {"openmpi": ("--mca", "pml", "ob1")}
 
     @property
     def launcher(self):
@@ -20,7 +22,7 @@ class MpiCase(TestCase):
 
     def mpirun(self, ranks, *command):
         # Unbound, since other tests may be using the first cores.
-        return [self.launcher, "--bind-to", "none", "-n", ranks, *command]
+        return [self.launcher, *self.quick_start.get(self.mpi, ()), "--bind-to", "none", "-n", ranks, *command]
 
     def profile_job(self, ranks, *command, **more):
         return self.profile(*self.mpirun(ranks, *command), **more)

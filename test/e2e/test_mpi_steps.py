@@ -5,6 +5,8 @@ import functools
 import shutil
 import sqlite3
 import struct
+import tempfile
+from pathlib import Path
 
 import test_html
 from harness import HOTBIN, Profile, TestCase, build, needs
@@ -12,7 +14,7 @@ from test_energy import P0, READ, EnergyCase, joules
 from test_html import PageCase, export, record
 
 START_AT, PID_AT, RANK_AT, LAUNCH_AT = 48, 96, 104, 416  # In a file, as docs/file-format.md has them.
-OPEN_MPI, HYDRA = "mpirun.openmpi --bind-to none", "mpirun.mpich"
+OPEN_MPI, HYDRA = "mpirun.openmpi --mca pml ob1 --bind-to none", "mpirun.mpich"
 
 
 def program(mpi="mpich"):
@@ -143,19 +145,21 @@ class Steps(TestCase):
     def test_a_thousand_steps_fit_one_screen(self):
         seeds = [content for content in (path.read_bytes() for path in two_steps().folder.glob("*.hotbin"))
                  if struct.unpack_from("<i", content, RANK_AT)[0] >= 0]
-        (self.folder / "many").mkdir()
+        # A disk can take seconds to delete so many files.
+        folder = Path(tempfile.mkdtemp(prefix="hotbin-test-", dir="/dev/shm"))
+        self.addCleanup(shutil.rmtree, folder)
         for turn in range(500):
             for number, content in enumerate(map(bytearray, seeds)):
                 for at, form, more in ((START_AT, "<Q", turn * 10**11), (PID_AT, "<I", turn * 10**5), (LAUNCH_AT, "<Q", turn)):
                     struct.pack_into(form, content, at, (struct.unpack_from(form, content, at)[0] + more) % 2**64)
-                (self.folder / f"many/node.{turn}.{number}.hotbin").write_bytes(content)
-        profile = Profile(self.folder / "many")
+                (folder / f"node.{turn}.{number}.hotbin").write_bytes(content)
+        profile = Profile(folder)
         self.assertEqual([row["slowest_rank"] for row in profile.rows("steps")], ["0", "1"] * 500)
-        screen = profile.report("--top", 5)
+        screen = profile.report("--top", 5, "--no-inline")
         self.assertRegex(screen, r"(?s)1000 MPI jobs.*\(992 more.*16 longest steps were judged")
         self.assertIn("Over all steps: work takes", screen)
         self.assertLess(len(screen.splitlines()), 60)
-        self.assertLess(export(profile).stat().st_size, 5 * 10**6)
+        self.assertLess(export(profile, "--no-inline").stat().st_size, 5 * 10**6)
 
 
 @needs("mpirun.mpich")

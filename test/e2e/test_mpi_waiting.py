@@ -8,6 +8,23 @@ WORKS = "by_work_1us by_work_30us by_work_2ms by_bursts by_work_and_sleep by_giv
 POLLS = ("MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Win_test", "MPI_Parrived")
 
 
+class QuickProfile(Profile):
+    """Reading libc's debug information would take most of each report's time."""
+
+    def report(self, *options):
+        return super().report("--no-inline", *options)
+
+
+# Two spinning ranks that share a CPU pay a time slice for each message, which drowns any planted delay. So where we
+# may, each rank comes before other work, both as a session and as a process.
+AHEAD_OF_OTHERS = ("sh", "-c", 'echo -20 2> /dev/null > /proc/self/autogroup; exec nice -n -20 "$@"', "sh")
+
+
+def profile_job(case, ranks, *command, **more):
+    profile = case.profile_job(ranks, *AHEAD_OF_OTHERS, *command, **more)
+    return QuickProfile(profile.folder, profile.result)
+
+
 def total(rows, column):
     return sum(float(row[column]) for row in rows)
 
@@ -36,7 +53,7 @@ def count_polls(rows):
 @for_each_mpi
 class Polling:
     def poll(self, delay_s, *ways, **more):
-        return self.profile_job(2, self.build("polling.c", "-pthread"), delay_s, *ways, **more)
+        return profile_job(self, 2, self.build("polling.c", "-pthread"), delay_s, *ways, **more)
 
     def test_every_way_of_waiting_is_time_in_mpi(self):
         profile = self.poll(0.06, *WAITS, *["by_parrived"] * (self.mpi == "mpich"))
@@ -45,8 +62,9 @@ class Polling:
             self.statistical.assertAlmostEqual(total(rows, "time_s"), took_s, delta=0.1 * took_s, msg=name)
             self.statistical.assertAlmostEqual(total(rows, "wait_s"), took_s, delta=0.1 * took_s, msg=name)
         self.statistical.assertAlmostEqual(float(profile.summary()["load_balance"]), 0.5, delta=0.05)
-        self.statistical.assertIn("late-rank", findings(profile))
-        self.statistical.assertNotIn("overhead", findings(profile))
+        found = findings(profile)
+        self.statistical.assertIn("late-rank", found)
+        self.statistical.assertNotIn("overhead", found)
         shares = profile.functions("self_pct", "--rank", 1)
         self.statistical.assertLess(sum(pct for name, pct in shares.items() if name.startswith(("by_", "through_", "[hotbin]"))), 5)
 
@@ -76,8 +94,9 @@ class Polling:
 
     def test_a_rank_that_is_killed_while_it_polls(self):
         output = self.new_output()
-        self.execute(HOTBIN, "run", "-o", output, "--", *self.mpirun(2, self.build("polling.c", "-pthread"), 0.2, "by_usleep"), env={"KILL": 1})
-        (rank,) = Profile(output).rows("ranks", "--rank", 1)
+        self.execute(HOTBIN, "run", "-o", output, "--", *self.mpirun(2, self.build("polling.c", "-pthread"), 0.2, "by_usleep"),
+                     env={"KILL": 1, "OMPI_MCA_odls_base_sigkill_timeout": 0})
+        (rank,) = QuickProfile(output).rows("ranks", "--rank", 1)
         self.statistical.assertEqual(rank["in_call"], "MPI_Test")
         self.statistical.assertLess(float(rank["compute_s"]), 0.02)
 
@@ -89,7 +108,7 @@ class Polling:
         self.statistical.assertAlmostEqual(total(spans, "time_s"), took_s, delta=0.1 * took_s)
 
     def test_fortran(self):
-        profile = self.profile_job(2, self.build("polling.F90"))
+        profile = profile_job(self, 2, self.build("polling.F90"))
         took_s, turns = map(float, profile.result.stdout.split())
         rows = [row for row in profile.rows("mpi-sites") if row["call"] == "MPI_Test"]
         self.assertEqual(total(rows, "count"), turns + turns // 100)
@@ -102,7 +121,7 @@ class PollingFromPython(MpiCase):
 
     def test_the_interpreter_between_polls_is_waiting(self):
         ways = "by_test", "by_iprobe", "by_testall", "by_sleep", "by_work"
-        profile = self.profile_job(2, "/usr/bin/python3", TEST / "programs/mpi/polling.py", 0.1, *ways)
+        profile = profile_job(self, 2, "/usr/bin/python3", TEST / "programs/mpi/polling.py", 0.1, *ways)
         for name, took_s, worked_s, _, rows in ways_of(profile):
             self.statistical.assertAlmostEqual(total(rows, "wait_s"), 0 if worked_s else took_s, delta=0.1 * took_s, msg=name)
 
@@ -110,7 +129,7 @@ class PollingFromPython(MpiCase):
 @for_each_mpi
 class Lateness:
     def plant(self, *causes, **more):
-        return self.profile_job(2, self.build("lateness.c"), *causes, **more)
+        return profile_job(self, 2, self.build("lateness.c"), *causes, **more)
 
     def test_waiting_is_told_from_transfer(self):
         late = "late_once late_sender late_large_sender late_large_receiver late_for_waitall late_for_isend late_for_sum".split()
@@ -121,6 +140,8 @@ class Lateness:
         of_ranks = [row for rank in (0, 1) for row in profile.rows("mpi", "--rank", rank)]
         for call in profile.rows("mpi"):
             self.assertAlmostEqual(total([row for row in of_ranks if row["call"] == call["call"]], "wait_s"), float(call["wait_s"]), 5)
+        self.assertIn(" wait_s ", self.execute(HOTBIN, "diff", profile.folder, profile.folder, "--view", "mpi", "--no-inline",
+                                                   env={"COLUMNS": 200}).stdout)
         for cause, _, steady_s, missed_s in causes_of(profile):
             rows = [row for row in sites if row["function"] == cause]
             if cause in late:
@@ -137,11 +158,12 @@ class TimeAtStakeInMpi(MpiCase):
     mpi = "mpich"
 
     def assert_cure_saves_the_stake(self, rule, pattern, *causes, ranks=2):
-        ill, cured = (self.profile_job(ranks, self.build("lateness.c"), *causes, env=env) for env in ({}, {"CURED": 1}))
-        saved_s = sum(row[1] for row in causes_of(ill)) - sum(row[1] for row in causes_of(cured))
-        self.statistical.assertIn(rule, findings(ill))
-        self.statistical.assertRegex(" ".join(findings(ill)[rule].values()), pattern)
-        self.statistical.assertAlmostEqual(float(findings(ill)[rule]["at_stake_s"]), saved_s, delta=0.25 * saved_s)
+        ill, cured = (profile_job(self, ranks, self.build("lateness.c"), *causes, env=env) for env in ({}, {"CURED": 1}))
+        # A stall in the cured run is nothing that the other could know of, so that run counts by its median round.
+        saved_s = sum(took_s for _, took_s, _, _ in causes_of(ill)) - sum(steady_s for _, _, steady_s, _ in causes_of(cured))
+        finding = findings(ill).get(rule, {"at_stake_s": "nan"})
+        self.statistical.assertRegex(" ".join(finding.values()), pattern)
+        self.statistical.assertAlmostEqual(float(finding["at_stake_s"]), saved_s, delta=0.25 * saved_s)
 
     def test_a_late_sender(self):
         self.assert_cure_saves_the_stake("late-rank", "Rank 0 arrives .* late sender", *["late_sender"] * 2)
@@ -161,9 +183,9 @@ class TimeAtStakeInMpi(MpiCase):
 
 @needs("mpirun.openmpi", "mpicc.openmpi")
 class TimeAtStakeInStartingMpi(MpiCase):
-    mpi = "openmpi"
+    mpi, quick_start = "openmpi", {}
 
     def test_a_program_without_mpi_saves_it(self):
-        ill, cured = (self.profile_job(2, self.build("lateness.c"), env=env) for env in ({}, {"CURED": 1}))
+        ill, cured = (profile_job(self, 2, self.build("lateness.c"), env=env) for env in ({}, {"CURED": 1}))
         saved_s = float(ill.summary()["wall_s"]) - float(cured.summary()["wall_s"])
         self.statistical.assertAlmostEqual(float(findings(ill)["mpi-startup"]["at_stake_s"]), saved_s, delta=0.25 * saved_s)

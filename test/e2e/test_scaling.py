@@ -191,10 +191,11 @@ class Ranks(ScalingCase):
         small_s, large_s = (next(float(row["time_s"]) for row in Profile(run).rows("mpi") if row["call"] == "MPI_Bcast") for run in runs)
         sites = self.losses(*runs, "--view", "mpi-sites", key="call")
         self.assertAlmostEqual(sites["MPI_Bcast"], (large_s - small_s) / 2, 6)
-        text = self.scaling(*runs).stdout
-        # Ranks that lack a CPU wait for each other everywhere, so then the planted site is not the only true one.
-        call = "MPI_" if "short of CPUs" in text else "MPI_Barrier"
-        self.statistical.assertRegex(text, f"Imbalance: .*{call}.*uneven_work")
+
+    def test_imbalance_names_the_call_and_the_uneven_function(self):
+        # Ranks that lack a CPU wait for each other at every call, so these runs meet at only one.
+        text = self.scaling(*(on_ranks(count, "uneven=0.3") for count in (1, 2))).stdout
+        self.statistical.assertRegex(text, "Imbalance: .*MPI_Barrier.*uneven_work")
 
     def test_weak_scaling_expects_the_same_time(self):
         small, large = (on_ranks(count, "each=0.1", f"serial={0.1 * count}") for count in (1, 2))
