@@ -11,6 +11,7 @@ extern struct mpi_process {
     struct mpi_record *record; /* NULL until the first call, and in a forked child. */
     bool is_off;               /* Calls are only passed on. */
     bool is_concurrent;        /* MPI_THREAD_MULTIPLE */
+    uint32_t calling_threads;  /* Those that have ever made a call. */
     uint32_t communicator_generation;
     uint32_t requests, large_requests; /* In requests.c's table, and those with a large transfer under way. */
     uint64_t requests_version;         /* Rises when an entry of that table comes to mean something else. */

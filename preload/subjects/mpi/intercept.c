@@ -118,7 +118,11 @@ static __attribute__((noinline)) bool prepare_counting(struct sampled_thread *th
     lock_release(&start_lock);
     if (!is_counted || !mpi_process.record)
         return false;
-    if (!tables_of(thread) && !mpi_thread_create(thread))
+    if (tables_of(thread))
+        return true;
+    if (mpi_thread_create(thread))
+        __atomic_add_fetch(&mpi_process.calling_threads, 1, __ATOMIC_RELAXED);
+    else
         add_count(&mpi_process.record->lost_calls, 1);
     return tables_of(thread);
 }

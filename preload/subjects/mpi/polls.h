@@ -87,12 +87,19 @@ static ALWAYS_INLINE void note_last_poll(struct polling *polling, const struct p
 
 void poll_time_failure(struct sampled_thread *thread, struct poll poll);
 
+/* One that copies a large transfer, or sleeps on a lock that another thread holds, would pass for work if its
+ * end were not timed. */
+static ALWAYS_INLINE bool any_poll_may_be_long(void)
+{
+    return __atomic_load_n(&mpi_process.large_requests, __ATOMIC_RELAXED) ||
+           (__atomic_load_n(&mpi_process.calling_threads, __ATOMIC_RELAXED) > 1 && mpi_process.is_concurrent);
+}
+
 static ALWAYS_INLINE void poll_fail(struct sampled_thread *thread, struct poll poll)
 {
     struct polling *polling = polling_of(thread);
 
-    /* With a large transfer under way any poll may do the copying, which would then pass for work. */
-    if (UNLIKELY(!polling->short_turn_ns || __atomic_load_n(&mpi_process.large_requests, __ATOMIC_RELAXED)))
+    if (UNLIKELY(!polling->short_turn_ns || any_poll_may_be_long()))
         poll_time_failure(thread, poll);
     else
         note_last_poll(polling, &poll, poll.began_at_ns);
