@@ -101,9 +101,13 @@ bool walk_recall(uintptr_t address, struct frame *frame, bool may_learn)
 {
     struct site site;
 
-    if (!recall_site(address, &site) &&
-        (!may_learn || (site = learn_site(address, false, true)).module == MODULE_GENERATED))
-        return false;
+    if (!recall_site(address, &site)) {
+        if (!may_learn)
+            return false;
+        site = learn_site(address, false, true);
+        if (site.module == MODULE_GENERATED)
+            return false;
+    }
     *frame = (struct frame){site.offset, site.module, site.role};
     return true;
 }
@@ -136,7 +140,7 @@ static inline __attribute__((no_sanitize_address)) uintptr_t load_word(uintptr_t
 {
     typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
 
-    return *(const any_word *)address;
+    return *(const any_word *)address; /* NOLINT: the analyser cannot know that a probe of 0 fails. */
 }
 
 static inline bool read_word(struct walker *walker, uintptr_t address, uintptr_t *word)
@@ -388,7 +392,7 @@ static inline void extend_trail(struct trail *trail, const struct walker *walker
     uintptr_t slot = walker->at.sp + (HAS_LINK_REGISTER ? rule.saved_extra : -(int)sizeof slot),
               words = (slot - (uintptr_t)trail->frame) / sizeof slot;
 
-    if (trail->count >= MAX_TRAIL || words > UINT16_MAX || !slot || !is_trusted(walker, slot)) {
+    if (trail->count >= MAX_TRAIL || words > UINT16_MAX || !is_trusted(walker, slot)) {
         trail->count = MAX_TRAIL + 1;
         return;
     }

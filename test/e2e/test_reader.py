@@ -13,12 +13,15 @@ BLOCK_NODES = 8
 
 
 def end_of_nodes(content):
-    """Other blocks may follow, as when a late sample is the first in its module."""
+    """Of those with samples. Others may follow, and so may other blocks."""
     at = HEADER_BYTES
     while at < len(content):
         kind, _, _, capacity, used = struct.unpack_from("<HHIII", content, at)
         if kind == BLOCK_NODES:
-            end = at + 16 + used
+            for node in range(at + 16, at + 16 + used, 32):
+                _, module, _, samples, _ = struct.unpack_from("<IIQQQ", content, node)
+                if samples and module >= 8:
+                    end = node + 32
         at += 16 + capacity
     return end
 
