@@ -1,4 +1,6 @@
 """A wait is a wait however it is written, and is told from a transfer. The programs time themselves."""
+import os
+
 from harness import HOTBIN, TEST, Profile, needs
 from mpi_harness import MpiCase, for_each_mpi
 
@@ -18,6 +20,8 @@ class QuickProfile(Profile):
 # Two spinning ranks that share a CPU pay a time slice for each message, which drowns any planted delay. So where we
 # may, each rank comes before other work, both as a session and as a process.
 AHEAD_OF_OTHERS = ("sh", "-c", 'echo -20 2> /dev/null > /proc/self/autogroup; exec nice -n -20 "$@"', "sh")
+FIRST_CPU, LAST_CPU = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+APART = ("sh", "-c", f'exec taskset -c $((${{PMI_RANK:-$OMPI_COMM_WORLD_RANK}} ? {LAST_CPU} : {FIRST_CPU})) "$@"', "sh")
 
 
 def profile_job(case, ranks, *command, **more):
@@ -129,7 +133,7 @@ class PollingFromPython(MpiCase):
 @for_each_mpi
 class Lateness:
     def plant(self, *causes, **more):
-        return profile_job(self, 2, self.build("lateness.c"), *causes, **more)
+        return profile_job(self, 2, *APART, self.build("lateness.c"), *causes, **more)
 
     def test_waiting_is_told_from_transfer(self):
         late = "late_once late_sender late_large_sender late_large_receiver late_for_waitall late_for_isend late_for_sum".split()
@@ -158,7 +162,7 @@ class TimeAtStakeInMpi(MpiCase):
     mpi = "mpich"
 
     def assert_cure_saves_the_stake(self, rule, pattern, *causes, ranks=2):
-        ill, cured = (profile_job(self, ranks, self.build("lateness.c"), *causes, env=env) for env in ({}, {"CURED": 1}))
+        ill, cured = (profile_job(self, ranks, *APART, self.build("lateness.c"), *causes, env=env) for env in ({}, {"CURED": 1}))
         # A stall in the cured run is nothing that the other could know of, so that run counts by its median round.
         saved_s = sum(took_s for _, took_s, _, _ in causes_of(ill)) - sum(steady_s for _, _, steady_s, _ in causes_of(cured))
         finding = findings(ill).get(rule, {"at_stake_s": "nan"})
