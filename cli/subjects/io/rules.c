@@ -291,10 +291,12 @@ static void find_many_opens(const struct run *run, struct finding *finding)
            finding);
 }
 
+/* A large call on a device that stores nothing is only work for the kernel, and is left to that rule. */
 static double share_of_all(const struct io_model *io, const struct io_use *use)
 {
-    (void)io, (void)use;
-    return 1;
+    const char *path = io->files.items[use->file].path;
+
+    return !starts_with(path, "/dev/") || !list_holds("zero,null,random,urandom", path + strlen("/dev/"));
 }
 
 /* How long the other ranks are in MPI, on average; 0 unless one rank makes the calls nearly alone. */
@@ -347,14 +349,15 @@ static void find_file_time(const struct run *run, struct finding *finding)
 {
     const struct model *model = run->model;
     struct culprit culprit = find_culprit(model, share_of_all);
-    struct io_totals all = {0};
+    double all_s = 0;
 
-    FOR_EACH (process, model->processes)
-        io_totals_add(&all, io_of_process(process));
+    FOR_EACH (use, io_of(model)->uses)
+        all_s +=
+            is_use_of(io_of(model), use, NOT_FOUND) * share_of_all(io_of(model), use) * use->totals.time_s;
     accuse(run, share_of_all, "", finding);
-    if (!finding->sentence || culprit.removed_s >= 0.7 * all.time_s)
+    if (!finding->sentence || culprit.removed_s >= 0.7 * all_s)
         return;
-    SCOPED char *time = format_rough_duration(all.time_s);
+    SCOPED char *time = format_rough_duration(all_s);
     finding->at_stake_s = weigh(run, NOT_FOUND, share_of_all).saved_s;
     append_string(&finding->evidence, " The time at stake is that of all calls on files, which take %s.",
                   time);
