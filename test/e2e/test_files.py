@@ -1,5 +1,6 @@
 """Calls on files: their counts against strace's, their times against the programs' own, and the findings."""
 import collections
+import os
 import re
 import signal
 import sqlite3
@@ -172,9 +173,6 @@ class Times(FilesCase):
         program = build("programs/io/cures.c", "-DWITH_MPI", compiler="mpicc.mpich") if launcher else build("programs/io/cures.c")
         profile = self.profile(*launcher, program, mode)
         took_s, files_s = map(float, profile.result.stdout.split())
-        # Naming each open takes time of its own, which is not at stake.
-        if mode == "opens":
-            took_s = float(self.execute(program, mode).stdout.split()[0])
         cured_s = float(self.execute(*launcher, program, mode, "cured").stdout.split()[0])
         self.assert_stake(self.expect(profile, rule, pattern), took_s - cured_s)
         self.assertFalse({"kernel", "waiting"} & self.findings(profile).keys())
@@ -188,7 +186,10 @@ class Times(FilesCase):
         self.statistical.assertAlmostEqual(time_s(profile, "state.dat"), files_s, delta=0.1 * files_s)
 
     def test_many_opens(self):
-        self.check("opens", "small-io", "^append_rows spends .* on rows.dat with 50,000 opens")
+        # A long way to the file makes each open as slow as on a shared file system.
+        for link, target in (("rows.dat", "first"), ("first", "second"), ("second", "third")):
+            os.symlink("./" * 2000 + target, self.folder / link)
+        self.check("opens", "small-io", "^append_rows spends .* on rows.dat with 5,000 opens")
 
     @needs_two_cpus
     @needs("mpirun.mpich", "mpicc.mpich")

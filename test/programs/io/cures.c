@@ -30,7 +30,7 @@ HOT void write_checkpoint(size_t piece_bytes, bool syncs)
 
 HOT void append_rows(void)
 {
-    for (int row = 0; row < 10000 && !is_cured; row++)
+    for (int row = 0; row < 1000 && !is_cured; row++)
         close(open("rows.dat", O_WRONLY | O_CREAT | O_APPEND, 0644));
     __asm__ volatile("");
 }
