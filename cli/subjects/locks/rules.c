@@ -185,7 +185,7 @@ static void find_deadlock(const struct model *model, struct finding *finding)
         if (reached_from[at] != first + 1)
             continue;
         finding->at_stake_s = INFINITY;
-        for (uint32_t start = at; !count || at != start; at = unended[at]->holding_thread) {
+        for (uint32_t start = at; unended[at] && (!count || at != start); at = unended[at]->holding_thread) {
             SCOPED char *place = describe_caller(model, &locks->sites.items[unended[at]->site].waiter);
             finding->at_stake_s = fmin(finding->at_stake_s, unended[at]->wait_s);
             if (count++ < 3)
