@@ -7,9 +7,11 @@ static bool is_used[HANDOVER_ENTRIES];
 
 struct handovers *handovers_claim(const void *lock)
 {
-    struct handovers *entry = handovers_entry(lock);
+    struct handovers *entry = handovers_find(lock);
 
-    if (entry->lock != lock) {
+    if (!entry) {
+        entry = handovers_entry(lock);
+        entry += entry[0].lock && (!entry[1].lock || entry[1].noted_at_ns < entry[0].noted_at_ns);
         is_used[entry - all_handovers] = true;
         *entry = (struct handovers){lock};
     }

@@ -23,9 +23,10 @@ struct handovers {
 enum { HANDOVER_ENTRIES = 1024 };
 extern struct handovers all_handovers[HANDOVER_ENTRIES] __attribute__((visibility("hidden")));
 
+/* A lock may have this entry or the next. */
 static inline struct handovers *handovers_entry(const void *lock)
 {
-    return &all_handovers[((uintptr_t)lock * 0x9e3779b97f4a7c15ULL >> 40) % HANDOVER_ENTRIES];
+    return &all_handovers[((uintptr_t)lock * 0x9e3779b97f4a7c15ULL >> 40) % (HANDOVER_ENTRIES / 2) * 2];
 }
 
 /* NULL if the lock has no entry. */
@@ -33,10 +34,10 @@ static inline struct handovers *handovers_find(const void *lock)
 {
     struct handovers *entry = handovers_entry(lock);
 
-    return entry->lock == lock ? entry : NULL;
+    return entry[0].lock == lock ? &entry[0] : entry[1].lock == lock ? &entry[1] : NULL;
 }
 
-/* Takes the entry from whichever lock has it. */
+/* If it has none, takes the one that was used less lately. */
 struct handovers *handovers_claim(const void *lock);
 
 /* In a new child, whose threads and clock are others. */
