@@ -29,7 +29,7 @@ void fold_kernel_time(struct model *model)
     }
 }
 
-/* CAUSE_COUNT for a wait that is booked elsewhere: one in MPI or OpenMP, or for other workers. */
+/* CAUSE_COUNT for a wait that is booked elsewhere: one in MPI or a runtime, or for other workers. */
 static enum cause cause_of(const struct model *model, const struct stay *stay)
 {
     if (stay->leaf != LEAF_BLOCKED)

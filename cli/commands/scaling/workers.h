@@ -12,7 +12,7 @@ enum role {
 struct workers {
     uint32_t ranks, count;                  /* Of the whole job. Without MPI there is one rank. */
     uint32_t seen_ranks, seen_count;        /* Those in the model. */
-    bool is_job, has_runtime;               /* MPI, and OpenMP. */
+    bool is_job, has_runtime;               /* Ranks that met, and a runtime that forms teams of threads. */
     bool are_processes;                     /* Instead of threads. */
     bool leader_joins;                      /* It works beside the members, instead of waiting for them. */
     VECTOR(const struct process *) leaders; /* One for each rank in the model, and at least one. */

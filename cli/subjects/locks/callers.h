@@ -7,7 +7,7 @@
 struct lock_caller {
     uint32_t function; /* NOT_FOUND if it is not known. */
     struct source_line source;
-    bool is_in_runtime; /* Inside MPI or OpenMP, whose subjects judge that time. */
+    bool is_in_runtime; /* Inside MPI or a threading runtime, whose subjects judge that time. */
 };
 
 /* `node` counts from 1. With `is_entry`, it is the start of a function that has left the stack. */
