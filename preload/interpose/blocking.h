@@ -66,10 +66,11 @@ static ALWAYS_INLINE uint64_t blocking_end(struct blocking_call *call)
     return length_ns;
 }
 
-/* After blocking_end: the call failed with EINTR only because of us, and must be made again. */
+/* After blocking_end: the call failed with EINTR only because of us, and must be made again. One that
+ * cannot be cut short has done that by itself. */
 static inline bool blocking_was_cut(const struct blocking_call *call)
 {
-    return UNLIKELY(call->thread->off_cpu.has_cut_call) &&
+    return UNLIKELY(call->thread->off_cpu.has_cut_call) && call->can_be_cut_short &&
            __atomic_exchange_n(&call->thread->off_cpu.has_cut_call, false, __ATOMIC_RELAXED);
 }
 

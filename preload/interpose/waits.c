@@ -34,7 +34,8 @@ static void shorten(struct timeout timeout, long *words, uint64_t passed_ns, str
     }
 }
 
-static long wait_in(struct blocking_call call, struct timeout timeout, long *words)
+/* `mask` is the one that the call sets while it waits, if any. */
+static long wait_in(struct blocking_call call, struct timeout timeout, const signal_mask *mask, long *words)
 {
     typedef long function(long, long, long, long, long, long, long);
     struct naps *naps = &call.thread->naps;
@@ -46,6 +47,7 @@ static long wait_in(struct blocking_call call, struct timeout timeout, long *wor
         /* A sleep may write what is left of it over what was asked for. */
         bool is_overwritten = timeout.unit_ns == AS_TIMESPEC && words[timeout.at] == words[timeout.at + 1];
         naps->is_in_one |= is_nap;
+        call.thread->off_cpu.signals_held_back = 0;
         blocking_begin(&call);
         long result =
             ((function *)call.function)(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
@@ -55,7 +57,8 @@ static long wait_in(struct blocking_call call, struct timeout timeout, long *wor
             __atomic_signal_fence(__ATOMIC_SEQ_CST);
             naps->is_in_one = false;
         }
-        if (!blocking_was_cut(&call))
+        signal_mask held_back = mask && (int)result == -1 ? call.thread->off_cpu.signals_held_back : 0;
+        if (!blocking_was_cut(&call) && !(held_back && errno == EINTR && held_back & ~*mask))
             return result;
         shorten(timeout, words, is_overwritten ? 0 : length_ns, &asked);
         errno = host_errno;
@@ -74,6 +77,7 @@ enum wait_kind system_call_waits(long number, long second_argument)
                        operation == FUTEX_WAIT_REQUEUE_PI
                    ? WAIT_IDLE
                    : WAIT_NONE;
+    case SYS_rt_sigsuspend:
     case SYS_rt_sigtimedwait:
         return WAIT_IDLE;
     case SYS_nanosleep:
@@ -99,9 +103,14 @@ enum wait_kind system_call_waits(long number, long second_argument)
 long wait_in_system_call(const void *frame, long *words)
 {
     enum wait_kind kind = system_call_waits(words[0], words[2]);
+    long mask = words[0] == SYS_ppoll                                    ? words[4]
+                : words[0] == SYS_epoll_pwait                            ? words[5]
+                : words[0] == SYS_rt_sigsuspend                          ? words[1]
+                : words[0] == SYS_pselect6 && page_is_readable(words[6]) ? *(const long *)words[6]
+                                                                         : 0;
 
     return wait_in((struct blocking_call){current_thread, frame, NEXT_NAMED("syscall"), kind, true},
-                   words[0] == SYS_nanosleep ? TIMESPEC(1) : NO_TIMEOUT, words);
+                   words[0] == SYS_nanosleep ? TIMESPEC(1) : NO_TIMEOUT, (const signal_mask *)mask, words);
 }
 
 WORD_WRAPPER(sched_yield)
@@ -121,19 +130,19 @@ WORD_WRAPPER(sched_yield)
 }
 
 /* A poll that may not wait is passed straight on, unless a signal could still make it fail. */
-#define WAIT_IN(name, kind, timeout, can_be_cut_short) \
+#define WAIT_IN(name, kind, timeout, mask, can_be_cut_short) \
     { \
         word_function *next = NEXT_NAMED(#name); \
         long words[WORDS] = {a, b, c, d, e, f}; \
         if (!current_thread || ((timeout).unit_ns == NS_PER_MS && !(int)words[(timeout).at] && \
                                 !current_thread->trigger.rests_in_waits)) \
             return next(a, b, c, d, e, f); \
-        return wait_in(BLOCKING_CALL(next, kind, can_be_cut_short), timeout, words); \
+        return wait_in(BLOCKING_CALL(next, kind, can_be_cut_short), timeout, (const signal_mask *)(mask), \
+                       words); \
     }
-#define WAITS(name, kind, timeout) WORD_WRAPPER(name) WAIT_IN(name, kind, timeout, true)
-#define WAITS_SINCE(name, version, kind, timeout) \
-    RECENT_WORD_WRAPPER(name, version) WAIT_IN(name, kind, timeout, true)
-#define WAITS_FOR_THREADS(name) WORD_WRAPPER(name) WAIT_IN(name, WAIT_IDLE, NO_TIMEOUT, false)
+#define WAITS_MASKED(name, kind, timeout, mask) WORD_WRAPPER(name) WAIT_IN(name, kind, timeout, mask, true)
+#define WAITS(name, kind, timeout) WAITS_MASKED(name, kind, timeout, NULL)
+#define WAITS_FOR_THREADS(name) WORD_WRAPPER(name) WAIT_IN(name, WAIT_IDLE, NO_TIMEOUT, NULL, false)
 #define POLLS(count) ((int)(count) ? WAIT_PIPE : WAIT_SLEEP)
 
 /* clang-format off */
@@ -141,11 +150,11 @@ WAITS(nanosleep, WAIT_SLEEP, TIMESPEC(0)) WAITS(thrd_sleep, WAIT_SLEEP, TIMESPEC
 WAITS(clock_nanosleep, WAIT_SLEEP, (b & TIMER_ABSTIME ? NO_TIMEOUT : TIMESPEC(2)))
 WAITS(usleep, WAIT_SLEEP, ((struct timeout){0, NS_PER_US})) WAITS(sleep, WAIT_SLEEP, ((struct timeout){0, NS_PER_S}))
 WAITS(poll, POLLS(b), MILLISECONDS(2)) WAITS(__poll_chk, POLLS(b), MILLISECONDS(2))
-WAITS(ppoll, POLLS(b), TIMESPEC(2)) WAITS(__ppoll_chk, POLLS(b), TIMESPEC(2))
-WAITS(select, POLLS(a), NO_TIMEOUT) WAITS(pselect, POLLS(a), TIMESPEC(4))
-WAITS(epoll_wait, WAIT_PIPE, MILLISECONDS(3)) WAITS(epoll_pwait, WAIT_PIPE, MILLISECONDS(3))
-WAITS_SINCE(epoll_pwait2, "2.35", WAIT_PIPE, TIMESPEC(3))
-WAITS(pause, WAIT_IDLE, NO_TIMEOUT) WAITS(sigsuspend, WAIT_IDLE, NO_TIMEOUT)
+WAITS_MASKED(ppoll, POLLS(b), TIMESPEC(2), d) WAITS_MASKED(__ppoll_chk, POLLS(b), TIMESPEC(2), d)
+WAITS(select, POLLS(a), NO_TIMEOUT) WAITS_MASKED(pselect, POLLS(a), TIMESPEC(4), f)
+WAITS(epoll_wait, WAIT_PIPE, MILLISECONDS(3)) WAITS_MASKED(epoll_pwait, WAIT_PIPE, MILLISECONDS(3), e)
+RECENT_WORD_WRAPPER(epoll_pwait2, "2.35") WAIT_IN(epoll_pwait2, WAIT_PIPE, TIMESPEC(3), e, true)
+WAITS(pause, WAIT_IDLE, NO_TIMEOUT) WAITS_MASKED(sigsuspend, WAIT_IDLE, NO_TIMEOUT, a)
 WAITS(sigtimedwait, WAIT_IDLE, TIMESPEC(2)) WAITS(sigwaitinfo, WAIT_IDLE, NO_TIMEOUT)
 WAITS(semop, WAIT_LOCK, NO_TIMEOUT) WAITS(semtimedop, WAIT_LOCK, TIMESPEC(3))
 WAITS(msgrcv, WAIT_PIPE, NO_TIMEOUT) WAITS(msgsnd, WAIT_PIPE, NO_TIMEOUT)

@@ -55,6 +55,12 @@ struct system_call {
 
 struct system_call context_system_call(const ucontext_t *context);
 
+/* Whether the call that has returned is a wait in io_uring_enter. */
+bool context_follows_ring_wait(const ucontext_t *context);
+
+/* Has that wait made again. False if the CPU has not kept its arguments. */
+bool context_repeat_ring_wait(ucontext_t *context);
+
 /* Has a call that would restart return this instead. */
 void context_end_call(ucontext_t *context, long result);
 

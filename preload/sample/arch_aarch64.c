@@ -33,6 +33,18 @@ struct system_call context_system_call(const ucontext_t *context)
                                 (long)machine->regs[0], (long)machine->regs[8], (long)machine->regs[1]};
 }
 
+bool context_follows_ring_wait(const ucontext_t *context)
+{
+    return context->uc_mcontext.regs[8] == SYS_io_uring_enter;
+}
+
+/* The result has taken the place of the descriptor. */
+bool context_repeat_ring_wait(ucontext_t *context)
+{
+    (void)context;
+    return false;
+}
+
 void context_end_call(ucontext_t *context, long result)
 {
     context->uc_mcontext.regs[0] = result;

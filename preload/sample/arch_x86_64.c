@@ -1,5 +1,7 @@
 #include "preload/sample/arch.h"
 
+#include "preload/sample/system.h"
+
 #if defined(__x86_64__)
 
 /* clang-format off */
@@ -25,6 +27,35 @@ struct system_call context_system_call(const ucontext_t *context)
                                 : ahead == SYSCALL_BYTES ? CALL_RESTARTS
                                                          : OUTSIDE_CALL,
                                 registers[REG_RAX], registers[REG_RAX], registers[REG_RSI]};
+}
+
+/* The result has taken the place of the call's number, so that is looked for where it came from: in another
+ * register, or in the code before the call. */
+bool context_follows_ring_wait(const ucontext_t *context)
+{
+    enum { GETS_EVENTS = 1, ALL_FLAGS = 0xff, REACH = 96 };
+    uint32_t flags = context->uc_mcontext.gregs[REG_R10], word;
+    uintptr_t pc = context->uc_mcontext.gregs[REG_RIP];
+
+    if (!(flags & GETS_EVENTS) || flags > ALL_FLAGS || !page_is_readable(pc - 1))
+        return false;
+    for (int i = REG_R12; i <= REG_RBX; i++)
+        if (context->uc_mcontext.gregs[i] == SYS_io_uring_enter)
+            return true;
+    uintptr_t first = page_is_readable(pc - REACH) ? pc - REACH : (pc - 1) & -(uintptr_t)PAGE_BYTES;
+    for (uintptr_t at = first; at + sizeof word <= pc; at++) {
+        __builtin_memcpy(&word, (const void *)at, sizeof word);
+        if (word == SYS_io_uring_enter)
+            return true;
+    }
+    return false;
+}
+
+bool context_repeat_ring_wait(ucontext_t *context)
+{
+    context->uc_mcontext.gregs[REG_RAX] = SYS_io_uring_enter;
+    context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_BYTES;
+    return true;
 }
 
 void context_end_call(ucontext_t *context, long result)

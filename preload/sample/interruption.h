@@ -6,5 +6,9 @@
 #include "preload/sample/thread.h"
 
 /* Ends a call that a handler of the host's would have ended. For one that would have gone on, as after a
- * stop, it sets off_cpu.has_cut_call, and the wrapper makes the call again. */
+ * stop, it sets off_cpu.has_cut_call, and the wrapper makes the call again. In doubt it does not, since a
+ * program with handlers expects EINTR, and a lost one would hang it.
+ *
+ * The return from our handler also ends the mask of a call such as sigsuspend, before the signal that woke it
+ * is handled. That one is then in off_cpu.signals_held_back. */
 void interruption_undo(struct sampled_thread *thread, ucontext_t *context);

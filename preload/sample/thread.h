@@ -72,6 +72,7 @@ struct off_cpu {
     int64_t debts_ns[WAIT_KIND_COUNT], taken_from_timer_ns;
     uint64_t queue_debt_ns, paging_debt_ns, kernel_debt_ns;
     uint64_t random;
+    uint64_t signals_held_back; /* See interruption.h. */
 };
 
 /* At the kernel timer's last signal. */

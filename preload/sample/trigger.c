@@ -84,6 +84,11 @@ static void delete_timer(int *timer)
     *timer = NO_TIMER;
 }
 
+void trigger_stop_kernel_timer(struct sampled_thread *thread)
+{
+    delete_timer(&thread->trigger.kernel_timer);
+}
+
 bool trigger_switch_event(const struct sampled_thread *thread, bool is_on)
 {
     return event_is_ours(thread->trigger.event) &&

@@ -13,6 +13,7 @@ extern bool signals_follow_calls;
 
 /* See kernel_time.h. A thread that gets none has its kernel time told by the wrappers. */
 void trigger_start_kernel_timer(struct sampled_thread *thread);
+void trigger_stop_kernel_timer(struct sampled_thread *thread);
 
 /* Sets the sampling timer's next expiry; 0 rests it. Returns the time that was left. */
 uint64_t trigger_set_timer(const struct sampled_thread *thread, uint64_t first_ns);
