@@ -78,6 +78,8 @@ static void extend_to_known_end(const struct model *model, struct process *proce
         record->run_id == model->run.run_id && !model->run.is_launcher)
         record->seen_at_ns =
             max_u64(record->seen_at_ns, excess_u64(model->run.end_unix_ns, record->start_unix_ns));
+    else if (record->ending == ENDING_UNKNOWN)
+        record->seen_at_ns = max_u64(record->seen_at_ns, endings_age_when_reaped_ns(model, record));
 }
 
 void add_process(struct model *model, const char *path, const struct image *image)

@@ -13,6 +13,17 @@ void endings_collect(struct model *model, const struct image *image)
                                          image->process.start_unix_ns + end.at_ns});
 }
 
+uint64_t endings_age_when_reaped_ns(const struct model *model, const struct process_record *process)
+{
+    uint64_t first_ns = UINT64_MAX;
+
+    FOR_EACH (end, model->child_ends)
+        if (end->pid == process->pid && end->unix_ns >= process->start_unix_ns &&
+            strcmp(end->host, process->host) == 0)
+            first_ns = min_u64(first_ns, end->unix_ns);
+    return first_ns == UINT64_MAX ? 0 : first_ns - process->start_unix_ns;
+}
+
 bool was_replaced_by(const struct process *earlier, const struct process *later)
 {
     const struct process_record *a = &earlier->record, *b = &later->record;

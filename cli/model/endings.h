@@ -14,3 +14,6 @@ bool was_replaced_by(const struct process *earlier, const struct process *later)
 /* Such as "exited with status 0" or "killed by SIGSEGV". */
 char *describe_ending(enum ending ending, uint32_t code);
 char *describe_process_ending(const struct process *process);
+
+/* Of a killed process, by its parent's file. 0 unless that has been read, as it mostly has. */
+uint64_t endings_age_when_reaped_ns(const struct model *model, const struct process_record *process);
