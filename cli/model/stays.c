@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cli/model/causes.h"
 #include "cli/model/names.h"
 
 const char *wait_kind_name(enum wait_kind kind)
@@ -14,20 +15,10 @@ const char *wait_kind_name(enum wait_kind kind)
 
 static struct stay_sum identify(const struct model *model, const struct stay *stay)
 {
-    const struct node *nodes = model->nodes.items;
-    struct stay_sum sum = {stay->leaf, stay->kind, NOT_FOUND, .call = NOT_FOUND, .last_thread = NOT_FOUND};
-    uint32_t at = nodes[stay->node].parent;
+    struct leaf_cause cause = cause_at(model, stay->node);
+    struct stay_sum sum = {stay->leaf, stay->kind, cause.function, .call = cause.call,
+                           .last_thread = NOT_FOUND};
 
-    if (stay->leaf == LEAF_PAGE_FAULT)
-        at = nodes[at].parent;
-    for (; at && !is_programs_own(&model->functions.items[nodes[at].function]); at = nodes[at].parent) {
-        const struct function *function = &model->functions.items[nodes[at].function];
-        /* Without a caller, the innermost function says more than the one that started the thread. */
-        if (function->kind != FRAME_MARK && (stay->site != NOT_FOUND || sum.call == NOT_FOUND))
-            sum.call = nodes[at].function;
-    }
-    if (at)
-        sum.function = nodes[at].function;
     if (stay->site != NOT_FOUND && inner_function(model, stay->site) == sum.function)
         sum.source = place_line(model, stay->site);
     return sum;

@@ -2,9 +2,9 @@
 #include "cli/views/categories.h"
 
 #include "cli/base/numbers.h"
+#include "cli/model/causes.h"
 #include "cli/model/names.h"
 #include "cli/model/selection.h"
-#include "cli/views/causes.h"
 #include "cli/views/views.h"
 
 /* Less is the rounding of floats. */

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "cli/commands/diff/noise.h"
+#include "cli/model/causes.h"
 #include "cli/model/selection.h"
 #include "cli/views/categories.h"
-#include "cli/views/causes.h"
 #include "cli/views/views.h"
 
 /* A timer that overruns, or a flag that thins buckets, makes one sample stand for several periods. */

@@ -1,8 +1,8 @@
 #include "cli/commands/scaling/leaves.h"
 
+#include "cli/model/causes.h"
 #include "cli/model/classify.h"
 #include "cli/model/names.h"
-#include "cli/views/causes.h"
 
 /* A page fault counts for the code that touched the page. */
 static uint32_t folded_node(const struct model *model, uint32_t node)

@@ -8,6 +8,7 @@
 #include "cli/findings/findings.h"
 #include "cli/findings/next_command.h"
 #include "cli/model/bystanders.h"
+#include "cli/model/causes.h"
 #include "cli/model/classify.h"
 #include "cli/model/description.h"
 #include "cli/model/names.h"
@@ -16,7 +17,6 @@
 #include "cli/output/text/category_bar.h"
 #include "cli/output/text/output.h"
 #include "cli/output/text/render.h"
-#include "cli/views/causes.h"
 #include "common/settings.h"
 
 enum { BAR_WIDTH = 10, FIXED_WIDTH = 8 + BAR_WIDTH + 12 + 10, MAX_MODULE_WIDTH = 22, ROOMY_WIDTH = 100 };

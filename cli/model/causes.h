@@ -4,8 +4,9 @@
 #include "cli/model/model.h"
 
 struct leaf_cause {
-    uint32_t function; /* The innermost that is not system code, or NOT_FOUND. */
-    uint32_t call;     /* The system code that it called, or [page fault]; or NOT_FOUND. */
+    uint32_t function; /* The innermost of the program's own, or NOT_FOUND. */
+    uint32_t call;     /* What that called, or NOT_FOUND. */
+    bool is_fault;
     double weight;
     uint32_t node;     /* One of `function`, or 0. */
     unsigned category; /* Only from causes_by_category. */

@@ -1,4 +1,4 @@
-#include "cli/views/causes.h"
+#include "cli/model/causes.h"
 
 #include <string.h>
 
@@ -14,28 +14,27 @@ static int compare_causes(const void *left, const void *right)
     return COMPARE(b->weight, a->weight);
 }
 
-/* A call that the library timed is named with its caller, as one of libc is. */
-static bool is_called_for_others(const struct function *function)
-{
-    return function->is_system || function->kind == FRAME_CALL || function->kind == FRAME_RUNTIME ||
-           function->kind == FRAME_MARK;
-}
-
-/* Of the system code in between, the outermost function is the one that the reader finds in the source. */
+/* Of the system code in between, the outermost plain function is the one that the reader finds in the source.
+ * Without a caller, the innermost says more than the one that started the thread. */
 struct leaf_cause cause_at(const struct model *model, uint32_t node)
 {
     struct leaf_cause cause = {NOT_FOUND, NOT_FOUND};
+    uint32_t outermost = NOT_FOUND;
 
-    for (; node && cause.function == NOT_FOUND; node = model->nodes.items[node].parent) {
+    for (; node; node = model->nodes.items[node].parent) {
         uint32_t index = model->nodes.items[node].function;
         const struct function *function = &model->functions.items[index];
-        if (is_remainder(function))
+        if (is_programs_own(function))
+            return (struct leaf_cause){index, outermost, cause.is_fault, .node = node};
+        if (function->kind == FRAME_MARK && strcmp(function->name, PAGE_FAULT_NAME) == 0)
+            cause.is_fault = true;
+        else if (is_remainder(function))
             continue;
-        if (!is_called_for_others(function))
-            cause = (struct leaf_cause){index, cause.call, .node = node};
-        else if (cause.call == NOT_FOUND || (model->functions.items[cause.call].kind != FRAME_MARK &&
-                                             function->kind == FRAME_NATIVE && !strstr(function->name, "::")))
-            cause.call = index;
+        else if (cause.call == NOT_FOUND)
+            cause.call = outermost = index;
+        else if (function->kind == FRAME_CALL || function->kind == FRAME_RUNTIME ||
+                 (function->kind == FRAME_NATIVE && !strstr(function->name, "::")))
+            outermost = index;
     }
     return cause;
 }
@@ -49,7 +48,7 @@ cause_list causes_of(const struct model *model, uint32_t leaf_function)
         if (node->function != leaf_function || !node->parent || node->self <= 0)
             continue;
         struct leaf_cause cause = cause_at(model, node->parent);
-        uint32_t *slot = map_slot(&index, cause.function, cause.call);
+        uint32_t *slot = map_slot(&index, cause.function, cause.is_fault ? UINT64_MAX : cause.call);
         if (*slot >= causes.count)
             *slot = PUSH(causes, cause);
         causes.items[*slot].weight += node->self;
@@ -67,7 +66,6 @@ cause_list causes_by_category(const struct model *model)
         struct leaf_cause cause = cause_at(model, stay->node);
         if (stay->leaf == LEAF_QUEUED || cause.function == NOT_FOUND)
             continue;
-        cause.call = NOT_FOUND;
         cause.category = category_of(model, stay->node, stay->leaf, stay->kind);
         uint32_t *slot = map_slot(&index, cause.function, cause.category);
         if (*slot >= causes.count)
@@ -80,11 +78,14 @@ cause_list causes_by_category(const struct model *model)
 
 char *describe_cause(const struct model *model, const struct leaf_cause *cause, int width)
 {
-    if (cause->call == NOT_FOUND || cause->function == NOT_FOUND)
-        return shorten_name(function_name(model, cause->call == NOT_FOUND ? cause->function : cause->call),
+    const char *name = cause->is_fault            ? "page faults"
+                       : cause->call == NOT_FOUND ? NULL
+                                                  : function_name(model, cause->call);
+
+    if (cause->function == NOT_FOUND || !name)
+        return shorten_name(cause->function == NOT_FOUND ? name ?: "" : function_name(model, cause->function),
                             width);
-    const char *name = function_name(model, cause->call);
-    SCOPED char *call = shorten_name(strcmp(name, PAGE_FAULT_NAME) == 0 ? "page faults" : name, width / 2);
+    SCOPED char *call = shorten_name(name, width / 2);
     SCOPED char *caller =
         shorten_name(function_name(model, cause->function), width - display_width(call) - 2);
 
