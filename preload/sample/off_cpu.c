@@ -227,7 +227,8 @@ void off_cpu_settle(struct blocking_call *call, uint64_t length_ns)
         off->blocked_in_short_calls_ns = 0;
         off->until_stock_ns = about(thread, STOCK_INTERVAL_NS);
     }
-    struct bill bill = {call, add_debt(thread, call->kind, blocked_ns),
+    /* A stack that is known costs no walk. A short thread's life would have no room for a whole quantum. */
+    struct bill bill = {call, is_long && call->node ? blocked_ns : add_debt(thread, call->kind, blocked_ns),
                         off->kernel_debt_ns / sampler.record->period};
     off->kernel_debt_ns %= sampler.record->period;
     leave(off);
