@@ -67,7 +67,8 @@ static ALWAYS_INLINE uint64_t blocking_end(struct blocking_call *call)
 }
 
 /* After blocking_end: the call failed with EINTR only because of us, and must be made again. One that
- * cannot be cut short has done that by itself. */
+ * cannot be cut short has done that by itself. A read or write needs none: the kernel restarts it, or it has
+ * a timeout and would have failed anyway. */
 static inline bool blocking_was_cut(const struct blocking_call *call)
 {
     return UNLIKELY(call->thread->off_cpu.has_cut_call) && call->can_be_cut_short &&

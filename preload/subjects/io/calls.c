@@ -29,18 +29,12 @@ static struct timing time_call(const struct host_call *host, struct io_thread *s
 {
     struct blocking_call call = {current_thread, host->frame, host->next, kind, can_be_cut_short};
     uint64_t spent_before_ns = self ? self->spent_ns : 0;
-    int host_errno = can_be_cut_short ? errno : 0;
-    struct timing timing = {0};
+    struct timing timing;
 
-    for (;;) {
-        blocking_begin(&call);
-        timing.began_at_ns = timing.began_at_ns ?: call.began_at_ns;
-        timing.result = pass_on(host);
-        timing.time_ns += blocking_end(&call);
-        if (!can_be_cut_short || !blocking_was_cut(&call) || (int)timing.result != -1)
-            break;
-        errno = host_errno;
-    }
+    blocking_begin(&call);
+    timing.began_at_ns = call.began_at_ns;
+    timing.result = pass_on(host);
+    timing.time_ns = blocking_end(&call);
     timing.time_ns = excess_u64(timing.time_ns, self ? self->spent_ns - spent_before_ns : 0);
     return timing;
 }
@@ -49,14 +43,6 @@ long io_pass_on_safely(const struct host_call *host, enum wait_kind kind)
 {
     return current_thread && current_thread->trigger.rests_in_waits ? time_call(host, NULL, kind, true).result
                                                                     : pass_on(host);
-}
-
-long io_call_again(const struct host_call *host, enum wait_kind kind, uint64_t *time_ns)
-{
-    struct timing timing = time_call(host, NULL, kind, true);
-
-    *time_ns += timing.time_ns;
-    return timing.result;
 }
 
 static void count(const struct host_call *host, struct io_thread *self, struct timing timing,

@@ -32,9 +32,6 @@ static inline enum wait_kind io_kind_of_wait(uint32_t file)
 /* For a call that is not counted. Even that must not be cut short by the wall source. */
 long io_pass_on_safely(const struct host_call *host, enum wait_kind kind);
 
-/* For one that our signal has cut short. It adds to the time, and counts nothing. */
-long io_call_again(const struct host_call *host, enum wait_kind kind, uint64_t *time_ns);
-
 long io_copy(const struct host_call *host, enum io_call call, int from, int to);
 long io_on_socket(const struct host_call *host, enum io_call call, enum io_direction direction,
                   enum io_result result);

@@ -51,15 +51,9 @@ static ALWAYS_INLINE long transfer(word_function *next, enum io_call call, enum 
         return io_pass_on_safely(&(struct host_call){next, CALLER_FRAME(), {a, b, c, d, e}}, WAIT_FILE);
     struct known_descriptor known = descriptor_find(thread, descriptor);
     struct blocking_call blocking = BLOCKING_CALL(next, io_kind_of_wait(known.file), true);
-    int host_errno = errno;
     blocking_begin(&blocking);
     long result = next(a, b, c, d, e, 0);
     uint64_t time_ns = blocking_end(&blocking);
-    if (blocking_was_cut(&blocking) && result == -1) {
-        errno = host_errno;
-        result = io_call_again(&(struct host_call){next, CALLER_FRAME(), {a, b, c, d, e}}, blocking.kind,
-                               &time_ns);
-    }
     uint32_t file = descriptor_confirm(thread, self, descriptor, known, blocking.began_at_ns);
     struct io_call_record *record = take_shortcut(self, CALLER_FRAME(), file, call);
     self->last_ended_at_ns = blocking.began_at_ns + time_ns;
