@@ -1,5 +1,6 @@
 /* The rules on the time that is not the program's own code: in the kernel, and blocked. */
 #include "cli/findings/stake.h"
+#include "cli/model/classify.h"
 #include "cli/model/names.h"
 #include "cli/model/selection.h"
 #include "cli/model/stays.h"
@@ -20,8 +21,8 @@ static char *describe_stay(const struct model *model, const struct stay_sum *sum
 
 static bool is_working_kernel(const struct model *model, const struct stay *stay, const void *is_waiting)
 {
-    (void)model;
-    return stay->leaf < LEAF_BLOCKED && !((const bool *)is_waiting)[stay->node];
+    return stay->leaf < LEAF_BLOCKED && !((const bool *)is_waiting)[stay->node] &&
+           category_of(model, stay->node, stay->leaf, stay->kind) != CATEGORY_HOTBIN;
 }
 
 /* Returns whether any was large enough. */
