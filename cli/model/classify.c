@@ -100,7 +100,9 @@ static struct function_class classify_function(const struct model *model, const 
         unsigned by_name = is_unnamed(function) ? NO_CATEGORY : category_of_symbol(function->bare_name);
         category = by_name != NO_CATEGORY || is_program ? by_name : category;
     }
-    return (struct function_class){is_program ? CODE_PROGRAM : CODE_LIBRARY, category, NO_CATEGORY};
+    /* Newer builds of OpenBLAS spin in their pool without any call. */
+    return (struct function_class){is_program ? CODE_PROGRAM : CODE_LIBRARY, category, NO_CATEGORY,
+                                   .yields = starts_with(function->bare_name, "blas_thread_server")};
 }
 
 static unsigned code_category(struct node_class caller, struct function_class function, uint32_t module)
@@ -137,9 +139,12 @@ static struct node_class classify_node(const struct model *model, uint32_t index
     }
     class.category = code_category(class, *known, function->module);
     if (known->code != CODE_RUNTIME)
-        return (struct node_class){class.category, NO_CATEGORY,
+        return (struct node_class){class.category,
+                                   NO_CATEGORY,
                                    class.is_of_program || known->code == CODE_PROGRAM,
-                                   .module = function->module, .loop = index};
+                                   known->yields,
+                                   .module = function->module,
+                                   .loop = index};
     if (class.call == NO_CATEGORY) {
         class.call = known->call;
         class.yields = known->yields;

@@ -71,6 +71,11 @@ class Categories(TestCase):
         self.statistical.assertGreater(found["idle"], 0.9 * PLANTED_S, found)
         self.statistical.assertLess(found.get("kernel", 0), 0.1 * PLANTED_S, found)
 
+    def test_the_pool_of_openblas_is_idle_though_it_never_yields(self):
+        found = times(self.profile(build("programs/blas_pool.c"), options=FAST))
+        self.assertIn("idle", found)
+        self.assertNotIn("BLAS and LAPACK", found)
+
     def test_a_team_that_sleeps_is_waiting_in_openmp(self):
         program = build("programs/scaling/amdahl.c", "-fopenmp")
         profile = self.profile(program, "shared=0.02", "nap=0.3", env={"OMP_NUM_THREADS": 3, "OMP_WAIT_POLICY": "passive"})
