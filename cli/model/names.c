@@ -94,9 +94,12 @@ static uint32_t named_place(struct model *model, enum frame_kind kind, const cha
 
 uint32_t mark_place(struct model *model, uint32_t mark)
 {
-    static const char *const names[] = {
-        PARTIAL_STACK_NAME, "[hotbin]", "[outside buckets]", PAUSED_NAME, [MARK_NO_CALLERS] = NO_CALLERS_NAME,
-        UNKNOWN_NAME};
+    static const char *const names[] = {PARTIAL_STACK_NAME,
+                                        HOTBIN_NAME,
+                                        "[outside buckets]",
+                                        PAUSED_NAME,
+                                        [MARK_NO_CALLERS] = NO_CALLERS_NAME,
+                                        UNKNOWN_NAME};
 
     FOR_EACH_SUBJECT (subject, runtime_marks)
         if (subject->runtime_marks[mark])

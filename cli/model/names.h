@@ -8,6 +8,7 @@
 #define PARTIAL_STACK_NAME "[partial stack]"
 #define NO_CALLERS_NAME "[callers unknown]"
 #define PAGE_FAULT_NAME "[page fault]"
+#define HOTBIN_NAME "[hotbin]"
 #define PAUSED_NAME "[paused]"
 
 /* What one file's numbers stand for. */

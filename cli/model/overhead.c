@@ -1,8 +1,10 @@
 #include "cli/model/overhead.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "cli/base/files.h"
+#include "cli/model/names.h"
 #include "common/text.h"
 
 #define COST(name) \
@@ -40,6 +42,14 @@ void add_cost(struct cost_tally *tally, double count, uint64_t measured_ns, uint
     tally->guessed_s += measured_ns ? 0 : cost_s;
 }
 
+static double sampled_wrappers_s(const struct model *model)
+{
+    FOR_EACH (function, model->functions)
+        if (function->kind == FRAME_MARK && strcmp(function->name, HOTBIN_NAME) == 0)
+            return is_time(&model->metric) ? function->self : 0;
+    return 0;
+}
+
 struct overhead overhead_of(const struct model *model)
 {
     const double small_share = 0.2;
@@ -51,6 +61,9 @@ struct overhead overhead_of(const struct model *model)
         keys_read(path, cost_keys, &tally.measured);
     FOR_EACH_SUBJECT (subject, add_overhead)
         subject->add_overhead(model, &tally);
+    /* Samples in the wrappers also find the cost of calls that nobody counts, such as those that take a free
+     * lock. */
+    tally.total_s = fmax(tally.total_s, sampled_wrappers_s(whole_model(model)));
     FOR_EACH (process, model->processes)
         tally.total_s += model->options.tid == ANY ? seconds(process->record.own_start_ns) : 0;
     FOR_EACH (thread, model->threads) {

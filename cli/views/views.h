@@ -68,8 +68,8 @@ static inline struct cell measured_cell(uint64_t value)
     return value ? integer_cell(value) : empty_cell;
 }
 
-/* A row that comes from the clocks has no samples to count. */
+/* A row that comes from the clocks alone has no samples to count. */
 static inline struct cell samples_cell(const struct function *function, uint64_t samples)
 {
-    return is_remainder(function) ? empty_cell : integer_cell(samples);
+    return is_remainder(function) && !samples ? empty_cell : integer_cell(samples);
 }

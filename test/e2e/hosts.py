@@ -1,5 +1,6 @@
 """What the tests of hosts share: their programs, runs in the background, and the kernel's count of CPU time."""
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -35,10 +36,13 @@ class HostTest(TestCase):
         process.communicate()
 
     def profile_with_rusage(self, *command, **options):
-        """Returns the profile, and the CPU time of the run by the kernel's count."""
+        """Returns the profile, and the CPU time of the program by the kernel's count. That of `hotbin run` itself, which
+        reads debug information at the end, is no part of it."""
         before = children_cpu_s()
         profile = self.profile(*command, **options)
-        return profile, children_cpu_s() - before
+        program_s = int(re.search(r"^cpu_ns=(\d+)", (profile.folder / "hotbin-run.info").read_text(), re.M)[1]) / 1e9
+        self.assertLessEqual(program_s, children_cpu_s() - before)
+        return profile, program_s
 
     def assert_near(self, value, truth, share):
         self.statistical.assertAlmostEqual(float(value), truth, delta=share * truth)

@@ -111,7 +111,9 @@ class Limits(HostTest):
         self.statistical.assertGreater(profile.functions("total")["hot_leaf"], 0.15)
 
     def test_an_address_space_limit_with_little_or_no_room_for_the_libraries(self):
-        for kib in range(4000, 13000, 100):
+        # The loader needs this much for the program, libc and our library, before any code of ours runs.
+        least_kib = 2750 + int(self.execute("size", LIBRARY).stdout.split()[-3]) // 1024
+        for kib in range(least_kib, least_kib + 9000, 100):
             with self.subTest(kib):
                 self.profile("prlimit", f"--as={kib << 10}", host("steps"))
 

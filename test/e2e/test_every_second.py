@@ -72,7 +72,8 @@ class EverySecond(FindingsCase):
         profile = self.profile("sh", "-c", '"$0" computes >/dev/null & exec "$0" computes sleeps_once', program(), prefix=ONE_CPU)
         wall = profile.functions("total", "--metric", "wall", *main_thread(profile))
         self.near(wall["computes"], timers(profile)["computes"][0], "computes")
-        self.near(wall["[waiting for a CPU]"], timers(profile)["computes"][2], "queue")
+        below = profile.functions("self", "--metric", "wall", "--under", "computes", *main_thread(profile))
+        self.near(below["[waiting for a CPU]"], timers(profile)["computes"][2], "queue")
 
     def test_a_stop_is_a_kind_of_its_own_and_no_finding(self):
         profile = self.profile(program(), "is_stopped")

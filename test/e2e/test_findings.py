@@ -288,7 +288,7 @@ class FindingsOnTheScreen(FindingsCase):
     def test_commands_survive_awkward_names(self):
         program = shutil.copy(faults(), self.folder / "it's $HOME; <b>")
         folder = self.folder / "a b'c $(false)"
-        self.execute(HOTBIN, "run", "-o", folder, program, "unequal", "two words")
+        self.execute(HOTBIN, "run", "-o", folder, program, "unequal", "hot", "two words")
         found = self.findings(Profile(folder))
         self.assertIn("unequal", self.paste(found["openmp-imbalance"]))
         self.assertIn("'two words'", self.paste(found["few-samples"]))
@@ -321,4 +321,4 @@ class FindingsOnTheScreen(FindingsCase):
     def test_the_manual_has_every_rule(self):
         rules = re.findall(r'\{"([-a-z]+)", find_', "".join(path.read_text() for path in (ROOT / "cli").rglob("*.c")))
         documented = re.findall(r"^\| `([-a-z]+)` \|", (ROOT / "docs/findings.md").read_text(), re.M)
-        self.assertEqual(sorted(rules), sorted(documented))
+        self.assertEqual(sorted(set(rules)), sorted(documented))

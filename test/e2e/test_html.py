@@ -17,8 +17,10 @@ browser = None
 
 
 def tearDownModule():
+    global browser
     if browser:
         browser.close()
+    browser = None
 
 
 def record(*command, options=(), env=None):

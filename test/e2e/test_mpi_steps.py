@@ -173,7 +173,6 @@ class EnergyOfSteps(EnergyCase):
 
 def tearDownModule():
     test_html.tearDownModule()
-    test_html.browser = None
 
 
 @needs("mpirun.mpich")

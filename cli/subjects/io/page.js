@@ -4,7 +4,8 @@
 const filesSection = {
     id: "files",
     title: "Files",
-    hasData: rowsOf("files").length > 0,
+    // libc reads a few bytes unseen for any program that asks how many CPUs there are.
+    hasData: rowsOf("io-sites").length > 0 || rowsOf("files").some((row) => row.read_bytes + row.written_bytes > 65536),
     render(chosen) {
         const traffic = ["reads", "read_bytes", "writes", "written_bytes", "opens", "time_s", "sync_s", "metadata_s"];
         const ranks = rowsOf("io-ranks").length > 1;
