@@ -73,7 +73,7 @@ class EverySecond(FindingsCase):
         wall = profile.functions("total", "--metric", "wall", *main_thread(profile))
         self.near(wall["computes"], timers(profile)["computes"][0], "computes")
         below = profile.functions("self", "--metric", "wall", "--under", "computes", *main_thread(profile))
-        self.near(below["[waiting for a CPU]"], timers(profile)["computes"][2], "queue")
+        self.near(below["[waiting for a CPU]"], timers(profile)["computes"][0] - timers(profile)["computes"][1], "queue")
 
     def test_a_stop_is_a_kind_of_its_own_and_no_finding(self):
         profile = self.profile(program(), "is_stopped")

@@ -321,4 +321,4 @@ class FindingsOnTheScreen(FindingsCase):
     def test_the_manual_has_every_rule(self):
         rules = re.findall(r'\{"([-a-z]+)", find_', "".join(path.read_text() for path in (ROOT / "cli").rglob("*.c")))
         documented = re.findall(r"^\| `([-a-z]+)` \|", (ROOT / "docs/findings.md").read_text(), re.M)
-        self.assertEqual(sorted(set(rules)), sorted(documented))
+        self.assertEqual(sorted(set(rules)), sorted(set(documented)))

@@ -34,14 +34,12 @@ class Stakes(FindingsCase):
             self.check(mode, "hot-spot", "^cause takes", launcher=("mpirun.mpich", "-n", 2))
 
     def test_the_rules_on_the_system(self):
-        for rule in ("allocator", "kernel", "waiting", "uneven-threads"):
+        for rule in ("allocator", "locks", "kernel", "waiting", "uneven-threads"):
             self.check(rule.replace("-", "_"), rule)
 
-    def test_free_locks_whose_wrappers_count_as_overhead(self):
-        """The loop goes by the clock, so what the wrappers cost it is missing from the locks' time."""
+    def test_the_wrappers_of_free_locks_count_as_overhead(self):
         profile = self.profile(build(SOURCE, "-fopenmp"), "locks", options=DENSE)
-        own_s = profile.functions("self").get("[hotbin]", 0)
-        self.assert_stake(self.expect(profile, "locks", "Locking"), took_s(profile.result) - own_s)
+        own_s = profile.functions("self")["[hotbin]"]
         self.assertGreaterEqual(float(profile.summary()["overhead_pct"]), 100 * own_s / float(profile.summary()["cpu_s"]))
 
     @needs_schedstat

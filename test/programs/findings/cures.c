@@ -117,10 +117,19 @@ static void allocator(void)
     beside(rest_briefly, allocate);
 }
 
+static void *nothing(void *unused)
+{
+    return unused;
+}
+
+/* Until a process has started a thread, libc's locks cost no more than the loop around them. */
 static void locks(void)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t thread;
 
+    pthread_create(&thread, NULL, nothing, NULL);
+    pthread_join(thread, NULL);
     REPEAT_FOR(is_cured ? 0 : 0.4, 10000)
     {
         pthread_mutex_lock(&mutex);
