@@ -17,7 +17,7 @@ const char *const mode_names[] = {"stacks", "profil", NULL};
 const char *const profil_flag_names[] = {"posix", "random", "weighted", "compress", "force-sw", NULL};
 static const char *const subjects[] = {"none", "mpi", "openmp", "io", "locks", NULL};
 const char *const skip_notes[] = {
-    MPI_SKIP_NOTE " untimed, so their views are empty.",
+    (MPI_SKIP_NOTE " untimed, so their views are empty."),
     "--skip left OpenMP constructs untimed, so their views are empty.",
     "--skip left calls on files, pipes and sockets untimed, so their views are empty.",
     "--skip left locks untimed, so their view is empty.", NULL};

@@ -28,13 +28,16 @@ e2e: all ## Run the end-to-end tests; ONLY=WORD picks some
 sanitize: ## Run the unit tests under AddressSanitizer and UBSan
 	$(MAKE) unit BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)'
 
+tidy = echo $(filter $(1),$(C_FILES)) | xargs -r -n 8 -P "$$(nproc)" sh -c 'clang-tidy --quiet "$$@" -- $$0' \
+	"-std=$(2) $(subst ",\",$(subst ',,$(filter-out -std=%,$(LANGUAGE)))) -Itest/programs -fopenmp $$(pkg-config --cflags mpich python3 | sed 's/-I/-isystem/g')"
+
 lint: ## Check the layout, run clang-tidy, shellcheck and tsc, and build with -Werror
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_FILES)
 	tsc --checkJs --project cli/output/html
 	$(MAKE) all BUILD=$(BUILD)/strict WERROR=-Werror
-	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" sh -c 'clang-tidy --quiet "$$@" -- $$0' \
-		"$(subst ",\",$(subst ',,$(filter-out -std=%,$(LANGUAGE)))) -Itest/programs -fopenmp $$(pkg-config --cflags mpich python3 | sed 's/-I/-isystem/g')"
+	@$(call tidy,%.c,gnu11)
+	@$(call tidy,%.cpp,gnu++17)
 
 format: ## Lay the code out as lint expects
 	clang-format -i $(C_FILES)

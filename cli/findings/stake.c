@@ -88,7 +88,7 @@ static double saved_s(const struct run *run, const struct load *loads)
             continue;
         }
         uint32_t *slot = map_slot(&by_rank, rank, 0);
-        if (*slot == NOT_FOUND)
+        if (*slot >= rank_loads.count)
             *slot = PUSH(rank_loads, {0});
         rank_loads.items[*slot].work_s = fmax(rank_loads.items[*slot].work_s, load.work_s);
         rank_loads.items[*slot].removed_s += load.removed_s;

@@ -41,12 +41,12 @@ stay_sums sum_stays(const struct model *model, stay_filter *admits, const void *
             continue;
         uint64_t what = leaf_offset(stay->leaf, stay->kind) << 32;
         uint32_t *known = map_slot(&by_stack, what | stay->node, stay->site);
-        if (*known == NOT_FOUND) {
+        if (*known >= sums.count) {
             struct stay_sum sum = identify(model, stay);
             uint32_t *slot =
                 map_slot(&by_line, what | sum.call,
                          hash_mix(hash_mix((uintptr_t)sum.source.file, sum.source.line), sum.function));
-            if (*slot == NOT_FOUND)
+            if (*slot >= sums.count)
                 *slot = PUSH(sums, sum);
             *known = *slot;
         }

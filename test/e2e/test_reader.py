@@ -89,6 +89,7 @@ class Fixtures(TestCase):
         for fixture in fixtures:
             profile = Profile(shutil.copytree(fixture, self.folder / fixture.name))
             for table in fixture.glob("*.csv"):
+                rows = profile.rows(table.stem)
                 with open(table) as expected:
                     for row in csv.DictReader(expected):
-                        self.assertTrue(any(row.items() <= found.items() for found in profile.rows(table.stem)), (table, row))
+                        self.assertTrue(any(row.items() <= found.items() for found in rows), (table, row))

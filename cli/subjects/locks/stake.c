@@ -147,7 +147,7 @@ double saved_without_lock_waits_s(const struct run *run, const struct thread_wor
             const struct thread *thread = &model->threads.items[i];
             const struct process *process = &model->processes.items[thread->process];
             uint32_t *slot = map_slot(&by_rank, run->ranks ? process->record.rank : NO_RANK, 0);
-            if (*slot == NOT_FOUND)
+            if (*slot >= crews.count)
                 *slot = PUSH(crews, {.first_s = INFINITY});
             struct crew *crew = &crews.items[*slot];
             crew->cpus = fmax(crew->cpus, process->record.allowed_cpus);

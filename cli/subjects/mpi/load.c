@@ -206,7 +206,8 @@ void mpi_model_finish(struct model *model)
 
     FOR_EACH (step, model->steps)
         extend_silent_ranks(step);
-    mpi->efficiency = measure_efficiency(model->steps.count == 1 ? model->steps.items : &(struct step){0});
+    mpi->efficiency = measure_efficiency(model->steps.items && model->steps.count == 1 ? model->steps.items
+                                                                                       : &(struct step){0});
     finish_mpi_sites(model);
     note_unfinished_ranks(model);
     note_uncounted_mpi(model);

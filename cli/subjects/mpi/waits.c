@@ -301,8 +301,8 @@ static void copy_waits(struct model *model, const struct model *from)
     const struct mpi_model *judged = mpi_of(from);
     SCOPED struct map visits = {0};
 
-    FOR_EACH (visit, judged->visits)
-        *visit_slot(&visits, from, visit) = visit - judged->visits.items;
+    for (size_t i = 0; i < judged->visits.count; i++)
+        *visit_slot(&visits, from, &judged->visits.items[i]) = i;
     FOR_EACH (visit, mpi_of(model)->visits) {
         uint32_t same = *visit_slot(&visits, model, visit);
         if (same != NOT_FOUND)
