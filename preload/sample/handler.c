@@ -115,7 +115,10 @@ static void on_signal(int number, siginfo_t *signal, void *context)
         thread->context = context;
         call_on_stack(take_sample, thread, thread->work_stack_top);
     }
-    if (thread && signal->si_code == SI_TIMER && signal->si_value.sival_int == TIMER_FINDS_KERNEL_TIME)
+    /* A sample of user code can also land on the first instruction after the kernel, which restarts a call.
+     */
+    if (thread && ((signal->si_code == SI_TIMER && signal->si_value.sival_int == TIMER_FINDS_KERNEL_TIME) ||
+                   (thread->off_cpu.is_followed && context_system_call(context).state == CALL_RESTARTS)))
         interruption_undo(thread, context);
 }
 

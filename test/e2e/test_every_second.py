@@ -92,5 +92,5 @@ class EverySecond(FindingsCase):
             self.assertNotIn("--source wall", profile.report())
 
     def test_calls_end_as_they_would_when_signals_and_stops_wake_them(self):
-        profile = self.profile_unharmed(build("programs/interrupted.c"), options=DENSE)
+        profile = self.profile_unharmed(build("programs/interrupted.c"), options=("--rate", 10000))
         self.assertEqual(profile.result.stdout, "0 restarted, 0 without their handler, 0 cut short\n")

@@ -408,14 +408,15 @@ static size_t count_screen_lines(const struct view_request *request, const struc
 
 void render_short_screen(const struct view_request *request, FILE *stream)
 {
-    enum { SCREEN_LINES = 24, MIN_ROWS = 5 };
+    enum { SCREEN_LINES = 24, USUAL_ROWS = 5, MIN_ROWS = 3 };
     struct terminal terminal = terminal_for(stream);
     struct findings findings = findings_of(request->model);
     struct view_request fitted = *request;
 
-    fitted.top = MIN_ROWS;
-    fitted.top = min_u64(
-        request->top, MIN_ROWS + excess_u64(SCREEN_LINES, count_screen_lines(&fitted, &findings, terminal)));
+    fitted.top = USUAL_ROWS;
+    size_t room = excess_u64(SCREEN_LINES + USUAL_ROWS, count_screen_lines(&fitted, &findings, terminal));
+    /* A screen that cannot fit gains nothing from fewer rows. */
+    fitted.top = min_u64(request->top, room < MIN_ROWS ? USUAL_ROWS : room);
     print_screen(&fitted, &findings, terminal);
     findings_free(&findings);
 }

@@ -45,7 +45,7 @@ function funcColumns(chosen, sums, nameRoom) {
         {
             title: "samples",
             kind: "number minor spare",
-            value: sum => (sum.func.kind === "remainder" ? null : sum.samples),
+            value: sum => (sum.func.kind === "remainder" && !sum.samples ? null : sum.samples),
             cell: sum => formatCount(sum.samples),
         },
         {title: "module", kind: "text quiet minor spare", value: sum => sum.func.module},
