@@ -78,8 +78,9 @@ struct table database_query(const struct database *database, const char *sql, co
 int64_t database_execute(const struct database *database, const char *sql, const struct cell *values,
                          size_t count)
 {
-    SCOPED_TABLE unused = database_query(database, sql, values, count);
+    struct table rows = database_query(database, sql, values, count);
 
+    table_free(&rows);
     return sqlite3_last_insert_rowid(database->handle);
 }
 
