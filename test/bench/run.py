@@ -22,7 +22,7 @@ from page import html
 
 def sample():
     gap, period_ns = build("bench/gap.c", "-lpapi"), 250000
-    ours, papi, perf, dwarf = compare("One PAPI sample, kernel, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
+    ours, papi, perf, dwarf = compare("One PAPI sample, 32 frames deep: the median gap in a spinning thread at 4 kHz", "us", {
         "hotbin": printed(gap, "plain", period_ns, 0.1, env=hotbin(source="papi", period=period_ns)),
         "PAPI_overflow, empty handler": printed(gap, "papi", period_ns, 0.1, env=for_plain_papi()),
         "perf descriptor, empty handler": printed(gap, "perf", period_ns, 0.1),
