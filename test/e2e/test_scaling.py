@@ -211,7 +211,7 @@ class Ranks(ScalingCase):
         self.assertEqual(self.workers(small, large), [2, 64])
         self.check_sums(small, large, 1 / 32)
         row = next(row for row in self.rows(small, large) if row["function"] == "each_work")
-        self.assertAlmostEqual(float(row["loss_s"]), float(row[str(small)]) * 31 / 32, 4)
+        self.statistical.assertAlmostEqual(float(row["loss_s"]), float(row[str(small)]) * 31 / 32, 4)
 
     def test_hybrid_workers_are_ranks_times_threads(self):
         small, large = (recorded(*MPIRUN, count, mpi_program("-fopenmp"), "serial=0.1", "asleep=0.2", OMP_NUM_THREADS=count,
