@@ -47,7 +47,7 @@ $(BUILD)/fuzz-reader: $(BUILD)/command/test/fuzz/reader.o $(filter-out %/main.o,
 
 fuzz: ## Fuzz the reader for FUZZ_SECONDS, with libFuzzer and the sanitizers
 	$(MAKE) $(BUILD)/fuzz/fuzz-reader BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)'
-	mkdir -p $(BUILD)/fuzz/corpus && cp test/fixtures/*/*.hotbin $(BUILD)/fuzz/corpus
+	mkdir -p $(BUILD)/fuzz/corpus && for file in test/fixtures/*/*.hotbin; do cp $$file $(BUILD)/fuzz/corpus/$$(echo $$file | tr / -); done
 	cd $(BUILD)/fuzz && ./fuzz-reader -max_total_time=$(FUZZ_SECONDS) -runs=$(FUZZ_RUNS) -timeout=10 -max_len=32768 -verbosity=0 -print_final_stats=1 corpus
 
 soak: all ## Repeat the racy cases 200 times at a high rate, for about an hour; or REPEATS=N
