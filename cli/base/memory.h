@@ -42,6 +42,9 @@ void *vector_grow(void *items, size_t *capacity, size_t count, size_t item_bytes
     (vector).items = \
         vector_grow((vector).items, &(vector).capacity, (vector).capacity, sizeof(*(vector).items))
 
+/* C allows no arithmetic on the null pointer of an empty vector. */
+#define END_OF(vector) ((vector).count ? (vector).items + (vector).count : (vector).items)
+
 #define FOR_EACH(item, vector) \
     for (__typeof__(*(vector).items) *item = (vector).items; item && item < (vector).items + (vector).count; \
          item++)

@@ -98,7 +98,7 @@ struct run run_of(const struct model *model)
 {
     struct run run = {model, lived_s(model), .weight = model->total, .region_s = NAN};
 
-    run.busy_s = longest_busy_s(model, model->threads.items, model->threads.items + model->threads.count);
+    run.busy_s = longest_busy_s(model, model->threads.items, END_OF(model->threads));
     FOR_EACH (process, model->processes) {
         run.busy_s += ready_outside_threads_s(process);
         run.is_cut_short |= process->record.left_for_sandbox != 0;

@@ -73,7 +73,7 @@ static struct load process_load(const struct run *run, const struct thread *firs
 static double saved_s(const struct run *run, const struct load *loads)
 {
     const struct model *model = run->model;
-    const struct thread *last = model->threads.items + model->threads.count;
+    const struct thread *last = END_OF(model->threads);
     SCOPED VECTOR(struct load) rank_loads = {0};
     struct crew ranks = {0}, others = {0};
     SCOPED struct map by_rank = {0};

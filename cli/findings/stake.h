@@ -4,9 +4,10 @@
 #include "cli/findings/rules.h"
 
 #define FOR_EACH_SHARE(share, model, thread) \
-    for (const struct thread_share *share = (model)->thread_shares.items + (thread)->first_share, \
-                                   *end_ = share + (thread)->share_count; \
-         share < end_; share++)
+    for (const struct thread_share * \
+             share = (thread)->share_count ? (model)->thread_shares.items + (thread)->first_share : NULL, \
+            *end_ = share ? share + (thread)->share_count : NULL; \
+         share != end_; share++)
 
 /* For each node: whether a thread there only waits for others. */
 bool *find_waits(const struct run *run);

@@ -25,8 +25,7 @@ const char *run_command(const struct model *model)
 
 char *describe_run_ending(const struct model *model)
 {
-    const struct process *process = first_process(model),
-                         *end = model->processes.items + model->processes.count;
+    const struct process *process = first_process(model), *end = END_OF(model->processes);
 
     if (chosen_step(model))
         return describe_process_ending(chosen_step(model)->worst);

@@ -208,7 +208,7 @@ static void add_waits(const struct series *series, double pace)
 static void find_series(struct judge *judge, const struct call_kind *const *kinds)
 {
     struct mpi_model *mpi = mpi_of(judge->model);
-    const struct mpi_duration *all_end = mpi->durations.items + mpi->durations.count;
+    const struct mpi_duration *all_end = END_OF(mpi->durations);
 
     SORT(mpi->durations, compare_durations);
     for (const struct mpi_duration *first = mpi->durations.items, *end = first; first < all_end;
